@@ -1,0 +1,29 @@
+/* The sinks of the analysis side, and their options. */
+#pragma once
+
+#include "stctrace/memory.h"
+#include "stctrace/sink.h"
+
+/* Text options stay as the user typed them; analysis_open() checks them. NULL is the default. */
+struct analysis_options {
+    bool report;        /* Write the summary and the folder, not just the exports. */
+    const char *folder; /* Never NULL if `report` is set. */
+    const char *title;
+    const char *block_size;
+    ARRAY(const char *) includes, excludes;
+    const char *policies, *cache_sizes;
+    bool exact, tables, stacks;
+    const char *figures;
+    const char *references_export, *fio_export;
+};
+
+/* Each returns NULL, before the program starts, if its output cannot be created. */
+struct sink *analysis_open(const struct analysis_options *options, struct failure *failure);
+struct sink *timeline_open(const char *path, struct failure *failure);
+struct sink *ctf_open(const char *folder, struct failure *failure);
+
+/* Prints a line for each of the busiest files so far. */
+void analysis_print_top(struct sink *analysis, FILE *stream);
+
+/* Writes the report of the trace so far. The analysis goes on. */
+bool analysis_report_now(struct sink *analysis, struct failure *failure);

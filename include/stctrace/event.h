@@ -1,0 +1,318 @@
+/*
+ * The event: what every source makes and every sink takes.
+ *
+ * What a sink may rely on:
+ *  - EVENT_START comes first and EVENT_END last, once for each host.
+ *  - A task's EVENT_TASK comes before its other events. The clone's EVENT_CALL may come later.
+ *  - EVENT_CALL is sent when the call ends, and is complete by itself. If other events fall inside
+ *    the call, EVENT_ENTER comes before them: that is the moment at which its descriptors are
+ *    bound, and at which a close releases its own. Every EVENT_ENTER gets its EVENT_CALL.
+ *  - A successful exec is EVENT_ENTER (perhaps), EVENT_EXEC, then EVENT_CALL under the leader's id.
+ *  - Flags, errors and signals have their x86-64 values, whichever machine made the call.
+ *  - Attachments are borrowed: they last until the sink returns.
+ * A log or a recording can be damaged, so a sink has to survive events that break these rules.
+ *
+ * Recordings store the values of the enums here and the layout of the structures: add to the end.
+ * Every payload is made of 64-bit words, so the format needs to know none of them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "stctrace/syscall.h"
+
+enum event_kind {
+    EVENT_START,      /* start; strings at SLOT_COMMAND (or the log's name) and SLOT_HOST. */
+    EVENT_END,        /* end. */
+    EVENT_NOTE,       /* A warning about the trace itself: a string at SLOT_MESSAGE. */
+    EVENT_TASK,       /* task; if it has no creator, strings at SLOT_COMMAND and SLOT_CWD. */
+    EVENT_EXEC,       /* exec; strings at SLOT_COMMAND and SLOT_EXECUTABLE. */
+    EVENT_EXIT,       /* exit. */
+    EVENT_ENTER,      /* call, args. */
+    EVENT_CALL,       /* call, args, result. */
+    EVENT_SIGNAL,     /* signal; the 64-bit siginfo_t as ATTACH_MEMORY_IN at SLOT_SUBJECT. */
+    EVENT_DESCRIPTOR, /* descriptor; name and identity at SLOT_SUBJECT. */
+    EVENT_MAPPING,    /* mapping, one that no call showed; name and identity at SLOT_SUBJECT. */
+    EVENT_SAMPLE,     /* A struct process_sample as ATTACH_WORDS at SLOT_SUBJECT. */
+    EVENT_RESIDENCY,  /* residency; name and identity at SLOT_SUBJECT. */
+    EVENT_FRAME,      /* frame; strings at SLOT_FUNCTION, SLOT_MODULE and SLOT_SOURCE. */
+    EVENT_PROBE,      /* probe; its label at SLOT_SUBJECT. */
+    EVENT_BLOCK,      /* block: one reference of a bare block trace. */
+    EVENT_KIND_COUNT
+};
+
+enum event_flag {
+    /* Bits 0 to 5 are KNOWN_ARGUMENT(slot). A field that is not known is 0. */
+    KNOWN_ARGUMENTS = (1 << MAX_ARGUMENTS) - 1,
+    KNOWN_TIME = 1 << 6,
+    KNOWN_DURATION = 1 << 7,
+    KNOWN_RESULT = 1 << 8, /* Clear if the task died, or was let go, inside the call. */
+    KNOWN_IP = 1 << 9,
+    KNOWN_NUMBER = 1 << 10,
+    CALL_WAS_ENTERED = 1 << 11, /* An EVENT_ENTER went before. */
+    CALL_UNSTOPPED = 1 << 12,   /* Taken by the fast path: its duration holds no stop. */
+    CALL_WITHDRAWN = 1 << 13,   /* A signal came after EVENT_ENTER: the call never ran. */
+    CALL_DETACHED = 1 << 14,    /* The tracer left while the call went on. */
+};
+
+#define KNOWN_ARGUMENT(slot) (1U << (slot))
+
+/* Slots 0 to 5 are the arguments. */
+enum slot {
+    SLOT_RESULT = MAX_ARGUMENTS,
+    SLOT_SUBJECT,
+    SLOT_COMMAND, /* The words of a command line, with a NUL between each two. */
+    SLOT_EXECUTABLE,
+    SLOT_CWD,
+    SLOT_HOST,
+    SLOT_MESSAGE,
+    SLOT_FUNCTION,
+    SLOT_MODULE,
+    SLOT_SOURCE,
+};
+
+enum attachment_type {
+    /* A path or other text, as the program gave it. */
+    ATTACH_STRING,
+    /*
+     * The kernel's name for a descriptor ("/d/a", "pipe:[7]", "anon_inode:[eventfd]"), with no
+     * " (deleted)". Live, every new descriptor has one. On an argument it is strace's -y, and
+     * overrules the model. On a PATH of chdir, rename, link, unlink or truncate it is the absolute
+     * name with its folders resolved.
+     */
+    ATTACH_NAME,
+    /*
+     * A struct file_identity: of a new descriptor, of a STAT argument, or of what a PATH of rename,
+     * link, unlink or truncate named on entry.
+     */
+    ATTACH_IDENTITY,
+    /*
+     * 64-bit values behind a pointer, as the role says. On the VALUE of FICLONERANGE: source
+     * descriptor, source offset, length, target offset.
+     */
+    ATTACH_WORDS,
+    /* What -yy says of a descriptor: "char 1:3", or "TCP:[1.2.3.4:5->6.7.8.9:10]". */
+    ATTACH_DETAIL,
+    /* The task's memory as it was on entry and on exit, for the listing. */
+    ATTACH_MEMORY_IN,
+    ATTACH_MEMORY_OUT,
+    /* A log's own text for a slot, so that a listing loses nothing that was not decoded. */
+    ATTACH_TEXT,
+};
+
+enum attachment_flag { ATTACHMENT_TRUNCATED = 1 << 0, ATTACHMENT_DELETED = 1 << 1 };
+
+struct attachment {
+    uint8_t type, slot;
+    uint16_t flags;
+    uint32_t index; /* Tells apart several of one type in one slot. */
+    size_t size;
+    const void *data; /* Aligned to 8 bytes, with a NUL after it that `size` does not count. */
+};
+
+enum identity_field {
+    IDENTITY_DEVICE = 1 << 0,
+    IDENTITY_INODE = 1 << 1,
+    IDENTITY_GENERATION = 1 << 2,
+    IDENTITY_MODE = 1 << 3,
+    IDENTITY_SIZE = 1 << 4,
+    IDENTITY_LINKS = 1 << 5,
+    IDENTITY_RDEV = 1 << 6,
+    IDENTITY_FILESYSTEM = 1 << 7,
+};
+
+struct file_identity {
+    uint64_t known; /* identity_field bits. */
+    uint64_t device, inode;
+    uint64_t generation; /* A hash of the file handle: it differs when an inode number is reused. */
+    uint64_t mode, size, links, rdev;
+    uint64_t filesystem; /* statfs's f_type. */
+};
+
+/* Totals since the process began, except the sizes. Times are in nanoseconds. */
+struct process_sample {
+    uint64_t user_time, system_time;
+    uint64_t resident_bytes, anonymous_resident_bytes, file_resident_bytes;
+    uint64_t anonymous_mapped_bytes, file_mapped_bytes;
+    uint64_t minor_faults, major_faults;
+    uint64_t voluntary_switches, involuntary_switches;
+    uint64_t storage_read_bytes, storage_written_bytes;
+};
+
+enum source_kind { SOURCE_LAUNCH, SOURCE_ATTACH, SOURCE_LOG, SOURCE_BLOCKS };
+
+enum time_base {
+    TIME_NONE,
+    TIME_EPOCH,
+    TIME_OF_DAY,   /* Since the midnight before the first event; it does not wrap. */
+    TIME_RELATIVE, /* Since the first event. */
+};
+
+struct event {
+    enum event_kind kind;
+    uint32_t flags;
+    uint32_t host; /* Which of several traces replayed together; ids mean nothing across hosts. */
+    int32_t tid, pid;
+    int64_t time, duration; /* Nanoseconds. A call's time is that of its entry. */
+
+    enum call_id call;
+    enum abi abi;
+    uint32_t number; /* The ABI's own. */
+    uint32_t stack;  /* The id of the innermost frame, or 0. */
+    uint64_t ip;
+    int64_t result; /* As the kernel returns it: -errno on failure. */
+
+    union {
+        uint64_t args[MAX_ARGUMENTS];
+        struct {
+            uint64_t source, time_base;
+            int64_t utc_offset; /* Seconds to add to TIME_EPOCH for the local time of day. */
+        } start;
+        struct {
+            uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
+            /* Estimates in nanoseconds, 0 if unknown: what one stop delays a task by, and what
+             * stopping adds to the duration of one call. */
+            uint64_t stop_cost, duration_bias;
+        } end;
+        struct {
+            int64_t creator_tid; /* 0 if the task was there before the trace, or is its root. */
+            int64_t parent_pid;  /* Of the process; 0 if unknown. */
+            uint64_t clone_flags;
+        } task;
+        struct {
+            int64_t former_tid; /* Differs from tid if a thread took the leader's place. */
+        } exec;
+        struct {
+            int64_t wait_status;
+            uint64_t detached; /* The task lives on, untraced. */
+        } exit;
+        struct {
+            int64_t number;
+            uint64_t group_stop;
+        } signal;
+        /*
+         * What the kernel says of a descriptor, before its first use: one that no traced call
+         * made, or one that came through a fork or an exec and is being checked.
+         */
+        struct {
+            int64_t fd;
+            uint64_t offset, open_flags; /* O_CLOEXEC is among the flags. */
+            int64_t twin_tid, twin_fd;   /* Another descriptor of the same open file, or 0, 0. */
+        } descriptor;
+        struct {
+            uint64_t address, length, offset, protection, map_flags;
+        } mapping;
+        struct {
+            uint64_t mapped_bytes, resident_bytes;
+        } residency;
+        /* One node of the tree of call stacks, sent before any event that names it. */
+        struct {
+            uint64_t id, caller, module_offset, function_offset, line, inlined;
+        } frame;
+        struct {
+            uint64_t id, is_return;
+        } probe;
+        struct {
+            uint64_t number;
+        } block;
+    };
+
+    size_t attachment_count;
+    const struct attachment *attachments;
+};
+
+/* The kernel's own codes for "run this call again". A program never sees them. */
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
+
+enum { MAX_ERRNO = 4095 };
+
+static inline bool result_is_error(int64_t result)
+{
+    return result < 0 && result >= -MAX_ERRNO;
+}
+
+static inline bool result_is_restart(int64_t result)
+{
+    return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+static inline bool event_succeeded(const struct event *event)
+{
+    return (event->flags & KNOWN_RESULT) && !result_is_error(event->result);
+}
+
+static inline const struct attachment *
+event_attachment_at(const struct event *event, enum attachment_type type, int slot, uint32_t index)
+{
+    for (size_t i = 0; i < event->attachment_count; i++) {
+        const struct attachment *attachment = &event->attachments[i];
+        if (attachment->type == type && attachment->slot == slot && attachment->index == index)
+            return attachment;
+    }
+    return NULL;
+}
+
+static inline const struct attachment *event_attachment(const struct event *event,
+                                                        enum attachment_type type, int slot)
+{
+    return event_attachment_at(event, type, slot, 0);
+}
+
+static inline const char *event_string(const struct event *event, enum attachment_type type,
+                                       int slot)
+{
+    const struct attachment *attachment = event_attachment(event, type, slot);
+    return attachment ? attachment->data : NULL;
+}
+
+static inline const struct file_identity *event_identity(const struct event *event, int slot,
+                                                         uint32_t index)
+{
+    const struct attachment *found = event_attachment_at(event, ATTACH_IDENTITY, slot, index);
+    return found && found->size >= sizeof(struct file_identity) ? found->data : NULL;
+}
+
+/* NULL unless the slot has at least `count` words. */
+static inline const uint64_t *event_words(const struct event *event, int slot, size_t count)
+{
+    const struct attachment *found = event_attachment(event, ATTACH_WORDS, slot);
+    return found && found->size >= count * sizeof(uint64_t) ? found->data : NULL;
+}
+
+/* -1 if the call has no argument in this role. */
+static inline int event_slot(const struct event *event, enum role role)
+{
+    return syscall_row(event->call)->slot_of_role[role];
+}
+
+static inline bool event_has(const struct event *event, enum role role)
+{
+    int slot = event_slot(event, role);
+    return slot >= 0 && (event->flags & KNOWN_ARGUMENT(slot));
+}
+
+static inline int64_t event_value(const struct event *event, enum role role, int64_t fallback)
+{
+    return event_has(event, role) ? (int64_t)event->args[event_slot(event, role)] : fallback;
+}
+
+/* The only ioctl requests that the analysis follows. */
+enum {
+    REQUEST_FIONCLEX = 0x5450,
+    REQUEST_FIOCLEX = 0x5451,
+    REQUEST_FICLONE = 0x40049409,
+    REQUEST_FICLONERANGE = 0x4020940d,
+};
+
+/* Whether the report counts this call. It is the same set whatever else the source delivers. */
+static inline bool event_is_analysed(const struct event *event)
+{
+    const struct syscall *row = syscall_row(event->call);
+    if (row->operation != OP_IOCTL)
+        return row->classes & CLASS_ANALYSED;
+    int64_t request = event_value(event, ROLE_COMMAND, 0);
+    return request == REQUEST_FIONCLEX || request == REQUEST_FIOCLEX ||
+           request == REQUEST_FICLONE || request == REQUEST_FICLONERANGE;
+}

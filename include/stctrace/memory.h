@@ -1,0 +1,60 @@
+/* Allocation that does not return on failure, and growable arrays. */
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Says so on standard error and exits with status 1. */
+_Noreturn void out_of_memory(void);
+
+static inline __attribute__((returns_nonnull)) void *must_exist(void *allocation)
+{
+    if (!allocation)
+        out_of_memory();
+    return allocation;
+}
+
+/* Zeroed. */
+static inline void *allocate(size_t count, size_t size)
+{
+    return must_exist(calloc(count ? count : 1, size));
+}
+
+static inline void *reallocate(void *old, size_t count, size_t size)
+{
+    return must_exist(reallocarray(old, count ? count : 1, size));
+}
+
+static inline char *copy_string(const char *text)
+{
+    return must_exist(strdup(text));
+}
+
+static inline void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    size_t old = items ? *capacity : 0;
+    *capacity = wanted > 2 * old + 4 ? wanted : 2 * old + 4;
+    items = reallocate(items, *capacity, size);
+    memset((char *)items + old * size, 0, (*capacity - old) * size);
+    return items;
+}
+
+/* A growable array. All zeros is empty; free(array.items) ends it. */
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for `wanted` items. Room that is new is zeroed. */
+#define ARRAY_RESERVE(array, wanted)                                                               \
+    ((array).items =                                                                               \
+         array_reserve((array).items, &(array).capacity, (wanted), sizeof *(array).items))
+
+#define ARRAY_PUSH(array, ...)                                                                     \
+    (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count++] = (__VA_ARGS__))

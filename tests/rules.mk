@@ -1,0 +1,59 @@
+TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/unit/*.c tests/unit/*/*.c tests/e2e/*.c))
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+TEST_RUNNER := $(BUILD)/tests/run
+
+# The programs under trace are never sanitized: LeakSanitizer needs ptrace for itself.
+TRACEE_FOLDER ?= $(BUILD)/tests/tracees
+TRACEES := $(patsubst tests/tracees/%.c,$(TRACEE_FOLDER)/%,$(wildcard tests/tracees/*.c))
+TRACEE_FLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -I.
+
+C_FILES = $(sort $(shell find include tracer analysis tests -name '*.[ch]'))
+SHELL_FILES = $(wildcard run.sh .ci/run) $(shell find tracer analysis tests docs -name '*.sh')
+TIDY_FILES ?= $(filter %.c,$(C_FILES))
+
+.PHONY: test test-programs sanitize lint strict format check-format tidy shellcheck layering
+
+$(TEST_OBJECTS): WARNINGS := -Wall -Wextra
+
+$(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs criterion)
+
+$(TRACEE_FOLDER)/%: tests/tracees/%.c $(wildcard tests/tracees/*.h)
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) $(TRACEE_FLAGS) -o $@ $<
+
+test-programs: $(PROGRAM) $(TEST_RUNNER) $(TRACEES)
+
+test: test-programs
+	STCTRACE=$(abspath $(PROGRAM)) TRACEES=$(abspath $(TRACEE_FOLDER)) SOURCE=$(CURDIR) \
+	    $(TEST_RUNNER) $(if $(FILTER),--filter '$(FILTER)') </dev/null
+
+sanitize:
+	$(MAKE) BUILD=$(BUILD)/sanitize TRACEE_FOLDER=$(TRACEE_FOLDER) CFLAGS='-O1 -g' \
+	    SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all' test
+
+lint: strict check-format tidy shellcheck layering
+
+strict:
+	$(MAKE) BUILD=$(BUILD)/strict WERROR=-Werror all
+
+format:
+	@clang-format -i $(C_FILES)
+
+check-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+# One run a file: clang-tidy 14 carries the state of its va_list check from one to the next.
+tidy: $(LIBRARY)
+	@printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I{} \
+	    clang-tidy --quiet {} -- $(PROJECT_FLAGS) -fno-caret-diagnostics
+
+shellcheck:
+	shellcheck $(SHELL_FILES)
+
+layering:
+	@! grep -rnE '#\s*include\s*["<](\.\./|analysis/)' tracer include
+	@! grep -rnE '#\s*include\s*["<](\.\./|tracer/)' analysis include
+
+-include $(TEST_OBJECTS:.o=.d)

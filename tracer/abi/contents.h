@@ -1,0 +1,24 @@
+/* Copies out of a task the memory that a listing of one call will print. */
+#pragma once
+
+#include "stctrace/event_builder.h"
+#include "stctrace/sink.h"
+
+struct memory_reader {
+    /* Returns how many bytes from the start could be read. */
+    size_t (*read)(void *context, uint64_t address, void *out, size_t size);
+    void *context;
+};
+
+enum call_phase { PHASE_ENTRY, PHASE_EXIT };
+
+/*
+ * Adds ATTACH_MEMORY_IN or ATTACH_MEMORY_OUT to a call whose arguments, and on exit whose result,
+ * are set. ARG_PATH arguments and those in a PATH role are not its job: they have ATTACH_STRING.
+ * It reads nothing for a buffer while the string limit is 0, which lets such calls run unstopped.
+ */
+void contents_capture(struct event_builder *call, enum call_phase phase,
+                      const struct memory_reader *memory, const struct needs *needs);
+
+/* Whether this call returned a descriptor; for fcntl and the like, that depends on the command. */
+bool call_returned_descriptor(const struct event *call);

@@ -1,0 +1,175 @@
+#include "tracer/cli/options.h"
+
+#include <getopt.h>
+
+#include "stctrace/buffer.h"
+
+static const struct option_group *const groups[] = {&source_options, &output_options,
+                                                    &listing_option_group};
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
+
+struct getopt_tables {
+    struct buffer letters;
+    ARRAY(struct option) names;
+    ARRAY(const struct option_spec *) specs; /* Indexed by code - FIRST_LONG_CODE. */
+};
+
+bool option_set_flag(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure)
+{
+    (void)value, (void)failure;
+    *(bool *)((char *)options + spec->field) = true;
+    return true;
+}
+
+bool option_set_text(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure)
+{
+    (void)failure;
+    memcpy((char *)options + spec->field, &value, sizeof value);
+    return true;
+}
+
+static int value_rule(const struct option_spec *spec)
+{
+    if (!spec->value)
+        return no_argument;
+    return spec->value[0] == '[' ? optional_argument : required_argument;
+}
+
+static void add_spec(struct getopt_tables *tables, const struct option_spec *spec)
+{
+    int code = FIRST_LONG_CODE + (int)tables->specs.count;
+    ARRAY_PUSH(tables->specs, spec);
+    if (spec->name)
+        ARRAY_PUSH(tables->names, (struct option){spec->name, value_rule(spec), NULL, code});
+    if (spec->letter)
+        buffer_format(&tables->letters, "%c%s", spec->letter,
+                      value_rule(spec) == required_argument ? ":" : "");
+}
+
+static const struct option_spec *find_spec(const struct getopt_tables *tables, int code)
+{
+    for (size_t i = 0; i < tables->specs.count; i++)
+        if (code == FIRST_LONG_CODE + (int)i || code == tables->specs.items[i]->letter)
+            return tables->specs.items[i];
+    return NULL;
+}
+
+static bool refuse_option(int code, const char *word, struct failure *failure)
+{
+    if (code == ':')
+        return FAIL(failure, "%s needs a value; see stctrace --help", word);
+    if (optopt >= FIRST_LONG_CODE)
+        return FAIL(failure, "%s: this option takes no value; see stctrace --help", word);
+    if (optopt)
+        return FAIL(failure, "unknown option -%c; see stctrace --help", optopt);
+    return FAIL(failure, "unknown or ambiguous option %s; see stctrace --help", word);
+}
+
+/* A command's own options are not ours, but options may follow the files of a replay. */
+static bool read_words(struct options *options, struct getopt_tables *tables, int argc, char **argv,
+                       struct failure *failure)
+{
+    size_t operands = 0;
+    optind = opterr = 0;
+    for (;;) {
+        int code = getopt_long(argc, argv, tables->letters.bytes, tables->names.items, NULL);
+        if (code == -1) {
+            if (!options->replaying || optind >= argc || strcmp(argv[optind - 1], "--") == 0)
+                break;
+            argv[1 + operands++] = argv[optind++];
+            continue;
+        }
+        const struct option_spec *spec = find_spec(tables, code);
+        if (!spec)
+            return refuse_option(code, argv[optind - 1], failure);
+        if (!spec->apply(options, spec, optarg, failure))
+            return false;
+    }
+    if (options->replaying) {
+        while (optind < argc)
+            argv[1 + operands++] = argv[optind++];
+        options->replay.paths = argv + 1;
+        options->replay.path_count = operands;
+    } else if (optind < argc) {
+        options->live.command = argv + optind;
+    }
+    return true;
+}
+
+static bool check_source(const struct options *options, struct failure *failure)
+{
+    const struct live_options *live = &options->live;
+    if (options->replaying && !options->replay.path_count)
+        return FAIL(failure, "--replay needs a file to read, or - for standard input");
+    if (options->replaying && live->pids.count)
+        return FAIL(failure, "--replay and -p are two sources; give one");
+    if (live->command && live->pids.count)
+        return FAIL(failure, "give either a command or -p, not both");
+    if (!options->replaying && !live->command && !live->pids.count)
+        return FAIL(failure, "nothing to trace: give a command, -p PID or --replay FILE; "
+                             "see stctrace --help");
+    if (options->replay.format && !options->replaying)
+        return FAIL(failure, "--format goes with --replay");
+    if (live->attach_filter && (!live->pids.count || live->no_seccomp))
+        return FAIL(failure, "--attach-filter goes with -p, and not with --no-seccomp");
+    if ((live->user || live->environment.count) && !live->command)
+        return FAIL(failure, "-u and -E go with a command to start");
+    return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct failure *failure)
+{
+    struct getopt_tables tables = {0};
+    buffer_add_string(&tables.letters, "+:");
+    for (size_t g = 0; g < COUNT_OF(groups); g++)
+        for (size_t i = 0; i < groups[g]->count; i++)
+            add_spec(&tables, &groups[g]->specs[i]);
+    ARRAY_PUSH(tables.names, (struct option){0});
+    buffer_string(&tables.letters);
+
+    bool parsed = read_words(options, &tables, argc, argv, failure);
+    buffer_free(&tables.letters);
+    free(tables.names.items);
+    free(tables.specs.items);
+
+    options->listing.attach_count = options->live.pids.count;
+    return parsed && (options->help || options->version || check_source(options, failure));
+}
+
+static void print_option(FILE *stream, const struct option_spec *spec)
+{
+    int width = fprintf(stream, "  ");
+    if (spec->letter)
+        width += fprintf(stream, "-%c%s", spec->letter, spec->name ? ", " : "");
+    if (spec->name)
+        width += fprintf(stream, "--%s", spec->name);
+    if (value_rule(spec) == optional_argument)
+        width += fprintf(stream, "[=%s", spec->value + 1);
+    else if (spec->value)
+        width += fprintf(stream, " %s", spec->value);
+    if (width >= HELP_COLUMN) {
+        fputc('\n', stream);
+        width = 0;
+    }
+    fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
+}
+
+void options_print_help(FILE *stream)
+{
+    fputs("Usage: stctrace [options] [--] COMMAND [ARG...]   start and trace\n"
+          "       stctrace [options] -p PID[,PID...]         attach; Ctrl-C detaches and reports\n"
+          "       stctrace [options] --replay FILE...        read strace logs or recordings\n"
+          "\n"
+          "Shows what I/O a program does and what it costs. With no output asked for, it prints\n"
+          "a summary and writes a report folder.\n",
+          stream);
+    for (size_t g = 0; g < COUNT_OF(groups); g++) {
+        fprintf(stream, "\n%s:\n", groups[g]->heading);
+        for (size_t i = 0; i < groups[g]->count; i++)
+            if (groups[g]->specs[i].help)
+                print_option(stream, &groups[g]->specs[i]);
+    }
+}

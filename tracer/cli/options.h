@@ -1,0 +1,49 @@
+/* The command line: groups of options, each in a file of its own, fill one structure. */
+#pragma once
+
+#include "stctrace/analysis.h"
+#include "tracer/live/live.h"
+#include "tracer/replay/replay.h"
+#include "tracer/text/listing.h"
+
+struct options {
+    bool help, version, replaying;
+    struct live_options live;
+    struct replay_options replay;
+    struct analysis_options analysis;
+    struct listing_options listing;
+    const char *recording, *timeline, *ctf;
+};
+
+struct option_spec {
+    const char *name;  /* Without the dashes; NULL if there is only a letter. */
+    char letter;       /* 0 if there is only a name. */
+    const char *value; /* Its name in --help; NULL if none, and "[NAME]" if it is optional. */
+    const char *help;  /* NULL leaves the option out of --help. */
+
+    /* `value` is NULL if none was given. A letter never takes an optional value. */
+    bool (*apply)(struct options *options, const struct option_spec *spec, const char *value,
+                  struct failure *failure);
+    size_t field; /* For `apply` to use; with the two below, an offset into struct options. */
+};
+
+struct option_group {
+    const char *heading;
+    const struct option_spec *specs;
+    size_t count;
+};
+
+extern const struct option_group source_options, output_options, listing_option_group;
+
+/* The last two members of a spec that just sets a bool, or keeps its value in a const char *. */
+#define SETS_FLAG(member) option_set_flag, offsetof(struct options, member)
+#define SETS_TEXT(member) option_set_text, offsetof(struct options, member)
+
+bool option_set_flag(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure);
+bool option_set_text(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure);
+
+/* `options` starts as zeros. */
+bool options_parse(struct options *options, int argc, char **argv, struct failure *failure);
+void options_print_help(FILE *stream);

@@ -1,0 +1,136 @@
+#include "tracer/cli/outputs.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tracer/record/recorder.h"
+
+static void gather_needs(struct sink *sink, struct needs *needs)
+{
+    struct outputs *outputs = (struct outputs *)sink;
+    for (size_t i = 0; i < outputs->count; i++)
+        outputs->members[i]->needs(outputs->members[i], needs);
+}
+
+static void fan_out(struct sink *sink, const struct event *event)
+{
+    struct outputs *outputs = (struct outputs *)sink;
+    for (size_t i = 0; i < outputs->count; i++)
+        outputs->members[i]->event(outputs->members[i], event);
+}
+
+static void flush_all(struct sink *sink)
+{
+    struct outputs *outputs = (struct outputs *)sink;
+    for (size_t i = 0; i < outputs->count; i++)
+        if (outputs->members[i]->flush)
+            outputs->members[i]->flush(outputs->members[i]);
+}
+
+/* One output that fails does not cost the others. */
+static bool finish_all(struct sink *sink, struct failure *failure)
+{
+    struct outputs *outputs = (struct outputs *)sink;
+    bool finished = true;
+    for (size_t i = 0; i < outputs->count; i++) {
+        struct failure own = {0};
+        if (!outputs->members[i]->finish(outputs->members[i], &own))
+            finished = FAIL(failure, "%s", own.message);
+    }
+    outputs->count = 0;
+    return finished;
+}
+
+static bool add(struct outputs *outputs, struct sink *member)
+{
+    assert(outputs->count < MAX_OUTPUTS);
+    if (member)
+        outputs->members[outputs->count++] = member;
+    return member != NULL;
+}
+
+static void name_subject(const struct options *options, char *name, size_t size)
+{
+    if (options->replaying)
+        snprintf(name, size, "%s", basename(options->replay.paths[0]));
+    else if (options->live.command)
+        snprintf(name, size, "%s", basename(options->live.command[0]));
+    else
+        snprintf(name, size, "%d", options->live.pids.items[0]);
+    if (strcmp(name, "-") == 0)
+        snprintf(name, size, "stdin");
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("._+-", *c))
+            *c = '_';
+}
+
+static void name_default_folder(const struct options *options, char *folder, size_t size)
+{
+    char name[48], date[32];
+    time_t now = time(NULL);
+    struct tm local;
+    name_subject(options, name, sizeof name);
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+    snprintf(folder, size, "stctrace-%s-%s", name, date);
+    for (int run = 2; access(folder, F_OK) == 0; run++)
+        snprintf(folder, size, "stctrace-%s-%s-%d", name, date, run);
+}
+
+static void choose_default(struct outputs *outputs, struct options *options, const char *program)
+{
+    struct analysis_options *analysis = &options->analysis;
+    bool other_output = options->listing.asked_for || options->recording || options->timeline ||
+                        options->ctf || analysis->references_export || analysis->fio_export;
+    analysis->report = analysis->folder || analysis->tables || analysis->figures;
+    if (!analysis->report && !other_output) {
+        options->listing.asked_for = strcmp(basename(program), "strace") == 0;
+        analysis->report = !options->listing.asked_for;
+    }
+    if (analysis->report && !analysis->folder) {
+        name_default_folder(options, outputs->default_folder, sizeof outputs->default_folder);
+        analysis->folder = outputs->default_folder;
+    }
+}
+
+static bool open_listing(struct outputs *outputs, const struct listing_options *options,
+                         struct failure *failure)
+{
+    struct descriptor_lookup *lookup =
+        listing_wants_lookup(options) ? descriptor_lookup_create() : NULL;
+    bool opened = add(outputs, listing_open(options, lookup, failure));
+    if (lookup)
+        add(outputs, &lookup->sink);
+    return opened;
+}
+
+/* The report comes last, so that its summary is the last thing on the terminal. */
+static bool open_members(struct outputs *outputs, const struct options *options,
+                         struct failure *failure)
+{
+    const struct analysis_options *analysis = &options->analysis;
+    if (options->listing.asked_for && !open_listing(outputs, &options->listing, failure))
+        return false;
+    if (options->recording && !add(outputs, recorder_open(options->recording, failure)))
+        return false;
+    if (options->timeline && !add(outputs, timeline_open(options->timeline, failure)))
+        return false;
+    if (options->ctf && !add(outputs, ctf_open(options->ctf, failure)))
+        return false;
+    if (!analysis->report && !analysis->references_export && !analysis->fio_export)
+        return true;
+    outputs->analysis = analysis_open(analysis, failure);
+    return add(outputs, outputs->analysis);
+}
+
+bool outputs_open(struct outputs *outputs, struct options *options, const char *program,
+                  struct failure *failure)
+{
+    *outputs = (struct outputs){.sink = {gather_needs, fan_out, flush_all, finish_all}};
+    choose_default(outputs, options, program);
+    if (open_members(outputs, options, failure))
+        return true;
+    finish_all(&outputs->sink, failure);
+    return false;
+}
