@@ -32,6 +32,18 @@ enum call_class {
     CLASS_MEMORY = 1 << 3,
     CLASS_PROCESS = 1 << 4,
     CLASS_NETWORK = 1 << 5,
+    CLASS_SIGNAL = 1 << 6,
+    CLASS_IPC = 1 << 7,
+    CLASS_CREDS = 1 << 8,
+    CLASS_CLOCK = 1 << 9,
+    CLASS_PURE = 1 << 10,
+    CLASS_STAT = 1 << 11,
+    CLASS_LSTAT = 1 << 12,
+    CLASS_FSTAT = 1 << 13,
+    CLASS_ANY_STAT = 1 << 14,
+    CLASS_STATFS = 1 << 15,
+    CLASS_FSTATFS = 1 << 16,
+    CLASS_ANY_STATFS = 1 << 17,
 };
 
 /* What the call does to the model. */
@@ -149,7 +161,8 @@ static inline const struct syscall *syscall_row(enum call_id call)
 enum call_id syscall_by_name(const char *name, size_t length);
 enum call_id syscall_by_number(enum abi abi, uint64_t number);
 
-/* -1 where the ABI lacks the call. */
+/* -1 where the ABI lacks the call. An x32 number has X32_CALL_BIT, which lookups may leave out. */
+enum { X32_CALL_BIT = 0x40000000 };
 int syscall_number(enum abi abi, enum call_id call);
 
 /* "ENOENT", also for the kernel's restart codes; NULL for a number with no name. */

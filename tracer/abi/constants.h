@@ -7,3 +7,6 @@
 
 /* Any name that a listing can print for a number: "O_RDONLY", "ENOENT", "SIGRT_2", "S_IFREG". */
 bool constant_by_name(const char *name, size_t length, uint64_t *value);
+
+/* "SIGINT", "SIGRT_2"; NULL for a number that is no signal. */
+const char *signal_name(int64_t number);
