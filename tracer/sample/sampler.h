@@ -1,0 +1,22 @@
+/* Samples of what no call shows: memory, CPU time and storage traffic, read from /proc. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "stctrace/sink.h"
+
+struct sampler;
+
+/* Events go to `sink`. All times are those of events: nanoseconds since the epoch. */
+struct sampler *sampler_create(struct sink *sink);
+void sampler_destroy(struct sampler *sampler);
+
+void sampler_add(struct sampler *sampler, pid_t pid, int64_t now);
+
+/* The last look at a process that is about to exit or be let go. `tid` is a thread still in it. */
+void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t now);
+
+void sampler_remove(struct sampler *sampler, pid_t pid);
+
+/* Takes the samples that are due, within a small share of the time. Returns when to call again. */
+int64_t sampler_tick(struct sampler *sampler, int64_t now);
