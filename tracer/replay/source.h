@@ -1,0 +1,29 @@
+/* A trace that is being read from files, a step at a time, so that several can be merged. */
+#pragma once
+
+#include "stctrace/sink.h"
+#include "tracer/replay/input.h"
+
+/* Whatever would refuse the input outright is found when the source is opened. */
+struct source {
+    /* Sends a few events, or none. Returns false once it has sent EVENT_END, even on failure. */
+    bool (*step)(struct source *source, struct sink *sink, struct failure *failure);
+    void (*close)(struct source *source);
+};
+
+/* A list of block numbers, one to a line. The source owns the input, even if it is refused. */
+struct source *block_list_open(struct input *input, struct failure *failure);
+
+/* The events of all the sources in order of time, each trace under a host number of its own. */
+struct source *merge_open(struct source *const *sources, size_t count);
+
+void send_start(struct sink *sink, const struct event *start, const char *name);
+void send_end(struct sink *sink, uint64_t unparsed_lines);
+void send_note(struct sink *sink, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds one to `*count`, and quotes the line in a note if it is among the first few. */
+void note_unreadable_line(struct sink *sink, uint64_t *count, const char *name, uint64_t number,
+                          const char *text, size_t size);
+
+/* For an input that has ended: passes on its failure, or warns that it was damaged. */
+void report_input_end(const struct input *input, struct sink *sink, struct failure *failure);
