@@ -16,6 +16,9 @@ void sampler_add(struct sampler *sampler, pid_t pid, int64_t now);
 /* The last look at a process that is about to exit or be let go. `tid` is a thread still in it. */
 void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t now);
 
+/* At the exit stop of a thread whose process goes on: its switches and storage bytes go with it. */
+void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid);
+
 void sampler_remove(struct sampler *sampler, pid_t pid);
 
 /* Takes the samples that are due, within a small share of the time. Returns when to call again. */

@@ -1,0 +1,121 @@
+#include "tracer/sample/residency.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "tracer/sample/proc_files.h"
+
+/* All the mappings of one file. The name in `first` lasts only as long as the reader's text. */
+struct mapped_file {
+    struct proc_mapping first;
+    uint64_t mapped_bytes, resident_bytes;
+};
+
+static void add_to_file(struct map *files, const struct proc_mapping *mapping)
+{
+    uint64_t key = XXH3_64bits_withSeed(&mapping->inode, sizeof mapping->inode, mapping->device);
+    struct mapped_file *file = map_get(files, key);
+    if (!file) {
+        file = allocate(1, sizeof *file);
+        file->first = *mapping;
+        map_put(files, key, file);
+    }
+    file->mapped_bytes += mapping->end - mapping->start;
+    file->resident_bytes += mapping->resident_bytes;
+}
+
+static void add_up(char *text, struct process_sample *sample, struct map *files)
+{
+    sample->anonymous_mapped_bytes = sample->file_mapped_bytes = 0;
+    for (struct proc_mapping mapping; proc_next_mapping(&text, &mapping);) {
+        if (!proc_mapping_is_file(&mapping)) {
+            sample->anonymous_mapped_bytes += mapping.end - mapping.start;
+            continue;
+        }
+        sample->file_mapped_bytes += mapping.end - mapping.start;
+        if (files)
+            add_to_file(files, &mapping);
+    }
+}
+
+bool residency_read_sizes(struct residency_reader *reader, pid_t tid, struct process_sample *sample)
+{
+    if (!proc_read(&reader->text, "/proc/%d/maps", tid))
+        return false;
+    add_up(reader->text.bytes, sample, NULL);
+    return true;
+}
+
+/* The model knows files by what stat says, and btrfs and overlayfs tell maps another device. */
+static uint64_t device_by_stat(struct residency_reader *reader, pid_t tid,
+                               const struct proc_mapping *mapping)
+{
+    uint64_t device = mapping->device;
+    if (major(device) != 0 || map_get(&reader->plain_devices, device))
+        return device;
+    int fd = proc_locate_mapped_file(tid, mapping);
+    if (fd < 0)
+        return device;
+    struct statx status;
+    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) == 0) {
+        device = makedev(status.stx_dev_major, status.stx_dev_minor);
+        if (device == mapping->device)
+            map_put(&reader->plain_devices, device, reader);
+    }
+    close(fd);
+    return device;
+}
+
+static const struct event *describe(struct residency_reader *reader, pid_t tid,
+                                    const struct mapped_file *file, const struct event *stamp)
+{
+    struct event *event = builder_begin(&reader->builder, EVENT_RESIDENCY);
+    *event = *stamp;
+    event->kind = EVENT_RESIDENCY;
+    event->residency.mapped_bytes = file->mapped_bytes;
+    event->residency.resident_bytes = file->resident_bytes;
+    builder_attach_string(&reader->builder, ATTACH_NAME, SLOT_SUBJECT, file->first.name)->flags =
+        file->first.deleted ? ATTACHMENT_DELETED : 0;
+    struct file_identity identity = {.known = IDENTITY_DEVICE | IDENTITY_INODE,
+                                     .device = device_by_stat(reader, tid, &file->first),
+                                     .inode = file->first.inode};
+    builder_attach(&reader->builder, ATTACH_IDENTITY, SLOT_SUBJECT, &identity, sizeof identity);
+    return event;
+}
+
+bool residency_read_files(struct residency_reader *reader, struct residency *residency, pid_t tid,
+                          struct process_sample *sample, const struct event *stamp,
+                          struct sink *sink)
+{
+    if (!proc_read(&reader->text, "/proc/%d/smaps", tid))
+        return false;
+    struct map files = {0};
+    add_up(reader->text.bytes, sample, &files);
+    MAP_FOR_EACH (entry, &files) {
+        const struct mapped_file *file = entry->value;
+        const struct mapped_file *old = map_get(&residency->files, entry->key);
+        if (!old || old->mapped_bytes != file->mapped_bytes ||
+            old->resident_bytes != file->resident_bytes)
+            sink->event(sink, describe(reader, tid, file, stamp));
+    }
+    residency_free(residency);
+    residency->files = files;
+    return true;
+}
+
+void residency_free(struct residency *residency)
+{
+    MAP_FOR_EACH (entry, &residency->files)
+        free(entry->value);
+    map_free(&residency->files);
+}
+
+void residency_reader_free(struct residency_reader *reader)
+{
+    buffer_free(&reader->text);
+    builder_free(&reader->builder);
+    map_free(&reader->plain_devices);
+}
