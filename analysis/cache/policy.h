@@ -27,8 +27,8 @@ struct policy {
 
 /* In the order of every table and legend. Of two that do equally well, the earlier is "best". */
 #define FOR_EACH_POLICY(X)                                                                         \
-    X(lru) X(lfu) X(mru) X(clock_pro) X(cacheus) X(fifo) X(clock) X(arc) X(lirs) X(s3fifo)         \
-        X(sieve) X(opt)
+    X(lru)                                                                                         \
+    X(lfu) X(mru) X(clock_pro) X(cacheus) X(fifo) X(clock) X(arc) X(lirs) X(s3fifo) X(sieve) X(opt)
 
 #define DECLARE_POLICY(name) extern const struct policy name##_policy;
 FOR_EACH_POLICY(DECLARE_POLICY)

@@ -63,7 +63,8 @@ static bool hits(struct s3fifo *cache, uint32_t block)
     struct queues *queues = &cache->queues;
     uint8_t queue = queues->queue_of[block];
     if (queue == SMALL || queue == MAIN) {
-        cache->hit_counts[block] += cache->hit_counts[block] < MAX_HITS;
+        uint8_t count = cache->hit_counts[block];
+        cache->hit_counts[block] = (uint8_t)(count + (count < MAX_HITS));
         return true;
     }
     if (queue == GHOSTS)

@@ -1,0 +1,19 @@
+/* Everything that the block study found, for the writers. */
+#pragma once
+
+#include "analysis/blocks/study_state.h"
+#include "analysis/cache/laboratory.h"
+#include "analysis/stats/access_map.h"
+#include "analysis/stats/block_statistics.h"
+
+struct block_results {
+    const struct study_options *options;
+    struct block_answers answers;
+
+    /* Where a trace only reads or only writes, that entry is the same object as ALL_REFERENCES. */
+    struct block_statistics *statistics[REFERENCE_KINDS];
+
+    struct access_map by_time, by_position; /* by_time has no columns if the trace has no times. */
+    struct working_set working_set;
+    struct cache_results cache;
+};
