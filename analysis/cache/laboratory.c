@@ -133,13 +133,13 @@ static void find_enough(struct laboratory *lab)
     results->best_policy = best_policy(lab, &results->enough);
 }
 
-static void total_errors(struct cache_results *results, unsigned set)
+static void total_errors(struct cache_results *results)
 {
     double sum = 0;
     for (size_t i = 0; i < results->rows.count; i++) {
         const struct cache_row *row = &results->rows.items[i];
-        for (size_t policy = 0; row->estimated && policy < POLICY_COUNT; policy++) {
-            if (policy == POLICY_lru || !has_policy(set, policy))
+        for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
+            if (!has_policy(row->estimated, policy))
                 continue;
             results->estimates++;
             results->largest_error = fmax(results->largest_error, row->errors[policy]);
@@ -167,6 +167,6 @@ bool run_laboratory(struct cache_results *results, struct references *references
     results->lru_enough = lru_enough(&lab);
     if (possible_hits)
         find_enough(&lab);
-    total_errors(results, options->policies);
+    total_errors(results);
     return simulator_finish(lab.simulator, failure);
 }

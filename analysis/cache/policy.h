@@ -17,12 +17,21 @@ struct cache_shape {
 /* What a clairvoyant policy is given for a reference whose block never comes again. */
 #define NEVER_AGAIN UINT32_MAX
 
+enum { MAX_SWEEP = 15 };
+
 struct policy {
     const char *name;
     bool clairvoyant; /* It is given the position of each block's next use, not its number. */
     void *(*create)(struct cache_shape shape);
     size_t (*access)(void *cache, const uint32_t *blocks, size_t count); /* Returns the misses. */
     void (*destroy)(void *cache);
+
+    /* In place of those three, for a policy that runs up to MAX_SWEEP rising sizes in one pass. */
+    struct {
+        void *(*create)(uint32_t blocks, const uint32_t *capacities, size_t count);
+        void (*access)(void *caches, const uint32_t *blocks, size_t count);
+        void (*finish)(void *caches, uint32_t *misses);
+    } sweep;
 };
 
 /* In the order of every table and legend. Of two that do equally well, the earlier is "best". */

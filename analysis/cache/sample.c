@@ -4,36 +4,80 @@
 
 #include "analysis/blocks/block_table.h"
 
-enum { WINDOWS = 4, TOLERATED_EXCESS = 2 };
+enum { CLUSTER = 8, TOLERATED_EXCESS = 2 };
+enum { WIDTH_IN_REACHES = 8, MIN_WINDOW = 64, MIN_WINDOWS = 8 };
 
 struct members {
-    uint64_t *bits;
+    uint64_t *bits; /* By block. */
     uint64_t references, blocks;
 };
 
-static uint32_t pick_rank(const struct sample_plan *plan, uint32_t group)
+struct sample_source sample_source_create(struct references *whole,
+                                          const struct block_statistics *statistics,
+                                          uint32_t length)
 {
-    uint32_t first = group * plan->stride;
-    uint32_t offset = (uint32_t)(XXH3_64bits(&group, sizeof group) % plan->stride);
-    uint32_t rank = first + (offset + plan->draw * (plan->stride / SAMPLE_DRAWS)) % plan->stride;
-    /* A block that would fill the sample by itself gives way to the least of its group. */
-    uint32_t least = first + plan->stride - 1 - plan->draw % plan->stride;
-    if (least < plan->whole->distinct && plan->counts[plan->by_popularity[rank]] > plan->length / 2)
-        return least;
-    return rank;
+    uint32_t clusters = (whole->distinct - 1) / CLUSTER + 1;
+    struct block_statistics clustered = {.counts = allocate(clusters, sizeof(uint32_t))};
+    for (uint32_t block = 0; block < whole->distinct; block++)
+        clustered.counts[block / CLUSTER] += statistics->counts[block];
+    measure_popularity(&clustered, clusters);
+    uint32_t *by_popularity = blocks_by_popularity(&clustered);
+    free(clustered.tiers.items);
+    return (struct sample_source){whole,    statistics,       length,
+                                  clusters, clustered.counts, by_popularity};
 }
 
-static struct members choose_members(const struct sample_plan *plan)
+void sample_source_free(struct sample_source *source)
 {
-    uint32_t distinct = plan->whole->distinct;
+    free(source->cluster_counts);
+    free(source->by_popularity);
+}
+
+static uint32_t pick_cluster(const struct sample_source *source, uint32_t first, uint32_t stride,
+                             uint32_t draw)
+{
+    uint64_t offset = XXH3_64bits(&first, sizeof first) % stride + draw * (stride / SAMPLE_DRAWS);
+    uint32_t cluster = source->by_popularity[first + offset % stride];
+    /* One that would fill the sample by itself gives way to the least of its neighbours. */
+    if (source->cluster_counts[cluster] > source->length / 2)
+        return source->by_popularity[first + stride - 1 - draw % stride];
+    return cluster;
+}
+
+static struct members choose_members(const struct sample_source *source, uint32_t stride,
+                                     uint32_t draw)
+{
+    uint32_t distinct = source->whole->distinct;
     struct members members = {.bits = allocate(distinct / 64 + 1, sizeof *members.bits)};
-    for (uint32_t group = 0; (group + 1) * plan->stride <= distinct; group++) {
-        uint32_t block = plan->by_popularity[pick_rank(plan, group)];
-        members.bits[block / 64] |= UINT64_C(1) << block % 64;
-        members.references += plan->counts[block];
-        members.blocks++;
+    for (uint32_t first = 0; first + stride <= source->clusters; first += stride) {
+        uint32_t cluster = pick_cluster(source, first, stride, draw);
+        members.references += source->cluster_counts[cluster];
+        for (uint32_t block = cluster * CLUSTER; block < distinct && block / CLUSTER == cluster;
+             block++) {
+            members.bits[block / 64] |= UINT64_C(1) << block % 64;
+            members.blocks++;
+        }
     }
     return members;
+}
+
+/* How far back in the sample nine in ten of a small cache's hits reach. */
+static uint32_t usual_reach(const struct block_statistics *statistics, uint32_t stride)
+{
+    uint64_t hits = 0, nearer = 0;
+    uint32_t rank = 0;
+    for (uint32_t i = 0; i < 2 * MIN_SCALED_CAPACITY * stride && i < statistics->distinct; i++)
+        hits += statistics->recency[i];
+    while (10 * nearer < 9 * hits)
+        nearer += statistics->recency[rank++];
+    return rank / stride;
+}
+
+/* Many windows follow a program's phases; each must still be long beside what it cuts through. */
+static uint64_t count_windows(const struct sample_source *source, uint32_t stride)
+{
+    uint32_t width = MIN_WINDOW + WIDTH_IN_REACHES * usual_reach(source->statistics, stride);
+    return source->length / width > MIN_WINDOWS ? source->length / width : MIN_WINDOWS;
 }
 
 static void copy_members(struct sample *sample, struct word_reader *reader, const uint64_t *members,
@@ -55,21 +99,25 @@ static void copy_members(struct sample *sample, struct word_reader *reader, cons
     }
 }
 
-void sample_draw(struct sample *sample, const struct sample_plan *plan)
+void sample_draw(struct sample *sample, const struct sample_source *source, uint32_t stride,
+                 uint32_t draw)
 {
-    struct members members = choose_members(plan);
+    struct members members = choose_members(source, stride, draw);
     struct block_table numbers = {0};
-    struct word_reader reader = word_reader_of(&plan->whole->words, false);
-    sample->references.words.folder = plan->whole->words.folder;
-    if (plan->stride >= SAMPLE_DRAWS &&
-        members.references <= (uint64_t)TOLERATED_EXCESS * plan->length) {
+    struct word_reader reader = word_reader_of(&source->whole->words, false);
+    sample->references.words.folder = source->whole->words.folder;
+    if (stride >= SAMPLE_DRAWS &&
+        members.references <= (uint64_t)TOLERATED_EXCESS * source->length) {
         copy_members(sample, &reader, members.bits, &numbers);
     } else {
-        uint64_t part = reader.end / WINDOWS / SAMPLE_DRAWS;
-        uint64_t width = reader.end * plan->length / members.references / WINDOWS;
+        uint64_t all = reader.end, windows = count_windows(source, stride);
+        uint64_t parts = windows * SAMPLE_DRAWS, part = all / parts;
+        uint64_t width = all * source->length / members.references / windows;
         width = width < part ? width : part;
-        for (uint64_t window = 0; window < WINDOWS; window++) {
-            reader.first = (window * SAMPLE_DRAWS + plan->draw) * part + (part - width) / 2;
+        for (uint64_t window = draw; window < parts; window += SAMPLE_DRAWS) {
+            /* Anywhere in its part, so as not to fall in step with a loop. */
+            reader.first =
+                window * all / parts + XXH3_64bits(&window, sizeof window) % (part - width + 1);
             reader.end = reader.first + width;
             copy_members(sample, &reader, members.bits, &numbers);
         }
@@ -77,7 +125,7 @@ void sample_draw(struct sample *sample, const struct sample_plan *plan)
     uint32_t repeats = reference_count(&sample->references) - sample->first_touches;
     if (repeats)
         sample->weight = (double)(members.references - members.blocks) / repeats *
-                         plan->whole->distinct / (double)members.blocks;
+                         source->whole->distinct / (double)members.blocks;
     references_find_next_uses(&sample->references, &sample->next_uses);
     block_table_free(&numbers);
     free(members.bits);

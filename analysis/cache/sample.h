@@ -2,7 +2,8 @@
  * A smaller reference string that stands for the whole.
  *
  * A spatial sample keeps every reference to one block in `stride`, and goes with a cache that much
- * smaller. The blocks are ranked by count and one is drawn from each `stride` neighbours, so the
+ * smaller. Blocks are taken in small clusters by first touch, so that those used in turn stay
+ * together. The clusters are ranked by count and one is drawn from each `stride` neighbours, so the
  * sample has the popularity of the whole. Where that is still too long, because the cache is too
  * small to shrink further or the blocks are few, only evenly spaced windows of the trace are kept.
  */
@@ -13,10 +14,16 @@
 /* The samples of one stride share no references, so that their difference measures an error. */
 enum { SAMPLE_DRAWS = 2 };
 
-struct sample_plan {
+/* Below this a policy's smallest part, 1% of the cache, is a single block, which acts differently.
+ */
+enum { MIN_SCALED_CAPACITY = 200 };
+
+struct sample_source {
     struct references *whole;
-    const uint32_t *counts, *by_popularity;
-    uint32_t stride, draw, length; /* The length is what to aim for. */
+    const struct block_statistics *statistics;
+    uint32_t length; /* Of a sample, roughly. */
+    uint32_t clusters;
+    uint32_t *cluster_counts, *by_popularity;
 };
 
 struct sample {
@@ -26,5 +33,12 @@ struct sample {
     double weight;          /* The re-references of the whole that each of its own stands for. */
 };
 
-void sample_draw(struct sample *sample, const struct sample_plan *plan);
+struct sample_source sample_source_create(struct references *whole,
+                                          const struct block_statistics *statistics,
+                                          uint32_t length);
+void sample_source_free(struct sample_source *source);
+
+/* `stride` is 1, or at most the distinct blocks / MIN_SCALED_CAPACITY. */
+void sample_draw(struct sample *sample, const struct sample_source *source, uint32_t stride,
+                 uint32_t draw);
 void sample_free(struct sample *sample);

@@ -7,9 +7,6 @@
 #include "analysis/cache/sample.h"
 #include "stctrace/progress.h"
 
-/* Below this a policy's smallest part, 1% of the cache, no longer shrinks with it. */
-enum { MIN_SCALED_CAPACITY = 100 };
-
 struct sample_pair {
     uint32_t stride;
     bool drawn;
@@ -24,14 +21,21 @@ struct simulation {
     uint32_t misses;
 };
 
+/* Always of the whole trace. */
+struct sweep {
+    size_t policy, count;
+    struct cache_row *rows[MAX_SWEEP];
+};
+
 struct simulator {
     struct references *whole;
     const struct block_statistics *statistics;
     uint32_t sample_length; /* 0 if the whole trace is simulated. */
     struct word_store next_uses;
-    uint32_t *by_popularity;
+    struct sample_source source;
     ARRAY(struct sample_pair *) pairs;
     ARRAY(struct simulation) simulations;
+    ARRAY(struct sweep) sweeps;
     struct progress progress;
     pthread_mutex_t progress_lock;
     uint64_t done;
@@ -64,9 +68,10 @@ bool simulator_finish(struct simulator *simulator, struct failure *failure)
     }
     word_store_free(&simulator->next_uses);
     pthread_mutex_destroy(&simulator->progress_lock);
-    free(simulator->by_popularity);
+    sample_source_free(&simulator->source);
     free(simulator->pairs.items);
     free(simulator->simulations.items);
+    free(simulator->sweeps.items);
     free(simulator);
     return sound;
 }
@@ -104,16 +109,9 @@ static void draw_sample(void *context, size_t index)
 {
     struct simulator *simulator = context;
     struct sample_pair *pair = simulator->pairs.items[index / SAMPLE_DRAWS];
-    struct sample_plan plan = {
-        .whole = simulator->whole,
-        .counts = simulator->statistics->counts,
-        .by_popularity = simulator->by_popularity,
-        .stride = pair->stride,
-        .draw = index % SAMPLE_DRAWS,
-        .length = simulator->sample_length,
-    };
+    uint32_t draw = index % SAMPLE_DRAWS;
     if (!pair->drawn)
-        sample_draw(&pair->draws[plan.draw], &plan);
+        sample_draw(&pair->draws[draw], &simulator->source, pair->stride, draw);
 }
 
 static void prepare_inputs(struct simulator *simulator)
@@ -125,8 +123,9 @@ static void prepare_inputs(struct simulator *simulator)
                 references_find_next_uses(simulator->whole, &simulator->next_uses);
         return;
     }
-    if (!simulator->by_popularity)
-        simulator->by_popularity = blocks_by_popularity(simulator->statistics);
+    if (!simulator->source.whole)
+        simulator->source =
+            sample_source_create(simulator->whole, simulator->statistics, simulator->sample_length);
     run_in_parallel(draw_sample, simulator, simulator->pairs.count * SAMPLE_DRAWS,
                     simulator->sample_length, simulator->sample_length);
     for (size_t i = 0; i < simulator->pairs.count; i++)
@@ -135,15 +134,15 @@ static void prepare_inputs(struct simulator *simulator)
 
 static void note_progress(struct simulator *simulator, size_t references)
 {
+    if (!simulator->progress.enabled)
+        return;
     pthread_mutex_lock(&simulator->progress_lock);
     progress_update(&simulator->progress, simulator->done += references);
     pthread_mutex_unlock(&simulator->progress_lock);
 }
 
-static void simulate(void *context, size_t index)
+static void simulate(struct simulator *simulator, struct simulation *simulation)
 {
-    struct simulator *simulator = context;
-    struct simulation *simulation = &simulator->simulations.items[index];
     const struct policy *policy = simulation->policy;
     void *cache =
         policy->create((struct cache_shape){simulation->capacity, simulation->references->distinct,
@@ -155,11 +154,51 @@ static void simulate(void *context, size_t index)
     while (policy->clairvoyant ? word_reader_next(&reader)
                                : read_blocks_of_kind(&reader, ALL_REFERENCES)) {
         misses += policy->access(cache, reader.words, reader.count);
-        if (simulator->progress.enabled)
-            note_progress(simulator, reader.count);
+        note_progress(simulator, reader.count);
     }
     simulation->misses = (uint32_t)misses;
     policy->destroy(cache);
+}
+
+static void run_sweep(struct simulator *simulator, const struct sweep *sweep)
+{
+    const struct policy *policy = policies[sweep->policy];
+    uint32_t capacities[MAX_SWEEP], misses[MAX_SWEEP];
+    for (size_t i = 0; i < sweep->count; i++)
+        capacities[i] = (uint32_t)sweep->rows[i]->blocks;
+    void *caches = policy->sweep.create(simulator->whole->distinct, capacities, sweep->count);
+    struct word_reader reader = word_reader_of(&simulator->whole->words, false);
+    while (read_blocks_of_kind(&reader, ALL_REFERENCES)) {
+        policy->sweep.access(caches, reader.words, reader.count);
+        note_progress(simulator, reader.count);
+    }
+    policy->sweep.finish(caches, misses);
+    for (size_t i = 0; i < sweep->count; i++)
+        sweep->rows[i]->misses[sweep->policy] = misses[i];
+}
+
+static void run_job(void *context, size_t index)
+{
+    struct simulator *simulator = context;
+    if (index < simulator->sweeps.count)
+        run_sweep(simulator, &simulator->sweeps.items[index]);
+    else
+        simulate(simulator, &simulator->simulations.items[index - simulator->sweeps.count]);
+}
+
+static void plan_sweeps(struct simulator *simulator, struct cache_row *rows, size_t count,
+                        size_t policy)
+{
+    struct sweep *sweep = NULL;
+    for (struct cache_row *row = rows; row < rows + count; row++) {
+        if (leaves_no_choice(simulator, row->blocks))
+            continue;
+        if (!sweep || sweep->count == MAX_SWEEP) {
+            ARRAY_PUSH(simulator->sweeps, (struct sweep){.policy = policy});
+            sweep = &simulator->sweeps.items[simulator->sweeps.count - 1];
+        }
+        sweep->rows[sweep->count++] = row;
+    }
 }
 
 static void plan_row(struct simulator *simulator, const struct cache_row *row, unsigned set)
@@ -199,7 +238,7 @@ static const struct simulation *estimate_row(struct simulator *simulator, struct
 {
     const struct sample *draws = pair_for(simulator, row->blocks)->draws;
     double lru_error = 0;
-    row->estimated = true;
+    row->estimated = set & ~(1U << POLICY_lru);
     for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
         if (!has_policy(set, policy))
             continue;
@@ -213,9 +252,10 @@ static const struct simulation *estimate_row(struct simulator *simulator, struct
                 fmax(fabs(first - second) / 2, lru_error) / simulator->statistics->references;
         }
     }
-    /* On the samples OPT is best, and it has to be beside the exact LRU too. */
-    if (row->misses[POLICY_opt] > row->misses[POLICY_lru])
-        row->misses[POLICY_opt] = row->misses[POLICY_lru];
+    /* OPT is best on the samples, and has to stay so beside the results that are exact. */
+    for (size_t policy = 0; has_policy(set, POLICY_opt) && policy < POLICY_COUNT; policy++)
+        if (row->misses[POLICY_opt] > row->misses[policy])
+            row->misses[POLICY_opt] = row->misses[policy];
     return next;
 }
 
@@ -233,31 +273,43 @@ static void collect(struct simulator *simulator, struct cache_row *rows, size_t 
     }
 }
 
+static void run_jobs(struct simulator *simulator)
+{
+    size_t jobs = simulator->sweeps.count + simulator->simulations.count;
+    uint64_t total = simulator->sweeps.count * simulator->statistics->references, blocks = 0;
+    for (size_t i = 0; i < simulator->simulations.count; i++) {
+        const struct references *input = simulator->simulations.items[i].references;
+        total += reference_count(input);
+        blocks = input->distinct > blocks ? input->distinct : blocks;
+    }
+    simulator->done = 0;
+    simulator->progress = progress_start("simulating caches", total);
+    run_in_parallel(run_job, simulator, jobs, jobs ? total / jobs : 0, blocks);
+    progress_finish(&simulator->progress);
+}
+
 void simulator_run(struct simulator *simulator, struct cache_row *rows, size_t count, unsigned set)
 {
-    set &= ~(1U << POLICY_lru);
-    if (set && simulator->sample_length)
-        set |= 1U << POLICY_lru;
-    simulator->simulations.count = 0;
+    simulator->simulations.count = simulator->sweeps.count = 0;
+    unsigned one_by_one = 0;
+    for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
+        if (has_policy(set, policy) && policies[policy]->sweep.create)
+            plan_sweeps(simulator, rows, count, policy);
+        else if (has_policy(set, policy) && policy != POLICY_lru)
+            one_by_one |= 1U << policy;
+    }
+    if (one_by_one && simulator->sample_length)
+        one_by_one |= 1U << POLICY_lru;
     for (struct cache_row *row = rows; row < rows + count; row++) {
         uint32_t misses = lru_misses(simulator->statistics, row->blocks);
         for (size_t policy = 0; policy < POLICY_COUNT; policy++)
             row->misses[policy] = misses;
-        if (set && !leaves_no_choice(simulator, row->blocks))
-            plan_row(simulator, row, set);
+        if (one_by_one && !leaves_no_choice(simulator, row->blocks))
+            plan_row(simulator, row, one_by_one);
     }
-    if (!simulator->simulations.count)
-        return;
-    prepare_inputs(simulator);
-
-    uint64_t total = 0;
-    for (size_t i = 0; i < simulator->simulations.count; i++)
-        total += reference_count(simulator->simulations.items[i].references);
-    simulator->done = 0;
-    simulator->progress = progress_start("simulating caches", total);
-    run_in_parallel(simulate, simulator, simulator->simulations.count,
-                    total / simulator->simulations.count,
-                    simulator->simulations.items[0].references->distinct);
-    progress_finish(&simulator->progress);
-    collect(simulator, rows, count, set);
+    if (simulator->simulations.count)
+        prepare_inputs(simulator);
+    run_jobs(simulator);
+    if (one_by_one)
+        collect(simulator, rows, count, one_by_one);
 }

@@ -7,8 +7,8 @@
 /* LRU's entry is always filled, and exact. */
 struct cache_row {
     uint64_t blocks;
-    bool listed; /* The user asked for this size, or left the sizes to us. */
-    bool estimated;
+    bool listed;        /* The user asked for this size, or left the sizes to us. */
+    unsigned estimated; /* A set of policies. */
     uint32_t misses[POLICY_COUNT];
     double errors[POLICY_COUNT]; /* Measured, as hit ratios. */
 };
@@ -19,7 +19,7 @@ struct simulator;
 struct simulator *simulator_create(struct references *references,
                                    const struct block_statistics *statistics, uint64_t longest);
 
-/* Fills in the rows, whose sizes are set, for a set of policies. */
+/* Fills in the rows, whose sizes are set and rising, for a set of policies. */
 void simulator_run(struct simulator *simulator, struct cache_row *rows, size_t count, unsigned set);
 
 /* Frees it. False if the results cannot be trusted, since a scratch file failed. */

@@ -24,7 +24,7 @@ static void write_cache(FILE *stream, const struct block_results *results, size_
                 policies[policy]->name, row->blocks, answers->references, row->misses[policy],
                 1 - row->misses[policy] / (double)answers->references,
                 row->blocks * answers->block_size, (double)row->blocks / (double)answers->distinct,
-                row->estimated && policy != POLICY_lru, row->errors[policy]);
+                has_policy(row->estimated, policy), row->errors[policy]);
         }
     }
 }
