@@ -111,9 +111,10 @@ Test(policies, adaptive_ones_keep_their_variants)
 {
     uint32_t *trace = make_trace(HOT_AND_SCAN, 50000, 4000, 7);
     struct cache_shape shape = {400, 4000, 50000};
-    printf("%zu %zu %zu %zu\n", simulate(&arc_policy, trace, shape),
-           simulate(&lirs_policy, trace, shape), simulate(&s3fifo_policy, trace, shape),
-           simulate(&cacheus_policy, trace, shape));
+    assert_number(simulate(&arc_policy, trace, shape), 28453);
+    assert_number(simulate(&lirs_policy, trace, shape), 28215);
+    assert_number(simulate(&s3fifo_policy, trace, shape), 29639);
+    assert_number(simulate(&cacheus_policy, trace, shape), 28239);
     free(trace);
 }
 
