@@ -8,7 +8,17 @@ struct memory_reader {
     /* Returns how many bytes from the start could be read. */
     size_t (*read)(void *context, uint64_t address, void *out, size_t size);
     void *context;
+
+    /*
+     * Optional, for -y. Adds ATTACH_NAME, and ATTACH_DETAIL if wanted, at this slot and index for
+     * a descriptor that was found inside a structure.
+     */
+    void (*describe)(void *context, struct event_builder *call, int fd, int slot, uint32_t index);
+    uint64_t stack_pointer; /* On entry, or 0. The mask that sigreturn restores is found there. */
 };
+
+/* With the descriptor's number, the index that `describe` is given. */
+#define NESTED_DESCRIPTOR 0x80000000U
 
 enum call_phase { PHASE_ENTRY, PHASE_EXIT };
 
