@@ -54,7 +54,9 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
             note_unreadable_line(sink, &list->unparsed_lines, input->name, input->line_number,
                                  line.at, span_size(line));
         } else if (kind == BLOCK_END) {
-            report_input_end(input, sink, failure);
+            struct failure warning = {0};
+            describe_damage(input, &warning);
+            report_trouble(&input->failure, &warning, sink, failure);
             send_end(sink, list->unparsed_lines);
             return false;
         }

@@ -1,17 +1,139 @@
 #include "tracer/replay/replay.h"
 
-#include "tracer/replay/source.h"
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stctrace/map.h"
+#include "stctrace/progress.h"
+#include "tracer/text/read/log.h"
+
+enum { STEPS_BETWEEN_UPDATES = 4096 };
+
+struct replay {
+    const struct replay_options *options;
+    struct needs needs;
+    ARRAY(struct source *) sources;
+    ARRAY(char *) set_paths; /* Of one strace -ff. */
+    bool *opened;            /* For each path. */
+    uint64_t bytes_read;
+};
+
+/* 0 if any input is a pipe. Also refuses a file that is named twice, which would count twice. */
+static bool measure(const struct replay_options *options, uint64_t *total, struct failure *failure)
+{
+    struct map seen = {0};
+    bool known = true;
+    for (size_t i = 0; i < options->path_count && !failed(failure); i++) {
+        char *path = options->paths[i];
+        struct stat status;
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+            continue;
+        known = known && S_ISREG(status.st_mode);
+        *total += (uint64_t)status.st_size;
+        uint64_t key = status.st_ino ^ status.st_dev << 40;
+        const char *twin = map_get(&seen, key);
+        if (twin)
+            failure_set(failure, "%s and %s are the same file; name it once", twin, path);
+        map_put(&seen, key, path);
+    }
+    map_free(&seen);
+    *total = known ? *total : 0;
+    return !failed(failure);
+}
+
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* Gathers the paths that differ from this one only in their pid. */
+static void gather_set(struct replay *replay, size_t first)
+{
+    char *const *paths = replay->options->paths;
+    size_t stem_size, size;
+    replay->set_paths.count = 0;
+    if (!log_name_tid(paths[first], &stem_size))
+        return;
+    for (size_t i = first; i < replay->options->path_count; i++) {
+        if (log_name_tid(paths[i], &size) && size == stem_size &&
+            memcmp(paths[i], paths[first], size) == 0) {
+            ARRAY_PUSH(replay->set_paths, paths[i]);
+            replay->opened[i] = true;
+        }
+    }
+}
+
+static struct source *open_source(struct replay *replay, size_t index, struct failure *failure)
+{
+    struct input *input = input_open(replay->options->paths[index], &replay->bytes_read, failure);
+    if (!input)
+        return NULL;
+    if (replay->options->format)
+        return block_list_open(input, failure);
+    gather_set(replay, index);
+    if (replay->set_paths.count < 2)
+        return log_open(input, &replay->needs, failure);
+    input_close(input);
+    return log_set_open(replay->set_paths.items, replay->set_paths.count, &replay->needs,
+                        &replay->bytes_read, failure);
+}
+
+static struct source *open_all(struct replay *replay, struct failure *failure)
+{
+    for (size_t i = 0; i < replay->options->path_count; i++) {
+        if (replay->opened[i])
+            continue;
+        struct source *source = open_source(replay, i, failure);
+        if (!source) {
+            for (size_t j = 0; j < replay->sources.count; j++)
+                replay->sources.items[j]->close(replay->sources.items[j]);
+            return NULL;
+        }
+        ARRAY_PUSH(replay->sources, source);
+    }
+    return replay->sources.count == 1 ? replay->sources.items[0]
+                                      : merge_open(replay->sources.items, replay->sources.count);
+}
+
+static bool check_options(const struct replay_options *options, struct failure *failure)
+{
+    if (options->path_count == 0)
+        return FAIL(failure, "--replay needs a file, or - for standard input");
+    if (options->format && strcmp(options->format, "blocks") != 0)
+        return FAIL(failure,
+                    "--format takes 'blocks', not '%s'; logs and recordings need no --format",
+                    options->format);
+    if (options->format && options->path_count > 1)
+        return FAIL(failure, "--format blocks reads one file; join several with cat and name -");
+    return true;
+}
 
 bool replay_run(const struct replay_options *options, struct sink *sink, struct failure *failure)
 {
-    if (!options->format || strcmp(options->format, "blocks") != 0)
-        return FAIL(failure, "--format takes only 'blocks'");
-    struct input *input = input_open(options->paths[0], NULL, failure);
-    struct source *source = input ? block_list_open(input, failure) : NULL;
-    if (!source)
+    uint64_t total = 0;
+    if (!check_options(options, failure) || !measure(options, &total, failure))
         return false;
-    while (source->step(source, sink, failure))
-        continue;
-    source->close(source);
+    struct replay replay = {.options = options,
+                            .opened = allocate(options->path_count, sizeof(bool))};
+    sink->needs(sink, &replay.needs);
+    if (options->path_count > 1)
+        allow_many_files();
+    struct source *source = open_all(&replay, failure);
+    if (source) {
+        struct progress progress = progress_start(total ? "Replaying" : "Bytes replayed", total);
+        for (uint64_t steps = 1; source->step(source, sink, failure); steps++)
+            if (steps % STEPS_BETWEEN_UPDATES == 0)
+                progress_update(&progress, replay.bytes_read);
+        progress_finish(&progress);
+        source->close(source);
+    }
+    free(replay.sources.items);
+    free(replay.set_paths.items);
+    free(replay.opened);
     return !failed(failure);
 }

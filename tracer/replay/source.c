@@ -4,7 +4,7 @@
 
 #include "stctrace/event_builder.h"
 
-enum { QUOTED_LINES = 5, QUOTED_BYTES = 100 };
+enum { QUOTED_BYTES = 100 };
 
 static void send_with_string(struct sink *sink, const struct event *event, int slot,
                              const char *text)
@@ -47,13 +47,20 @@ void note_unreadable_line(struct sink *sink, uint64_t *count, const char *name, 
                   size > QUOTED_BYTES ? "..." : "");
 }
 
-void report_input_end(const struct input *input, struct sink *sink, struct failure *failure)
+void describe_damage(const struct input *input, struct failure *warning)
 {
-    if (failed(&input->failure)) {
-        failure_set(failure, "%s", input->failure.message);
-        send_note(sink, "%s; the rest was not read", input->failure.message);
-    } else if (input->damaged) {
-        send_note(sink, "%s is damaged or cut short after line %" PRIu64 "; the rest is lost",
-                  input->name, input->line_number);
+    if (input->damaged)
+        failure_set(warning, "%s is damaged or cut short after line %" PRIu64 "; the rest is lost",
+                    input->name, input->line_number);
+}
+
+void report_trouble(const struct failure *fatal, const struct failure *warning, struct sink *sink,
+                    struct failure *failure)
+{
+    if (failed(warning))
+        send_note(sink, "%s", warning->message);
+    if (failed(fatal)) {
+        failure_set(failure, "%s", fatal->message);
+        send_note(sink, "%s; the rest was not read", fatal->message);
     }
 }

@@ -21,9 +21,15 @@ void send_start(struct sink *sink, const struct event *start, const char *name);
 void send_end(struct sink *sink, uint64_t unparsed_lines);
 void send_note(struct sink *sink, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+enum { QUOTED_LINES = 5 };
+
 /* Adds one to `*count`, and quotes the line in a note if it is among the first few. */
 void note_unreadable_line(struct sink *sink, uint64_t *count, const char *name, uint64_t number,
                           const char *text, size_t size);
 
-/* For an input that has ended: passes on its failure, or warns that it was damaged. */
-void report_input_end(const struct input *input, struct sink *sink, struct failure *failure);
+/* Sets the warning if the input's compressed data broke off. */
+void describe_damage(const struct input *input, struct failure *warning);
+
+/* At the end of a source: makes a note of each that is set, and passes the fatal one on. */
+void report_trouble(const struct failure *fatal, const struct failure *warning, struct sink *sink,
+                    struct failure *failure);

@@ -1,0 +1,143 @@
+/*
+ * Several sources as one. Each keeps its own order, and the one whose next event is earliest goes
+ * next. Every trace gets a host number of its own, so equal pids stay apart; the analysis knows
+ * traces of one machine by the name in their EVENT_START. Frame ids are made distinct here.
+ */
+#include "stctrace/event_builder.h"
+#include "stctrace/map.h"
+#include "tracer/replay/queue.h"
+#include "tracer/replay/source.h"
+
+struct strand {
+    struct sink sink; /* Takes the events of one step of the source. */
+    struct source *source;
+    bool ended;
+    ARRAY(struct event_builder) events;
+    size_t next_event;
+    int64_t clock;
+    struct map hosts, frames; /* From the source's own numbers to those of the merge, plus 1. */
+};
+
+struct merge {
+    struct source source;
+    struct strand *strands;
+    size_t strand_count;
+    struct queue waiting;
+    bool started;
+    uint32_t host_count, frame_count;
+    uint64_t time_bases; /* A bit for each that was seen. */
+};
+
+static void hold_event(struct sink *sink, const struct event *event)
+{
+    struct strand *strand = (struct strand *)sink;
+    ARRAY_RESERVE(strand->events, strand->events.count + 1);
+    builder_copy(&strand->events.items[strand->events.count++], event);
+}
+
+static struct event *next_event(struct strand *strand, struct failure *failure)
+{
+    while (strand->next_event == strand->events.count) {
+        if (strand->ended)
+            return NULL;
+        strand->next_event = strand->events.count = 0;
+        strand->ended = !strand->source->step(strand->source, &strand->sink, failure);
+    }
+    return &strand->events.items[strand->next_event].event;
+}
+
+/* An event without a time follows the one before it at once. */
+static int64_t due_time(struct strand *strand, const struct event *event)
+{
+    if (event->kind == EVENT_START)
+        return INT64_MIN;
+    if ((event->flags & KNOWN_TIME) && event->time > strand->clock)
+        strand->clock = event->time;
+    return strand->clock;
+}
+
+static uint32_t renumber(struct map *numbers, uint64_t own, uint32_t *count)
+{
+    uintptr_t number = (uintptr_t)map_get(numbers, own);
+    if (!number) {
+        number = ++*count;
+        map_put(numbers, own, (void *)number);
+    }
+    return (uint32_t)number;
+}
+
+static uint32_t renumber_frame(struct merge *merge, struct strand *strand, uint64_t id)
+{
+    return id ? renumber(&strand->frames, id, &merge->frame_count) : 0;
+}
+
+static void pass_on(struct merge *merge, struct strand *strand, struct event *event,
+                    struct sink *sink)
+{
+    event->host = renumber(&strand->hosts, event->host, &merge->host_count) - 1;
+    event->stack = renumber_frame(merge, strand, event->stack);
+    if (event->kind == EVENT_FRAME) {
+        event->frame.caller = renumber_frame(merge, strand, event->frame.caller);
+        event->frame.id = renumber_frame(merge, strand, event->frame.id);
+    } else if (event->kind == EVENT_START && event->start.time_base <= TIME_RELATIVE) {
+        merge->time_bases |= 1U << event->start.time_base;
+    } else if (merge->time_bases) {
+        if (merge->time_bases != 1U << TIME_EPOCH && merge->time_bases != 1U << TIME_OF_DAY)
+            send_note(sink,
+                      "the files have no clock in common, so the order between them is a guess");
+        merge->time_bases = 0;
+    }
+    sink->event(sink, event);
+}
+
+static bool step(struct source *source, struct sink *sink, struct failure *failure)
+{
+    struct merge *merge = (struct merge *)source;
+    for (size_t i = 0; !merge->started && i < merge->strand_count; i++) {
+        struct strand *strand = &merge->strands[i];
+        const struct event *event = next_event(strand, failure);
+        if (event)
+            queue_add(&merge->waiting,
+                      (struct queue_entry){due_time(strand, event), (int64_t)i, strand});
+    }
+    merge->started = true;
+    const struct queue_entry *first = queue_first(&merge->waiting);
+    if (!first)
+        return false;
+    struct strand *strand = first->item;
+    pass_on(merge, strand, &strand->events.items[strand->next_event++].event, sink);
+    const struct event *event = next_event(strand, failure);
+    if (event)
+        queue_delay_first(&merge->waiting, due_time(strand, event));
+    else
+        queue_remove_first(&merge->waiting);
+    return true;
+}
+
+static void close_merge(struct source *source)
+{
+    struct merge *merge = (struct merge *)source;
+    for (size_t i = 0; i < merge->strand_count; i++) {
+        struct strand *strand = &merge->strands[i];
+        strand->source->close(strand->source);
+        for (size_t j = 0; j < strand->events.capacity; j++)
+            builder_free(&strand->events.items[j]);
+        free(strand->events.items);
+        map_free(&strand->hosts);
+        map_free(&strand->frames);
+    }
+    queue_free(&merge->waiting);
+    free(merge->strands);
+    free(merge);
+}
+
+struct source *merge_open(struct source *const *sources, size_t count)
+{
+    struct merge *merge = allocate(1, sizeof *merge);
+    merge->source = (struct source){step, close_merge};
+    merge->strands = allocate(count, sizeof *merge->strands);
+    merge->strand_count = count;
+    for (size_t i = 0; i < count; i++)
+        merge->strands[i] = (struct strand){.sink.event = hold_event, .source = sources[i]};
+    return &merge->source;
+}

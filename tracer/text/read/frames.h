@@ -1,0 +1,18 @@
+/* The call stacks of -k, as a tree of EVENT_FRAME. */
+#pragma once
+
+#include "stctrace/event_builder.h"
+#include "stctrace/map.h"
+#include "stctrace/sink.h"
+#include "tracer/text/read/span.h"
+
+/* All zeros is empty. */
+struct frame_tree {
+    struct map ids; /* From a hash of a frame's text and its caller. */
+    struct event_builder builder;
+};
+
+/* Sends the frames that are new, and returns the id of the innermost. */
+uint32_t frame_tree_add(struct frame_tree *tree, struct span frames, struct sink *sink);
+
+void frame_tree_free(struct frame_tree *tree);

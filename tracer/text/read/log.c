@@ -1,0 +1,300 @@
+/* A log from its first line to its last: whether it is one, what each line is, what it lacked. */
+#include <inttypes.h>
+#include <sys/wait.h>
+
+#include "tracer/text/read/state.h"
+#include "tracer/text/read/value.h"
+
+enum { LINES_TO_RECOGNISE = 200 };
+
+int32_t log_name_tid(const char *path, size_t *stem_size)
+{
+    struct span name = span_of(path, strlen(path));
+    if (!take_suffix(&name, ".gz"))
+        take_suffix(&name, ".zst");
+    const char *dot = memrchr(name.at, '.', span_size(name));
+    if (!dot)
+        return 0;
+    int32_t tid;
+    name.at = dot + 1;
+    if (stem_size)
+        *stem_size = (size_t)(dot - path);
+    return take_tid(&name, &tid) && span_is_empty(name) ? tid : 0;
+}
+
+static bool read_signal(struct span text, int64_t *number)
+{
+    uint64_t value;
+    if (!read_value(text, &value) || value == 0 || value >= 0x7f)
+        return false;
+    *number = (int64_t)value;
+    return true;
+}
+
+static void handle_signal(struct log *log, struct task *task)
+{
+    const struct line *line = current_line(log);
+    struct span text = line->body;
+    bool group_stop = take(&text, "stopped by ");
+    take(&text, "{si_signo=");
+    uint32_t stack = stack_of_line(log, CALL_UNKNOWN);
+    struct event *event = begin_event(log, EVENT_SIGNAL, task, &line->prefix);
+    event->stack = stack;
+    event->signal.group_stop = group_stop;
+    if (!read_signal(text, &event->signal.number)) {
+        count_unreadable(log);
+        return;
+    }
+    builder_attach(&log->decoder.builder, ATTACH_TEXT, SLOT_SUBJECT, line->body.at,
+                   span_size(line->body));
+    send_event(log);
+}
+
+static void handle_exit(struct log *log, struct task *task)
+{
+    struct span text = current_line(log)->body;
+    uint64_t status;
+    int64_t signal_number;
+    int32_t former;
+    if (take(&text, "exited with ") && take_decimal(&text, &status))
+        task_end(log, task, W_EXITCODE((int)(status & 0xff), 0), false);
+    else if (take(&text, "killed by ") && read_signal(text, &signal_number))
+        task_end(log, task, (int)signal_number | (span_find(text, "(core dumped)") ? WCOREFLAG : 0),
+                 false);
+    else if (take(&text, "superseded by execve in pid ") && take_tid(&text, &former))
+        handle_superseded(log, task, former);
+    else
+        count_unreadable(log);
+}
+
+static void handle_notice(struct log *log, const struct line *line)
+{
+    struct task *task = find_task(log, line->prefix.tid);
+    if (line->kind == LINE_ATTACHED)
+        task_of_line(log);
+    else if (line->kind == LINE_DETACHED && task)
+        task_end(log, task, task->exit_status, !task->called_exit);
+    else if (line->kind == LINE_PERSONALITY && (task || (task = log->unprefixed)))
+        task->abi = span_starts(line->body, "32")    ? ABI_I386
+                    : span_starts(line->body, "x32") ? ABI_X32
+                                                     : ABI_X86_64;
+}
+
+static void handle_line(struct log *log, const struct line *line)
+{
+    switch (line->kind) {
+    case LINE_CALL:
+        log->has_calls = true;
+        handle_call(log, task_of_line(log));
+        break;
+    case LINE_RESUMED:
+        log->has_calls = true;
+        handle_resumed(log, task_of_line(log));
+        break;
+    case LINE_SIGNAL:
+        handle_signal(log, task_of_line(log));
+        break;
+    case LINE_EXIT:
+        handle_exit(log, task_of_line(log));
+        break;
+    case LINE_ATTACHED:
+    case LINE_DETACHED:
+    case LINE_PERSONALITY:
+        handle_notice(log, line);
+        break;
+    case LINE_UNREADABLE:
+        count_unreadable(log);
+        break;
+    case LINE_FOREIGN:
+        tally_line(&log->foreign_lines, line);
+        break;
+    case LINE_IGNORED:
+        break;
+    }
+}
+
+static void note_tally(struct log *log, const struct tally *tally, const char *what)
+{
+    if (tally->count)
+        send_note(log->sink, "%s: %s: %" PRIu64 ", the first at line %" PRIu64, tally->first_file,
+                  what, tally->count, tally->first_number);
+}
+
+static void note_gaps(struct log *log)
+{
+    const struct line_stream *stream = log->window.stream;
+    const char *name = stream->name;
+    struct sink *sink = log->sink;
+    if (log->unparsed_lines > QUOTED_LINES)
+        send_note(sink, "%s: %" PRIu64 " lines in all could not be read", name,
+                  log->unparsed_lines);
+    note_tally(log, &log->foreign_lines, "lines passed over as not strace's");
+    if (!log->needs.analysed_calls)
+        return;
+    note_tally(log, &log->lone_halves, "calls whose first half, with its arguments, is missing");
+    note_tally(log, &log->guessed_tasks, "tasks whose creator is a guess, since no clone shows it");
+    if (log->untraced_children)
+        send_note(sink,
+                  "%s: child processes or threads whose calls are missing (strace -f follows "
+                  "them): %" PRIu64,
+                  name, log->untraced_children);
+    if (stream->order_is_assumed)
+        send_note(sink,
+                  "%s: without times (strace -tt), each child of -ff is taken to end before its "
+                  "parent goes on",
+                  name);
+    else if (log->time_base == TIME_NONE)
+        send_note(sink,
+                  "%s has no times (strace -tt adds them), so only the order of its calls is known",
+                  name);
+    if (log->has_transfers && !log->has_opens && !log->decoder.dialect.names_descriptors)
+        send_note(sink,
+                  "%s has no opens and no descriptor names (strace -y adds them), so its files are "
+                  "unknown",
+                  name);
+}
+
+static bool step(struct source *source, struct sink *sink, struct failure *failure)
+{
+    struct log *log = (struct log *)source;
+    const struct line_stream *stream = log->window.stream;
+    log->sink = sink;
+    if (!log->started) {
+        log->started = true;
+        send_start(sink,
+                   &(struct event){.kind = EVENT_START, .start = {SOURCE_LOG, log->time_base}},
+                   stream->name);
+    }
+    if (window_advance(&log->window)) {
+        handle_line(log, current_line(log));
+        return true;
+    }
+    MAP_FOR_EACH (entry, &log->tasks)
+        abandon_call(log, entry->value, false);
+    note_gaps(log);
+    report_trouble(&stream->failure, &stream->warning, sink, failure);
+    send_end(sink, log->unparsed_lines);
+    return false;
+}
+
+static void close_log(struct source *source)
+{
+    struct log *log = (struct log *)source;
+    MAP_FOR_EACH (entry, &log->tasks) {
+        buffer_free(&((struct task *)entry->value)->pending.text);
+        free(entry->value);
+    }
+    map_free(&log->tasks);
+    frame_tree_free(&log->frames);
+    builder_free(&log->decoder.builder);
+    window_close(&log->window);
+    free(log);
+}
+
+/* What the beginning of a file holds. */
+struct census {
+    size_t lines, strace_lines, unknown_calls;
+    bool has_table, from_gvisor;
+};
+
+static struct census take_census(struct log *log)
+{
+    struct census census = {0};
+    const struct line *line;
+    while (census.strace_lines < LINES_TO_RECOGNISE &&
+           (line = window_peek(&log->window, census.lines))) {
+        census.lines++;
+        census.has_table |= span_starts(line->text, "% time");
+        struct span before_call = {line->text.at,
+                                   line->kind >= LINE_CALL ? line->name.at : line->text.end};
+        census.from_gvisor |= span_find(before_call, " strace.go:") != NULL;
+        if (line->kind < LINE_CALL || line->kind >= LINE_ATTACHED)
+            continue;
+        if (line_is_call(line) && line->call == CALL_UNKNOWN &&
+            !span_starts(line->name, "syscall_"))
+            census.unknown_calls++;
+        else
+            census.strace_lines++;
+        if (log->time_base == TIME_NONE && (line->prefix.flags & KNOWN_TIME))
+            log->time_base = line->prefix.time_base;
+    }
+    return census;
+}
+
+static bool recognise(struct log *log, struct failure *failure)
+{
+    const struct line_stream *stream = log->window.stream;
+    struct census census = take_census(log);
+    if (failed(&stream->failure))
+        return FAIL(failure, "%s", stream->failure.message);
+    if (census.from_gvisor)
+        return FAIL(failure, "%s is a gVisor debug log, whose \"strace\" lines are not strace's",
+                    stream->name);
+    if (census.strace_lines > 0 && census.strace_lines >= census.unknown_calls)
+        return true;
+    if (failed(&stream->warning))
+        return FAIL(failure, "%s", stream->warning.message);
+    if (census.lines == 0)
+        return FAIL(failure, "%s is empty", stream->name);
+    if (census.unknown_calls)
+        return FAIL(failure, "%s is no strace log: most of its calls are not Linux system calls",
+                    stream->name);
+    if (census.has_table)
+        return FAIL(failure, "%s has only the table of strace -c; -C keeps the calls too",
+                    stream->name);
+    return FAIL(failure,
+                "%s is no strace log and no recording (for block numbers, add --format blocks)",
+                stream->name);
+}
+
+static bool is_wanted(const struct needs *needs, enum call_id call)
+{
+    const struct syscall *row = syscall_row(call);
+    bool modelled =
+        (row->classes & CLASS_ANALYSED) || row->operation != OP_NONE || row->result == RESULT_FD;
+    return (needs->analysed_calls && modelled) || call_set_has(&needs->calls, call) ||
+           call_set_has(&needs->contents, call);
+}
+
+static struct log *new_log(const struct needs *needs)
+{
+    struct log *log = allocate(1, sizeof *log);
+    log->source = (struct source){step, close_log};
+    log->needs = *needs;
+    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++) {
+        enum operation operation = syscall_row(call)->operation;
+        if (is_wanted(needs, call))
+            call_set_add(&log->wanted, call);
+        if (operation == OP_SPAWN || operation == OP_EXEC || call == CALL_getcwd ||
+            call == CALL_exit || call == CALL_exit_group)
+            call_set_add(&log->parsed, call);
+    }
+    call_set_merge(&log->parsed, &log->wanted);
+    return log;
+}
+
+static struct source *begin(struct log *log, struct line_stream *stream, struct failure *failure)
+{
+    if (!stream) {
+        free(log);
+        return NULL;
+    }
+    window_open(&log->window, stream);
+    if (recognise(log, failure))
+        return &log->source;
+    close_log(&log->source);
+    return NULL;
+}
+
+struct source *log_open(struct input *input, const struct needs *needs, struct failure *failure)
+{
+    struct log *log = new_log(needs);
+    return begin(log, single_file_open(input, &log->parsed), failure);
+}
+
+struct source *log_set_open(char *const *paths, size_t count, const struct needs *needs,
+                            uint64_t *bytes_read, struct failure *failure)
+{
+    struct log *log = new_log(needs);
+    return begin(log, file_set_open(paths, count, &log->parsed, bytes_read, failure), failure);
+}

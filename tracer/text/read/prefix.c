@@ -1,0 +1,115 @@
+/* In order: pid, <command>, SELinux context, time, relative time, call number, address. */
+#include "stctrace/clock.h"
+#include "tracer/text/read/line.h"
+#include "tracer/text/read/value.h"
+
+/* A time with fewer seconds than this is taken for -r's; the reader of the file may know better. */
+#define EARLIEST_EPOCH_TIME (100000000 * SECOND)
+
+bool take_tid(struct span *text, int32_t *tid)
+{
+    uint64_t number;
+    if (!take_decimal(text, &number) || number == 0 || number > MAX_PID)
+        return false;
+    *tid = (int32_t)number;
+    return true;
+}
+
+static void take_pid(struct span *text, struct line *line, bool indented)
+{
+    struct span rest = *text, command_name = line->command_name;
+    bool bracketed = take(&rest, "[pid");
+    int32_t tid;
+    take_blanks(&rest);
+    if (!take_tid(&rest, &tid))
+        return;
+    if (take(&rest, "<")) {
+        command_name.at = rest.at;
+        if (!take_through(&rest, ">"))
+            return;
+        command_name.end = rest.at - 1;
+    }
+    if (bracketed ? !take(&rest, "]") : !is_blank(span_first(rest)))
+        return;
+    bool is_line_number = indented && !bracketed && span_first(rest) == '\t'; /* From cat -n. */
+    if (!is_line_number) {
+        line->prefix.tid = tid;
+        line->command_name = command_name;
+    }
+    take_blanks(&rest);
+    *text = rest;
+}
+
+static bool take_time_of_day(struct span *text, int64_t *time)
+{
+    uint64_t hours, minutes;
+    if (!take_decimal(text, &hours) || !take(text, ":") || !take_decimal(text, &minutes) ||
+        !take(text, ":") || !take_seconds(text, time) || hours > 24 || minutes > 59 ||
+        *time > 61 * SECOND)
+        return false;
+    *time += (int64_t)(hours * 60 + minutes) * 60 * SECOND;
+    return true;
+}
+
+static bool take_time(struct span *text, struct prefix *prefix)
+{
+    struct span rest = *text;
+    int64_t time;
+    bool of_day = span_size(rest) > 2 && rest.at[2] == ':';
+    if (!(of_day ? take_time_of_day(&rest, &time) : take_seconds(&rest, &time)) ||
+        !take_blanks(&rest))
+        return false;
+    if (take(&rest, "(+") && take_through(&rest, ")"))
+        take_blanks(&rest);
+    prefix->flags |= KNOWN_TIME;
+    prefix->time = time;
+    prefix->time_base = of_day                       ? TIME_OF_DAY
+                        : time < EARLIEST_EPOCH_TIME ? TIME_RELATIVE
+                                                     : TIME_EPOCH;
+    *text = rest;
+    return true;
+}
+
+/* "[  3]" of -n, "[00007f0011223344]" of -i, or "[user_t]". */
+static bool take_bracket(struct span *text, struct prefix *prefix)
+{
+    struct span rest = *text;
+    if (span_starts(rest, "[pid ") || !take_through(&rest, "]") || !is_blank(span_first(rest)))
+        return false;
+    struct span inside = {text->at + 1, rest.at - 1};
+    size_t width = span_size(inside);
+    uint64_t value;
+    take_blanks(&inside);
+    if (span_size(inside) == 8 || span_size(inside) == 16) {
+        if (take_hexadecimal(&inside, &value) && span_is_empty(inside)) {
+            prefix->flags |= KNOWN_IP;
+            prefix->ip = value;
+            prefix->narrow_ip = width == 8;
+        }
+    } else if (take_decimal(&inside, &value) && span_is_empty(inside)) {
+        prefix->flags |= KNOWN_NUMBER;
+        prefix->number = (uint32_t)value;
+    } else if (span_find_byte(inside, ' ')) {
+        return false;
+    }
+    take_blanks(&rest);
+    *text = rest;
+    return true;
+}
+
+void take_prefix(struct span *text, struct line *line)
+{
+    struct prefix *prefix = &line->prefix;
+    *prefix = (struct prefix){0};
+    bool indented = take_blanks(text);
+    take_pid(text, line, indented);
+    if (indented && !prefix->tid)
+        take_pid(text, line, false);
+    for (;;) {
+        char first = span_first(*text);
+        bool timed = prefix->flags & KNOWN_TIME;
+        if (first == '[' ? !take_bracket(text, prefix)
+                         : timed || !is_digit(first) || !take_time(text, prefix))
+            return;
+    }
+}

@@ -1,0 +1,217 @@
+#include "tracer/text/read/reader.h"
+
+#include <inttypes.h>
+
+#include "stctrace/clock.h"
+#include "tracer/text/read/value.h"
+
+#define DAY (86400 * SECOND)
+
+/* The first line of -r has the time 0. A board with no clock counts from 1970 instead. */
+#define LONGEST_FIRST_INTERVAL (1000 * SECOND)
+
+enum { ESCAPE = 033, MAX_MENDING_ATTEMPTS = 16, RESULT_REACH = 100 };
+
+/* Pads with returns, so that the line reads the same if it is put back. */
+static size_t remove_colours(char *text, size_t size)
+{
+    char *out = text;
+    for (const char *at = text, *end = text + size; at < end; at++) {
+        if (*at != ESCAPE) {
+            *out++ = *at;
+        } else if (at + 1 < end && at[1] == '[') {
+            at += 2;
+            while (at < end - 1 && *at < '@')
+                at++;
+        }
+    }
+    memset(out, '\r', size - (size_t)(out - text));
+    return (size_t)(out - text);
+}
+
+static bool read_text(struct input *input, struct span *text)
+{
+    size_t size;
+    char *bytes = input_line(input, &size);
+    if (!bytes)
+        return false;
+    *text = span_of(bytes, memchr(bytes, ESCAPE, size) ? remove_colours(bytes, size) : size);
+    return true;
+}
+
+static void put_back(struct input *input, struct span text)
+{
+    input->next -= input->next - text.at;
+    input->line_number--;
+}
+
+static struct span mended_text(struct line_reader *reader)
+{
+    return span_of(buffer_string(&reader->mended), reader->mended.size);
+}
+
+static bool starts_afresh(struct span text)
+{
+    struct line line;
+    line_parse(&line, text, &(struct call_set){0});
+    if (line_is_call(&line))
+        return line.call != CALL_UNKNOWN || line.prefix.tid || line.prefix.flags;
+    return line.kind == LINE_SIGNAL || line.kind == LINE_EXIT;
+}
+
+static void add_piece(struct line_reader *reader, struct span piece)
+{
+    const char *notice = trailing_notice(piece);
+    buffer_add(&reader->mended, piece.at, (size_t)((notice ? notice : piece.end) - piece.at));
+}
+
+static bool may_be_whole(struct span text, size_t piece_size)
+{
+    if (span_size(text) > piece_size + RESULT_REACH)
+        text.at = text.end - piece_size - RESULT_REACH;
+    return span_ends(text, " ...>") || last_result_bracket(text);
+}
+
+static bool is_broken(const struct line *line)
+{
+    return line_is_call(line) && (line->ending == ENDING_NONE || line->ending == ENDING_DOUBTFUL);
+}
+
+/* A terminal wraps a long line, and a notice or the program's output can land inside a call. */
+static void mend(struct line_reader *reader, struct line *line)
+{
+    reader->mended.size = 0;
+    add_piece(reader, line->text);
+    size_t best_size = reader->mended.size;
+    struct span piece;
+    for (int attempts = 0; attempts < MAX_MENDING_ATTEMPTS && read_text(reader->input, &piece);) {
+        if (reader->mended.size + span_size(piece) > MAX_LINE_SIZE || starts_afresh(piece)) {
+            put_back(reader->input, piece);
+            break;
+        }
+        add_piece(reader, piece);
+        if (!may_be_whole(mended_text(reader), span_size(piece)))
+            continue;
+        attempts++;
+        line_parse(line, mended_text(reader), reader->wanted);
+        if (!is_broken(line))
+            return;
+        if (line->ending == ENDING_DOUBTFUL &&
+            last_result_bracket(span_of(line->text.end - span_size(piece), span_size(piece))))
+            best_size = reader->mended.size;
+    }
+    reader->mended.size = best_size;
+    line_parse(line, mended_text(reader), reader->wanted);
+}
+
+static bool frame_follows(const struct input *input)
+{
+    return span_starts(span_of(input->next, input_available(input)), " > ");
+}
+
+static void gather_frames(struct line_reader *reader, struct line *line)
+{
+    size_t size = span_size(line->text);
+    if (line->text.at != reader->mended.bytes) {
+        reader->mended.size = 0;
+        buffer_add(&reader->mended, line->text.at, size);
+    }
+    struct span frame;
+    while (frame_follows(reader->input) && reader->mended.size < MAX_LINE_SIZE &&
+           read_text(reader->input, &frame)) {
+        buffer_add_byte(&reader->mended, '\n');
+        buffer_add(&reader->mended, frame.at, span_size(frame));
+    }
+    struct span all = mended_text(reader);
+    line_parse(line, span_of(all.at, size), reader->wanted);
+    line->text = all;
+    line->frames = (struct span){all.at + size, all.end};
+}
+
+int64_t nearest_time_of_day(int64_t time_of_day, int64_t clock)
+{
+    int64_t time = clock - clock % DAY + time_of_day;
+    if (time < clock - DAY / 2 && time < MAX_SECONDS * SECOND)
+        return time + DAY;
+    /* Only a line that is a little late belongs to the day before; a program may sleep long. */
+    return time > clock + DAY - DAY / 24 && time >= DAY ? time - DAY : time;
+}
+
+static void learn_time_base(struct line_reader *reader, const struct line *line)
+{
+    const struct prefix *prefix = &line->prefix;
+    reader->time_base = prefix->time_base;
+    if (prefix->time_base != TIME_RELATIVE)
+        return;
+    if (prefix->time > LONGEST_FIRST_INTERVAL)
+        reader->time_base = TIME_EPOCH;
+    else
+        reader->whole_seconds = !span_find_byte((struct span){line->text.at, line->name.at}, '.');
+}
+
+static void complete_time(struct line_reader *reader, struct line *line)
+{
+    struct prefix *prefix = &line->prefix;
+    if (!(prefix->flags & KNOWN_TIME)) {
+        if (!reader->whole_seconds || line->kind >= LINE_ATTACHED || !is_blank(*line->text.at))
+            return;
+        prefix->flags |= KNOWN_TIME;
+        prefix->time_base = TIME_RELATIVE;
+        prefix->time = prefix->tid * SECOND;
+        prefix->tid = 0;
+    }
+    if (reader->time_base == TIME_NONE)
+        learn_time_base(reader, line);
+    if (reader->time_base == TIME_EPOCH && prefix->time_base == TIME_RELATIVE)
+        prefix->time_base = TIME_EPOCH;
+    if (prefix->time_base == TIME_OF_DAY && reader->has_clock)
+        prefix->time = nearest_time_of_day(prefix->time, reader->clock);
+    else if (prefix->time_base == TIME_RELATIVE)
+        prefix->time += reader->clock;
+    if (prefix->time_base != reader->time_base || prefix->time > MAX_SECONDS * SECOND) {
+        prefix->flags &= ~(uint32_t)KNOWN_TIME;
+        prefix->time = 0;
+        return;
+    }
+    reader->clock = prefix->time;
+    reader->has_clock = true;
+}
+
+/* Output lands inside the call that writes it. Elsewhere, a doubtful line is a damaged one. */
+static bool is_credible(const struct line *line)
+{
+    enum operation operation = line_operation(line);
+    return line->ending == ENDING_DOUBTFUL && (operation == OP_WRITE || operation == OP_COPY ||
+                                               operation == OP_NONE || operation == OP_IOCTL);
+}
+
+bool line_reader_next(struct line_reader *reader, struct line *line)
+{
+    struct input *input = reader->input;
+    struct span text;
+    if (failed(&input->failure) || !read_text(input, &text))
+        return false;
+    line->file = input->name;
+    line->number = input->line_number;
+    line_parse(line, text, reader->wanted);
+    if (is_broken(line))
+        mend(reader, line);
+    if (line->ending == ENDING_TOO_DEEP)
+        return FAIL(&input->failure, "%s: line %" PRIu64 " nests more than %d brackets deep",
+                    input->name, line->number, MAX_NESTING);
+    if (line->kind < LINE_CALL)
+        return true;
+    if (frame_follows(input))
+        gather_frames(reader, line);
+    complete_time(reader, line);
+    if (is_broken(line) && !is_credible(line))
+        line->kind = LINE_UNREADABLE;
+    return true;
+}
+
+void line_reader_close(struct line_reader *reader)
+{
+    input_close(reader->input);
+    reader->input = NULL;
+    buffer_free(&reader->mended);
+}

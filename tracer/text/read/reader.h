@@ -1,0 +1,26 @@
+/* The lines of one file, with calls mended that other text broke in two, and with full times. */
+#pragma once
+
+#include "stctrace/buffer.h"
+#include "tracer/replay/input.h"
+#include "tracer/text/read/line.h"
+
+struct line_reader {
+    struct input *input;
+    const struct call_set *wanted;
+    struct buffer mended;
+
+    enum time_base time_base; /* That of the first line with a time. */
+    bool whole_seconds;       /* -r without fractions, whose times look like pids. */
+    bool has_clock;
+    int64_t clock; /* The time of the last line. Set it first to say which day a file starts on. */
+};
+
+/* The line lasts until the next call. False at the end, and on a failure of the input. */
+bool line_reader_next(struct line_reader *reader, struct line *line);
+
+/* Closes the input too. */
+void line_reader_close(struct line_reader *reader);
+
+/* The moment with this time of day that is nearest to `clock`. */
+int64_t nearest_time_of_day(int64_t time_of_day, int64_t clock);

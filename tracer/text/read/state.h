@@ -1,0 +1,137 @@
+/*
+ * What the parts of the log reader share.
+ *
+ * Any function that takes the log may look ahead, which can move the current line: callers fetch
+ * it again with current_line() afterwards.
+ */
+#pragma once
+
+#include "tracer/text/read/decode.h"
+#include "tracer/text/read/frames.h"
+#include "tracer/text/read/log.h"
+#include "tracer/text/read/window.h"
+
+/* The id of a first process whose pid the log never gives. Its key is 0 until the log does. */
+enum { STAND_IN_TID = 1 };
+
+/* A call whose first half has been read. */
+struct pending_call {
+    bool active;
+    enum call_id call;
+    struct prefix prefix;
+    uint32_t stack;
+    size_t name_size;
+    struct buffer text; /* The name, then the arguments so far. */
+};
+
+struct task {
+    int32_t key;      /* The id on its lines. */
+    int32_t tid, pid; /* Those in its events. */
+    int32_t parent_pid;
+    enum abi abi;
+    bool has_lines;
+    bool called_exit; /* With -qq, and before strace 4.7, no line confirms an exit. */
+    int exit_status;
+    int32_t early_child;  /* It appeared before the clone that made it returned. */
+    uint64_t last_search; /* The last search for a creator that ruled this task out. */
+    struct pending_call pending;
+};
+
+/* Lines of one kind that could not be used. */
+struct tally {
+    uint64_t count, first_number;
+    const char *first_file;
+};
+
+struct log {
+    struct source source;
+    struct window window;
+    struct sink *sink;
+    struct needs needs;
+    struct call_set wanted; /* Those to be sent. */
+    struct call_set parsed; /* Those too that the reader itself needs. */
+    struct call_decoder decoder;
+    struct frame_tree frames;
+    enum time_base time_base;
+
+    struct map tasks;
+    struct task *last_task;
+    struct task *unprefixed; /* The task of lines without a pid, while that is known. */
+    int32_t root_key;
+    uint64_t search_count;
+
+    bool started, has_pids, has_calls, has_opens, has_transfers;
+    uint64_t unparsed_lines, untraced_children;
+    struct tally foreign_lines, lone_halves, guessed_tasks;
+};
+
+static inline const struct line *current_line(const struct log *log)
+{
+    return log->window.current;
+}
+
+static inline struct task *find_task(const struct log *log, int32_t key)
+{
+    return map_get(&log->tasks, (uint64_t)key);
+}
+
+static inline void tally_line(struct tally *tally, const struct line *line)
+{
+    if (tally->count++ == 0) {
+        tally->first_number = line->number;
+        tally->first_file = line->file;
+    }
+}
+
+/* tasks.c */
+
+/* The task of the current line. EVENT_TASK has been sent for it. */
+struct task *task_of_line(struct log *log);
+
+/* The current line is the successful end of a call of `creator` that made a task. */
+void task_spawned(struct log *log, struct task *creator, uint64_t clone_flags);
+
+void task_end(struct log *log, struct task *task, int wait_status, bool detached);
+
+/* Forgets the task without any event. */
+void task_remove(struct log *log, struct task *task);
+
+struct event *begin_event(struct log *log, enum event_kind kind, const struct task *task,
+                          const struct prefix *prefix);
+void send_event(struct log *log);
+
+/* origin.c */
+
+struct origin {
+    int32_t creator_key; /* It may have no task yet. 0 stands for the task of unprefixed lines. */
+    uint64_t clone_flags;
+    bool has_creator, is_guess;
+};
+
+/* Who made the task of the current line, which has not been seen before. */
+struct origin find_origin(struct log *log, int32_t tid);
+
+/* The pid of the first process, whose own lines have none; 0 if the lines ahead do not tell. */
+int32_t find_root_tid(struct log *log);
+
+/* The id on the lines of the child for which the current line's call returned `result`, or 0. */
+int32_t find_child_key(struct log *log, const struct task *creator, int32_t result);
+
+/* Adds SLOT_CWD to the event being built, if the lines ahead show where the log began. */
+void attach_first_folder(struct log *log);
+
+/* calls.c */
+
+void handle_call(struct log *log, struct task *task);
+void handle_resumed(struct log *log, struct task *task);
+
+/* `leader` has been replaced by the thread `former_key`, which called exec. */
+void handle_superseded(struct log *log, struct task *leader, int32_t former_key);
+
+/* Sends the task's pending call, if it has one, as a call that never returned. */
+void abandon_call(struct log *log, struct task *task, bool detached);
+
+/* The id of the current line's stack; 0 if it has none, or nobody needs one for this call. */
+uint32_t stack_of_line(struct log *log, enum call_id call);
+
+void count_unreadable(struct log *log);

@@ -1,0 +1,174 @@
+/* The structures and arrays that the model needs, each as the attachment that its role promises. */
+#include <sys/sysmacros.h>
+
+#include "tracer/text/read/decode.h"
+#include "tracer/text/read/value.h"
+
+enum { MAX_PASSED_DESCRIPTORS = 1024 };
+
+/* statx gives a device as two fields, which come together. */
+static uint64_t with_device_part(uint64_t device, struct span label, uint64_t value)
+{
+    if (span_ends(label, "_major"))
+        return makedev((unsigned)value, minor(device));
+    return span_ends(label, "_minor") ? makedev(major(device), (unsigned)value) : value;
+}
+
+static uint64_t *identity_field(struct file_identity *identity, struct span label, uint64_t *bit)
+{
+    const struct {
+        const char *name;
+        uint64_t *field, bit;
+    } fields[] = {
+        {"mode", &identity->mode, IDENTITY_MODE},    {"size", &identity->size, IDENTITY_SIZE},
+        {"dev", &identity->device, IDENTITY_DEVICE}, {"ino", &identity->inode, IDENTITY_INODE},
+        {"nlink", &identity->links, IDENTITY_LINKS}, {"rdev", &identity->rdev, IDENTITY_RDEV},
+    };
+    if (!take_suffix(&label, "_major"))
+        take_suffix(&label, "_minor");
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (span_first(label) == fields[i].name[0] && span_is(label, fields[i].name)) {
+            *bit = fields[i].bit;
+            return fields[i].field;
+        }
+    }
+    return NULL;
+}
+
+static void attach_identity(struct event_builder *builder, int slot, struct span list)
+{
+    struct file_identity identity = {0};
+    for (struct item item; take_element(&list, &item);) {
+        struct span label = take_label(&item.text);
+        bool extended = take(&label, "stx_");
+        uint64_t value, bit;
+        uint64_t *field =
+            extended || take(&label, "st_") ? identity_field(&identity, label, &bit) : NULL;
+        if (!field || !read_value(item.text, &value))
+            continue;
+        *field = with_device_part(*field, label, value);
+        identity.known |= bit;
+        if (!extended && (bit == IDENTITY_SIZE || bit == IDENTITY_RDEV))
+            break; /* Only times are left. */
+    }
+    if (identity.known)
+        builder_attach(builder, ATTACH_IDENTITY, slot, &identity, sizeof identity);
+}
+
+static bool read_field(struct span list, const char *name, uint64_t *value)
+{
+    for (struct item item; take_element(&list, &item);)
+        if (span_is(take_label(&item.text), name))
+            return read_value(item.text, value);
+    return false;
+}
+
+static void attach_fields(struct event_builder *builder, int slot, struct span list,
+                          const char *const *names, size_t count)
+{
+    uint64_t *words = builder_room(builder, count * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        if (!read_field(list, names[i], &words[i]))
+            return;
+    builder_commit(builder, ATTACH_WORDS, slot, count * sizeof *words);
+}
+
+struct descriptors {
+    uint64_t numbers[MAX_PASSED_DESCRIPTORS];
+    uint32_t count;
+};
+
+static void take_descriptors(struct call_decoder *decoder, int slot, struct span *list,
+                             struct descriptors *found)
+{
+    struct item item;
+    while (found->count < MAX_PASSED_DESCRIPTORS && take_item(list, &item) &&
+           take_number(&item.text, &found->numbers[found->count])) {
+        attach_descriptor_name(decoder, item.decoration, slot, found->count++);
+        if (!take(list, ","))
+            break;
+    }
+}
+
+/* Takes text through the next "cmsg_type=" that is not inside the data of a message. */
+static bool take_control_type(struct span *text)
+{
+    struct span rest = *text;
+    while (take_through(&rest, "cmsg_type=")) {
+        const char *quote;
+        while (text->at < rest.at &&
+               (quote = span_find_byte((struct span){text->at, rest.at}, '"'))) {
+            quote = closing_quote((struct span){quote + 1, text->end});
+            text->at = quote ? quote + 1 : text->end;
+        }
+        if (text->at < rest.at) {
+            *text = rest;
+            return true;
+        }
+        rest = *text;
+    }
+    return false;
+}
+
+/* "cmsg_type=SCM_RIGHTS, cmsg_data=[3, 4]", once "[3, 4]" or "{3, 4}" without the name. */
+static void take_rights(struct call_decoder *decoder, int slot, struct span text,
+                        struct descriptors *found)
+{
+    while (take_control_type(&text)) {
+        struct item type;
+        if (!take_item(&text, &type) || !take(&text, ", "))
+            return;
+        if (!span_find(type.text, "SCM_RIGHTS") && !span_is(type.text, "0x1"))
+            continue;
+        take_label(&text);
+        if (take(&text, "[") || take(&text, "{"))
+            take_descriptors(decoder, slot, &text, found);
+    }
+}
+
+static void attach_descriptors(struct call_decoder *decoder, enum role role, int slot,
+                               struct span list)
+{
+    struct descriptors found;
+    found.count = 0;
+    if (role == ROLE_MESSAGE)
+        take_rights(decoder, slot, list, &found);
+    else
+        take_descriptors(decoder, slot, &list, &found);
+    if (found.count)
+        builder_attach(&decoder->builder, ATTACH_WORDS, slot, found.numbers,
+                       found.count * sizeof found.numbers[0]);
+}
+
+void attach_structure(struct call_decoder *decoder, enum role role, int slot, struct span value)
+{
+    static const char *const flags[] = {"flags"};
+    static const char *const clone_range[] = {"src_fd", "src_offset", "src_length", "dest_offset"};
+    struct event_builder *builder = &decoder->builder;
+    struct span list = list_inside(value);
+    uint64_t word;
+    switch (role) {
+    case ROLE_OFFSET_POINTER:
+    case ROLE_OFFSET2_POINTER:
+    case ROLE_RESULT_POINTER:
+        if (take_number(&list, &word))
+            builder_attach(builder, ATTACH_WORDS, slot, &word, sizeof word);
+        break;
+    case ROLE_FLAGS_POINTER:
+        attach_fields(builder, slot, list, flags, COUNT_OF(flags));
+        break;
+    case ROLE_VALUE:
+        if (event_value(&builder->event, ROLE_COMMAND, 0) == REQUEST_FICLONERANGE)
+            attach_fields(builder, slot, list, clone_range, COUNT_OF(clone_range));
+        break;
+    case ROLE_STAT:
+        attach_identity(builder, slot, list);
+        break;
+    case ROLE_FD_PAIR:
+    case ROLE_MESSAGE:
+        attach_descriptors(decoder, role, slot, list);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,167 @@
+#include "tracer/text/read/value.h"
+
+#include <sys/sysmacros.h>
+
+#include "stctrace/clock.h"
+#include "tracer/abi/constants.h"
+#include "tracer/text/read/syntax.h"
+
+enum { NO_DIGIT = 16 };
+
+static unsigned digit_value(char c)
+{
+    if (is_digit(c))
+        return (unsigned)(c - '0');
+    c |= 'a' - 'A';
+    return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a' + 10) : NO_DIGIT;
+}
+
+/* Up to `limit` digits of `bits` bits each. */
+static bool take_digits(struct span *text, unsigned bits, size_t limit, uint64_t *value)
+{
+    const char *at = text->at, *end = limit < span_size(*text) ? at + limit : text->end;
+    uint64_t sum = 0;
+    for (unsigned digit; at < end && (digit = digit_value(*at)) < 1U << bits; at++) {
+        if (sum >> (64 - bits))
+            return false;
+        sum = sum << bits | digit;
+    }
+    if (at == text->at)
+        return false;
+    text->at = at;
+    *value = sum;
+    return true;
+}
+
+bool take_hexadecimal(struct span *text, uint64_t *value)
+{
+    return take_digits(text, 4, SIZE_MAX, value);
+}
+
+bool take_number(struct span *text, uint64_t *value)
+{
+    struct span rest = *text;
+    bool negative = take(&rest, "-");
+    bool read = span_first(rest) != '0' ? take_decimal(&rest, value)
+                : take(&rest, "0x")     ? take_hexadecimal(&rest, value)
+                                        : take_digits(&rest, 3, SIZE_MAX, value);
+    if (!read)
+        return false;
+    if (negative)
+        *value = -*value;
+    *text = rest;
+    return true;
+}
+
+bool take_seconds(struct span *text, int64_t *nanoseconds)
+{
+    uint64_t seconds;
+    if (!take_decimal(text, &seconds) || seconds > MAX_SECONDS)
+        return false;
+    int64_t fraction = 0, scale = SECOND;
+    if (take(text, ".")) {
+        const char *at = text->at;
+        for (; at < text->end && is_digit(*at); at++) {
+            scale /= 10;
+            fraction += scale * (*at - '0');
+        }
+        text->at = at;
+    }
+    *nanoseconds = (int64_t)seconds * SECOND + fraction;
+    return true;
+}
+
+static bool take_device(struct span *text, uint64_t *value)
+{
+    uint64_t major_number, minor_number;
+    if (!take_number(text, &major_number) || !take(text, ", ") || !take_number(text, &minor_number))
+        return false;
+    *value = makedev((unsigned)major_number, (unsigned)minor_number);
+    return take(text, ")");
+}
+
+static bool take_name(struct span *text, uint64_t *value)
+{
+    bool known = false;
+    do { /* An ioctl request can have several: "BTRFS_IOC_CLONE or FICLONE". */
+        struct span name = take_word(text);
+        if (span_is(name, "NULL")) {
+            *value = 0;
+            return true;
+        }
+        if (span_is(name, "makedev"))
+            return take(text, "(") && take_device(text, value);
+        known = known || constant_by_name(name.at, span_size(name), value);
+    } while (take(text, " or "));
+    return known;
+}
+
+static bool take_atom(struct span *text, uint64_t *value)
+{
+    return take_number(text, value) || (is_word_byte(span_first(*text)) && take_name(text, value));
+}
+
+static bool take_term(struct span *text, uint64_t *value)
+{
+    bool known = take_atom(text, value);
+    uint64_t shift;
+    if (take(text, "<<")) {
+        known = take_atom(text, &shift) && known && shift < 64;
+        *value = known ? *value << shift : 0;
+    }
+    if (take(text, " /*"))
+        take_through(text, "*/");
+    return known;
+}
+
+bool read_value(struct span text, uint64_t *value)
+{
+    bool known = false;
+    uint64_t sum = 0;
+    do {
+        uint64_t term = 0;
+        if (take_term(&text, &term)) {
+            sum |= term;
+            known = true;
+        }
+    } while (take(&text, "|"));
+    *value = sum;
+    return known;
+}
+
+static char take_escape(struct span *text)
+{
+    static const char letters[] = "abtnvfr"; /* In the order of their codes, from 7. */
+    uint64_t code;
+    if (take_digits(text, 3, 3, &code))
+        return (char)code;
+    if (span_is_empty(*text))
+        return '\\';
+    char letter = *text->at++;
+    if (letter == 'x' && take_digits(text, 4, 2, &code))
+        return (char)code;
+    const char *found = memchr(letters, letter, sizeof letters - 1);
+    return (char)(found ? '\a' + (found - letters) : letter);
+}
+
+size_t unescape(struct span text, char *out)
+{
+    char *end = out;
+    for (const char *backslash; (backslash = span_find_byte(text, '\\'));) {
+        end = mempcpy(end, text.at, (size_t)(backslash - text.at));
+        text.at = backslash + 1;
+        *end++ = take_escape(&text);
+    }
+    memcpy(end, text.at, span_size(text));
+    return (size_t)(end - out) + span_size(text);
+}
+
+bool read_quoted(struct span text, struct span *inside, bool *truncated)
+{
+    const char *quote = take(&text, "\"") ? closing_quote(text) : NULL;
+    if (!quote)
+        return false;
+    *inside = (struct span){text.at, quote};
+    *truncated = span_starts((struct span){quote + 1, text.end}, "...");
+    return true;
+}
