@@ -57,7 +57,8 @@ static bool open_reader(struct file_set *set, const struct member *member,
 /* Learns when the file begins and which tasks it creates. */
 static bool survey(struct file_set *set, struct member *member)
 {
-    struct line_reader reader = {.wanted = &(struct call_set){0}};
+    static const struct call_set none;
+    struct line_reader reader = {.wanted = &none};
     if (!open_reader(set, member, &reader, NULL))
         return false;
     struct line line;
