@@ -6,6 +6,7 @@
 
 #include "stctrace/map.h"
 #include "stctrace/progress.h"
+#include "tracer/record/recording.h"
 #include "tracer/text/read/log.h"
 
 enum { STEPS_BETWEEN_UPDATES = 4096 };
@@ -75,6 +76,8 @@ static struct source *open_source(struct replay *replay, size_t index, struct fa
         return NULL;
     if (replay->options->format)
         return block_list_open(input, failure);
+    if (is_recording(input))
+        return recording_open(input, failure);
     gather_set(replay, index);
     if (replay->set_paths.count < 2)
         return log_open(input, &replay->needs, failure);
