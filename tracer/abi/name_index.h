@@ -32,10 +32,10 @@ static inline struct name_entry *name_index_probe(const struct name_index *index
 }
 
 /* A name keeps its first value. */
-static inline void name_index_add(struct name_index *index, const char *text, uint64_t value)
+static inline void name_index_add(struct name_index *index, const char *text, size_t length,
+                                  uint64_t value)
 {
     assert(2 * index->count < index->capacity);
-    size_t length = strlen(text);
     struct name_entry *entry = name_index_probe(index, text, length);
     if (!entry->text) {
         *entry = (struct name_entry){text, length, value};

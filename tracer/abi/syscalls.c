@@ -107,7 +107,7 @@ static struct name_index names = {name_entries, 0, COUNT_OF(name_entries)};
 static void index_names(void)
 {
     for (uint64_t call = CALL_UNKNOWN + 1; call < CALL_COUNT; call++)
-        name_index_add(&names, rows[call].name, call);
+        name_index_add(&names, rows[call].name, strlen(rows[call].name), call);
 }
 
 enum call_id syscall_by_name(const char *name, size_t length)

@@ -1,0 +1,155 @@
+/* The decoder's two ends: where its bytes come from, and where its text goes. */
+#include "tracer/abi/decoder.h"
+
+/* No call moves more at once; a larger length is a program's mistake. */
+enum { MAX_COPY = 1 << 30, FIRST_STRING_READ = 256, FIRST_X32_ONLY_CALL = 512 };
+
+struct decoder decoder_begin(const struct event *event, const struct decoding_style *style)
+{
+    /* x32 has numbers of its own for the calls whose structures hold pointers. */
+    bool narrow =
+        event->abi == ABI_I386 || event->abi == ABI_ARM ||
+        (event->abi == ABI_X32 && (event->number & ~(uint32_t)X32_CALL_BIT) >= FIRST_X32_ONLY_CALL);
+    return (struct decoder){
+        .event = event, .style = style, .narrow = narrow, .now = ON_ENTRY, .split = SIZE_MAX};
+}
+
+static enum attachment_type memory_type(const struct decoder *decoder)
+{
+    return decoder->now == ON_ENTRY ? ATTACH_MEMORY_IN : ATTACH_MEMORY_OUT;
+}
+
+static uint8_t *scratch(struct decoder *decoder, size_t size)
+{
+    uint8_t *bytes = reallocate(NULL, size, 1);
+    ARRAY_PUSH(decoder->copies, bytes);
+    return bytes;
+}
+
+/* A copy is known by its slot and by the low half of its address. */
+static struct datum find_copy(struct decoder *decoder, uint64_t address, size_t size)
+{
+    const struct event *event = decoder->event;
+    size_t *cursor = &decoder->cursors[decoder->now == ON_EXIT];
+    for (size_t tries = 0; tries < event->attachment_count; tries++) {
+        if (*cursor >= event->attachment_count)
+            *cursor = 0;
+        const struct attachment *copy = &event->attachments[(*cursor)++];
+        if (copy->type != memory_type(decoder) || copy->slot != decoder->slot ||
+            copy->index != (uint32_t)address)
+            continue;
+        struct datum found = {copy->data, smaller(size, copy->size), NULL};
+        if (decoder->builder) /* Its storage moves as it grows. */
+            found.bytes = memcpy(scratch(decoder, found.size), found.bytes, found.size);
+        return found;
+    }
+    return (struct datum){0};
+}
+
+static struct datum keep_copy(struct decoder *decoder, uint64_t address, const uint8_t *bytes,
+                              size_t size)
+{
+    if (size)
+        builder_attach(decoder->builder, memory_type(decoder), decoder->slot, bytes, size)->index =
+            (uint32_t)address;
+    return (struct datum){bytes, size, NULL};
+}
+
+struct datum peek(struct decoder *decoder, uint64_t address, size_t size)
+{
+    if (!address || !size)
+        return (struct datum){0};
+    if (decoder->capturing != decoder->now)
+        return find_copy(decoder, address, size);
+    size = smaller(size, MAX_COPY);
+    uint8_t *bytes = scratch(decoder, size);
+    size = decoder->memory->read(decoder->memory->context, address, bytes, size);
+    return keep_copy(decoder, address, bytes, size);
+}
+
+const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size)
+{
+    struct datum found = peek(decoder, address, size);
+    return size && found.size == size ? found.bytes : NULL;
+}
+
+struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
+{
+    if (!address || decoder->capturing != decoder->now)
+        return peek(decoder, address, size);
+    for (size_t step = FIRST_STRING_READ;; step *= 16) {
+        step = smaller(step, size);
+        uint8_t *bytes = scratch(decoder, step);
+        size_t got = decoder->memory->read(decoder->memory->context, address, bytes, step);
+        const uint8_t *end = memchr(bytes, '\0', got);
+        if (end || got < step || step == size)
+            return keep_copy(decoder, address, bytes, end ? (size_t)(end - bytes) + 1 : got);
+    }
+}
+
+bool await_exit(struct decoder *decoder)
+{
+    if (decoder->out && decoder->split == SIZE_MAX)
+        decoder->split = decoder->out->size;
+    decoder->now = ON_EXIT;
+    return decoder->capturing != ON_ENTRY && event_succeeded(decoder->event);
+}
+
+bool await_output(struct decoder *decoder, struct datum pointer)
+{
+    if (await_exit(decoder))
+        return true;
+    put_address(decoder, number_in(pointer));
+    return false;
+}
+
+void put_unsigned(struct decoder *decoder, uint64_t number)
+{
+    if (decoder->out)
+        text_unsigned(decoder->out, number);
+}
+
+void put_signed(struct decoder *decoder, int64_t number)
+{
+    if (decoder->out)
+        text_signed(decoder->out, number);
+}
+
+void put_hex(struct decoder *decoder, uint64_t number)
+{
+    if (decoder->out)
+        text_hex(decoder->out, number);
+}
+
+void put_address(struct decoder *decoder, uint64_t address)
+{
+    if (address)
+        put_hex(decoder, address);
+    else
+        put(decoder, "NULL");
+}
+
+void put_quoted(struct decoder *decoder, const void *bytes, size_t size)
+{
+    if (decoder->out)
+        text_quoted(decoder->out, bytes, size, decoder->style->hex);
+}
+
+void put_format(struct decoder *decoder, const char *format, ...)
+{
+    if (!decoder->out)
+        return;
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    put(decoder, text);
+}
+
+void put_separator(struct decoder *decoder, bool *first, const char *separator)
+{
+    if (!*first)
+        put(decoder, separator);
+    *first = false;
+}

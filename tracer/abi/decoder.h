@@ -1,0 +1,165 @@
+/*
+ * The walk over formats. It runs up to three times for a call: on entry and on exit to capture,
+ * when peek() copies from the task into the event and nothing is written; and to print, when
+ * peek() finds those copies again. Memory that is not there is shown as its address, whether the
+ * pointer was bad or the recording is plain.
+ *
+ * The bytes come from a traced program or from a file, so no length in them is trusted.
+ */
+#pragma once
+
+#include "stctrace/descriptor_lookup.h"
+#include "tracer/abi/contents.h"
+#include "tracer/abi/format.h"
+#include "tracer/abi/text.h"
+
+struct decoding_style {
+    size_t string_limit;
+    bool unabridged;
+    enum hex_strings hex;
+    enum descriptor_names names;
+    struct descriptor_lookup *lookup; /* May be NULL. */
+};
+
+struct decoder {
+    const struct event *event;
+    const struct decoding_style *style;
+    bool narrow;        /* Structures have their 32-bit layout. */
+    int slot;           /* The argument that is being walked. */
+    enum timing now;    /* The moment whose memory a pointer leads to. */
+    uint64_t data_left; /* How much of an iovec's buffers holds data. */
+    size_t cursors[2];  /* Copies are asked for in the order in which they were made. */
+
+    /* Printing. */
+    struct buffer *out;
+    size_t split; /* Where in `out` the text first depends on the exit; SIZE_MAX if nowhere. */
+
+    /* Capturing. */
+    struct event_builder *builder;
+    const struct memory_reader *memory;
+    enum timing capturing;
+    ARRAY(void *) copies;
+};
+
+struct decoder decoder_begin(const struct event *event, const struct decoding_style *style);
+
+/* Memory of the moment `now`. It may be shorter than asked for, and lasts as long as the walk. */
+struct datum peek(struct decoder *decoder, uint64_t address, size_t size);
+
+/* NULL unless all of it is there. */
+const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size);
+
+/* Up to `size` bytes, ending early with a NUL. */
+struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size);
+
+/* What follows depends on the call's exit. Returns whether it has succeeded. */
+bool await_exit(struct decoder *decoder);
+
+static inline uint64_t load(const uint8_t *bytes, size_t size)
+{
+    uint64_t number = 0;
+    if (size >= 8)
+        memcpy(&number, bytes, 8);
+    else if (size == 4)
+        memcpy(&number, bytes, 4);
+    else
+        memcpy(&number, bytes, size);
+    return number;
+}
+
+static inline uint64_t number_in(struct datum datum)
+{
+    return load(datum.bytes, datum.size);
+}
+
+static inline int64_t signed_in(struct datum datum)
+{
+    size_t spare = datum.size && datum.size < 8 ? 64 - 8 * datum.size : 0;
+    return (int64_t)(number_in(datum) << spare) >> spare;
+}
+
+static inline struct datum datum_at(const uint8_t *record, size_t offset, size_t size)
+{
+    return (struct datum){record + offset, size, record};
+}
+
+static inline size_t word_size(const struct decoder *decoder)
+{
+    return decoder->narrow ? 4 : 8;
+}
+
+static inline uint64_t load_word(const struct decoder *decoder, const uint8_t *record, size_t index)
+{
+    return load(record + index * word_size(decoder), word_size(decoder));
+}
+
+static inline size_t size_of(const struct decoder *decoder, const struct format *format)
+{
+    return format->size[decoder->narrow];
+}
+
+/* An argument, or for SLOT_RESULT the result. */
+static inline uint64_t argument(const struct decoder *decoder, int slot)
+{
+    return slot == SLOT_RESULT ? (uint64_t)decoder->event->result : decoder->event->args[slot];
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many items of an array are shown. */
+static inline size_t item_limit(const struct decoder *decoder)
+{
+    return decoder->style->unabridged ? SIZE_MAX : decoder->style->string_limit;
+}
+
+/* Each of these does nothing while capturing. */
+static inline void put(struct decoder *decoder, const char *text)
+{
+    if (decoder->out)
+        buffer_add_string(decoder->out, text);
+}
+
+void put_unsigned(struct decoder *decoder, uint64_t number);
+void put_signed(struct decoder *decoder, int64_t number);
+void put_hex(struct decoder *decoder, uint64_t number);
+void put_address(struct decoder *decoder, uint64_t address);
+void put_quoted(struct decoder *decoder, const void *bytes, size_t size);
+void put_format(struct decoder *decoder, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Writes `separator` unless `*first` is set, and clears that. */
+void put_separator(struct decoder *decoder, bool *first, const char *separator);
+
+/* NULL if a choice has no such name. */
+const struct name *find_name(const struct format *choice, uint64_t value);
+
+/* The format that applies to this call, once commands and conditions are settled; NULL if none. */
+const struct format *resolve(const struct decoder *decoder, const struct format *format);
+
+void show(struct decoder *decoder, const struct format *format, struct datum datum);
+void show_number(struct decoder *decoder, const struct format *format, uint64_t number);
+
+/* The members of a structure, without the braces. Those beyond the datum's end are left out. */
+void show_members(struct decoder *decoder, const struct format *structure, struct datum datum);
+
+/* Each follows a pointer into the memory of the moment `now`. */
+void show_target(struct decoder *decoder, const struct format *target, uint64_t address);
+void show_vector(struct decoder *decoder, const struct format *item, uint64_t address,
+                 uint64_t count);
+void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum hex_strings hex);
+void show_string_at(struct decoder *decoder, uint64_t address, size_t limit);
+
+/* Waits for the exit; if the call failed, shows the pointer as an address and returns false. */
+bool await_output(struct decoder *decoder, struct datum pointer);
+
+/* Shows a descriptor, with -y's name. The event may have one at the current slot and `index`. */
+void show_descriptor(struct decoder *decoder, int fd, uint32_t index);
+
+/* For a descriptor inside a structure. */
+void show_nested_descriptor(struct decoder *decoder, int fd);
+
+/* Shows what an argument's role carries, for an event that has no memory. False if nothing. */
+bool show_from_role(struct decoder *decoder, const struct format *target);

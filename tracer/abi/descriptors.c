@@ -1,0 +1,80 @@
+/* Descriptors as -y and -yy show them. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "tracer/abi/decoder.h"
+
+/* A device's detail follows its name; that of a socket or a pidfd takes the name's place. */
+static void put_name(struct decoder *decoder, const char *name, const char *detail, bool deleted)
+{
+    bool is_path = name[0] == '/';
+    buffer_add_byte(decoder->out, '<');
+    if (is_path || !detail)
+        text_escaped(decoder->out, name, strlen(name), decoder->style->hex, true);
+    if (detail) {
+        put(decoder, is_path ? "<" : "");
+        put(decoder, detail);
+        put(decoder, is_path ? ">" : "");
+    }
+    buffer_add_byte(decoder->out, '>');
+    if (deleted)
+        put(decoder, "(deleted)");
+}
+
+static const char *device_detail(const struct file_identity *identity, char *text, size_t size)
+{
+    if (!identity || !(identity->known & IDENTITY_RDEV) ||
+        (!S_ISCHR(identity->mode) && !S_ISBLK(identity->mode)))
+        return NULL;
+    snprintf(text, size, "%s %u:%u", S_ISCHR(identity->mode) ? "char" : "block",
+             major(identity->rdev), minor(identity->rdev));
+    return text;
+}
+
+static void put_description(struct decoder *decoder, int fd, uint32_t index)
+{
+    const struct event *event = decoder->event;
+    const struct attachment *name = event_attachment_at(event, ATTACH_NAME, decoder->slot, index);
+    struct descriptor_lookup *lookup = decoder->style->lookup;
+    bool detailed = decoder->style->names == NAMES_DETAILS;
+    struct descriptor_facts facts;
+    char device[32];
+    if (name) {
+        const struct attachment *given =
+            event_attachment_at(event, ATTACH_DETAIL, decoder->slot, index);
+        const char *detail = given ? given->data
+                                   : device_detail(event_identity(event, decoder->slot, index),
+                                                   device, sizeof device);
+        put_name(decoder, name->data, detailed ? detail : NULL, name->flags & ATTACHMENT_DELETED);
+    } else if (lookup && decoder->slot != SLOT_RESULT && lookup->find(lookup, event, fd, &facts) &&
+               facts.name) {
+        const char *detail =
+            detailed ? device_detail(&facts.identity, device, sizeof device) : NULL;
+        put_name(decoder, facts.name, detail, facts.deleted);
+    }
+}
+
+void show_descriptor(struct decoder *decoder, int fd, uint32_t index)
+{
+    if (!decoder->out)
+        return;
+    bool is_cwd = fd == AT_FDCWD && decoder->slot < MAX_ARGUMENTS &&
+                  syscall_row(decoder->event->call)->arguments[decoder->slot].kind == ARG_DIRFD;
+    if (is_cwd)
+        put(decoder, "AT_FDCWD");
+    else
+        text_signed(decoder->out, fd);
+    if (decoder->style->names != NAMES_NONE && (fd >= 0 || is_cwd))
+        put_description(decoder, fd, index);
+}
+
+void show_nested_descriptor(struct decoder *decoder, int fd)
+{
+    uint32_t index = NESTED_DESCRIPTOR | (uint32_t)fd;
+    const struct memory_reader *memory = decoder->memory;
+    if (decoder->capturing == decoder->now && decoder->style->names != NAMES_NONE && fd >= 0 &&
+        memory->describe)
+        memory->describe(memory->context, decoder->builder, fd, decoder->slot, index);
+    show_descriptor(decoder, fd, index);
+}

@@ -1,0 +1,137 @@
+/*
+ * A format describes how a value is shown: a number, a set of flags, a structure, a pointer to
+ * another format. Formats are constant data. One walk over them (decoder.h) both finds the memory
+ * that a call needs and prints it, so the two cannot disagree.
+ *
+ * Sizes and offsets come in pairs: for 64-bit tasks, then for 32-bit ones.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct decoder;
+struct format;
+
+/* An argument, a member or an item, as little-endian bytes. */
+struct datum {
+    const uint8_t *bytes;
+    size_t size;
+    const uint8_t *record; /* The structure that it is a member of, or NULL. */
+};
+
+enum format_kind {
+    FORMAT_SIGNED,
+    FORMAT_UNSIGNED,
+    FORMAT_HEX,
+    FORMAT_OCTAL,
+    FORMAT_ADDRESS,
+    FORMAT_CHOICE, /* One of `names`; any other value goes by `target`, or is called `unknown`. */
+    FORMAT_FLAGS,  /* Any of `names`, after the bits under `mask` as the `target`. */
+    FORMAT_TEXT,   /* Characters in place, up to a NUL. */
+    FORMAT_ANNOTATED, /* By `target`, then in parentheses by `selector` if that has a name. */
+    FORMAT_STRUCTURE, /* `members`. */
+    FORMAT_ARRAY,     /* As many of `target` as fill the datum. */
+    FORMAT_POINTER,   /* To one `target`. */
+    FORMAT_VECTOR,    /* A pointer to as many of `target` as argument `slot` says. */
+    FORMAT_OPERAND,   /* Whatever the command in argument `slot`, one of `selector`, asks for. */
+    FORMAT_OPTIONAL,  /* An argument that goes by `target` if it is `present`, else is left out. */
+    FORMAT_CUSTOM,    /* `show`, which may use `target`. */
+};
+
+/* When the task's memory is looked at. */
+enum timing { ON_ENTRY = 1 << 0, ON_EXIT = 1 << 1 };
+
+/* What a command makes of the call's result and of the arguments that follow it. */
+enum { OPERAND_RESULT, OPERAND_COUNT = 5 };
+
+struct name {
+    uint64_t value;
+    const char *text;                     /* NULL ends a list. */
+    const struct format *const *operands; /* Of a command. An argument with none is left out. */
+};
+
+enum member_rule {
+    ALWAYS,
+    IN_FULL, /* Only when nothing is abridged; otherwise "..." ends the structure. */
+    UNLESS_ZERO,
+};
+
+struct place {
+    uint16_t offset, size;
+};
+
+struct member {
+    const char *name;
+    struct place place[2];
+    const struct format *format; /* NULL ends a list. */
+    enum member_rule rule;
+    uint32_t needs; /* If set, the structure starts with flags, of which one of these must be on. */
+    bool (*present)(const struct decoder *decoder, const uint8_t *record);
+};
+
+struct format {
+    enum format_kind kind;
+    uint16_t size[2]; /* Needed only by the target of a pointer or an array. */
+    unsigned timing;  /* Of a pointer, a vector or a custom format; 0 if it follows no pointer. */
+    int slot, operand;
+    uint64_t mask;
+    const struct format *target, *selector;
+    const struct name *names;
+    const char *unknown;
+    const struct member *members;
+    bool (*present)(const struct decoder *decoder);
+    void (*show)(struct decoder *decoder, struct datum datum);
+};
+
+/* The rest is the notation in which formats are written. */
+
+// clang-format off
+#define ANONYMOUS(...) (&(const struct format){__VA_ARGS__})
+
+/* These make pointers to formats, and are the ones that syscalls.def uses. */
+#define AS(name) (&name##_format)
+#define IN(name) ANONYMOUS(POINTER_TO(AS(name), ON_ENTRY))
+#define OUT(name) ANONYMOUS(POINTER_TO(AS(name), ON_EXIT))
+#define INOUT(name) ANONYMOUS(POINTER_TO(AS(name), ON_ENTRY | ON_EXIT))
+#define IN_ARRAY(name, count) ANONYMOUS(VECTOR_OF(AS(name), ON_ENTRY, count))
+#define OUT_ARRAY(name, count) ANONYMOUS(VECTOR_OF(AS(name), ON_EXIT, count))
+#define RESULT SLOT_RESULT
+
+/* These go inside the braces of a format. */
+#define SIZE(wide, narrow) .size = {wide, narrow}
+#define CHOICE(unknown_, ...) .kind = FORMAT_CHOICE, .unknown = (unknown_), NAMES(__VA_ARGS__)
+#define CHOICE_OR(other, ...) .kind = FORMAT_CHOICE, .target = (other), NAMES(__VA_ARGS__)
+#define FLAGS(unknown_, ...) .kind = FORMAT_FLAGS, .unknown = (unknown_), NAMES(__VA_ARGS__)
+#define FLAGS_AFTER(first, bits, ...) .target = (first), .mask = (bits), FLAGS(NULL, __VA_ARGS__)
+#define ANNOTATED(number, meaning) .kind = FORMAT_ANNOTATED, .target = (number), .selector = (meaning)
+#define NAMES(...) .names = (const struct name[]){__VA_ARGS__, {0}}
+#define STRUCTURE(wide, narrow, ...) \
+    .kind = FORMAT_STRUCTURE, SIZE(wide, narrow), .members = (const struct member[]){__VA_ARGS__, {0}}
+#define ARRAY_OF(item) .kind = FORMAT_ARRAY, .target = (item)
+#define BOXED(item, wide, narrow) .kind = FORMAT_ARRAY, .target = (item), SIZE(wide, narrow)
+#define POINTER_TO(target_, when) .kind = FORMAT_POINTER, .target = (target_), .timing = (when)
+#define VECTOR_OF(item, when, count) \
+    .kind = FORMAT_VECTOR, .target = (item), .timing = (when), .slot = (count)
+#define OPERAND(number, commands, slot_, otherwise) \
+    .kind = FORMAT_OPERAND, .operand = (number), .selector = (commands), .slot = (slot_), \
+    .target = (otherwise)
+#define OPTIONAL(target_, test) .kind = FORMAT_OPTIONAL, .target = (target_), .present = (test)
+#define CUSTOM(function, when) .kind = FORMAT_CUSTOM, .show = (function), .timing = (when)
+
+/* Names. NEW is for those that the system's headers may lack, or give another value. */
+#define N(name) {(uint64_t)(name), #name, NULL}
+#define NEW(name, value) {(value), #name, NULL}
+#define OPERANDS(...) (const struct format *const[OPERAND_COUNT]){__VA_ARGS__}
+#define TAKES(name, ...) {(name), #name, OPERANDS(NULL, __VA_ARGS__)}
+#define GIVES(name, ...) {(name), #name, OPERANDS(__VA_ARGS__)}
+#define BARE(name) {(name), #name, OPERANDS(NULL)}
+
+/* Members, and their places. WORD(n) is the nth of a run of longs or pointers. */
+#define MEMBER(name_, place_, ...) {.name = #name_, .place = place_, .format = __VA_ARGS__}
+#define AT(offset, size) {{offset, size}, {offset, size}}
+#define AT2(offset, size, narrow_offset, narrow_size) {{offset, size}, {narrow_offset, narrow_size}}
+#define WORD(n) {{8 * (n), 8}, {4 * (n), 4}}
+#define WORDS(n, count) {{8 * (n), 8 * (count)}, {4 * (n), 4 * (count)}}
+// clang-format on

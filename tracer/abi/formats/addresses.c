@@ -1,0 +1,249 @@
+/* Socket addresses and network interfaces. */
+#include <arpa/inet.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <sys/socket.h>
+
+#include "tracer/abi/formats.h"
+
+enum { MAX_ADDRESS_SIZE = sizeof(struct sockaddr_storage) };
+
+static void show_port(struct decoder *decoder, struct datum datum)
+{
+    put_format(decoder, "htons(%u)", ntohs((uint16_t)number_in(datum)));
+}
+
+static void show_flow_label(struct decoder *decoder, struct datum datum)
+{
+    put_format(decoder, "htonl(%u)", ntohl((uint32_t)number_in(datum)));
+}
+
+static void put_host(struct decoder *decoder, int family, const uint8_t *bytes)
+{
+    char text[INET6_ADDRSTRLEN];
+    inet_ntop(family, bytes, text, sizeof text);
+    put_quoted(decoder, text, strlen(text));
+}
+
+static void show_ipv4(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "inet_addr(");
+    put_host(decoder, AF_INET, datum.bytes);
+    put(decoder, ")");
+}
+
+static void show_ipv6(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "inet_pton(AF_INET6, ");
+    put_host(decoder, AF_INET6, datum.bytes);
+    put(decoder, ", &sin6_addr)");
+}
+
+static void show_groups(struct decoder *decoder, struct datum datum)
+{
+    put_format(decoder, "%#08x", (unsigned)number_in(datum));
+}
+
+const struct format ipv4_format = {CUSTOM(show_ipv4, 0)};
+static const struct format port_format = {CUSTOM(show_port, 0)};
+
+/* Loopback is the first interface everywhere; other names belong to the traced machine. */
+const struct format interface_format = {
+    CHOICE_OR(AS(unsigned), {1, "if_nametoindex(\"lo\")", NULL})};
+
+static const struct format inet_format = {
+    STRUCTURE(16, 16, MEMBER(sin_port, AT(2, 2), AS(port)), MEMBER(sin_addr, AT(4, 4), AS(ipv4)))};
+static const struct format inet6_format = {
+    STRUCTURE(24, 24, MEMBER(sin6_port, AT(2, 2), AS(port)),
+              MEMBER(sin6_flowinfo, AT(4, 4), ANONYMOUS(CUSTOM(show_flow_label, 0))),
+              MEMBER(, AT(8, 16), ANONYMOUS(CUSTOM(show_ipv6, 0))),
+              MEMBER(sin6_scope_id, AT(24, 4), AS(unsigned)))};
+static const struct format netlink_format = {
+    STRUCTURE(12, 12, MEMBER(nl_pid, AT(4, 4), AS(signed)),
+              MEMBER(nl_groups, AT(8, 4), ANONYMOUS(CUSTOM(show_groups, 0))))};
+
+/* A name that starts with a NUL is abstract, and runs to the end of the address. */
+static void show_local_name(struct decoder *decoder, const uint8_t *name, size_t size)
+{
+    put(decoder, name[0] ? "sun_path=" : "sun_path=@");
+    if (name[0])
+        put_quoted(decoder, name, strnlen((const char *)name, size));
+    else
+        put_quoted(decoder, name + 1, size - 1);
+}
+
+static void show_sockaddr(struct decoder *decoder, struct datum datum)
+{
+    enum { LOCAL_NAME_SIZE = 108 };
+    uint64_t family = load(datum.bytes, 2);
+    const struct format *body = family == AF_INET      ? AS(inet)
+                                : family == AF_INET6   ? AS(inet6)
+                                : family == AF_NETLINK ? AS(netlink)
+                                                       : NULL;
+    put(decoder, "{sa_family=");
+    show_number(decoder, AS(family), family);
+    if (datum.size > 2) {
+        put(decoder, ", ");
+        if (family == AF_UNIX) {
+            show_local_name(decoder, datum.bytes + 2, smaller(datum.size - 2, LOCAL_NAME_SIZE));
+        } else if (body && datum.size >= size_of(decoder, body)) {
+            show_members(decoder, body, datum);
+        } else {
+            put(decoder, "sa_data=");
+            put_quoted(decoder, datum.bytes + 2, datum.size - 2);
+        }
+    }
+    put(decoder, "}");
+}
+
+static const struct format sockaddr_format = {CUSTOM(show_sockaddr, 0)};
+
+void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size)
+{
+    size_t wanted = size < 2 ? 0 : smaller((size_t)size, MAX_ADDRESS_SIZE);
+    const uint8_t *bytes = peek_all(decoder, address, wanted);
+    if (bytes)
+        show_sockaddr(decoder, datum_at(bytes, 0, wanted));
+    else
+        put_address(decoder, address);
+}
+
+struct lengths peek_lengths(struct decoder *decoder, uint64_t address)
+{
+    struct lengths lengths = {0};
+    decoder->now = ON_ENTRY;
+    const uint8_t *before = peek_all(decoder, address, 4);
+    const uint8_t *after = await_exit(decoder) ? peek_all(decoder, address, 4) : NULL;
+    if (before)
+        lengths = (struct lengths){.known = true, .room = (int)load(before, 4)};
+    lengths.needed = after ? (int)load(after, 4) : lengths.room;
+    lengths.filled = !after ? 0 : lengths.needed < lengths.room ? lengths.needed : lengths.room;
+    return lengths;
+}
+
+static void show_sockaddr_in(struct decoder *decoder, struct datum datum)
+{
+    show_sockaddr_at(decoder, number_in(datum), (int)argument(decoder, decoder->slot + 1));
+}
+
+static void show_sockaddr_out(struct decoder *decoder, struct datum datum)
+{
+    show_sockaddr_at(decoder, number_in(datum),
+                     peek_lengths(decoder, argument(decoder, decoder->slot + 1)).filled);
+}
+
+static void show_address_length(struct decoder *decoder, struct datum datum)
+{
+    struct lengths lengths = peek_lengths(decoder, number_in(datum));
+    if (!lengths.known)
+        put_address(decoder, number_in(datum));
+    else if (lengths.needed == lengths.room)
+        put_format(decoder, "[%d]", lengths.room);
+    else
+        put_format(decoder, "[%d => %d]", lengths.room, lengths.needed);
+}
+
+const struct format sockaddr_in_format = {CUSTOM(show_sockaddr_in, ON_ENTRY)};
+const struct format sockaddr_out_format = {CUSTOM(show_sockaddr_out, ON_ENTRY | ON_EXIT)};
+const struct format address_length_format = {CUSTOM(show_address_length, ON_ENTRY | ON_EXIT)};
+
+const struct format hardware_format = {
+    CHOICE("ARPHRD_???", N(ARPHRD_NETROM), N(ARPHRD_ETHER), N(ARPHRD_PPP), N(ARPHRD_TUNNEL),
+           N(ARPHRD_TUNNEL6), N(ARPHRD_LOOPBACK), N(ARPHRD_SIT), N(ARPHRD_IPGRE),
+           N(ARPHRD_INFINIBAND), N(ARPHRD_IEEE80211), N(ARPHRD_NONE), N(ARPHRD_VOID))};
+const struct format interface_flags_format = {FLAGS(
+    "IFF_???", N(IFF_UP), N(IFF_BROADCAST), N(IFF_DEBUG), N(IFF_LOOPBACK), N(IFF_POINTOPOINT),
+    N(IFF_NOTRAILERS), N(IFF_RUNNING), N(IFF_NOARP), N(IFF_PROMISC), N(IFF_ALLMULTI), N(IFF_MASTER),
+    N(IFF_SLAVE), N(IFF_MULTICAST), N(IFF_PORTSEL), N(IFF_AUTOMEDIA), N(IFF_DYNAMIC),
+    NEW(IFF_LOWER_UP, 0x10000), NEW(IFF_DORMANT, 0x20000), NEW(IFF_ECHO, 0x40000))};
+
+static void show_hardware_address(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *bytes = datum.bytes + 2;
+    put(decoder, "{sa_family=");
+    show(decoder, AS(hardware), datum_at(datum.bytes, 0, 2));
+    put_format(decoder, ", sa_data=%02x:%02x:%02x:%02x:%02x:%02x}", bytes[0], bytes[1], bytes[2],
+               bytes[3], bytes[4], bytes[5]);
+}
+
+// clang-format off
+#define SETTING(request, label, size, format) \
+    {request, #request, OPERANDS(ANONYMOUS(STRUCTURE(40, 32, {#label, AT(16, size), format, ALWAYS, 0, NULL})))}
+// clang-format on
+
+static const struct format settings_format = {CHOICE(
+    NULL, SETTING(SIOCGIFNAME, ifr_ifindex, 4, AS(signed)),
+    SETTING(SIOCGIFINDEX, ifr_ifindex, 4, AS(signed)),
+    SETTING(SIOCGIFFLAGS, ifr_flags, 2, AS(interface_flags)),
+    SETTING(SIOCSIFFLAGS, ifr_flags, 2, AS(interface_flags)),
+    SETTING(SIOCGIFADDR, ifr_addr, 16, AS(sockaddr)),
+    SETTING(SIOCGIFDSTADDR, ifr_dstaddr, 16, AS(sockaddr)),
+    SETTING(SIOCGIFBRDADDR, ifr_broadaddr, 16, AS(sockaddr)),
+    SETTING(SIOCGIFNETMASK, ifr_netmask, 16, AS(sockaddr)),
+    SETTING(SIOCGIFMTU, ifr_mtu, 4, AS(signed)), SETTING(SIOCGIFMETRIC, ifr_metric, 4, AS(signed)),
+    SETTING(SIOCGIFTXQLEN, ifr_qlen, 4, AS(signed)),
+    SETTING(SIOCGIFHWADDR, ifr_hwaddr, 16, ANONYMOUS(CUSTOM(show_hardware_address, 0))))};
+static const struct format interface_name_format = {
+    STRUCTURE(40, 32, MEMBER(ifr_name, AT(0, 16), AS(text)))};
+static const struct format listed_interface_format = {STRUCTURE(
+    40, 32, MEMBER(ifr_name, AT(0, 16), AS(text)), MEMBER(ifr_addr, AT(16, 16), AS(sockaddr)))};
+
+/* A request gives the name and gets or sets one setting; SIOCGIFNAME goes the other way. */
+static void show_interface_request(struct decoder *decoder, struct datum datum)
+{
+    uint64_t request = argument(decoder, 1);
+    size_t size = size_of(decoder, AS(interface_name));
+    const struct name *known = find_name(AS(settings), request);
+    const uint8_t *bytes = peek_all(decoder, number_in(datum), size);
+    if (!known || !bytes) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    const struct format *setting = known->operands[0];
+    put(decoder, "{");
+    show_members(decoder, request == SIOCGIFNAME ? setting : AS(interface_name),
+                 datum_at(bytes, 0, size));
+    if (request != SIOCSIFFLAGS)
+        bytes = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
+    if (bytes) {
+        put(decoder, ", ");
+        show_members(decoder, request == SIOCGIFNAME ? AS(interface_name) : setting,
+                     datum_at(bytes, 0, size));
+    }
+    put(decoder, "}");
+}
+
+static void put_list_size(struct decoder *decoder, int bytes)
+{
+    int each = (int)size_of(decoder, AS(listed_interface));
+    put_signed(decoder, bytes);
+    if (bytes > 0 && bytes % each == 0)
+        put_format(decoder, " /* %d * sizeof(struct ifreq) */", bytes / each);
+}
+
+static void show_interface_list(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *list = peek_all(decoder, number_in(datum), 2 * word_size(decoder));
+    if (!list) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    put(decoder, "{ifc_len=");
+    put_list_size(decoder, (int)load(list, 4));
+    const uint8_t *filled = await_exit(decoder) ? peek_all(decoder, number_in(datum), 4) : NULL;
+    if (filled && load(filled, 4) != load(list, 4)) {
+        put(decoder, " => ");
+        put_list_size(decoder, (int)load(filled, 4));
+    }
+    put(decoder, ", ifc_buf=");
+    if (filled)
+        show_vector(decoder, AS(listed_interface), load_word(decoder, list, 1),
+                    load(filled, 4) / size_of(decoder, AS(listed_interface)));
+    else
+        put_address(decoder, load_word(decoder, list, 1));
+    put(decoder, "}");
+}
+
+const struct format interface_request_format = {CUSTOM(show_interface_request, ON_ENTRY | ON_EXIT)};
+const struct format interface_list_format = {CUSTOM(show_interface_list, ON_ENTRY | ON_EXIT)};

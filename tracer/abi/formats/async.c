@@ -1,0 +1,114 @@
+/* Asynchronous I/O: the older calls and io_uring. */
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+
+#include "tracer/abi/formats.h"
+
+static const struct format aio_opcode_format = {CHOICE(
+    "IOCB_CMD_???", N(IOCB_CMD_PREAD), N(IOCB_CMD_PWRITE), N(IOCB_CMD_FSYNC), N(IOCB_CMD_FDSYNC),
+    N(IOCB_CMD_POLL), N(IOCB_CMD_NOOP), N(IOCB_CMD_PREADV), N(IOCB_CMD_PWRITEV))};
+
+static uint64_t opcode(const uint8_t *request)
+{
+    return load(request + 16, 2);
+}
+
+static bool is_plain_transfer(const struct decoder *decoder, const uint8_t *request)
+{
+    (void)decoder;
+    return opcode(request) == IOCB_CMD_PREAD || opcode(request) == IOCB_CMD_PWRITE;
+}
+
+static bool is_transfer(const struct decoder *decoder, const uint8_t *request)
+{
+    return is_plain_transfer(decoder, request) || opcode(request) == IOCB_CMD_PREADV ||
+           opcode(request) == IOCB_CMD_PWRITEV;
+}
+
+static void show_aio_buffer(struct decoder *decoder, struct datum datum)
+{
+    uint64_t address = number_in(datum), count = load(datum.bytes + 8, 8);
+    if (opcode(datum.record) == IOCB_CMD_PWRITE)
+        show_data(decoder, address, count, decoder->style->hex);
+    else if (opcode(datum.record) == IOCB_CMD_PREAD)
+        put_address(decoder, address);
+    else
+        show_vector(decoder,
+                    opcode(datum.record) == IOCB_CMD_PWRITEV ? AS(iovec) : AS(remote_iovec),
+                    address, count);
+}
+
+const struct format iocb_format = {STRUCTURE(
+    64, 64, MEMBER(aio_data, AT(0, 8), AS(hex)),
+    MEMBER(aio_key, AT(8, 4), AS(unsigned), UNLESS_ZERO),
+    MEMBER(aio_rw_flags, AT(12, 4), AS(rwf_flags), UNLESS_ZERO),
+    MEMBER(aio_lio_opcode, AT(16, 2), AS(aio_opcode)),
+    MEMBER(aio_reqprio, AT(18, 2), AS(signed), UNLESS_ZERO), MEMBER(aio_fildes, AT(20, 4), AS(fd)),
+    MEMBER(aio_buf, AT(24, 8), ANONYMOUS(CUSTOM(show_aio_buffer, 0)), .present = is_transfer),
+    MEMBER(aio_nbytes, AT(32, 8), AS(unsigned), .present = is_plain_transfer),
+    MEMBER(aio_offset, AT(40, 8), AS(signed), .present = is_transfer))};
+const struct format iocb_pointer_format = {POINTER_TO(AS(iocb), ON_ENTRY), SIZE(8, 4)};
+const struct format io_event_format = {
+    STRUCTURE(32, 32, MEMBER(data, AT(0, 8), AS(hex)), MEMBER(obj, AT(8, 8), AS(hex)),
+              MEMBER(res, AT(16, 8), AS(signed)), MEMBER(res2, AT(24, 8), AS(signed)))};
+
+static const struct format setup_flags_format = {
+    FLAGS("IORING_SETUP_???", N(IORING_SETUP_IOPOLL), N(IORING_SETUP_SQPOLL),
+          N(IORING_SETUP_SQ_AFF), N(IORING_SETUP_CQSIZE), N(IORING_SETUP_CLAMP),
+          N(IORING_SETUP_ATTACH_WQ), N(IORING_SETUP_R_DISABLED), N(IORING_SETUP_SUBMIT_ALL),
+          N(IORING_SETUP_COOP_TASKRUN), N(IORING_SETUP_TASKRUN_FLAG), N(IORING_SETUP_SQE128),
+          N(IORING_SETUP_CQE32), N(IORING_SETUP_SINGLE_ISSUER), N(IORING_SETUP_DEFER_TASKRUN))};
+static const struct format features_format = {
+    FLAGS("IORING_FEAT_???", N(IORING_FEAT_SINGLE_MMAP), N(IORING_FEAT_NODROP),
+          N(IORING_FEAT_SUBMIT_STABLE), N(IORING_FEAT_RW_CUR_POS), N(IORING_FEAT_CUR_PERSONALITY),
+          N(IORING_FEAT_FAST_POLL), N(IORING_FEAT_POLL_32BITS), N(IORING_FEAT_SQPOLL_NONFIXED),
+          N(IORING_FEAT_EXT_ARG), N(IORING_FEAT_NATIVE_WORKERS), N(IORING_FEAT_RSRC_TAGS),
+          N(IORING_FEAT_CQE_SKIP), N(IORING_FEAT_LINKED_FILE))};
+
+#define OFFSET(name, index) MEMBER(name, AT(4 * (index), 4), AS(unsigned))
+
+static const struct format submission_offsets_format = {
+    STRUCTURE(40, 40, OFFSET(head, 0), OFFSET(tail, 1), OFFSET(ring_mask, 2),
+              OFFSET(ring_entries, 3), OFFSET(flags, 4), OFFSET(dropped, 5), OFFSET(array, 6))};
+static const struct format completion_offsets_format = {
+    STRUCTURE(40, 40, OFFSET(head, 0), OFFSET(tail, 1), OFFSET(ring_mask, 2),
+              OFFSET(ring_entries, 3), OFFSET(overflow, 4), OFFSET(cqes, 5), OFFSET(flags, 6))};
+static const struct format ring_request_format = {STRUCTURE(
+    120, 120, MEMBER(flags, AT(8, 4), AS(setup_flags)), MEMBER(sq_thread_cpu, AT(12, 4), AS(hex)),
+    MEMBER(sq_thread_idle, AT(16, 4), AS(unsigned)),
+    MEMBER(wq_fd, AT(24, 4), AS(fd), UNLESS_ZERO))};
+static const struct format ring_answer_format = {STRUCTURE(
+    120, 120, OFFSET(sq_entries, 0), OFFSET(cq_entries, 1),
+    MEMBER(features, AT(20, 4), AS(features)), MEMBER(sq_off, AT(40, 40), AS(submission_offsets)),
+    MEMBER(cq_off, AT(80, 40), AS(completion_offsets)))};
+
+static void show_io_uring_params(struct decoder *decoder, struct datum datum)
+{
+    size_t size = size_of(decoder, AS(ring_request));
+    const uint8_t *parameters = peek_all(decoder, number_in(datum), size);
+    if (!parameters) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    put(decoder, "{");
+    show_members(decoder, AS(ring_request), datum_at(parameters, 0, size));
+    parameters = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
+    if (parameters) {
+        put(decoder, ", ");
+        show_members(decoder, AS(ring_answer), datum_at(parameters, 0, size));
+    }
+    put(decoder, "}");
+}
+
+const struct format io_uring_params_format = {CUSTOM(show_io_uring_params, ON_ENTRY | ON_EXIT)};
+const struct format io_uring_enter_flags_format = {
+    FLAGS("IORING_ENTER_???", N(IORING_ENTER_GETEVENTS), N(IORING_ENTER_SQ_WAKEUP),
+          N(IORING_ENTER_SQ_WAIT), N(IORING_ENTER_EXT_ARG), N(IORING_ENTER_REGISTERED_RING))};
+const struct format io_uring_opcode_format = {CHOICE(
+    "IORING_REGISTER_???", N(IORING_REGISTER_BUFFERS), N(IORING_UNREGISTER_BUFFERS),
+    N(IORING_REGISTER_FILES), N(IORING_UNREGISTER_FILES), N(IORING_REGISTER_EVENTFD),
+    N(IORING_UNREGISTER_EVENTFD), N(IORING_REGISTER_FILES_UPDATE), N(IORING_REGISTER_EVENTFD_ASYNC),
+    N(IORING_REGISTER_PROBE), N(IORING_REGISTER_PERSONALITY), N(IORING_UNREGISTER_PERSONALITY),
+    N(IORING_REGISTER_RESTRICTIONS), N(IORING_REGISTER_ENABLE_RINGS), N(IORING_REGISTER_FILES2),
+    N(IORING_REGISTER_BUFFERS2), N(IORING_REGISTER_IOWQ_MAX_WORKERS), N(IORING_REGISTER_RING_FDS),
+    N(IORING_UNREGISTER_RING_FDS), N(IORING_REGISTER_PBUF_RING), N(IORING_UNREGISTER_PBUF_RING))};

@@ -1,0 +1,136 @@
+/* Numbers, strings, buffers and descriptors. */
+#include <limits.h>
+#include <linux/limits.h>
+
+#include "tracer/abi/formats.h"
+
+const struct format signed_format = {.kind = FORMAT_SIGNED};
+const struct format unsigned_format = {.kind = FORMAT_UNSIGNED};
+const struct format hex_format = {.kind = FORMAT_HEX};
+const struct format octal_format = {.kind = FORMAT_OCTAL};
+const struct format text_format = {.kind = FORMAT_TEXT};
+const struct format address_format = {.kind = FORMAT_ADDRESS, SIZE(8, 4)};
+const struct format int_format = {.kind = FORMAT_SIGNED, SIZE(4, 4)};
+const struct format u32_format = {.kind = FORMAT_UNSIGNED, SIZE(4, 4)};
+const struct format u64_format = {.kind = FORMAT_UNSIGNED, SIZE(8, 8)};
+
+const struct format boxed_int_format = {BOXED(AS(signed), 4, 4)};
+const struct format boxed_uint_format = {BOXED(AS(unsigned), 4, 4)};
+const struct format boxed_hex_format = {BOXED(AS(hex), 4, 4)};
+const struct format boxed_ulong_format = {BOXED(AS(unsigned), 8, 4)};
+const struct format boxed_s64_format = {BOXED(AS(signed), 8, 8)};
+const struct format boxed_u64_format = {BOXED(AS(unsigned), 8, 8)};
+const struct format boxed_address_format = {BOXED(AS(hex), 8, 4)};
+
+/* The tracer names the descriptors that are arguments by their kind; any other is ours to name. */
+static void show_fd(struct decoder *decoder, struct datum datum)
+{
+    int fd = (int)signed_in(datum);
+    enum argument_kind kind = decoder->slot < MAX_ARGUMENTS
+                                  ? syscall_row(decoder->event->call)->arguments[decoder->slot].kind
+                                  : ARG_INT;
+    if (kind == ARG_FD || kind == ARG_DIRFD)
+        show_descriptor(decoder, fd, 0);
+    else
+        show_nested_descriptor(decoder, fd);
+}
+
+const struct format fd_format = {CUSTOM(show_fd, 0), SIZE(4, 4)};
+const struct format boxed_fd_format = {BOXED(AS(fd), 4, 4)};
+
+static void show_fd_pair(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "[");
+    for (uint32_t i = 0; i < 2; i++) {
+        put(decoder, i ? ", " : "");
+        if (i == item_limit(decoder)) {
+            put(decoder, "...");
+            break;
+        }
+        int fd = (int)load(datum.bytes + 4 * i, 4);
+        if (event_attachment_at(decoder->event, ATTACH_NAME, decoder->slot, i))
+            show_descriptor(decoder, fd, i);
+        else
+            show_nested_descriptor(decoder, fd);
+    }
+    put(decoder, "]");
+}
+
+const struct format fd_pair_format = {CUSTOM(show_fd_pair, 0), SIZE(8, 8)};
+
+static void show_path(struct decoder *decoder, struct datum datum)
+{
+    const struct attachment *path = event_attachment(decoder->event, ATTACH_STRING, decoder->slot);
+    if (!path) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    put_quoted(decoder, path->data, smaller(path->size, PATH_MAX - 1));
+    if ((path->flags & ATTACHMENT_TRUNCATED) || path->size >= PATH_MAX)
+        put(decoder, "...");
+}
+
+const struct format path_format = {CUSTOM(show_path, 0)};
+
+static void show_string(struct decoder *decoder, struct datum datum)
+{
+    if (syscall_row(decoder->event->call)->arguments[decoder->slot].role == ROLE_PATH)
+        show_path(decoder, datum);
+    else
+        show_string_at(decoder, number_in(datum), decoder->style->string_limit);
+}
+
+const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
+
+/* The next argument is the length. */
+static void show_buffer_in(struct decoder *decoder, struct datum datum)
+{
+    show_data(decoder, number_in(datum), argument(decoder, decoder->slot + 1), decoder->style->hex);
+}
+
+static uint64_t bytes_returned(const struct decoder *decoder)
+{
+    return smaller(argument(decoder, SLOT_RESULT), argument(decoder, decoder->slot + 1));
+}
+
+static void show_buffer_out(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_data(decoder, number_in(datum), bytes_returned(decoder), decoder->style->hex);
+}
+
+static void show_random_bytes(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_data(decoder, number_in(datum), bytes_returned(decoder), HEX_ALWAYS);
+}
+
+static void show_returned_path(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_string_at(decoder, number_in(datum), PATH_MAX - 1);
+}
+
+const struct format buffer_in_format = {CUSTOM(show_buffer_in, ON_ENTRY)};
+const struct format buffer_out_format = {CUSTOM(show_buffer_out, ON_EXIT)};
+const struct format random_bytes_format = {CUSTOM(show_random_bytes, ON_EXIT)};
+const struct format returned_path_format = {CUSTOM(show_returned_path, ON_EXIT)};
+
+/* A read fills its buffers in order, and only as far as its result. */
+static void show_iovec_base(struct decoder *decoder, struct datum datum)
+{
+    uint64_t length = load_word(decoder, datum.record, 1);
+    if (decoder->now == ON_EXIT) {
+        if (decoder->data_left == UINT64_MAX)
+            decoder->data_left = argument(decoder, SLOT_RESULT);
+        length = smaller(length, decoder->data_left);
+        decoder->data_left -= length;
+    }
+    show_data(decoder, number_in(datum), length, decoder->style->hex);
+}
+
+static const struct format iovec_base_format = {CUSTOM(show_iovec_base, 0)};
+const struct format iovec_format = {STRUCTURE(16, 8, MEMBER(iov_base, WORD(0), AS(iovec_base)),
+                                              MEMBER(iov_len, WORD(1), AS(unsigned)))};
+const struct format remote_iovec_format = {STRUCTURE(16, 8, MEMBER(iov_base, WORD(0), AS(address)),
+                                                     MEMBER(iov_len, WORD(1), AS(unsigned)))};

@@ -1,0 +1,160 @@
+/* Opening, moving, naming and watching files. */
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <linux/falloc.h>
+#include <linux/openat2.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "tracer/abi/formats.h"
+
+#define OPEN_FLAGS                                                                                 \
+    N(O_CREAT), N(O_EXCL), N(O_NOCTTY), N(O_TRUNC), N(O_APPEND), N(O_NONBLOCK), N(O_SYNC),         \
+        N(O_DSYNC), NEW(__O_SYNC, 04000000), N(O_DIRECT), NEW(O_LARGEFILE, 0100000),               \
+        N(O_NOFOLLOW), N(O_NOATIME), N(O_CLOEXEC), N(O_PATH), N(O_TMPFILE),                        \
+        NEW(__O_TMPFILE, 020000000), N(O_DIRECTORY), N(FASYNC)
+
+static const struct format open_access_format = {
+    CHOICE(NULL, N(O_RDONLY), N(O_WRONLY), N(O_RDWR), N(O_ACCMODE))};
+const struct format open_flags_format = {FLAGS_AFTER(AS(open_access), O_ACCMODE, OPEN_FLAGS)};
+const struct format descriptor_flags_format = {FLAGS("O_???", OPEN_FLAGS)};
+
+static bool creates(uint64_t flags)
+{
+    return flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY));
+}
+
+static bool open_creates(const struct decoder *decoder)
+{
+    return creates(argument(decoder, 1));
+}
+
+static bool openat_creates(const struct decoder *decoder)
+{
+    return creates(argument(decoder, 2));
+}
+
+static bool how_has_mode(const struct decoder *decoder, const uint8_t *how)
+{
+    (void)decoder;
+    return creates(load(how, 8)) || load(how + 8, 8);
+}
+
+static void show_mode(struct decoder *decoder, struct datum datum)
+{
+    show_number(decoder, AS(octal), (uint16_t)number_in(datum));
+}
+
+const struct format mode_format = {CUSTOM(show_mode, 0)};
+const struct format open_mode_format = {OPTIONAL(AS(mode), open_creates)};
+const struct format openat_mode_format = {OPTIONAL(AS(mode), openat_creates)};
+
+static const struct format resolve_flags_format = {
+    FLAGS("RESOLVE_???", N(RESOLVE_NO_XDEV), N(RESOLVE_NO_MAGICLINKS), N(RESOLVE_NO_SYMLINKS),
+          N(RESOLVE_BENEATH), N(RESOLVE_IN_ROOT), N(RESOLVE_CACHED))};
+const struct format open_how_format = {
+    STRUCTURE(24, 24, MEMBER(flags, AT(0, 8), AS(open_flags)),
+              MEMBER(mode, AT(8, 8), AS(octal), .present = how_has_mode),
+              MEMBER(resolve, AT(16, 8), AS(resolve_flags)))};
+
+#define AT_FLAGS                                                                                   \
+    N(AT_SYMLINK_NOFOLLOW), N(AT_REMOVEDIR), N(AT_SYMLINK_FOLLOW), N(AT_NO_AUTOMOUNT),             \
+        N(AT_EMPTY_PATH), N(AT_RECURSIVE)
+
+const struct format at_flags_format = {FLAGS("AT_???", AT_FLAGS)};
+static const struct format statx_sync_format = {
+    FLAGS(NULL, N(AT_STATX_SYNC_AS_STAT), N(AT_STATX_FORCE_SYNC), N(AT_STATX_DONT_SYNC))};
+const struct format statx_flags_format = {
+    FLAGS_AFTER(AS(statx_sync), AT_STATX_SYNC_TYPE, AT_FLAGS)};
+const struct format access_flags_format = {
+    FLAGS("AT_???", N(AT_SYMLINK_NOFOLLOW), N(AT_EACCESS), N(AT_EMPTY_PATH))};
+const struct format handle_flags_format = {
+    FLAGS("AT_???", NEW(AT_HANDLE_FID, 0x200), N(AT_SYMLINK_FOLLOW), N(AT_EMPTY_PATH))};
+const struct format access_mode_format = {FLAGS("?_OK", N(F_OK), N(R_OK), N(W_OK), N(X_OK))};
+const struct format rename_flags_format = {
+    FLAGS("RENAME_??", N(RENAME_NOREPLACE), N(RENAME_EXCHANGE), N(RENAME_WHITEOUT))};
+const struct format whence_format = {
+    CHOICE("SEEK_???", N(SEEK_SET), N(SEEK_CUR), N(SEEK_END), N(SEEK_DATA), N(SEEK_HOLE))};
+const struct format rwf_flags_format = {FLAGS("RWF_???", N(RWF_HIPRI), N(RWF_DSYNC), N(RWF_SYNC),
+                                              N(RWF_NOWAIT), N(RWF_APPEND), NEW(RWF_NOAPPEND, 0x20),
+                                              NEW(RWF_ATOMIC, 0x40), NEW(RWF_DONTCACHE, 0x80),
+                                              NEW(RWF_NOSIGNAL, 0x100))};
+const struct format splice_flags_format = {FLAGS(
+    "SPLICE_F_???", N(SPLICE_F_MOVE), N(SPLICE_F_NONBLOCK), N(SPLICE_F_MORE), N(SPLICE_F_GIFT))};
+const struct format file_advice_format = {
+    CHOICE("POSIX_FADV_???", N(POSIX_FADV_NORMAL), N(POSIX_FADV_RANDOM), N(POSIX_FADV_SEQUENTIAL),
+           N(POSIX_FADV_WILLNEED), N(POSIX_FADV_DONTNEED), N(POSIX_FADV_NOREUSE))};
+const struct format sync_range_flags_format = {
+    FLAGS("SYNC_FILE_RANGE_???", N(SYNC_FILE_RANGE_WAIT_BEFORE), N(SYNC_FILE_RANGE_WRITE),
+          N(SYNC_FILE_RANGE_WAIT_AFTER))};
+const struct format fallocate_flags_format = {FLAGS(
+    "FALLOC_FL_???", N(FALLOC_FL_KEEP_SIZE), N(FALLOC_FL_PUNCH_HOLE), N(FALLOC_FL_NO_HIDE_STALE),
+    N(FALLOC_FL_COLLAPSE_RANGE), N(FALLOC_FL_ZERO_RANGE), N(FALLOC_FL_INSERT_RANGE),
+    N(FALLOC_FL_UNSHARE_RANGE), NEW(FALLOC_FL_WRITE_ZEROES, 0x80))};
+const struct format close_range_flags_format = {
+    FLAGS("CLOSE_RANGE_???", N(CLOSE_RANGE_UNSHARE), N(CLOSE_RANGE_CLOEXEC))};
+const struct format flock_operation_format = {FLAGS("LOCK_???", N(LOCK_SH), N(LOCK_EX), N(LOCK_NB),
+                                                    N(LOCK_UN), N(LOCK_MAND), N(LOCK_RW),
+                                                    N(LOCK_READ), N(LOCK_WRITE))};
+const struct format eventfd_flags_format = {
+    FLAGS("EFD_???", N(EFD_SEMAPHORE), N(EFD_CLOEXEC), N(EFD_NONBLOCK))};
+const struct format userfaultfd_flags_format = {
+    FLAGS("UFFD_???", NEW(UFFD_USER_MODE_ONLY, 1), N(O_NONBLOCK), N(O_CLOEXEC))};
+
+const struct format cachestat_range_format = {
+    STRUCTURE(16, 16, MEMBER(off, AT(0, 8), AS(hex)), MEMBER(len, AT(8, 8), AS(unsigned)))};
+const struct format cachestat_format = {STRUCTURE(
+    40, 40, MEMBER(nr_cache, AT(0, 8), AS(unsigned)), MEMBER(nr_dirty, AT(8, 8), AS(unsigned)),
+    MEMBER(nr_writeback, AT(16, 8), AS(unsigned)), MEMBER(nr_evicted, AT(24, 8), AS(unsigned)),
+    MEMBER(nr_recently_evicted, AT(32, 8), AS(unsigned)))};
+
+const struct format inotify_flags_format = {FLAGS("IN_???", N(IN_NONBLOCK), N(IN_CLOEXEC))};
+const struct format inotify_mask_format = {
+    FLAGS("IN_???", N(IN_ACCESS), N(IN_MODIFY), N(IN_ATTRIB), N(IN_CLOSE_WRITE),
+          N(IN_CLOSE_NOWRITE), N(IN_OPEN), N(IN_MOVED_FROM), N(IN_MOVED_TO), N(IN_CREATE),
+          N(IN_DELETE), N(IN_DELETE_SELF), N(IN_MOVE_SELF), N(IN_UNMOUNT), N(IN_Q_OVERFLOW),
+          N(IN_IGNORED), N(IN_ONLYDIR), N(IN_DONT_FOLLOW), N(IN_EXCL_UNLINK), N(IN_MASK_CREATE),
+          N(IN_MASK_ADD), N(IN_ISDIR), N(IN_ONESHOT))};
+
+/* A value that is a C string is shown without its NUL. */
+static void show_attribute(struct decoder *decoder, uint64_t address, uint64_t size)
+{
+    const uint8_t *value =
+        size && size <= decoder->style->string_limit + 1 ? peek_all(decoder, address, size) : NULL;
+    if (value && !value[size - 1])
+        put_quoted(decoder, value, size - 1);
+    else
+        show_data(decoder, address, size, decoder->style->hex);
+}
+
+static void show_xattr_value(struct decoder *decoder, struct datum datum)
+{
+    show_attribute(decoder, number_in(datum), argument(decoder, decoder->slot + 1));
+}
+
+/* With no room given, the call only reports a size. */
+static void show_xattr_result(struct decoder *decoder, struct datum datum)
+{
+    if (!await_output(decoder, datum))
+        return;
+    if (argument(decoder, decoder->slot + 1) || !argument(decoder, SLOT_RESULT))
+        show_attribute(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
+    else
+        put_address(decoder, number_in(datum));
+}
+
+static void show_xattr_list(struct decoder *decoder, struct datum datum)
+{
+    await_exit(decoder);
+    show(decoder, argument(decoder, decoder->slot + 1) ? AS(buffer_out) : AS(address), datum);
+}
+
+const struct format xattr_value_format = {CUSTOM(show_xattr_value, ON_ENTRY)};
+const struct format xattr_result_format = {CUSTOM(show_xattr_result, ON_EXIT)};
+const struct format xattr_list_format = {CUSTOM(show_xattr_list, ON_EXIT)};
+const struct format xattr_flags_format = {FLAGS("XATTR_???", N(XATTR_CREATE), N(XATTR_REPLACE))};

@@ -1,0 +1,276 @@
+/* Making, running and waiting for processes. */
+#include <linux/kcmp.h>
+#include <linux/sched.h>
+#include <sys/personality.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "tracer/abi/formats.h"
+
+#define CLONE_FLAGS                                                                                \
+    N(CLONE_VM), N(CLONE_FS), N(CLONE_FILES), N(CLONE_SIGHAND), N(CLONE_PIDFD), N(CLONE_PTRACE),   \
+        N(CLONE_VFORK), N(CLONE_PARENT), N(CLONE_THREAD), N(CLONE_NEWNS), N(CLONE_SYSVSEM),        \
+        N(CLONE_SETTLS), N(CLONE_PARENT_SETTID), N(CLONE_CHILD_CLEARTID), N(CLONE_UNTRACED),       \
+        N(CLONE_CHILD_SETTID), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS), N(CLONE_NEWIPC),               \
+        N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET), N(CLONE_IO)
+
+static const struct format clone_flags_format = {FLAGS(
+    "CLONE_???", CLONE_FLAGS, N(CLONE_NEWTIME), N(CLONE_CLEAR_SIGHAND), N(CLONE_INTO_CGROUP))};
+const struct format unshare_flags_format = {
+    FLAGS("CLONE_???", N(CLONE_NEWTIME), N(CLONE_VM), N(CLONE_FS), N(CLONE_FILES), N(CLONE_SIGHAND),
+          N(CLONE_THREAD), N(CLONE_NEWNS), N(CLONE_SYSVSEM), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS),
+          N(CLONE_NEWIPC), N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET))};
+const struct format namespace_type_format = {
+    FLAGS("CLONE_NEW???", N(CLONE_NEWTIME), N(CLONE_NEWNS), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS),
+          N(CLONE_NEWIPC), N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET))};
+const struct format pidfd_flags_format = {
+    FLAGS("PIDFD_???", NEW(PIDFD_THREAD, 0200), NEW(PIDFD_NONBLOCK, 04000))};
+
+static void show_clone_flags_and_signal(struct decoder *decoder, struct datum datum)
+{
+    uint64_t flags = number_in(datum) & ~(uint64_t)CSIGNAL, signal = number_in(datum) & CSIGNAL;
+    if (flags || !signal)
+        show_number(decoder, AS(clone_flags), flags);
+    if (signal) {
+        put(decoder, flags ? "|" : "");
+        show_number(decoder, AS(signal), signal);
+    }
+}
+
+static bool sets_parent_tid(const struct decoder *decoder)
+{
+    return argument(decoder, 0) & (CLONE_PARENT_SETTID | CLONE_PIDFD);
+}
+
+static bool sets_child_tid(const struct decoder *decoder)
+{
+    return argument(decoder, 0) & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID);
+}
+
+static bool sets_tls(const struct decoder *decoder)
+{
+    return argument(decoder, 0) & CLONE_SETTLS;
+}
+
+static void show_parent_tid(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_target(decoder, argument(decoder, 0) & CLONE_PIDFD ? AS(boxed_fd) : AS(boxed_int),
+                    number_in(datum));
+}
+
+/* i386 passes these two the other way round, and its thread area is a structure. */
+static void show_child_tid(struct decoder *decoder, struct datum datum)
+{
+    put_address(decoder, decoder->event->abi == ABI_I386 ? argument(decoder, 4) : number_in(datum));
+}
+
+static void show_thread_area(struct decoder *decoder, struct datum datum)
+{
+    if (decoder->event->abi == ABI_I386)
+        show_target(decoder, AS(user_desc), number_in(datum));
+    else
+        put_address(decoder, number_in(datum));
+}
+
+static void show_tls(struct decoder *decoder, struct datum datum)
+{
+    if (decoder->event->abi == ABI_I386)
+        datum.bytes = (const uint8_t *)&decoder->event->args[3];
+    show_thread_area(decoder, datum);
+}
+
+const struct format clone_flags_and_signal_format = {CUSTOM(show_clone_flags_and_signal, 0),
+                                                     .target = AS(clone_flags)};
+const struct format clone_parent_tid_format = {
+    OPTIONAL(ANONYMOUS(CUSTOM(show_parent_tid, ON_EXIT)), sets_parent_tid)};
+const struct format clone_child_tid_format = {
+    OPTIONAL(ANONYMOUS(CUSTOM(show_child_tid, 0)), sets_child_tid)};
+const struct format clone_tls_format = {OPTIONAL(ANONYMOUS(CUSTOM(show_tls, ON_ENTRY)), sets_tls)};
+
+static bool picks_tids(const struct decoder *decoder, const uint8_t *arguments)
+{
+    return argument(decoder, 1) >= CLONE_ARGS_SIZE_VER1 &&
+           (load(arguments + 64, 8) || load(arguments + 72, 8));
+}
+
+static bool picks_cgroup(const struct decoder *decoder, const uint8_t *arguments)
+{
+    (void)decoder;
+    return (load(arguments, 8) & CLONE_INTO_CGROUP) || load(arguments + 80, 8);
+}
+
+static void show_chosen_tids(struct decoder *decoder, struct datum datum)
+{
+    uint64_t count = load(datum.bytes + 8, 8);
+    if (count && count <= 32)
+        show_vector(decoder, AS(int), number_in(datum), count);
+    else
+        put_address(decoder, number_in(datum));
+}
+
+static const struct format clone_request_format = {STRUCTURE(
+    88, 88, MEMBER(flags, AT(0, 8), AS(clone_flags)),
+    MEMBER(pidfd, AT(8, 8), AS(address), .needs = CLONE_PIDFD),
+    MEMBER(child_tid, AT(16, 8), AS(address), .needs = CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID),
+    MEMBER(parent_tid, AT(24, 8), AS(address), .needs = CLONE_PARENT_SETTID),
+    MEMBER(exit_signal, AT(32, 8), AS(signal)), MEMBER(stack, AT(40, 8), AS(address)),
+    MEMBER(stack_size, AT(48, 8), AS(hex)),
+    MEMBER(tls, AT(56, 8), ANONYMOUS(CUSTOM(show_thread_area, 0)), .needs = CLONE_SETTLS),
+    MEMBER(set_tid, AT(64, 8), ANONYMOUS(CUSTOM(show_chosen_tids, 0)), .present = picks_tids),
+    MEMBER(set_tid_size, AT(72, 8), AS(unsigned), .present = picks_tids),
+    MEMBER(cgroup, AT(80, 8), AS(unsigned), .present = picks_cgroup))};
+static const struct format clone_answer_format = {
+    STRUCTURE(88, 88, MEMBER(pidfd, AT(8, 8), OUT(boxed_fd), .needs = CLONE_PIDFD),
+              MEMBER(parent_tid, AT(24, 8), OUT(boxed_int), .needs = CLONE_PARENT_SETTID))};
+
+static void show_clone_args(struct decoder *decoder, struct datum datum)
+{
+    size_t size = smaller(argument(decoder, 1), size_of(decoder, AS(clone_request)));
+    struct datum arguments = peek(decoder, number_in(datum), size);
+    if (size < CLONE_ARGS_SIZE_VER0 || arguments.size < size) {
+        if (!decoder->out || !show_from_role(decoder, AS(clone_request)))
+            put_address(decoder, number_in(datum));
+        return;
+    }
+    uint8_t whole[CLONE_ARGS_SIZE_VER2] = {0};
+    arguments.bytes = memcpy(whole, arguments.bytes, size);
+    show(decoder, AS(clone_request), arguments);
+    if (await_exit(decoder) && (load(whole, 8) & (CLONE_PIDFD | CLONE_PARENT_SETTID))) {
+        put(decoder, " => ");
+        show(decoder, AS(clone_answer), arguments);
+    }
+}
+
+const struct format clone_args_format = {CUSTOM(show_clone_args, ON_ENTRY | ON_EXIT),
+                                         .target = AS(clone_request)};
+
+/* The pointers up to a NULL, read in pieces. Returns how many; `*ended` is false at a fault. */
+static size_t walk_strings(struct decoder *decoder, uint64_t address, size_t limit, bool listed,
+                           bool *ended)
+{
+    enum { PIECE = 512 };
+    size_t count = 0, word = word_size(decoder);
+    for (*ended = true;; address += PIECE) {
+        struct datum piece = peek(decoder, address, PIECE);
+        for (size_t i = 0; i < piece.size / word; i++, count++) {
+            uint64_t string = load_word(decoder, piece.bytes, i);
+            if (!string)
+                return count;
+            if (!listed)
+                continue;
+            put(decoder, count ? ", " : "[");
+            if (count == limit) {
+                put(decoder, "...");
+                return count + 1;
+            }
+            show_string_at(decoder, string, decoder->style->string_limit);
+        }
+        if (piece.size < PIECE) {
+            *ended = false;
+            return count;
+        }
+    }
+}
+
+static void show_argv(struct decoder *decoder, struct datum datum)
+{
+    bool ended;
+    size_t count = walk_strings(decoder, number_in(datum), item_limit(decoder), true, &ended);
+    if (!count && !ended)
+        put_address(decoder, number_in(datum));
+    else if (!ended)
+        put_format(decoder, ", ... /* %#jx */]",
+                   (uintmax_t)(number_in(datum) + count * word_size(decoder)));
+    else
+        put(decoder, count ? "]" : "[]");
+}
+
+static void show_envp(struct decoder *decoder, struct datum datum)
+{
+    if (decoder->style->unabridged) {
+        show_argv(decoder, datum);
+        return;
+    }
+    bool ended;
+    size_t count = walk_strings(decoder, number_in(datum), 0, false, &ended);
+    put_address(decoder, number_in(datum));
+    if (count || ended)
+        put_format(decoder, " /* %zu var%s%s */", count, count == 1 ? "" : "s",
+                   ended ? "" : ", unterminated");
+}
+
+const struct format argv_format = {CUSTOM(show_argv, ON_ENTRY)};
+const struct format envp_format = {CUSTOM(show_envp, ON_ENTRY)};
+
+static const struct format ptrace_event_format = {
+    CHOICE("PTRACE_EVENT_???", N(PTRACE_EVENT_FORK), N(PTRACE_EVENT_VFORK), N(PTRACE_EVENT_CLONE),
+           N(PTRACE_EVENT_EXEC), N(PTRACE_EVENT_VFORK_DONE), N(PTRACE_EVENT_EXIT),
+           N(PTRACE_EVENT_SECCOMP), N(PTRACE_EVENT_STOP))};
+
+static void show_wait_status(struct decoder *decoder, struct datum datum)
+{
+    int status = (int)number_in(datum);
+    put(decoder, "[{");
+    if (WIFEXITED(status)) {
+        put_format(decoder, "WIFEXITED(s) && WEXITSTATUS(s) == %d", WEXITSTATUS(status));
+    } else if (WIFCONTINUED(status)) {
+        put(decoder, "WIFCONTINUED(s)");
+    } else if (WIFSTOPPED(status)) {
+        put(decoder, "WIFSTOPPED(s) && WSTOPSIG(s) == ");
+        show_number(decoder, AS(signal), WSTOPSIG(status) & 0x7f);
+        put(decoder, WSTOPSIG(status) & 0x80 ? " | 0x80" : "");
+    } else {
+        put(decoder, "WIFSIGNALED(s) && WTERMSIG(s) == ");
+        show_number(decoder, AS(signal), WTERMSIG(status));
+        put(decoder, WCOREDUMP(status) ? " && WCOREDUMP(s)" : "");
+    }
+    put(decoder, "}");
+    if (status >> 16) {
+        put(decoder, "|");
+        show_number(decoder, AS(ptrace_event), (unsigned)status >> 16);
+        put(decoder, "<<16");
+    }
+    put(decoder, "]");
+}
+
+/* A wait that found no child leaves its outputs alone. */
+static void show_reaped(struct decoder *decoder, struct datum datum)
+{
+    static const struct format status = {CUSTOM(show_wait_status, 0), SIZE(4, 4)};
+    if (await_exit(decoder) && argument(decoder, SLOT_RESULT))
+        show_target(decoder, decoder->slot == 1 ? &status : AS(rusage), number_in(datum));
+    else
+        put_address(decoder, number_in(datum));
+}
+
+const struct format reaped_format = {CUSTOM(show_reaped, ON_EXIT)};
+const struct format wait_options_format = {FLAGS("W???", N(WNOHANG), N(WEXITED), N(WSTOPPED),
+                                                 N(WCONTINUED), N(WNOWAIT), N(__WCLONE), N(__WALL),
+                                                 N(__WNOTHREAD))};
+const struct format wait_id_type_format = {
+    CHOICE("P_???", N(P_ALL), N(P_PID), N(P_PGID), NEW(P_PIDFD, 3))};
+
+const struct format kcmp_type_format = {
+    CHOICE("KCMP_???", TAKES(KCMP_FILE, AS(signed)), BARE(KCMP_VM), BARE(KCMP_FILES), BARE(KCMP_FS),
+           BARE(KCMP_SIGHAND), BARE(KCMP_IO), BARE(KCMP_SYSVSEM), N(KCMP_EPOLL_TFD))};
+const struct format kcmp_index_format = {OPERAND(1, AS(kcmp_type), 2, AS(hex))};
+
+const struct format ptrace_request_format = {
+    CHOICE("PTRACE_???", N(PTRACE_TRACEME), N(PTRACE_PEEKTEXT), N(PTRACE_PEEKDATA),
+           N(PTRACE_PEEKUSER), N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER),
+           N(PTRACE_CONT), N(PTRACE_KILL), N(PTRACE_SINGLESTEP), N(PTRACE_GETREGS),
+           N(PTRACE_SETREGS), N(PTRACE_GETFPREGS), N(PTRACE_SETFPREGS), N(PTRACE_ATTACH),
+           N(PTRACE_DETACH), N(PTRACE_SYSCALL), N(PTRACE_SETOPTIONS), N(PTRACE_GETEVENTMSG),
+           N(PTRACE_GETSIGINFO), N(PTRACE_SETSIGINFO), N(PTRACE_GETREGSET), N(PTRACE_SETREGSET),
+           N(PTRACE_SEIZE), N(PTRACE_INTERRUPT), N(PTRACE_LISTEN), N(PTRACE_PEEKSIGINFO),
+           N(PTRACE_GETSIGMASK), N(PTRACE_SETSIGMASK), N(PTRACE_GET_SYSCALL_INFO))};
+
+static const struct format persona_type_format = {
+    CHOICE("PER_???", N(PER_LINUX), N(PER_LINUX32), N(PER_BSD))};
+static const struct format persona_format = {
+    FLAGS_AFTER(AS(persona_type), PER_MASK, N(UNAME26), N(ADDR_NO_RANDOMIZE), N(FDPIC_FUNCPTRS),
+                N(MMAP_PAGE_ZERO), N(ADDR_COMPAT_LAYOUT), N(READ_IMPLIES_EXEC), N(ADDR_LIMIT_32BIT),
+                N(SHORT_INODE), N(WHOLE_SECONDS), N(STICKY_TIMEOUTS), N(ADDR_LIMIT_3GB))};
+const struct format personality_format = {CHOICE_OR(AS(persona), {0xffffffff, "0xffffffff", NULL})};
+const struct format personality_result_format = {ANNOTATED(AS(hex), AS(persona))};

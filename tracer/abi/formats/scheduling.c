@@ -1,0 +1,207 @@
+/* Limits, priorities, processors and futexes. */
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/resource.h>
+
+#include "tracer/abi/formats.h"
+
+const struct format resource_format = {
+    CHOICE("RLIMIT_???", N(RLIMIT_CPU), N(RLIMIT_FSIZE), N(RLIMIT_DATA), N(RLIMIT_STACK),
+           N(RLIMIT_CORE), N(RLIMIT_RSS), N(RLIMIT_NPROC), N(RLIMIT_NOFILE), N(RLIMIT_MEMLOCK),
+           N(RLIMIT_AS), N(RLIMIT_LOCKS), N(RLIMIT_SIGPENDING), N(RLIMIT_MSGQUEUE), N(RLIMIT_NICE),
+           N(RLIMIT_RTPRIO), N(RLIMIT_RTTIME))};
+
+static void show_limit(struct decoder *decoder, struct datum datum)
+{
+    uint64_t limit = number_in(datum);
+    if (signed_in(datum) == -1) {
+        put(decoder, datum.size == 8 ? "RLIM64_INFINITY" : "RLIM_INFINITY");
+    } else if (limit > 1024 && limit % 1024 == 0) {
+        put_unsigned(decoder, limit / 1024);
+        put(decoder, "*1024");
+    } else {
+        put_unsigned(decoder, limit);
+    }
+}
+
+static const struct format limit_format = {CUSTOM(show_limit, 0)};
+const struct format rlimit_format = {
+    STRUCTURE(16, 8, MEMBER(rlim_cur, WORD(0), AS(limit)), MEMBER(rlim_max, WORD(1), AS(limit)))};
+const struct format rlimit64_format = {STRUCTURE(16, 16, MEMBER(rlim_cur, AT(0, 8), AS(limit)),
+                                                 MEMBER(rlim_max, AT(8, 8), AS(limit)))};
+
+#define USAGE(name, word) MEMBER(name, WORD(word), AS(unsigned), IN_FULL)
+
+const struct format rusage_who_format = {
+    CHOICE("RUSAGE_???", N(RUSAGE_SELF), N(RUSAGE_CHILDREN), N(RUSAGE_THREAD))};
+const struct format rusage_format = {STRUCTURE(
+    144, 72, MEMBER(ru_utime, WORDS(0, 2), AS(timeval)), MEMBER(ru_stime, WORDS(2, 2), AS(timeval)),
+    USAGE(ru_maxrss, 4), USAGE(ru_ixrss, 5), USAGE(ru_idrss, 6), USAGE(ru_isrss, 7),
+    USAGE(ru_minflt, 8), USAGE(ru_majflt, 9), USAGE(ru_nswap, 10), USAGE(ru_inblock, 11),
+    USAGE(ru_oublock, 12), USAGE(ru_msgsnd, 13), USAGE(ru_msgrcv, 14), USAGE(ru_nsignals, 15),
+    USAGE(ru_nvcsw, 16), USAGE(ru_nivcsw, 17))};
+
+const struct format priority_which_format = {
+    CHOICE("PRIO_???", N(PRIO_PROCESS), N(PRIO_PGRP), N(PRIO_USER))};
+const struct format ioprio_which_format = {CHOICE("IOPRIO_WHO_???", NEW(IOPRIO_WHO_PROCESS, 1),
+                                                  NEW(IOPRIO_WHO_PGRP, 2),
+                                                  NEW(IOPRIO_WHO_USER, 3))};
+static const struct format ioprio_class_format = {
+    CHOICE("IOPRIO_CLASS_???", NEW(IOPRIO_CLASS_NONE, 0), NEW(IOPRIO_CLASS_RT, 1),
+           NEW(IOPRIO_CLASS_BE, 2), NEW(IOPRIO_CLASS_IDLE, 3))};
+
+static void show_ioprio(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "IOPRIO_PRIO_VALUE(");
+    show_number(decoder, AS(ioprio_class), number_in(datum) >> 13);
+    put_format(decoder, ", %u)", (unsigned)number_in(datum) & 0x1fff);
+}
+
+const struct format ioprio_format = {CUSTOM(show_ioprio, 0)};
+const struct format ioprio_result_format = {ANNOTATED(AS(unsigned), AS(ioprio))};
+
+static const struct format policy_format = {
+    CHOICE("SCHED_???", N(SCHED_OTHER), N(SCHED_FIFO), N(SCHED_RR), N(SCHED_BATCH), N(SCHED_ISO),
+           N(SCHED_IDLE), N(SCHED_DEADLINE), NEW(SCHED_EXT, 7))};
+const struct format scheduler_format = {
+    FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK, N(SCHED_RESET_ON_FORK))};
+const struct format scheduler_result_format = {ANNOTATED(AS(unsigned), AS(scheduler))};
+static const struct format sched_flags_format = {
+    FLAGS("SCHED_FLAG_???", NEW(SCHED_FLAG_RESET_ON_FORK, 1), NEW(SCHED_FLAG_RECLAIM, 2),
+          NEW(SCHED_FLAG_DL_OVERRUN, 4), NEW(SCHED_FLAG_KEEP_POLICY, 8),
+          NEW(SCHED_FLAG_KEEP_PARAMS, 0x10), NEW(SCHED_FLAG_UTIL_CLAMP_MIN, 0x20),
+          NEW(SCHED_FLAG_UTIL_CLAMP_MAX, 0x40))};
+static const struct format sched_attr_format = {STRUCTURE(
+    56, 56, MEMBER(size, AT(0, 4), AS(unsigned)), MEMBER(sched_policy, AT(4, 4), AS(policy)),
+    MEMBER(sched_flags, AT(8, 8), AS(sched_flags)), MEMBER(sched_nice, AT(16, 4), AS(signed)),
+    MEMBER(sched_priority, AT(20, 4), AS(unsigned)), MEMBER(sched_runtime, AT(24, 8), AS(unsigned)),
+    MEMBER(sched_deadline, AT(32, 8), AS(unsigned)), MEMBER(sched_period, AT(40, 8), AS(unsigned)),
+    MEMBER(sched_util_min, AT(48, 4), AS(unsigned)),
+    MEMBER(sched_util_max, AT(52, 4), AS(unsigned)))};
+
+/* The structure starts with its own size. */
+static void show_sized_attributes(struct decoder *decoder, struct datum datum)
+{
+    enum { FIRST_SIZE = 48 };
+    if (decoder->event->call == CALL_sched_getattr && !await_output(decoder, datum))
+        return;
+    struct datum attributes = peek(decoder, number_in(datum), size_of(decoder, AS(sched_attr)));
+    if (attributes.size < FIRST_SIZE) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    if (load(attributes.bytes, 4) < attributes.size)
+        attributes.size = FIRST_SIZE;
+    show(decoder, AS(sched_attr), attributes);
+}
+
+const struct format sized_attributes_format = {CUSTOM(show_sized_attributes, ON_ENTRY | ON_EXIT)};
+
+static void show_cpus(struct decoder *decoder, uint64_t address, uint64_t size)
+{
+    enum { MAX_CPU_BYTES = 1024 };
+    size = smaller(size, MAX_CPU_BYTES);
+    const uint8_t *set = peek_all(decoder, address, size);
+    if (!set) {
+        put_address(decoder, address);
+        return;
+    }
+    bool first = true;
+    put(decoder, "[");
+    for (size_t cpu = 0; cpu < 8 * size; cpu++) {
+        if (set[cpu / 8] >> cpu % 8 & 1) {
+            put_separator(decoder, &first, " ");
+            put_unsigned(decoder, cpu);
+        }
+    }
+    put(decoder, "]");
+}
+
+static void show_cpus_in(struct decoder *decoder, struct datum datum)
+{
+    show_cpus(decoder, number_in(datum), argument(decoder, 1));
+}
+
+static void show_cpus_out(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_cpus(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
+}
+
+const struct format cpus_in_format = {CUSTOM(show_cpus_in, ON_ENTRY)};
+const struct format cpus_out_format = {CUSTOM(show_cpus_out, ON_EXIT)};
+
+const struct format futex_bitset_format = {CHOICE(NULL, N(FUTEX_BITSET_MATCH_ANY))};
+static const struct format wake_change_format = {CHOICE("FUTEX_OP_???", N(FUTEX_OP_SET),
+                                                        N(FUTEX_OP_ADD), N(FUTEX_OP_OR),
+                                                        N(FUTEX_OP_ANDN), N(FUTEX_OP_XOR))};
+static const struct format wake_test_format = {
+    CHOICE("FUTEX_OP_CMP_???", N(FUTEX_OP_CMP_EQ), N(FUTEX_OP_CMP_NE), N(FUTEX_OP_CMP_LT),
+           N(FUTEX_OP_CMP_LE), N(FUTEX_OP_CMP_GT), N(FUTEX_OP_CMP_GE))};
+
+static void show_wake_operation(struct decoder *decoder, struct datum datum)
+{
+    uint64_t code = number_in(datum);
+    put(decoder, code >> 28 & FUTEX_OP_OPARG_SHIFT ? "FUTEX_OP_OPARG_SHIFT<<28|" : "");
+    show_number(decoder, AS(wake_change), code >> 28 & 7);
+    put(decoder, "<<28|");
+    put_hex(decoder, code >> 12 & 0xfff);
+    put(decoder, "<<12|");
+    show_number(decoder, AS(wake_test), code >> 24 & 15);
+    put(decoder, "<<24|");
+    put_hex(decoder, code & 0xfff);
+}
+
+static void show_deadline(struct decoder *decoder, struct datum datum)
+{
+    show_target(decoder, decoder->event->call == CALL_futex_time64 ? AS(timespec64) : AS(timespec),
+                number_in(datum));
+}
+
+static void show_waiter_count(struct decoder *decoder, struct datum datum)
+{
+    put_unsigned(decoder, (uint32_t)number_in(datum));
+}
+
+static const struct format wake_operation_format = {CUSTOM(show_wake_operation, 0)};
+static const struct format deadline_format = {CUSTOM(show_deadline, ON_ENTRY)};
+static const struct format waiter_count_format = {CUSTOM(show_waiter_count, 0)};
+
+// clang-format off
+#define FUTEX(name, ...) \
+    {name, #name, OPERANDS(NULL, __VA_ARGS__)}, \
+    {(name) | FUTEX_PRIVATE_FLAG, #name "_PRIVATE", OPERANDS(NULL, __VA_ARGS__)}
+// clang-format on
+
+static const struct format futex_command_format = {
+    CHOICE("FUTEX_???", FUTEX(FUTEX_WAIT, AS(unsigned), AS(deadline)),
+           FUTEX(FUTEX_WAKE, AS(unsigned)), FUTEX(FUTEX_FD, AS(unsigned)),
+           FUTEX(FUTEX_REQUEUE, AS(unsigned), AS(waiter_count), AS(address)),
+           FUTEX(FUTEX_CMP_REQUEUE, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
+           FUTEX(FUTEX_WAKE_OP, AS(unsigned), AS(waiter_count), AS(address), AS(wake_operation)),
+           FUTEX(FUTEX_LOCK_PI, NULL, AS(deadline)), FUTEX(FUTEX_UNLOCK_PI, NULL),
+           FUTEX(FUTEX_TRYLOCK_PI, NULL),
+           FUTEX(FUTEX_WAIT_BITSET, AS(unsigned), AS(deadline), NULL, AS(futex_bitset)),
+           FUTEX(FUTEX_WAKE_BITSET, AS(unsigned), NULL, NULL, AS(futex_bitset)),
+           FUTEX(FUTEX_WAIT_REQUEUE_PI, AS(unsigned), AS(deadline), AS(address)),
+           FUTEX(FUTEX_CMP_REQUEUE_PI, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
+           FUTEX(FUTEX_LOCK_PI2, NULL, AS(deadline)))};
+const struct format futex_operation_format = {
+    FLAGS_AFTER(AS(futex_command), ~(uint64_t)FUTEX_CLOCK_REALTIME, N(FUTEX_CLOCK_REALTIME))};
+
+#define FUTEX_OPERAND(number, otherwise)                                                           \
+    OPERAND(number, AS(futex_command), 1, otherwise), .mask = FUTEX_CLOCK_REALTIME
+
+const struct format futex_value_format = {FUTEX_OPERAND(1, AS(unsigned))};
+const struct format futex_timeout_format = {FUTEX_OPERAND(2, AS(address))};
+const struct format futex_second_format = {FUTEX_OPERAND(3, AS(address))};
+const struct format futex_third_format = {FUTEX_OPERAND(4, AS(hex))};
+
+static const struct format futex_size_format = {
+    CHOICE(NULL, NEW(FUTEX2_SIZE_U8, 0), NEW(FUTEX2_SIZE_U16, 1), NEW(FUTEX2_SIZE_U32, 2),
+           NEW(FUTEX2_SIZE_U64, 3))};
+const struct format futex2_flags_format = {FLAGS_AFTER(
+    AS(futex_size), 3, NEW(FUTEX2_NUMA, 4), NEW(FUTEX2_MPOL, 8), NEW(FUTEX2_PRIVATE, 128))};
+const struct format futex_waiter_format = {STRUCTURE(24, 24, MEMBER(val, AT(0, 8), AS(hex)),
+                                                     MEMBER(uaddr, AT(8, 8), AS(address)),
+                                                     MEMBER(flags, AT(16, 4), AS(futex2_flags)))};

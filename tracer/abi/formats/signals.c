@@ -1,0 +1,278 @@
+/* Signals: their names, sets, actions and details. */
+#include <linux/audit.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "tracer/abi/constants.h"
+#include "tracer/abi/formats.h"
+
+static void show_signal(struct decoder *decoder, struct datum datum)
+{
+    int number = (int)signed_in(datum);
+    if (signal_name(number))
+        put(decoder, signal_name(number));
+    else
+        put_signed(decoder, number);
+}
+
+static void show_signal_number(struct decoder *decoder, struct datum datum)
+{
+    put_unsigned(decoder, number_in(datum));
+    if (signal_name(signed_in(datum)))
+        put_format(decoder, " (%s)", signal_name(signed_in(datum)));
+}
+
+/* A set that is two-thirds full is shown by what it lacks. */
+static void show_sigset(struct decoder *decoder, struct datum datum)
+{
+    uint64_t set = number_in(datum);
+    size_t bits = 8 * smaller(datum.size, 8);
+    if ((size_t)__builtin_popcountll(set) >= bits * 2 / 3) {
+        put(decoder, "~");
+        set = ~set;
+    }
+    put(decoder, "[");
+    bool first = true;
+    for (size_t bit = 0; bit < bits; bit++) {
+        if (set >> bit & 1) {
+            put_separator(decoder, &first, " ");
+            put(decoder, signal_name((int64_t)bit + 1) + strlen("SIG"));
+        }
+    }
+    put(decoder, "]");
+}
+
+const struct format signal_format = {CUSTOM(show_signal, 0)};
+const struct format signal_number_format = {CUSTOM(show_signal_number, 0)};
+const struct format sigset_format = {CUSTOM(show_sigset, 0), SIZE(8, 8)};
+const struct format old_sigset_format = {CUSTOM(show_sigset, 0), SIZE(4, 4)};
+const struct format sized_sigset_format = {STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), IN(sigset)),
+                                                     MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
+const struct format mask_change_format = {
+    CHOICE("SIG_???", N(SIG_BLOCK), N(SIG_UNBLOCK), N(SIG_SETMASK))};
+const struct format signalfd_flags_format = {FLAGS("SFD_???", N(SFD_CLOEXEC), N(SFD_NONBLOCK))};
+
+enum { HAS_RESTORER = 0x04000000 };
+
+const struct format signal_handler_format = {
+    CHOICE_OR(AS(address), NEW(SIG_DFL, 0), NEW(SIG_IGN, 1), NEW(SIG_ERR, UINT64_MAX))};
+static const struct format action_flags_format = {
+    FLAGS("SA_???", NEW(SA_RESTORER, HAS_RESTORER), N(SA_ONSTACK), N(SA_RESTART), N(SA_INTERRUPT),
+          N(SA_NODEFER), N(SA_RESETHAND), N(SA_SIGINFO), N(SA_NOCLDSTOP), N(SA_NOCLDWAIT))};
+
+static bool has_restorer(const struct decoder *decoder, const uint8_t *action)
+{
+    return load_word(decoder, action, decoder->event->call == CALL_sigaction ? 2 : 1) &
+           HAS_RESTORER;
+}
+
+const struct format sigaction_format = {STRUCTURE(
+    32, 20, MEMBER(sa_handler, WORD(0), AS(signal_handler)),
+    MEMBER(sa_mask, AT2(24, 8, 12, 8), AS(sigset)), MEMBER(sa_flags, WORD(1), AS(action_flags)),
+    MEMBER(sa_restorer, WORD(2), AS(address), .present = has_restorer))};
+const struct format old_sigaction_format = {
+    STRUCTURE(32, 16, MEMBER(sa_handler, WORD(0), AS(signal_handler)),
+              MEMBER(sa_mask, WORD(1), AS(sigset)), MEMBER(sa_flags, WORD(2), AS(action_flags)),
+              MEMBER(sa_restorer, WORD(3), AS(address), .present = has_restorer))};
+
+static const struct format stack_flags_format = {
+    FLAGS("SS_???", N(SS_ONSTACK), N(SS_DISABLE), NEW(SS_AUTODISARM, 0x80000000))};
+const struct format signal_stack_format = {STRUCTURE(
+    24, 12, MEMBER(ss_sp, WORD(0), AS(address)), MEMBER(ss_flags, AT2(8, 4, 4, 4), AS(stack_flags)),
+    MEMBER(ss_size, WORD(2), AS(unsigned)))};
+
+/*
+ * The event has no stack pointer, so the mask is put together here and kept under an address of
+ * our own. The offsets are those of the kernel's signal frames, once the handler has returned.
+ */
+static void show_signal_frame(struct decoder *decoder, struct datum datum)
+{
+    (void)datum;
+    enum { OWN_ADDRESS = 1 };
+    const struct memory_reader *memory = decoder->memory;
+    if (decoder->capturing && memory->stack_pointer) {
+        bool is_old = decoder->event->call == CALL_sigreturn;
+        uint64_t low = memory->stack_pointer + (is_old ? 80 : decoder->narrow ? 248 : 296);
+        uint64_t high = is_old ? memory->stack_pointer + 712 : low + 4;
+        uint32_t mask[2];
+        if (memory->read(memory->context, low, &mask[0], 4) == 4 &&
+            memory->read(memory->context, high, &mask[1], 4) == 4)
+            builder_attach(decoder->builder, ATTACH_MEMORY_IN, decoder->slot, mask, sizeof mask)
+                ->index = OWN_ADDRESS;
+    }
+    const uint8_t *mask = decoder->out ? peek_all(decoder, OWN_ADDRESS, 8) : NULL;
+    if (mask) {
+        put(decoder, "{mask=");
+        show(decoder, AS(sigset), datum_at(mask, 0, 8));
+        put(decoder, "}");
+    }
+}
+
+const struct format signal_frame_format = {CUSTOM(show_signal_frame, ON_ENTRY)};
+
+static const struct format sender_format = {
+    CHOICE(NULL, N(SI_USER), N(SI_KERNEL), N(SI_QUEUE), N(SI_TIMER), N(SI_MESGQ), N(SI_ASYNCIO),
+           N(SI_SIGIO), N(SI_TKILL), N(SI_DETHREAD), N(SI_ASYNCNL))};
+
+static const struct format *const causes[] = {
+    [SIGILL] = ANONYMOUS(CHOICE(NULL, N(ILL_ILLOPC), N(ILL_ILLOPN), N(ILL_ILLADR), N(ILL_ILLTRP),
+                                N(ILL_PRVOPC), N(ILL_PRVREG), N(ILL_COPROC), N(ILL_BADSTK),
+                                N(ILL_BADIADDR))),
+    [SIGTRAP] = ANONYMOUS(CHOICE(NULL, N(TRAP_BRKPT), N(TRAP_TRACE), N(TRAP_BRANCH), N(TRAP_HWBKPT),
+                                 N(TRAP_UNK), NEW(TRAP_PERF, 6))),
+    [SIGBUS] = ANONYMOUS(CHOICE(NULL, N(BUS_ADRALN), N(BUS_ADRERR), N(BUS_OBJERR), N(BUS_MCEERR_AR),
+                                N(BUS_MCEERR_AO))),
+    [SIGFPE] = ANONYMOUS(CHOICE(NULL, N(FPE_INTDIV), N(FPE_INTOVF), N(FPE_FLTDIV), N(FPE_FLTOVF),
+                                N(FPE_FLTUND), N(FPE_FLTRES), N(FPE_FLTINV), N(FPE_FLTSUB),
+                                N(FPE_FLTUNK), N(FPE_CONDTRAP))),
+    [SIGSEGV] = ANONYMOUS(CHOICE(NULL, N(SEGV_MAPERR), N(SEGV_ACCERR), N(SEGV_BNDERR),
+                                 N(SEGV_PKUERR), NEW(SEGV_CPERR, 10))),
+    [SIGCHLD] = ANONYMOUS(CHOICE(NULL, N(CLD_EXITED), N(CLD_KILLED), N(CLD_DUMPED), N(CLD_TRAPPED),
+                                 N(CLD_STOPPED), N(CLD_CONTINUED))),
+    [SIGIO] = ANONYMOUS(
+        CHOICE(NULL, N(POLL_IN), N(POLL_OUT), N(POLL_MSG), N(POLL_ERR), N(POLL_PRI), N(POLL_HUP))),
+    [SIGSYS] = ANONYMOUS(CHOICE(NULL, NEW(SYS_SECCOMP, 1), NEW(SYS_USER_DISPATCH, 2))),
+};
+
+static void show_cause(struct decoder *decoder, struct datum datum)
+{
+    uint64_t signal = load(datum.record, 4);
+    bool has_own =
+        signal < COUNT_OF(causes) && causes[signal] && find_name(causes[signal], number_in(datum));
+    show(decoder, has_own ? causes[signal] : AS(sender), datum);
+}
+
+static void show_error(struct decoder *decoder, struct datum datum)
+{
+    if (errno_name((int)signed_in(datum)))
+        put(decoder, errno_name((int)signed_in(datum)));
+    else
+        put_unsigned(decoder, number_in(datum));
+}
+
+static void show_child_status(struct decoder *decoder, struct datum datum)
+{
+    show(decoder, load(datum.record + 8, 4) == CLD_EXITED ? AS(signed) : AS(signal), datum);
+}
+
+/* The architecture follows the number. */
+static void show_refused_call(struct decoder *decoder, struct datum datum)
+{
+    enum abi abi = load(datum.bytes + 4, 4) == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
+    enum call_id call = syscall_by_number(abi, number_in(datum));
+    if (call == CALL_UNKNOWN)
+        put_unsigned(decoder, number_in(datum));
+    else
+        put_format(decoder, "__NR_%s", syscall_row(call)->name);
+}
+
+static bool has_value(const struct decoder *decoder, const uint8_t *info)
+{
+    return load(info + (decoder->narrow ? 20 : 24), word_size(decoder));
+}
+
+static const struct format architecture_format = {CHOICE("AUDIT_ARCH_???", N(AUDIT_ARCH_X86_64),
+                                                         N(AUDIT_ARCH_I386), N(AUDIT_ARCH_AARCH64),
+                                                         N(AUDIT_ARCH_ARM))};
+
+#define SI_SENDER                                                                                  \
+    MEMBER(si_pid, AT2(16, 4, 12, 4), AS(signed)), MEMBER(si_uid, AT2(20, 4, 16, 4), AS(uid))
+#define SI_VALUE(test)                                                                             \
+    MEMBER(si_int, AT2(24, 4, 20, 4), AS(signed), .present = (test)),                              \
+        MEMBER(si_ptr, AT2(24, 8, 20, 4), AS(address), .present = (test))
+
+static const struct format info_head_format = {
+    STRUCTURE(12, 12, MEMBER(si_signo, AT(0, 4), AS(signal)),
+              MEMBER(si_code, AT(8, 4), ANONYMOUS(CUSTOM(show_cause, 0))),
+              MEMBER(si_errno, AT(4, 4), ANONYMOUS(CUSTOM(show_error, 0)), UNLESS_ZERO))};
+static const struct format from_kill_format = {STRUCTURE(0, 0, SI_SENDER)};
+static const struct format from_queue_format = {STRUCTURE(0, 0, SI_SENDER, SI_VALUE(has_value))};
+static const struct format from_timer_format = {
+    STRUCTURE(0, 0, MEMBER(si_timerid, AT2(16, 4, 12, 4), AS(hex)),
+              MEMBER(si_overrun, AT2(20, 4, 16, 4), AS(signed)), SI_VALUE(NULL))};
+static const struct format from_child_format = {STRUCTURE(
+    0, 0, SI_SENDER, MEMBER(si_status, AT2(24, 4, 20, 4), ANONYMOUS(CUSTOM(show_child_status, 0))),
+    MEMBER(si_utime, AT2(32, 8, 24, 4), AS(ticks)),
+    MEMBER(si_stime, AT2(40, 8, 28, 4), AS(ticks)))};
+static const struct format from_fault_format = {
+    STRUCTURE(0, 0, MEMBER(si_addr, AT2(16, 8, 12, 4), AS(address)))};
+static const struct format from_poll_format = {
+    STRUCTURE(0, 0, MEMBER(si_band, AT2(16, 8, 12, 4), AS(signed)),
+              MEMBER(si_fd, AT2(24, 4, 16, 4), AS(signed)))};
+static const struct format from_filter_format = {
+    STRUCTURE(0, 0, MEMBER(si_call_addr, AT2(16, 8, 12, 4), AS(address)),
+              MEMBER(si_syscall, AT2(24, 4, 16, 4), ANONYMOUS(CUSTOM(show_refused_call, 0))),
+              MEMBER(si_arch, AT2(28, 4, 20, 4), AS(architecture)))};
+
+/* Which member of the union is in use; NULL if none. */
+static const struct format *info_body(const struct decoder *decoder, const uint8_t *info)
+{
+    int code = (int)load(info + 8, 4);
+    if (code == SI_USER || code == SI_TKILL)
+        return AS(from_kill);
+    if (code < 0)
+        return code == SI_TIMER   ? AS(from_timer)
+               : code == SI_SIGIO ? AS(from_poll)
+                                  : AS(from_queue);
+    switch (load(info, 4)) {
+    case SIGCHLD:
+        return AS(from_child);
+    case SIGILL:
+    case SIGFPE:
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGTRAP:
+        return AS(from_fault);
+    case SIGIO:
+        return code <= POLL_HUP ? AS(from_poll) : NULL;
+    case SIGSYS:
+        return AS(from_filter);
+    default:
+        return load(info + (decoder->narrow ? 12 : 16), 8) || has_value(decoder, info)
+                   ? AS(from_queue)
+                   : NULL;
+    }
+}
+
+static void show_siginfo(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "{");
+    if (load(datum.bytes, 4)) {
+        show_members(decoder, AS(info_head), datum);
+        const struct format *body = info_body(decoder, datum.bytes);
+        if (body) {
+            put(decoder, ", ");
+            show_members(decoder, body, datum);
+        }
+    }
+    put(decoder, "}");
+}
+
+const struct format siginfo_format = {CUSTOM(show_siginfo, 0), SIZE(128, 128)};
+
+static uint64_t notification(const struct decoder *decoder, const uint8_t *event)
+{
+    return load(event + word_size(decoder) + 4, 4);
+}
+
+static bool notifies_thread(const struct decoder *decoder, const uint8_t *event)
+{
+    return notification(decoder, event) == SIGEV_THREAD_ID;
+}
+
+static bool calls_function(const struct decoder *decoder, const uint8_t *event)
+{
+    return notification(decoder, event) == SIGEV_THREAD;
+}
+
+static const struct format sigval_format = {STRUCTURE(8, 4, MEMBER(sival_int, AT(0, 4), AS(signed)),
+                                                      MEMBER(sival_ptr, WORD(0), AS(address)))};
+static const struct format notification_format = {
+    CHOICE("SIGEV_???", N(SIGEV_SIGNAL), N(SIGEV_NONE), N(SIGEV_THREAD), N(SIGEV_THREAD_ID))};
+const struct format sigevent_format = {STRUCTURE(
+    64, 64, MEMBER(sigev_value, WORD(0), AS(sigval), UNLESS_ZERO),
+    MEMBER(sigev_signo, AT2(8, 4, 4, 4), AS(signal)),
+    MEMBER(sigev_notify, AT2(12, 4, 8, 4), AS(notification)),
+    MEMBER(sigev_notify_thread_id, AT2(16, 4, 12, 4), AS(signed), .present = notifies_thread),
+    MEMBER(sigev_notify_function, AT2(16, 8, 12, 4), AS(address), .present = calls_function),
+    MEMBER(sigev_notify_attributes, AT2(24, 8, 16, 4), AS(address), .present = calls_function))};

@@ -1,0 +1,260 @@
+/* What the kernel says about files, folders and file systems. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+
+#include "tracer/abi/formats.h"
+
+const struct format file_type_format = {
+    CHOICE(NULL, N(S_IFREG), N(S_IFDIR), N(S_IFCHR), N(S_IFBLK), N(S_IFIFO), N(S_IFLNK),
+           N(S_IFSOCK)),
+    .target = ANONYMOUS(FLAGS(NULL, N(S_ISUID), N(S_ISGID), N(S_ISVTX)))};
+
+static void show_file_mode(struct decoder *decoder, struct datum datum)
+{
+    uint64_t mode = (uint16_t)number_in(datum);
+    const struct name *type = find_name(AS(file_type), mode & S_IFMT);
+    if ((mode & S_IFMT) && !type) {
+        show_number(decoder, AS(octal), mode);
+        return;
+    }
+    if (type) {
+        put(decoder, type->text);
+        put(decoder, "|");
+    }
+    if (mode & (S_ISUID | S_ISGID | S_ISVTX)) {
+        show_number(decoder, AS(file_type)->target, mode & (S_ISUID | S_ISGID | S_ISVTX));
+        put(decoder, "|");
+    }
+    show_number(decoder, AS(octal), mode & 0777);
+}
+
+static void show_device(struct decoder *decoder, struct datum datum)
+{
+    put(decoder, "makedev(");
+    put_hex(decoder, major(number_in(datum)));
+    put(decoder, ", ");
+    put_hex(decoder, minor(number_in(datum)));
+    put(decoder, ")");
+}
+
+const struct format file_mode_format = {CUSTOM(show_file_mode, 0)};
+const struct format device_format = {CUSTOM(show_device, 0)};
+
+static bool is_device_mode(uint64_t mode)
+{
+    return S_ISCHR(mode) || S_ISBLK(mode);
+}
+
+static bool mknod_makes_device(const struct decoder *decoder)
+{
+    return is_device_mode(argument(decoder, decoder->event->call == CALL_mknod ? 1 : 2));
+}
+
+const struct format mknod_device_format = {OPTIONAL(AS(device), mknod_makes_device)};
+
+static bool is_device(const struct decoder *decoder, const uint8_t *stat)
+{
+    enum call_id call = decoder->event->call;
+    if (call == CALL_oldstat || call == CALL_oldlstat || call == CALL_oldfstat)
+        return is_device_mode(load(stat + 4, 2));
+    bool is_large = call == CALL_stat64 || call == CALL_lstat64 || call == CALL_fstat64 ||
+                    call == CALL_fstatat64;
+    return is_device_mode(load(stat + (is_large ? 16 : decoder->narrow ? 8 : 24), 2));
+}
+
+static bool has_size(const struct decoder *decoder, const uint8_t *stat)
+{
+    return !is_device(decoder, stat);
+}
+
+/* Seconds, dated with the nanoseconds in the word after them. */
+static void show_file_time(struct decoder *decoder, struct datum datum)
+{
+    put_signed(decoder, signed_in(datum));
+    put_date_comment(decoder, signed_in(datum), load(datum.bytes + datum.size, datum.size), 9);
+}
+
+static const struct format file_time_format = {CUSTOM(show_file_time, 0)};
+
+#define FILE_TIME(name, word, narrow_offset)                                                       \
+    MEMBER(name, AT2(8 * (word), 8, narrow_offset, 4), AS(file_time), IN_FULL),                    \
+        MEMBER(name##_nsec, AT2(8 * (word) + 8, 8, (narrow_offset) + 4, 4), AS(unsigned), IN_FULL)
+
+#undef st_atime
+#undef st_mtime
+#undef st_ctime
+
+const struct format stat_format = {STRUCTURE(
+    144, 64, MEMBER(st_dev, WORD(0), AS(device), IN_FULL),
+    MEMBER(st_ino, WORD(1), AS(unsigned), IN_FULL),
+    MEMBER(st_mode, AT2(24, 4, 8, 2), AS(file_mode)),
+    MEMBER(st_nlink, AT2(16, 8, 10, 2), AS(unsigned), IN_FULL),
+    MEMBER(st_uid, AT2(28, 4, 12, 2), AS(uid), IN_FULL),
+    MEMBER(st_gid, AT2(32, 4, 14, 2), AS(uid), IN_FULL),
+    MEMBER(st_blksize, AT2(56, 8, 24, 4), AS(unsigned), IN_FULL),
+    MEMBER(st_blocks, AT2(64, 8, 28, 4), AS(unsigned), IN_FULL),
+    MEMBER(st_rdev, AT2(40, 8, 16, 4), AS(device), .present = is_device),
+    MEMBER(st_size, AT2(48, 8, 20, 4), AS(unsigned), .present = has_size),
+    FILE_TIME(st_atime, 9, 32), FILE_TIME(st_mtime, 11, 40), FILE_TIME(st_ctime, 13, 48))};
+
+const struct format stat64_format = {STRUCTURE(
+    96, 96, MEMBER(st_dev, AT(0, 8), AS(device), IN_FULL),
+    MEMBER(st_ino, AT(88, 8), AS(unsigned), IN_FULL), MEMBER(st_mode, AT(16, 4), AS(file_mode)),
+    MEMBER(st_nlink, AT(20, 4), AS(unsigned), IN_FULL), MEMBER(st_uid, AT(24, 4), AS(uid), IN_FULL),
+    MEMBER(st_gid, AT(28, 4), AS(uid), IN_FULL),
+    MEMBER(st_blksize, AT(52, 4), AS(unsigned), IN_FULL),
+    MEMBER(st_blocks, AT(56, 8), AS(unsigned), IN_FULL),
+    MEMBER(st_rdev, AT(32, 8), AS(device), .present = is_device),
+    MEMBER(st_size, AT(44, 8), AS(unsigned), .present = has_size), FILE_TIME(st_atime, 9, 64),
+    FILE_TIME(st_mtime, 11, 72), FILE_TIME(st_ctime, 13, 80))};
+
+const struct format old_stat_format = {STRUCTURE(
+    32, 32, MEMBER(st_dev, AT(0, 2), AS(device), IN_FULL),
+    MEMBER(st_ino, AT(2, 2), AS(unsigned), IN_FULL), MEMBER(st_mode, AT(4, 2), AS(file_mode)),
+    MEMBER(st_nlink, AT(6, 2), AS(unsigned), IN_FULL), MEMBER(st_uid, AT(8, 2), AS(uid), IN_FULL),
+    MEMBER(st_gid, AT(10, 2), AS(uid), IN_FULL),
+    MEMBER(st_rdev, AT(12, 2), AS(device), .present = is_device),
+    MEMBER(st_size, AT(16, 4), AS(unsigned), .present = has_size),
+    MEMBER(st_atime, AT(20, 4), AS(date), IN_FULL), MEMBER(st_mtime, AT(24, 4), AS(date), IN_FULL),
+    MEMBER(st_ctime, AT(28, 4), AS(date), IN_FULL))};
+
+const struct format statx_mask_format = {FLAGS(
+    "STATX_???", N(STATX_ALL), N(STATX_BASIC_STATS), N(STATX_TYPE), N(STATX_MODE), N(STATX_NLINK),
+    N(STATX_UID), N(STATX_GID), N(STATX_ATIME), N(STATX_MTIME), N(STATX_CTIME), N(STATX_INO),
+    N(STATX_SIZE), N(STATX_BLOCKS), N(STATX_BTIME), N(STATX_MNT_ID), NEW(STATX_DIOALIGN, 0x2000),
+    NEW(STATX_MNT_ID_UNIQUE, 0x4000), NEW(STATX_SUBVOL, 0x8000), NEW(STATX_WRITE_ATOMIC, 0x10000),
+    NEW(STATX_DIO_READ_ALIGN, 0x20000))};
+static const struct format statx_attributes_format = {
+    FLAGS("STATX_ATTR_???", N(STATX_ATTR_COMPRESSED), N(STATX_ATTR_IMMUTABLE), N(STATX_ATTR_APPEND),
+          N(STATX_ATTR_NODUMP), N(STATX_ATTR_ENCRYPTED), N(STATX_ATTR_AUTOMOUNT),
+          N(STATX_ATTR_MOUNT_ROOT), N(STATX_ATTR_VERITY), N(STATX_ATTR_DAX))};
+
+static void show_statx_time(struct decoder *decoder, struct datum datum)
+{
+    int64_t seconds = (int64_t)load(datum.bytes, 8);
+    uint64_t nanoseconds = load(datum.bytes + 8, 4);
+    put_format(decoder, "{tv_sec=%jd, tv_nsec=%ju}", (intmax_t)seconds, (uintmax_t)nanoseconds);
+    put_date_comment(decoder, seconds, nanoseconds, 9);
+}
+
+static const struct format statx_time_format = {CUSTOM(show_statx_time, 0)};
+
+const struct format statx_format = {
+    STRUCTURE(256, 256, MEMBER(stx_mask, AT(0, 4), AS(statx_mask)),
+              MEMBER(stx_blksize, AT(4, 4), AS(unsigned), IN_FULL),
+              MEMBER(stx_attributes, AT(8, 8), AS(statx_attributes)),
+              MEMBER(stx_nlink, AT(16, 4), AS(unsigned), IN_FULL, .needs = STATX_NLINK),
+              MEMBER(stx_uid, AT(20, 4), AS(uid), IN_FULL, .needs = STATX_UID),
+              MEMBER(stx_gid, AT(24, 4), AS(uid), IN_FULL, .needs = STATX_GID),
+              MEMBER(stx_mode, AT(28, 2), AS(file_mode), .needs = STATX_TYPE | STATX_MODE),
+              MEMBER(stx_ino, AT(32, 8), AS(unsigned), IN_FULL, .needs = STATX_INO),
+              MEMBER(stx_size, AT(40, 8), AS(unsigned), .needs = STATX_SIZE),
+              MEMBER(stx_blocks, AT(48, 8), AS(unsigned), IN_FULL, .needs = STATX_BLOCKS),
+              MEMBER(stx_attributes_mask, AT(56, 8), AS(statx_attributes), IN_FULL),
+              MEMBER(stx_atime, AT(64, 16), AS(statx_time), IN_FULL, .needs = STATX_ATIME),
+              MEMBER(stx_btime, AT(80, 16), AS(statx_time), IN_FULL, .needs = STATX_BTIME),
+              MEMBER(stx_ctime, AT(96, 16), AS(statx_time), IN_FULL, .needs = STATX_CTIME),
+              MEMBER(stx_mtime, AT(112, 16), AS(statx_time), IN_FULL, .needs = STATX_MTIME),
+              MEMBER(stx_rdev_major, AT(128, 4), AS(unsigned), IN_FULL),
+              MEMBER(stx_rdev_minor, AT(132, 4), AS(unsigned), IN_FULL),
+              MEMBER(stx_dev_major, AT(136, 4), AS(unsigned), IN_FULL),
+              MEMBER(stx_dev_minor, AT(140, 4), AS(unsigned), IN_FULL),
+              MEMBER(stx_mnt_id, AT(144, 8), AS(hex), IN_FULL, .needs = STATX_MNT_ID | 0x4000),
+              MEMBER(stx_dio_mem_align, AT(152, 4), AS(unsigned), IN_FULL, .needs = 0x2000),
+              MEMBER(stx_dio_offset_align, AT(156, 4), AS(unsigned), IN_FULL, .needs = 0x2000))};
+
+static const struct format filesystem_format = {CHOICE(
+    NULL, N(EXT2_SUPER_MAGIC), N(TMPFS_MAGIC), N(PROC_SUPER_MAGIC), N(SYSFS_MAGIC),
+    N(DEVPTS_SUPER_MAGIC), N(CGROUP_SUPER_MAGIC), N(CGROUP2_SUPER_MAGIC), N(OVERLAYFS_SUPER_MAGIC),
+    N(BTRFS_SUPER_MAGIC), N(XFS_SUPER_MAGIC), N(F2FS_SUPER_MAGIC), N(NFS_SUPER_MAGIC),
+    N(RAMFS_MAGIC), N(HUGETLBFS_MAGIC), N(SQUASHFS_MAGIC), N(EROFS_SUPER_MAGIC_V1),
+    N(ISOFS_SUPER_MAGIC), N(MSDOS_SUPER_MAGIC), N(EXFAT_SUPER_MAGIC), N(FUSE_SUPER_MAGIC),
+    N(CEPH_SUPER_MAGIC), N(CIFS_SUPER_MAGIC), N(SMB2_SUPER_MAGIC), N(V9FS_MAGIC),
+    N(AUTOFS_SUPER_MAGIC), N(ECRYPTFS_SUPER_MAGIC), N(DEBUGFS_MAGIC), N(TRACEFS_MAGIC),
+    N(SECURITYFS_MAGIC), N(SELINUX_MAGIC), N(BPF_FS_MAGIC), N(PSTOREFS_MAGIC), N(EFIVARFS_MAGIC),
+    N(BINFMTFS_MAGIC), N(PIPEFS_MAGIC), N(SOCKFS_MAGIC), N(NSFS_MAGIC), N(ANON_INODE_FS_MAGIC),
+    NEW(MQUEUE_MAGIC, 0x19800202), NEW(CONFIGFS_MAGIC, 0x62656570),
+    NEW(ZFS_SUPER_MAGIC, 0x2fc12fc1))};
+static const struct format filesystem_flags_format = {
+    FLAGS("ST_???", NEW(ST_VALID, 0x20), N(ST_RDONLY), N(ST_NOSUID), N(ST_NODEV), N(ST_NOEXEC),
+          N(ST_SYNCHRONOUS), N(ST_MANDLOCK), N(ST_NOATIME), N(ST_NODIRATIME), N(ST_RELATIME),
+          NEW(ST_NOSYMFOLLOW, 0x2000))};
+static const struct format hex32_format = {.kind = FORMAT_HEX, SIZE(4, 4)};
+static const struct format fsid_format = {
+    STRUCTURE(8, 8, MEMBER(val, AT(0, 8), ANONYMOUS(ARRAY_OF(AS(hex32)))))};
+
+const struct format statfs_format = {STRUCTURE(
+    120, 64, MEMBER(f_type, WORD(0), AS(filesystem)), MEMBER(f_bsize, WORD(1), AS(unsigned)),
+    MEMBER(f_blocks, WORD(2), AS(unsigned)), MEMBER(f_bfree, WORD(3), AS(unsigned)),
+    MEMBER(f_bavail, WORD(4), AS(unsigned)), MEMBER(f_files, WORD(5), AS(unsigned)),
+    MEMBER(f_ffree, WORD(6), AS(unsigned)), MEMBER(f_fsid, AT2(56, 8, 28, 8), AS(fsid)),
+    MEMBER(f_namelen, AT2(64, 8, 36, 4), AS(unsigned)),
+    MEMBER(f_frsize, AT2(72, 8, 40, 4), AS(unsigned)),
+    MEMBER(f_flags, AT2(80, 8, 44, 4), AS(filesystem_flags)))};
+const struct format statfs64_format = {STRUCTURE(
+    84, 84, MEMBER(f_type, AT(0, 4), AS(filesystem)), MEMBER(f_bsize, AT(4, 4), AS(unsigned)),
+    MEMBER(f_blocks, AT(8, 8), AS(unsigned)), MEMBER(f_bfree, AT(16, 8), AS(unsigned)),
+    MEMBER(f_bavail, AT(24, 8), AS(unsigned)), MEMBER(f_files, AT(32, 8), AS(unsigned)),
+    MEMBER(f_ffree, AT(40, 8), AS(unsigned)), MEMBER(f_fsid, AT(48, 8), AS(fsid)),
+    MEMBER(f_namelen, AT(56, 4), AS(unsigned)), MEMBER(f_frsize, AT(60, 4), AS(unsigned)),
+    MEMBER(f_flags, AT(64, 4), AS(filesystem_flags)))};
+
+static const struct format entry_type_format = {CHOICE("DT_???", N(DT_UNKNOWN), N(DT_FIFO),
+                                                       N(DT_CHR), N(DT_DIR), N(DT_BLK), N(DT_REG),
+                                                       N(DT_LNK), N(DT_SOCK), N(DT_WHT))};
+static const struct format dirent_format = {
+    STRUCTURE(18, 10, MEMBER(d_ino, WORD(0), AS(unsigned)), MEMBER(d_off, WORD(1), AS(unsigned)),
+              MEMBER(d_reclen, AT2(16, 2, 8, 2), AS(unsigned)))};
+static const struct format dirent64_format = {STRUCTURE(
+    19, 19, MEMBER(d_ino, AT(0, 8), AS(unsigned)), MEMBER(d_off, AT(8, 8), AS(unsigned)),
+    MEMBER(d_reclen, AT(16, 2), AS(unsigned)), MEMBER(d_type, AT(18, 1), AS(entry_type)))};
+
+/* The older form keeps the type in its last byte. */
+static void show_entry(struct decoder *decoder, const struct format *head, struct datum entry)
+{
+    size_t name = size_of(decoder, head);
+    put(decoder, "{");
+    show_members(decoder, head, entry);
+    put(decoder, ", d_name=");
+    show(decoder, AS(text), datum_at(entry.bytes, name, entry.size - name));
+    if (head == AS(dirent)) {
+        put(decoder, ", d_type=");
+        show(decoder, AS(entry_type), datum_at(entry.bytes, entry.size - 1, 1));
+    }
+    put(decoder, "}");
+}
+
+static void show_dirents(struct decoder *decoder, struct datum datum)
+{
+    if (!await_output(decoder, datum))
+        return;
+    const struct format *head = decoder->event->call == CALL_getdents ? AS(dirent) : AS(dirent64);
+    struct datum all = peek(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
+    bool known = all.size == argument(decoder, SLOT_RESULT),
+         in_full = known && decoder->style->unabridged;
+    if (in_full)
+        put(decoder, "[");
+    else
+        put_address(decoder, number_in(datum));
+    size_t count = 0;
+    for (size_t offset = 0; decoder->out && offset + size_of(decoder, head) < all.size; count++) {
+        size_t size = load(all.bytes + offset + head->members[2].place[decoder->narrow].offset, 2);
+        if (size <= size_of(decoder, head) || size > all.size - offset)
+            break;
+        if (in_full) {
+            put(decoder, count ? ", " : "");
+            show_entry(decoder, head, datum_at(all.bytes, offset, size));
+        }
+        offset += size;
+    }
+    if (in_full)
+        put(decoder, "]");
+    else if (known)
+        put_format(decoder, " /* %zu entries */", count);
+}
+
+const struct format dirents_format = {CUSTOM(show_dirents, ON_EXIT)};

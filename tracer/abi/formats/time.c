@@ -1,0 +1,180 @@
+/* Clocks, timers and dates. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+#include <sys/timex.h>
+#include <time.h>
+
+#include "tracer/abi/formats.h"
+
+static bool put_date(struct decoder *decoder, const char *opening, int64_t seconds,
+                     uint64_t fraction, int digits)
+{
+    struct tm local;
+    time_t time = seconds;
+    bool fraction_fits = fraction < (digits == 6 ? 1000000U : 1000000000U);
+    if (!decoder->out || (!seconds && !fraction) || !fraction_fits || !localtime_r(&time, &local))
+        return false;
+    char text[64];
+    put(decoder, opening);
+    buffer_add(decoder->out, text, strftime(text, sizeof text, "%FT%T", &local));
+    if (fraction) {
+        put(decoder, ".");
+        text_padded(decoder->out, fraction, (size_t)digits, '0');
+    }
+    buffer_add(decoder->out, text, strftime(text, sizeof text, "%z", &local));
+    return true;
+}
+
+void put_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits)
+{
+    if (put_date(decoder, " /* ", seconds, fraction, digits))
+        put(decoder, " */");
+}
+
+static void show_date(struct decoder *decoder, struct datum datum)
+{
+    put_signed(decoder, signed_in(datum));
+    put_date_comment(decoder, signed_in(datum), 0, 0);
+}
+
+static void show_time_result(struct decoder *decoder, struct datum datum)
+{
+    put_signed(decoder, signed_in(datum));
+    if (put_date(decoder, " (", signed_in(datum), 0, 0))
+        put(decoder, ")");
+}
+
+/* Clock ticks, of which user space sees a hundred in a second. */
+static void show_ticks(struct decoder *decoder, struct datum datum)
+{
+    uintmax_t ticks = number_in(datum);
+    put_unsigned(decoder, ticks);
+    if (ticks)
+        put_format(decoder, " /* %ju.%02ju s */", ticks / 100, ticks % 100);
+}
+
+const struct format date_format = {CUSTOM(show_date, 0)};
+const struct format time_result_format = {CUSTOM(show_time_result, 0)};
+const struct format ticks_format = {CUSTOM(show_ticks, 0)};
+const struct format boxed_time_format = {BOXED(AS(date), 8, 4)};
+
+const struct format timespec_format = {
+    STRUCTURE(16, 8, MEMBER(tv_sec, WORD(0), AS(signed)), MEMBER(tv_nsec, WORD(1), AS(unsigned)))};
+const struct format timespec64_format = {STRUCTURE(16, 16, MEMBER(tv_sec, AT(0, 8), AS(signed)),
+                                                   MEMBER(tv_nsec, AT(8, 8), AS(unsigned)))};
+const struct format timeval_format = {
+    STRUCTURE(16, 8, MEMBER(tv_sec, WORD(0), AS(signed)), MEMBER(tv_usec, WORD(1), AS(unsigned)))};
+const struct format timezone_format = {STRUCTURE(8, 8, MEMBER(tz_minuteswest, AT(0, 4), AS(signed)),
+                                                 MEMBER(tz_dsttime, AT(4, 4), AS(signed)))};
+const struct format itimerval_format = {STRUCTURE(32, 16,
+                                                  MEMBER(it_interval, WORDS(0, 2), AS(timeval)),
+                                                  MEMBER(it_value, WORDS(2, 2), AS(timeval)))};
+const struct format itimerspec_format = {STRUCTURE(32, 16,
+                                                   MEMBER(it_interval, WORDS(0, 2), AS(timespec)),
+                                                   MEMBER(it_value, WORDS(2, 2), AS(timespec)))};
+const struct format itimerspec64_format = {STRUCTURE(32, 32,
+                                                     MEMBER(it_interval, AT(0, 16), AS(timespec64)),
+                                                     MEMBER(it_value, AT(16, 16), AS(timespec64)))};
+const struct format utimbuf_format = {
+    STRUCTURE(16, 8, MEMBER(actime, WORD(0), AS(date)), MEMBER(modtime, WORD(1), AS(date)))};
+const struct format tms_format = {
+    STRUCTURE(32, 16, MEMBER(tms_utime, WORD(0), AS(ticks)), MEMBER(tms_stime, WORD(1), AS(ticks)),
+              MEMBER(tms_cutime, WORD(2), AS(ticks)), MEMBER(tms_cstime, WORD(3), AS(ticks)))};
+
+static void show_dated(struct decoder *decoder, const struct format *format, struct datum datum,
+                       int digits)
+{
+    size_t half = datum.size / 2;
+    show(decoder, format, datum);
+    put_date_comment(decoder, signed_in(datum_at(datum.bytes, 0, half)),
+                     load(datum.bytes + half, half), digits);
+}
+
+static void show_dated_timeval(struct decoder *decoder, struct datum datum)
+{
+    show_dated(decoder, AS(timeval), datum, 6);
+}
+
+static void show_dated_timespec(struct decoder *decoder, struct datum datum)
+{
+    uint64_t nanoseconds = load(datum.bytes + datum.size / 2, datum.size / 2);
+    if (nanoseconds == UTIME_NOW || nanoseconds == UTIME_OMIT)
+        put(decoder, nanoseconds == UTIME_NOW ? "UTIME_NOW" : "UTIME_OMIT");
+    else
+        show_dated(decoder, datum.size == 16 ? AS(timespec64) : AS(timespec), datum, 9);
+}
+
+const struct format timeval_pair_format = {
+    ARRAY_OF(ANONYMOUS(CUSTOM(show_dated_timeval, 0), SIZE(16, 8))), SIZE(32, 16)};
+const struct format utimens_pair_format = {
+    ARRAY_OF(ANONYMOUS(CUSTOM(show_dated_timespec, 0), SIZE(16, 8))), SIZE(32, 16)};
+const struct format utimens64_pair_format = {
+    ARRAY_OF(ANONYMOUS(CUSTOM(show_dated_timespec, 0), SIZE(16, 16))), SIZE(32, 32)};
+
+/* The kernel writes the time that is left only when a relative sleep is interrupted. */
+static void show_time_left(struct decoder *decoder, struct datum datum)
+{
+    const struct event *call = decoder->event;
+    await_exit(decoder);
+    bool absolute = call->call != CALL_nanosleep && (call->args[1] & TIMER_ABSTIME);
+    if (!absolute && (call->result == -ERESTART_RESTARTBLOCK || call->result == -EINTR))
+        show_target(decoder,
+                    call->call == CALL_clock_nanosleep_time64 ? AS(timespec64) : AS(timespec),
+                    number_in(datum));
+    else
+        put_address(decoder, number_in(datum));
+}
+
+const struct format time_left_format = {CUSTOM(show_time_left, ON_EXIT)};
+
+/* A negative id names the CPU clock of a task, or a clock behind a descriptor. */
+static void show_other_clock(struct decoder *decoder, struct datum datum)
+{
+    int id = (int)signed_in(datum);
+    static const char *const kinds[] = {"CPUCLOCK_PROF", "CPUCLOCK_VIRT", "CPUCLOCK_SCHED",
+                                        "0x3 /* CPUCLOCK_??? */"};
+    if (id >= 0)
+        put_format(decoder, "%#x /* CLOCK_??? */", (unsigned)id);
+    else if ((id & 7) == 3)
+        put_format(decoder, "%#x /* FD_TO_CLOCKID(%d) */", (unsigned)id, ~(id >> 3));
+    else
+        put_format(decoder, "%#x /* MAKE_%s_CPUCLOCK(%d, %s) */", (unsigned)id,
+                   id & 4 ? "THREAD" : "PROCESS", ~(id >> 3), kinds[id & 3]);
+}
+
+const struct format clock_format = {CHOICE_OR(
+    ANONYMOUS(CUSTOM(show_other_clock, 0)), N(CLOCK_REALTIME), N(CLOCK_MONOTONIC),
+    N(CLOCK_PROCESS_CPUTIME_ID), N(CLOCK_THREAD_CPUTIME_ID), N(CLOCK_MONOTONIC_RAW),
+    N(CLOCK_REALTIME_COARSE), N(CLOCK_MONOTONIC_COARSE), N(CLOCK_BOOTTIME), N(CLOCK_REALTIME_ALARM),
+    N(CLOCK_BOOTTIME_ALARM), NEW(CLOCK_SGI_CYCLE, 10), N(CLOCK_TAI))};
+const struct format timer_flags_format = {FLAGS("TIMER_???", N(TIMER_ABSTIME))};
+const struct format interval_timer_format = {
+    CHOICE("ITIMER_???", N(ITIMER_REAL), N(ITIMER_VIRTUAL), N(ITIMER_PROF))};
+const struct format timerfd_flags_format = {FLAGS(
+    "TFD_???", N(TFD_TIMER_ABSTIME), N(TFD_TIMER_CANCEL_ON_SET), N(TFD_CLOEXEC), N(TFD_NONBLOCK))};
+
+static const struct format timex_modes_format = {
+    FLAGS("ADJ_???", N(ADJ_OFFSET_SS_READ), N(ADJ_OFFSET_SINGLESHOT), N(ADJ_OFFSET),
+          N(ADJ_FREQUENCY), N(ADJ_MAXERROR), N(ADJ_ESTERROR), N(ADJ_STATUS), N(ADJ_TIMECONST),
+          N(ADJ_TAI), N(ADJ_SETOFFSET), N(ADJ_MICRO), N(ADJ_NANO), N(ADJ_TICK))};
+static const struct format timex_status_format = {
+    FLAGS("STA_???", N(STA_PLL), N(STA_PPSFREQ), N(STA_PPSTIME), N(STA_FLL), N(STA_INS), N(STA_DEL),
+          N(STA_UNSYNC), N(STA_FREQHOLD), N(STA_PPSSIGNAL), N(STA_PPSJITTER), N(STA_PPSWANDER),
+          N(STA_PPSERROR), N(STA_CLOCKERR), N(STA_NANO), N(STA_MODE), N(STA_CLK))};
+const struct format clock_state_format = {
+    ANNOTATED(AS(unsigned), ANONYMOUS(CHOICE(NULL, N(TIME_OK), N(TIME_INS), N(TIME_DEL),
+                                             N(TIME_OOP), N(TIME_WAIT), N(TIME_ERROR))))};
+const struct format timex_format = {STRUCTURE(
+    208, 128, MEMBER(modes, AT(0, 4), AS(timex_modes)), MEMBER(offset, WORD(1), AS(signed)),
+    MEMBER(freq, WORD(2), AS(signed)), MEMBER(maxerror, WORD(3), AS(signed)),
+    MEMBER(esterror, WORD(4), AS(signed)), MEMBER(status, AT2(40, 4, 20, 4), AS(timex_status)),
+    MEMBER(constant, WORD(6), AS(signed)), MEMBER(precision, WORD(7), AS(signed)),
+    MEMBER(tolerance, WORD(8), AS(signed)), MEMBER(time, WORDS(9, 2), AS(timeval)),
+    MEMBER(tick, WORD(11), AS(signed)), MEMBER(ppsfreq, WORD(12), AS(signed)),
+    MEMBER(jitter, WORD(13), AS(signed)), MEMBER(shift, AT2(112, 4, 56, 4), AS(signed)),
+    MEMBER(stabil, WORD(15), AS(signed)), MEMBER(jitcnt, WORD(16), AS(signed)),
+    MEMBER(calcnt, WORD(17), AS(signed)), MEMBER(errcnt, WORD(18), AS(signed)),
+    MEMBER(stbcnt, WORD(19), AS(signed)), MEMBER(tai, AT2(160, 4, 80, 4), AS(signed)))};

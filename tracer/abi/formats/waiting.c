@@ -1,0 +1,138 @@
+/* poll, select and epoll. */
+#include <poll.h>
+#include <sys/epoll.h>
+
+#include "tracer/abi/formats.h"
+
+static const struct format poll_events_format = {
+    FLAGS("POLL???", N(POLLIN), N(POLLPRI), N(POLLOUT), N(POLLERR), N(POLLHUP), N(POLLNVAL),
+          N(POLLRDNORM), N(POLLRDBAND), N(POLLWRNORM), N(POLLWRBAND), N(POLLMSG), N(POLLREMOVE),
+          N(POLLRDHUP), NEW(POLL_BUSY_LOOP, 0x8000))};
+
+static bool is_watched(const struct decoder *decoder, const uint8_t *entry)
+{
+    (void)decoder;
+    return (int)load(entry, 4) >= 0;
+}
+
+const struct format pollfd_format = {
+    STRUCTURE(8, 8, MEMBER(fd, AT(0, 4), AS(fd)),
+              MEMBER(events, AT(4, 2), AS(poll_events), .present = is_watched))};
+static const struct format poll_answer_format = {
+    STRUCTURE(8, 8, MEMBER(fd, AT(0, 4), AS(signed)), MEMBER(revents, AT(6, 2), AS(poll_events)))};
+
+/* The kernel updates the timeout of all but plain poll. */
+static void put_time_left(struct decoder *decoder, bool *first, int slot)
+{
+    const struct format *timeout = argument_format(decoder->event->call, slot)->target;
+    const uint8_t *left =
+        timeout ? peek_all(decoder, argument(decoder, slot), size_of(decoder, timeout)) : NULL;
+    if (left) {
+        put(decoder, *first ? " (left " : ", left ");
+        show(decoder, timeout, datum_at(left, 0, size_of(decoder, timeout)));
+        *first = false;
+    }
+}
+
+enum { MAX_WATCHED = 1 << 20 };
+
+static void show_poll_result(struct decoder *decoder, struct datum datum)
+{
+    put_unsigned(decoder, number_in(datum));
+    if (!number_in(datum)) {
+        put(decoder, " (Timeout)");
+        return;
+    }
+    struct datum all =
+        peek(decoder, argument(decoder, 0), 8 * smaller(argument(decoder, 1), MAX_WATCHED));
+    size_t shown = 0;
+    for (size_t offset = 0; offset + 8 <= all.size; offset += 8) {
+        if (!load(all.bytes + offset + 6, 2))
+            continue;
+        put(decoder, shown ? ", " : " ([");
+        if (shown++ == item_limit(decoder)) {
+            put(decoder, "...");
+            break;
+        }
+        show(decoder, AS(poll_answer), datum_at(all.bytes, offset, 8));
+    }
+    bool first = !shown;
+    put(decoder, shown ? "]" : "");
+    put_time_left(decoder, &first, 2);
+    put(decoder, first ? "" : ")");
+}
+
+const struct format poll_result_format = {CUSTOM(show_poll_result, ON_EXIT)};
+
+static size_t set_bits(const struct decoder *decoder)
+{
+    return (int64_t)argument(decoder, 0) < 0 ? 0 : smaller(argument(decoder, 0), MAX_WATCHED);
+}
+
+static bool is_member(const uint8_t *set, size_t fd)
+{
+    return set[fd / 8] >> fd % 8 & 1;
+}
+
+static void show_fd_set(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *set = peek_all(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
+    if (!set && (set_bits(decoder) || !number_in(datum))) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
+    bool first = true;
+    put(decoder, "[");
+    for (size_t fd = 0; set && fd < set_bits(decoder); fd++) {
+        if (is_member(set, fd)) {
+            put_separator(decoder, &first, " ");
+            show_nested_descriptor(decoder, (int)fd);
+        }
+    }
+    put(decoder, "]");
+}
+
+const struct format fd_set_format = {CUSTOM(show_fd_set, ON_ENTRY)};
+
+static void show_select_result(struct decoder *decoder, struct datum datum)
+{
+    static const char *const labels[] = {"in [", "out [", "except ["};
+    put_unsigned(decoder, number_in(datum));
+    if (!number_in(datum)) {
+        put(decoder, " (Timeout)");
+        return;
+    }
+    bool first = true;
+    for (int i = 0; i < 3; i++) {
+        const uint8_t *set =
+            peek_all(decoder, argument(decoder, i + 1), (set_bits(decoder) + 7) / 8);
+        bool empty = true;
+        for (size_t fd = 0; set && fd < set_bits(decoder); fd++) {
+            if (!is_member(set, fd))
+                continue;
+            if (empty)
+                put(decoder, first ? " (" : ", ");
+            put(decoder, empty ? labels[i] : " ");
+            put_unsigned(decoder, fd);
+            first = empty = false;
+        }
+        put(decoder, empty ? "" : "]");
+    }
+    put_time_left(decoder, &first, 4);
+    put(decoder, first ? "" : ")");
+}
+
+const struct format select_result_format = {CUSTOM(show_select_result, ON_EXIT)};
+
+static const struct format epoll_events_format = {FLAGS(
+    "EPOLL???", N(EPOLLIN), N(EPOLLPRI), N(EPOLLOUT), N(EPOLLERR), N(EPOLLHUP),
+    NEW(EPOLLNVAL, 0x20), N(EPOLLRDNORM), N(EPOLLRDBAND), N(EPOLLWRNORM), N(EPOLLWRBAND),
+    N(EPOLLMSG), N(EPOLLRDHUP), N(EPOLLEXCLUSIVE), N(EPOLLWAKEUP), N(EPOLLONESHOT), N(EPOLLET))};
+static const struct format epoll_data_format = {
+    STRUCTURE(8, 8, MEMBER(u32, AT(0, 4), AS(unsigned)), MEMBER(u64, AT(0, 8), AS(unsigned)))};
+const struct format epoll_event_format = {STRUCTURE(
+    12, 12, MEMBER(events, AT(0, 4), AS(epoll_events)), MEMBER(data, AT(4, 8), AS(epoll_data)))};
+const struct format epoll_flags_format = {FLAGS("EPOLL_???", N(EPOLL_CLOEXEC))};
+const struct format epoll_operation_format = {
+    CHOICE("EPOLL_CTL_???", N(EPOLL_CTL_ADD), TAKES(EPOLL_CTL_DEL, AS(address)), N(EPOLL_CTL_MOD))};
+const struct format epoll_change_format = {OPERAND(1, AS(epoll_operation), 1, IN(epoll_event))};

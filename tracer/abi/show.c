@@ -1,0 +1,277 @@
+/* Shows a value by its format, for every kind of format. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "tracer/abi/decoder.h"
+
+enum { MAX_ITEMS = 1 << 20 };
+
+const struct name *find_name(const struct format *choice, uint64_t value)
+{
+    for (const struct name *name = choice->names; name->text; name++)
+        if (name->value == value)
+            return name;
+    return NULL;
+}
+
+const struct format *resolve(const struct decoder *decoder, const struct format *format)
+{
+    while (format && (format->kind == FORMAT_OPERAND || format->kind == FORMAT_OPTIONAL)) {
+        if (format->kind == FORMAT_OPTIONAL) {
+            format = format->present(decoder) ? format->target : NULL;
+            continue;
+        }
+        const struct format *commands = resolve(decoder, format->selector);
+        uint64_t value = (uint32_t)argument(decoder, format->slot) & ~format->mask;
+        const struct name *command = commands->names ? find_name(commands, value) : NULL;
+        format = command && command->operands ? command->operands[format->operand] : format->target;
+    }
+    return format;
+}
+
+static void put_unknown(struct decoder *decoder, const struct format *format, uint64_t value)
+{
+    put_hex(decoder, value);
+    if (format->unknown)
+        put_format(decoder, " /* %s */", format->unknown);
+}
+
+static void show_choice(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    const struct name *name = find_name(format, number_in(datum));
+    if (!name && signed_in(datum) < 0)
+        name = find_name(format, (uint64_t)signed_in(datum));
+    if (name)
+        put(decoder, name->text);
+    else if (format->target)
+        show(decoder, format->target, datum);
+    else
+        put_unknown(decoder, format, number_in(datum));
+}
+
+/* A name that covers several bits has to come before those of its parts. */
+static void show_flags(struct decoder *decoder, const struct format *format, uint64_t value)
+{
+    bool first = !format->target;
+    if (format->target) {
+        show_number(decoder, format->target, value & format->mask);
+        value &= ~format->mask;
+    } else if (!value) {
+        const struct name *none = find_name(format, 0);
+        put(decoder, none ? none->text : "0");
+    }
+    for (const struct name *name = format->names; value && name->text; name++) {
+        if (name->value && (value & name->value) == name->value) {
+            put_separator(decoder, &first, "|");
+            put(decoder, name->text);
+            value &= ~name->value;
+        }
+    }
+    if (value && first) {
+        put_unknown(decoder, format, value);
+    } else if (value) {
+        put(decoder, "|");
+        put_hex(decoder, value);
+    }
+}
+
+static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    show(decoder, format->target, datum);
+    if (format->selector->kind == FORMAT_CHOICE && !find_name(format->selector, number_in(datum)))
+        return;
+    put(decoder, " (");
+    show(decoder, format->selector, datum);
+    put(decoder, ")");
+}
+
+static void show_text(struct decoder *decoder, struct datum datum)
+{
+    size_t length = strnlen((const char *)datum.bytes, datum.size);
+    bool endless = length && length == datum.size;
+    put_quoted(decoder, datum.bytes, length - endless);
+    if (endless)
+        put(decoder, "...");
+}
+
+static bool is_zero(struct datum datum)
+{
+    for (size_t i = 0; i < datum.size; i++)
+        if (datum.bytes[i])
+            return false;
+    return true;
+}
+
+void show_members(struct decoder *decoder, const struct format *structure, struct datum datum)
+{
+    bool first = true, abridged = false;
+    for (const struct member *member = structure->members; member->format; member++) {
+        struct place place = member->place[decoder->narrow];
+        if (member->rule == IN_FULL && !decoder->style->unabridged) {
+            abridged = true;
+            continue;
+        }
+        if (!place.size || (size_t)place.offset + place.size > datum.size)
+            continue;
+        struct datum value = datum_at(datum.bytes, place.offset, place.size);
+        if ((member->rule == UNLESS_ZERO && is_zero(value)) ||
+            (member->needs && !(load(datum.bytes, 4) & member->needs)) ||
+            (member->present && !member->present(decoder, datum.bytes)))
+            continue;
+        put_separator(decoder, &first, ", ");
+        if (member->name[0]) {
+            put(decoder, member->name);
+            put(decoder, "=");
+        }
+        show(decoder, member->format, value);
+    }
+    if (abridged)
+        put(decoder, first ? "..." : ", ...");
+}
+
+/* An item whose format has no size takes up the whole array: a number in brackets. */
+static void show_array(struct decoder *decoder, const struct format *item, struct datum datum)
+{
+    size_t size = size_of(decoder, item) ? size_of(decoder, item) : datum.size;
+    put(decoder, "[");
+    for (size_t offset = 0; size && offset + size <= datum.size; offset += size) {
+        put(decoder, offset ? ", " : "");
+        show(decoder, item, datum_at(datum.bytes, offset, size));
+    }
+    put(decoder, "]");
+}
+
+void show_target(struct decoder *decoder, const struct format *target, uint64_t address)
+{
+    size_t size = size_of(decoder, target);
+    const uint8_t *bytes = peek_all(decoder, address, size);
+    if (bytes)
+        show(decoder, target, datum_at(bytes, 0, size));
+    else if (!decoder->out || !show_from_role(decoder, target))
+        put_address(decoder, address);
+}
+
+static void show_pointer(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    uint64_t address = number_in(datum);
+    if (format->timing == ON_EXIT && !await_output(decoder, datum))
+        return;
+    show_target(decoder, format->target, address);
+    if (format->timing != (ON_ENTRY | ON_EXIT) || !address || !await_exit(decoder))
+        return;
+    size_t size = size_of(decoder, format->target);
+    const uint8_t *bytes = decoder->event->result ? peek_all(decoder, address, size) : NULL;
+    if (bytes) {
+        put(decoder, " => ");
+        show(decoder, format->target, datum_at(bytes, 0, size));
+    }
+}
+
+void show_vector(struct decoder *decoder, const struct format *item, uint64_t address,
+                 uint64_t count)
+{
+    size_t size = size_of(decoder, item);
+    size_t shown = smaller(smaller(count, item_limit(decoder)), MAX_ITEMS);
+    struct datum all = peek(decoder, address, (shown + (shown < count)) * size);
+    if (!address || (count && all.size < size)) {
+        put_address(decoder, address);
+        return;
+    }
+    put(decoder, "[");
+    for (size_t i = 0; i < count; i++) {
+        put(decoder, i ? ", " : "");
+        if ((i + 1) * size > all.size) {
+            put_format(decoder, "... /* %#" PRIx64 " */", address + i * size);
+            break;
+        }
+        if (i == shown) {
+            put(decoder, "...");
+            break;
+        }
+        show(decoder, item, datum_at(all.bytes + i * size, 0, size));
+    }
+    put(decoder, "]");
+}
+
+/* A recording may hold less than is now asked for; the copy is then shown as cut short. */
+void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum hex_strings hex)
+{
+    size_t wanted = smaller(size, decoder->style->string_limit);
+    struct datum data = peek(decoder, address, wanted);
+    if (!decoder->out)
+        return;
+    bool faulted = decoder->event->result == -EFAULT;
+    if (!address || (wanted && !data.size) ||
+        (faulted && size && (!wanted || data.size < wanted))) {
+        put_address(decoder, address);
+        return;
+    }
+    text_quoted(decoder->out, data.bytes, data.size, hex);
+    if (data.size < size)
+        put(decoder, "...");
+}
+
+void show_string_at(struct decoder *decoder, uint64_t address, size_t limit)
+{
+    struct datum text = peek_string(decoder, address, limit + 1);
+    if (!text.size) {
+        put_address(decoder, address);
+        return;
+    }
+    size_t length = strnlen((const char *)text.bytes, text.size);
+    put_quoted(decoder, text.bytes, smaller(length, limit));
+    if (length == text.size)
+        put(decoder, "...");
+}
+
+static void show_scalar(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    switch (format->kind) {
+    case FORMAT_SIGNED:
+        return text_signed(decoder->out, signed_in(datum));
+    case FORMAT_UNSIGNED:
+        return text_unsigned(decoder->out, number_in(datum));
+    case FORMAT_HEX:
+        return text_hex(decoder->out, number_in(datum));
+    case FORMAT_OCTAL:
+        return put_format(decoder, "%#03" PRIo64, number_in(datum));
+    case FORMAT_CHOICE:
+        return show_choice(decoder, format, datum);
+    case FORMAT_FLAGS:
+        return show_flags(decoder, format, number_in(datum));
+    case FORMAT_ANNOTATED:
+        return show_annotated(decoder, format, datum);
+    case FORMAT_TEXT:
+        return show_text(decoder, datum);
+    default:
+        return put_address(decoder, number_in(datum));
+    }
+}
+
+void show(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    switch (format->kind) {
+    case FORMAT_STRUCTURE:
+        put(decoder, "{");
+        show_members(decoder, format, datum);
+        return put(decoder, "}");
+    case FORMAT_ARRAY:
+        return show_array(decoder, format->target, datum);
+    case FORMAT_POINTER:
+        return show_pointer(decoder, format, datum);
+    case FORMAT_VECTOR:
+        if (format->timing == ON_ENTRY || await_output(decoder, datum))
+            show_vector(decoder, format->target, number_in(datum), argument(decoder, format->slot));
+        return;
+    case FORMAT_CUSTOM:
+        return format->show(decoder, datum);
+    default:
+        if (decoder->out)
+            show_scalar(decoder, format, datum);
+    }
+}
+
+void show_number(struct decoder *decoder, const struct format *format, uint64_t number)
+{
+    show(decoder, format, (struct datum){(const uint8_t *)&number, sizeof number, NULL});
+}
