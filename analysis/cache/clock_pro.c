@@ -17,7 +17,7 @@ enum { ABSENT, TEST, COLD, HOT, KIND = 3, REFERENCED = 4 };
 enum step { COLD_STEP, TRIM_TESTS, HOT_ACTION };
 
 struct clock_pro {
-    struct link *ring, *colds;
+    struct list_link *ring, *colds;
     uint32_t *stamps;
     uint8_t *states;
     uint32_t hot_hand, cold_hand, test_hand;
@@ -84,8 +84,8 @@ static bool lies_before_cold_hand(const struct clock_pro *cache, uint32_t block)
 /* The first cold entry that the cold hand would come to. There must be one. */
 static uint32_t next_cold(const struct clock_pro *cache)
 {
-    const struct link *colds = cache->colds;
-    struct link ends = colds[cache->cold_head];
+    const struct list_link *colds = cache->colds;
+    struct list_link ends = colds[cache->cold_head];
     if (!lies_before_cold_hand(cache, ends.next) || lies_before_cold_hand(cache, ends.previous))
         return ends.next;
     uint32_t block = cache->near_cold_hand;
@@ -223,7 +223,7 @@ static void insert(struct clock_pro *cache, uint32_t block, uint8_t kind)
     if (cache->hot + cache->cold + cache->tests) {
         list_append(cache->ring, cache->hot_hand, block);
     } else {
-        cache->ring[block] = (struct link){block, block};
+        cache->ring[block] = (struct list_link){block, block};
         cache->hot_hand = cache->cold_hand = cache->test_hand = block;
     }
     if (cache->cold_hand == cache->hot_hand)

@@ -14,7 +14,7 @@ enum { MAX_COUNT_LISTS = 1 << 18 };
 enum tie_break { OLDEST_FIRST, NEWEST_FIRST };
 
 struct count_lists {
-    struct link *links;
+    struct list_link *links;
     uint32_t *counts;
     uint32_t heads, top;
     struct bit_tree used; /* Has top - N if list N has members, and for some that no longer do. */

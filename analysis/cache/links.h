@@ -8,47 +8,47 @@
 
 #include "stctrace/memory.h"
 
-struct link {
+struct list_link {
     uint32_t previous, next;
 };
 
 /* The head of list N is blocks + N. */
-static inline struct link *links_create(uint32_t blocks, uint32_t lists)
+static inline struct list_link *links_create(uint32_t blocks, uint32_t lists)
 {
-    struct link *links = allocate((size_t)blocks + lists, sizeof *links);
+    struct list_link *links = allocate((size_t)blocks + lists, sizeof *links);
     for (uint32_t head = blocks; head < blocks + lists; head++)
-        links[head] = (struct link){head, head};
+        links[head] = (struct list_link){head, head};
     return links;
 }
 
-static inline bool list_is_empty(const struct link *links, uint32_t head)
+static inline bool list_is_empty(const struct list_link *links, uint32_t head)
 {
     return links[head].next == head;
 }
 
 /* Links `block` in just before `head`, which may be any member of a list. */
-static inline void list_append(struct link *links, uint32_t head, uint32_t block)
+static inline void list_append(struct list_link *links, uint32_t head, uint32_t block)
 {
     uint32_t newest = links[head].previous;
-    links[block] = (struct link){newest, head};
+    links[block] = (struct list_link){newest, head};
     links[newest].next = block;
     links[head].previous = block;
 }
 
-static inline void list_remove(struct link *links, uint32_t block)
+static inline void list_remove(struct list_link *links, uint32_t block)
 {
-    struct link link = links[block];
+    struct list_link link = links[block];
     links[link.previous].next = link.next;
     links[link.next].previous = link.previous;
 }
 
-static inline void list_move_to_end(struct link *links, uint32_t head, uint32_t block)
+static inline void list_move_to_end(struct list_link *links, uint32_t head, uint32_t block)
 {
     list_remove(links, block);
     list_append(links, head, block);
 }
 
-static inline uint32_t list_take_oldest(struct link *links, uint32_t head)
+static inline uint32_t list_take_oldest(struct list_link *links, uint32_t head)
 {
     uint32_t oldest = links[head].next;
     list_remove(links, oldest);

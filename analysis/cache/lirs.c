@@ -10,7 +10,7 @@ enum { OFF_STACK, HIR, LIR };
 
 struct lirs {
     struct queues queues;
-    struct link *stack;
+    struct list_link *stack;
     uint8_t *kinds;
     uint32_t head, depth, depth_limit;
     uint32_t lir_room, hir_limit;

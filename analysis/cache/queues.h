@@ -6,7 +6,7 @@
 enum { MAX_QUEUES = 5 };
 
 struct queues {
-    struct link *links;
+    struct list_link *links;
     uint8_t *queue_of;
     uint32_t heads;
     uint32_t length[MAX_QUEUES];

@@ -66,7 +66,7 @@ static uint32_t usual_reach(const struct block_statistics *statistics, uint32_t 
 {
     uint64_t hits = 0, nearer = 0;
     uint32_t rank = 0;
-    for (uint32_t i = 0; i < 2 * MIN_SCALED_CAPACITY * stride && i < statistics->distinct; i++)
+    for (uint32_t i = 0; i < 3 * MIN_SCALED_CAPACITY * stride && i < statistics->distinct; i++)
         hits += statistics->recency[i];
     while (10 * nearer < 9 * hits)
         nearer += statistics->recency[rank++];

@@ -14,9 +14,8 @@
 /* The samples of one stride share no references, so that their difference measures an error. */
 enum { SAMPLE_DRAWS = 2 };
 
-/* Below this a policy's smallest part, 1% of the cache, is a single block, which acts differently.
- */
-enum { MIN_SCALED_CAPACITY = 200 };
+/* A sample's cache holds at least a few clusters. Smaller ones are better served by windows. */
+* / enum { MIN_SCALED_CAPACITY = 24 };
 
 struct sample_source {
     struct references *whole;

@@ -5,7 +5,7 @@
 enum { ABSENT, RESIDENT, VISITED };
 
 struct sieve {
-    struct link *links;
+    struct list_link *links;
     uint8_t *states;
     uint32_t head, hand, room;
 };

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/blocks/block_results.h"
+#include "analysis/report/gnuplot.h"
 #include "analysis/report/output_file.h"
 
 /* `variant` is a policy, a reference_kind or unused. */
@@ -148,5 +149,6 @@ bool block_results_write(const struct block_results *results, struct failure *fa
 {
     const struct analysis_options *given = results->options->given;
     return write_table(results, "cache.csv", write_cache, 0, failure) &&
-           (!given->tables || write_pipeline_tables(results, failure));
+           (!given->tables || write_pipeline_tables(results, failure)) &&
+           (!given->figures || write_figures(results, failure));
 }

@@ -1,0 +1,12 @@
+/* --figures: each figure as a gnuplot script, its data, and the picture that they make. */
+#pragma once
+
+#include "analysis/stats/figures.h"
+
+/* Without gnuplot it writes the scripts and data, says what to install, and succeeds. */
+bool write_figures(const struct block_results *results, struct failure *failure);
+
+void write_gnuplot_data(FILE *stream, const struct figure *figure,
+                        const struct block_results *results);
+void write_gnuplot_script(FILE *stream, const struct figure *figure,
+                          const struct block_results *results);
