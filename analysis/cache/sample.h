@@ -14,8 +14,8 @@
 /* The samples of one stride share no references, so that their difference measures an error. */
 enum { SAMPLE_DRAWS = 2 };
 
-/* A sample's cache holds at least a few clusters. Smaller ones are better served by windows. */
-* / enum { MIN_SCALED_CAPACITY = 24 };
+/* A sample's cache holds at least a few clusters. Windows serve smaller caches better. */
+enum { MIN_SCALED_CAPACITY = 24 };
 
 struct sample_source {
     struct references *whole;

@@ -112,6 +112,7 @@ static void write_axes(FILE *stream, const struct figure *figure,
         low.y = -0.5;
     } else if (figure->series.items[0].style == STYLE_BARS) {
         double width = fmax(high.x / fmax((double)figure->series.items[0].points.count - 1, 1), 1);
+        fprintf(stream, "set boxwidth %g\n", width > 1 ? width : 0.9);
         low.x = -width;
         high.x += width;
     } else if (figure->y.unit == UNIT_PERCENT) {
@@ -124,23 +125,17 @@ static void write_axes(FILE *stream, const struct figure *figure,
                figure->y.logarithmic ? 0.6 * lowest_positive(figure) : low.y, high.y);
 }
 
+/* Side by side, since writes would hide the reads of the same cells. */
 static void plot_map(FILE *stream, const struct block_answers *answers)
 {
-    /* A cell with both shows its writes as a smaller mark inside its reads. */
-    double size = answers->references < 2000 ? 0.5 : 0.2;
-    fputs("plot", stream);
-    if (answers->read_references)
-        fprintf(stream,
-                " data index 0 with points pt 5 ps %g * mark lc '%s' notitle, \\\n"
-                "    keyentry with points pt 5 ps mark lc '%s' title 'reads', \\\n   ",
-                size * 1.3, colours[READ_REFERENCES], colours[READ_REFERENCES]);
-    if (answers->write_references)
-        fprintf(stream,
-                " data index %d with points pt 5 ps %g * mark lc '%s' notitle, \\\n"
-                "    keyentry with points pt 5 ps mark lc '%s' title 'writes', \\\n   ",
-                answers->read_references > 0, size, colours[WRITE_REFERENCES],
-                colours[WRITE_REFERENCES]);
-    fputs(" keyentry notitle\n", stream);
+    int index = 0;
+    for (int kind = READ_REFERENCES; kind <= WRITE_REFERENCES; kind++)
+        if (kind == READ_REFERENCES ? answers->read_references : answers->write_references)
+            fprintf(stream,
+                    "set title '%s' offset 0,-0.5\n"
+                    "plot data index %d with points pt 5 ps %g * mark lc '%s' notitle\n",
+                    kind == READ_REFERENCES ? "reads" : "writes", index++,
+                    answers->references < 2000 ? 0.5 : 0.2, colours[kind]);
 }
 
 static void plot_series(FILE *stream, const struct series *series, size_t index)
@@ -162,9 +157,9 @@ static void plot_series(FILE *stream, const struct series *series, size_t index)
     fprintf(stream, " lc '%s' title '%s'", colours[series->colour], series->name);
 }
 
-static size_t count_panels(const struct figure *figure)
+static size_t count_panels(const struct figure *figure, const struct block_answers *answers)
 {
-    size_t panels = 1;
+    size_t panels = 1 + (figure->map && answers->read_references && answers->write_references);
     for (size_t i = 1; i < figure->series.count; i++)
         panels += figure->series.items[i].panel != figure->series.items[i - 1].panel;
     return panels;
@@ -177,8 +172,8 @@ static void plot_panels(FILE *stream, const struct figure *figure)
         if (i && series->panel == series[-1].panel)
             fputs(", \\\n    ", stream);
         else if (series->panel)
-            fprintf(stream, "%sset title '%s' font ',11' offset 0,-0.5\nplot ",
-                    i ? "\nunset key\n" : "", series->panel);
+            fprintf(stream, "%sset title '%s' offset 0,-0.5\nplot ",
+                    i ? "\nunset key\nunset label\n" : "", series->panel);
         else
             fputs("plot ", stream);
         plot_series(stream, series, i);
@@ -188,7 +183,7 @@ static void plot_panels(FILE *stream, const struct figure *figure)
 
 static void write_terminal(FILE *stream, const char *format, size_t panels)
 {
-    double width = panels > 1 ? 3.6 * (double)panels : 6.4, height = panels > 1 ? 3.8 : 4.2;
+    double width = panels > 1 ? 2 + 3 * (double)panels : 6.4, height = panels > 1 ? 3.8 : 4.2;
     if (strcmp(format, "png") == 0)
         fprintf(stream,
                 "set terminal pngcairo size %.0f,%.0f font 'sans,11' fontscale 2.6 "
@@ -208,7 +203,7 @@ void write_gnuplot_script(FILE *stream, const struct figure *figure,
                           const struct block_results *results)
 {
     const struct analysis_options *given = results->options->given;
-    size_t panels = count_panels(figure);
+    size_t panels = count_panels(figure, &results->answers);
     fprintf(stream, "# gnuplot %s.gp > %s.%s\nset encoding utf8\n", figure->name, figure->name,
             given->figures);
     write_terminal(stream, given->figures, panels);
@@ -225,13 +220,14 @@ void write_gnuplot_script(FILE *stream, const struct figure *figure,
     fputs("set border 3 lc '#444444'\nset tics out nomirror scale 0.7\n"
           "set grid back lt 1 lw 0.5 lc '#dddddd'\n",
           stream);
-    fprintf(stream, "set key %s Left reverse samplen 2 font ',10'\n",
-            panels > 1                 ? "top right"
-            : figure->series.count > 3 ? "outside right center"
-                                       : "above right horizontal");
+    if (figure->map || figure->series.items[0].style == STYLE_BARS)
+        fputs("unset key\n", stream);
+    else
+        fprintf(stream, "set key %s Left reverse samplen 2 font ',10'\n",
+                figure->series.items[0].panel ? "bottom left" : "outside right center");
     write_axes(stream, figure, results);
     fprintf(stream, "set multiplot layout 1,%zu title heading noenhanced font ',13'\n", panels);
-    if (figure->note[0] && panels == 1)
+    if (figure->note[0])
         fprintf(stream,
                 "set bmargin 4.6\nset label '%s' at screen 0.99,0.025 right font ',8' "
                 "tc '#555555'\n",

@@ -65,6 +65,7 @@ static void build_counts(struct figure *figure, const struct block_results *resu
         if (!statistics)
             continue;
         struct series *series = add_series(figure, kind_names[kind], STYLE_BARS, kind);
+        series->panel = kind_names[kind];
         for (uint32_t first = 0; first < blocks; first += width) {
             uint32_t most = 0;
             for (uint32_t block = first; block < first + width && block < blocks; block++)
