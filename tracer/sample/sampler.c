@@ -3,7 +3,8 @@
  *
  * Processes wait in one queue, in the order in which they are due. Looking is paid for from a
  * credit that grows by a fixed share of the time, so the period stretches by itself when there are
- * many processes or large ones. Only the counters of a last look are taken whatever the credit.
+ * many processes or large ones. A last look is always taken if the process has done enough work to
+ * dwarf it. For the others there is a second credit, which only a storm of them uses up.
  */
 #include "tracer/sample/sampler.h"
 
@@ -17,11 +18,13 @@
 #define SHORTEST_SLEEP (10 * MILLISECOND)
 #define LONGEST_TURN MILLISECOND /* No look begins after this: stopped tasks may be waiting. */
 #define MOST_CREDIT (4 * MILLISECOND)
+#define MOST_EXIT_CREDIT (50 * MILLISECOND)
 
-/* Next to this much work of its own, a process's last walk of its pages is not noticed. */
-#define SUBSTANTIAL_CPU_TIME (100 * MILLISECOND)
+/* Next to this much CPU time of a process's own, a last look or a last walk is not noticed. */
+#define WORTH_A_LOOK (8 * MILLISECOND)
+#define WORTH_A_WALK (100 * MILLISECOND)
 
-enum { TIME_PER_CREDIT = 64 };
+enum { TIME_PER_CREDIT = 80, TIME_PER_EXIT_CREDIT = 160 };
 
 struct process {
     TAILQ_ENTRY(process) link;
@@ -36,7 +39,8 @@ struct sampler {
     struct sink *sink;
     struct map processes;
     TAILQ_HEAD(, process) queue;
-    int64_t credit, credited_until;
+    int64_t credit, exit_credit, credited_until;
+    bool said_skipped;
     struct residency_reader reader;
 };
 
@@ -45,6 +49,7 @@ struct sampler *sampler_create(struct sink *sink)
     struct sampler *sampler = allocate(1, sizeof *sampler);
     sampler->sink = sink;
     sampler->credit = MOST_CREDIT;
+    sampler->exit_credit = MOST_EXIT_CREDIT;
     TAILQ_INIT(&sampler->queue);
     return sampler;
 }
@@ -97,12 +102,17 @@ static int64_t effort(void)
     return clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
+static int64_t at_most(int64_t value, int64_t limit)
+{
+    return value < limit ? value : limit;
+}
+
 static void earn_credit(struct sampler *sampler, int64_t now)
 {
-    if (now > sampler->credited_until)
-        sampler->credit += (now - sampler->credited_until) / TIME_PER_CREDIT;
-    if (sampler->credit > MOST_CREDIT)
-        sampler->credit = MOST_CREDIT;
+    int64_t elapsed = now > sampler->credited_until ? now - sampler->credited_until : 0;
+    sampler->credit = at_most(sampler->credit + elapsed / TIME_PER_CREDIT, MOST_CREDIT);
+    sampler->exit_credit =
+        at_most(sampler->exit_credit + elapsed / TIME_PER_EXIT_CREDIT, MOST_EXIT_CREDIT);
     sampler->credited_until = now;
 }
 
@@ -134,28 +144,46 @@ static void send_sample(struct sampler *sampler, struct process *process, pid_t 
     sampler->sink->event(sampler->sink, &reader->builder.event);
 }
 
+static bool can_afford_exit(struct sampler *sampler)
+{
+    if (sampler->exit_credit > 0 || sampler->said_skipped)
+        return sampler->exit_credit > 0;
+    sampler->said_skipped = true;
+    struct event_builder *builder = &sampler->reader.builder;
+    builder_begin(builder, EVENT_NOTE);
+    builder_attach_string(builder, ATTACH_STRING, SLOT_MESSAGE,
+                          "tasks came and went too fast to sample them all: some short-lived ones "
+                          "are missing from the figures of memory and load");
+    sampler->sink->event(sampler->sink, &builder->event);
+    return false;
+}
+
 void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t now)
 {
     struct process *process = map_get(&sampler->processes, (uint64_t)pid);
-    if (!process || !counters_update(&process->counters, &sampler->reader.text))
+    uint64_t cpu_time;
+    if (!process || !counters_cpu_time(pid, &cpu_time))
         return;
     earn_credit(sampler, now);
-    if (cpu_time_of(process) >= SUBSTANTIAL_CPU_TIME) {
-        send_sample(sampler, process, tid, true, now);
-    } else if (sampler->credit > MOST_CREDIT / 2) { /* The other half is for the queue. */
-        int64_t began = effort();
-        send_sample(sampler, process, tid, true, now);
-        sampler->credit -= effort() - began;
-    } else {
-        send_sample(sampler, process, tid, false, now);
-    }
+    if (cpu_time < WORTH_A_LOOK && !can_afford_exit(sampler))
+        return;
+
+    int64_t began = effort();
+    bool walk = cpu_time >= WORTH_A_WALK || sampler->exit_credit > MOST_EXIT_CREDIT * 3 / 4;
+    if (counters_update(&process->counters, &sampler->reader.text))
+        send_sample(sampler, process, tid, walk, now);
+    if (cpu_time < (walk ? WORTH_A_WALK : WORTH_A_LOOK))
+        sampler->exit_credit -= effort() - began;
 }
 
 void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
 {
     struct process *process = map_get(&sampler->processes, (uint64_t)pid);
-    if (process)
-        counters_update_thread(&process->counters, tid, &sampler->reader.text);
+    if (!process || !can_afford_exit(sampler))
+        return;
+    int64_t began = effort();
+    counters_update_thread(&process->counters, tid, &sampler->reader.text);
+    sampler->exit_credit -= effort() - began;
 }
 
 /* Walks get at most half of what is spent on a process, so that its counters stay frequent. */

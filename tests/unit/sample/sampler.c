@@ -18,7 +18,7 @@ enum { MIB = 1 << 20, NOBODY = 65534 };
 
 static struct {
     struct sink sink;
-    int samples, reports;
+    int samples, reports, notes;
     struct process_sample sample;
     struct stat file; /* The one whose residency is kept. */
     uint64_t mapped_bytes, resident_bytes;
@@ -36,8 +36,9 @@ static void take(struct sink *sink, const struct event *event)
         seen.samples++;
         return;
     }
+    seen.notes += event->kind == EVENT_NOTE;
     const struct file_identity *identity = event_identity(event, SLOT_SUBJECT, 0);
-    if (identity->device != seen.file.st_dev || identity->inode != seen.file.st_ino)
+    if (!identity || identity->device != seen.file.st_dev || identity->inode != seen.file.st_ino)
         return;
     const struct attachment *name = event_attachment(event, ATTACH_NAME, SLOT_SUBJECT);
     snprintf(seen.name, sizeof seen.name, "%s", (const char *)name->data);
@@ -216,6 +217,24 @@ Test(sampler, the_period_stretches_with_the_cost)
         now = sampler_tick(sampler, now);
     int64_t spent = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began;
     cr_assert(spent < now / 40, "%ld ns of %ld", spent, now);
+}
+
+Test(sampler, a_storm_of_exits_is_thinned_and_says_so_once)
+{
+    enum { EXITS = 20000 };
+    pid_t small = start_child(NULL), busy = start_child(work_hard);
+    for (int i = 0; i < EXITS; i++) {
+        sampler_add(sampler, small, 0);
+        sampler_sample_now(sampler, small, small, 0);
+    }
+    int thinned = seen.samples;
+    sampler_add(sampler, busy, 0);
+    sampler_sample_now(sampler, busy, busy, 0);
+    end_child(small);
+    end_child(busy);
+    cr_assert(thinned > 0 && thinned < EXITS);
+    assert_number(seen.samples, thinned + 1);
+    assert_number(seen.notes, 1);
 }
 
 static void hide(void)
