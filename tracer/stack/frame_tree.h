@@ -1,0 +1,36 @@
+/* All stacks as one tree. Ids count up from 1, and a frame's caller has a smaller id. */
+#pragma once
+
+#include "stctrace/event_builder.h"
+#include "stctrace/sink.h"
+#include "tracer/stack/demangler.h"
+#include "tracer/stack/modules.h"
+
+/* An address in a module, named once however many stacks pass through it. */
+struct site;
+
+struct new_frame {
+    const struct site *site;
+    uint32_t id, caller, level;
+};
+
+/* All zeros is an empty tree. */
+struct frame_tree {
+    ARRAY(struct site *) sites;
+    struct map frames; /* From a caller's id and a site to the innermost id at that site. */
+    uint32_t frame_count;
+    ARRAY(struct new_frame) unpublished;
+    bool said_full;
+    struct demangler demangler;
+    struct event_builder builder;
+};
+
+/* `returns_here`: the offset is that of the instruction after the one that is to be named. */
+const struct site *frame_tree_site(struct frame_tree *tree, struct module *module, uint64_t offset,
+                                   bool returns_here);
+
+/* Takes the sites from the innermost outwards, and returns the id of the innermost frame. */
+uint32_t frame_tree_add(struct frame_tree *tree, const struct site *const *sites, size_t count);
+
+void frame_tree_publish(struct frame_tree *tree, struct sink *sink);
+void frame_tree_free(struct frame_tree *tree);

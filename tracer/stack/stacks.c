@@ -1,0 +1,150 @@
+/* The walk up a stack. It trusts unwind data, and takes a guess only if it ends at a call. */
+#include "tracer/stack/stacks.h"
+
+#include "tracer/stack/code_map.h"
+#include "tracer/stack/frame_tree.h"
+
+enum { DEEPEST_STACK = 512 };
+
+struct stacks {
+    struct modules modules;
+    struct frame_tree tree;
+    struct page_cache memory;
+};
+
+struct stack_space {
+    struct stacks *stacks;
+    struct code_map code;
+};
+
+typedef bool guess_function(struct page_cache *memory, struct registers *registers);
+
+struct stacks *stacks_create(void)
+{
+    struct stacks *stacks = allocate(1, sizeof *stacks);
+    modules_init(&stacks->modules);
+    return stacks;
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+    if (!stacks)
+        return;
+    frame_tree_free(&stacks->tree);
+    modules_free(&stacks->modules);
+    free(stacks);
+}
+
+struct stack_space *stack_space_create(struct stacks *stacks)
+{
+    struct stack_space *space = allocate(1, sizeof *space);
+    space->stacks = stacks;
+    return space;
+}
+
+void stack_space_destroy(struct stack_space *space)
+{
+    if (space)
+        code_map_free(&space->code, &space->stacks->modules);
+    free(space);
+}
+
+void stack_space_changed(struct stack_space *space, uint64_t address, uint64_t length)
+{
+    code_map_forget(&space->code, &space->stacks->modules, address, length);
+}
+
+/* A return address may be the first byte after its function, and even after its mapping. */
+static const struct code_region *region_of(struct stack_space *space,
+                                           const struct registers *registers, bool guessed)
+{
+    uint64_t counter = program_counter(registers);
+    if (counter == 0)
+        return NULL;
+    return code_map_find(&space->code, &space->stacks->modules, space->stacks->memory.tid,
+                         counter - !registers->interrupted, guessed);
+}
+
+static bool try_guess(struct stack_space *space, guess_function *guess, struct registers *registers)
+{
+    struct page_cache *memory = &space->stacks->memory;
+    struct registers caller = *registers;
+    if (!guess(memory, &caller) || !region_of(space, &caller, true))
+        return false;
+    struct registers interrupted = caller;
+    if (!machine_follows_call(memory, program_counter(&caller)) &&
+        !machine_step_over_signal(memory, &interrupted))
+        return false;
+    *registers = caller;
+    return true;
+}
+
+static bool step_for_certain(struct stacks *stacks, struct module *module, uint64_t offset,
+                             struct registers *registers)
+{
+    struct page_cache *memory = &stacks->memory;
+    if (module_step(&stacks->modules, module, offset - !registers->interrupted, memory, registers))
+        return true;
+    /* The unwind data of a signal trampoline does not always begin a byte early, as it should. */
+    struct registers caller = *registers;
+    if (!module_step(&stacks->modules, module, offset, memory, &caller) || !caller.interrupted)
+        return machine_step_over_signal(memory, registers);
+    *registers = caller;
+    return true;
+}
+
+/* Names the frame and moves to its caller. The program counter is then 0 if there is none. */
+static const struct site *take_frame(struct stack_space *space, const struct code_region *region,
+                                     struct registers *registers, bool innermost)
+{
+    struct stacks *stacks = space->stacks;
+    struct module *module = region->module;
+    const struct registers frame = *registers;
+    uint64_t offset = program_counter(&frame) - region->mapping.start + region->mapping.offset;
+    bool stepped = step_for_certain(stacks, module, offset, registers);
+
+    /* A handler returns to the start of the signal trampoline, which never called it. */
+    bool trampoline = stepped && registers->interrupted && !innermost;
+    const struct site *site =
+        module == &stacks->modules.generated
+            ? frame_tree_site(&stacks->tree, module, 0, false)
+            : frame_tree_site(&stacks->tree, module, offset, !frame.interrupted && !trampoline);
+
+    if (!stepped)
+        stepped = (innermost && try_guess(space, machine_step_from_leaf, registers)) ||
+                  try_guess(space, machine_step_by_frame_pointer, registers);
+    bool stuck = program_counter(registers) == program_counter(&frame) &&
+                 stack_pointer(registers) == stack_pointer(&frame);
+    if (!stepped || stuck)
+        registers->values[frame.machine->program_counter] = 0;
+    return site;
+}
+
+uint32_t stacks_capture(struct stack_space *space, pid_t tid)
+{
+    struct stacks *stacks = space->stacks;
+    struct registers registers;
+    page_cache_begin(&stacks->memory, tid);
+    if (!machine_read_registers(&stacks->memory, &registers))
+        return 0;
+
+    const struct site *sites[DEEPEST_STACK];
+    size_t count = 0;
+    const struct module *callee = NULL;
+    for (size_t depth = 0; depth < DEEPEST_STACK; depth++) {
+        const struct code_region *region = region_of(space, &registers, false);
+        if (!region)
+            break;
+        const struct module *module = region->module;
+        sites[count] = take_frame(space, region, &registers, depth == 0);
+        /* Frames of generated code are all alike, so a run of them is kept as one. */
+        count += module != &stacks->modules.generated || module != callee;
+        callee = module;
+    }
+    return frame_tree_add(&stacks->tree, sites, count);
+}
+
+void stacks_publish(struct stacks *stacks, struct sink *sink)
+{
+    frame_tree_publish(&stacks->tree, sink);
+}
