@@ -159,6 +159,7 @@ struct block_results *block_study_compute(struct block_study *study, struct fail
 {
     struct block_results *results = allocate(1, sizeof *results);
     results->options = &study->options;
+    block_study_settle(study);
     create_statistics(results, study);
     if (reference_count(&study->references) && !measure(study, results, failure)) {
         block_results_destroy(results);

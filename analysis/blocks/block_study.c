@@ -68,10 +68,13 @@ static inline void add_reference(struct block_study *study, uint32_t file,
     word_store_add(&study->references.words, reference_block(*cell) | flags);
 }
 
-uint64_t block_study_add(struct block_study *study, const struct block_access *access)
+__attribute__((flatten)) uint64_t block_study_add(struct block_study *study,
+                                                  const struct block_access *access)
 {
     if (!access->length)
         return 0;
+    if (study->waiting_count)
+        block_study_settle(study);
     uint64_t last_byte;
     bool wraps = __builtin_add_overflow(access->offset, access->length - 1, &last_byte);
     uint64_t first = access->offset >> study->block_shift, taken = 0;
@@ -93,12 +96,23 @@ uint64_t block_study_add(struct block_study *study, const struct block_access *a
     return taken;
 }
 
+__attribute__((flatten, noinline)) void block_study_settle(struct block_study *study)
+{
+    for (size_t i = 0; i < study->waiting_count; i++) {
+        if (is_full(study))
+            study->dropped_references++;
+        else
+            add_reference(study, NO_FILE, &study->bare, study->waiting[i], false);
+    }
+    study->waiting_count = 0;
+}
+
 void block_study_add_bare(struct block_study *study, uint64_t block)
 {
-    if (is_full(study))
-        study->dropped_references++;
-    else
-        add_reference(study, NO_FILE, &study->bare, block, false);
+    block_table_prefetch(&study->numbers, NO_FILE, block);
+    study->waiting[study->waiting_count++] = block;
+    if (study->waiting_count == COUNT_OF(study->waiting))
+        block_study_settle(study);
 }
 
 uint32_t block_study_number(struct block_study *study, uint32_t file, uint64_t index)

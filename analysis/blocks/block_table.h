@@ -1,6 +1,6 @@
 /*
  * A 32-bit cell for each block of each file, 0 until it is set. Neighbouring blocks share an entry
- * of the hash table, so a run of them costs one search, and a dense file eight bytes a block.
+ * of the hash table, so a run of them costs one search, and a dense file about ten bytes a block.
  */
 #pragma once
 
@@ -23,11 +23,24 @@ struct block_table {
 void block_table_grow(struct block_table *table);
 void block_table_free(struct block_table *table);
 
+static inline size_t block_table_home(const struct block_table *table, uint32_t file, uint64_t key)
+{
+    uint64_t hash = ((key ^ key >> 32) + file * UINT64_C(0xd1b54a32d192ed03)) * 0x9e3779b97f4a7c15U;
+    return (hash >> 32) * table->capacity >> 32;
+}
+
+static inline __attribute__((always_inline)) void
+block_table_prefetch(const struct block_table *table, uint32_t file, uint64_t index)
+{
+    if (table->groups)
+        __builtin_prefetch(
+            &table->groups[block_table_home(table, file, index / BLOCKS_PER_GROUP + 1)]);
+}
+
 static inline struct block_group *block_table_probe(const struct block_table *table, uint32_t file,
                                                     uint64_t key)
 {
-    uint64_t hash = ((key ^ key >> 32) + file * UINT64_C(0xd1b54a32d192ed03)) * 0x9e3779b97f4a7c15U;
-    for (size_t i = (hash >> 32) * table->capacity >> 32;; i = (i + 1) & (table->capacity - 1)) {
+    for (size_t i = block_table_home(table, file, key);; i = (i + 1) & (table->capacity - 1)) {
         struct block_group *group = &table->groups[i];
         if ((group->key == key && group->file == file) || !group->key)
             return group;

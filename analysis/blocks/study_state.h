@@ -24,8 +24,13 @@ struct block_study {
     ARRAY(struct file_run) runs;
     ARRAY(struct file_blocks) files;
     struct file_blocks bare;
+    uint64_t waiting[64]; /* Bare blocks whose entries are on their way from memory. */
+    size_t waiting_count;
     uint64_t oversized_accesses;
     uint64_t dropped_references;
 };
+
+/* Takes in the blocks that are waiting. */
+void block_study_settle(struct block_study *study);
 
 uint32_t block_study_file_of(const struct block_study *study, uint32_t block);

@@ -159,7 +159,7 @@ static void plot_series(FILE *stream, const struct series *series, size_t index)
 
 static size_t count_panels(const struct figure *figure, const struct block_answers *answers)
 {
-    size_t panels = 1 + (figure->map && answers->read_references && answers->write_references);
+    size_t panels = figure->map && answers->read_references && answers->write_references ? 2 : 1;
     for (size_t i = 1; i < figure->series.count; i++)
         panels += figure->series.items[i].panel != figure->series.items[i - 1].panel;
     return panels;

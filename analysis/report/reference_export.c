@@ -47,6 +47,7 @@ static void write_records(struct block_study *study, struct word_store *next_use
 bool block_study_export(struct block_study *study, FILE *stream, struct failure *failure)
 {
     struct word_store next_uses = {0};
+    block_study_settle(study);
     references_find_next_uses(&study->references, &next_uses);
     write_records(study, &next_uses, stream);
     bool whole = word_store_check(&study->references.words, failure) &&

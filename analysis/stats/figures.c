@@ -43,7 +43,7 @@ static void build_map(struct figure *figure, const struct block_results *results
         .name = timed ? "fileio.strace_realtime" : "fileio.strace_logicaltime",
         .title = timed ? "Access map by time" : "Access map by reference",
         .x = {timed ? "Time" : "Reference number", timed ? UNIT_SECONDS : UNIT_COUNT, false},
-        .y = {.label = "Block number, in order of first touch"},
+        .y = {.label = "Block, by first touch"},
         .map = map->columns ? map : NULL,
     };
     if (!map->columns && results->answers.references)
