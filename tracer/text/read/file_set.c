@@ -63,7 +63,7 @@ static bool survey(struct file_set *set, struct member *member)
         return false;
     struct line line;
     while (line_reader_next(&reader, &line)) {
-        if (line.kind < LINE_CALL || line.kind >= LINE_ATTACHED)
+        if (!line_is_of_task(&line))
             continue;
         if (member->time_base == TIME_NONE && (line.prefix.flags & KNOWN_TIME)) {
             member->time_base = line.prefix.time_base;

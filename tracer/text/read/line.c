@@ -16,6 +16,7 @@ static const struct {
 } former_names[] = {
     {"pread", CALL_pread64}, {"pwrite", CALL_pwrite64},    {"_exit", CALL_exit},
     {"old_mmap", CALL_mmap}, {"fstatat", CALL_newfstatat}, {"llseek", CALL__llseek},
+    {"clone2", CALL_clone},
 };
 
 static enum call_id call_named(struct span name)
@@ -113,7 +114,7 @@ static enum ending take_marker(struct span *body)
     enum ending ending = ENDING_UNFINISHED;
     if (span_is(marker, "<detached ...>"))
         ending = ENDING_DETACHED;
-    else if (!span_starts(marker, "<unfinished ...") && !span_starts(marker, "<pid changed to ") &&
+    else if (!span_starts(marker, "<unfinished") && !span_starts(marker, "<pid changed to ") &&
              !span_starts(marker, "<ptrace("))
         return ENDING_NONE;
     body->end = marker.at;
@@ -152,7 +153,7 @@ static enum line_kind parse_notice(struct line *line, struct span text)
 /* strace signs a message with the path that it was run by. */
 static const char *signature_before(struct span text)
 {
-    if (!take_suffix(&text, "strace: "))
+    if (!take_suffix(&text, "strace: ") && !take_suffix(&text, "stctrace: "))
         return text.end;
     const char *start = text.end;
     if (span_ends(text, "/"))
@@ -185,11 +186,12 @@ const char *trailing_notice(struct span text)
     return find_notice(&line, text, &start) == LINE_FOREIGN ? NULL : start;
 }
 
-/* The rows of -c, the dumps of -e read=, frames that follow no call, and strace's complaints. */
+/* The rows of -c, dumps, frames that follow no call, explanations, and strace's complaints. */
 static bool is_aside(struct span text)
 {
-    static const char *const starts[] = {
-        "% time", "------", "System call usage summary", "| ", "* ", "> /", "strace: "};
+    static const char *const starts[] = {"% time", "------",   "System call usage summary",
+                                         "| ",     "* ",       "> /",
+                                         "# ",     "strace: ", "stctrace: "};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (span_starts(text, starts[i]))
             return true;
@@ -215,7 +217,9 @@ static enum line_kind parse_from(struct line *line, struct span rest, const stru
         return line->kind;
     }
     bool is_exit = take(&rest, "+++ ");
-    if (!(is_exit ? take_suffix(&rest, " +++") : take(&rest, "--- ") && take_suffix(&rest, " ---")))
+    if (is_exit ? !take_suffix(&rest, " +++") : !take(&rest, "--- "))
+        return LINE_FOREIGN;
+    if (!is_exit && !take_suffix(&rest, " ---") && !span_find(rest, " {si_signo="))
         return LINE_FOREIGN;
     line->body = rest;
     if (is_exit)

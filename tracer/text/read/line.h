@@ -73,6 +73,12 @@ static inline bool line_is_call(const struct line *line)
     return line->kind == LINE_CALL || line->kind == LINE_RESUMED;
 }
 
+/* A call, a signal or an exit. */
+static inline bool line_is_of_task(const struct line *line)
+{
+    return line_is_call(line) || line->kind == LINE_SIGNAL || line->kind == LINE_EXIT;
+}
+
 static inline enum operation line_operation(const struct line *line)
 {
     return syscall_row(line->call)->operation;

@@ -206,9 +206,10 @@ static struct census take_census(struct log *log)
         census.lines++;
         census.has_table |= span_starts(line->text, "% time");
         struct span before_call = {line->text.at,
-                                   line->kind >= LINE_CALL ? line->name.at : line->text.end};
-        census.from_gvisor |= span_find(before_call, " strace.go:") != NULL;
-        if (line->kind < LINE_CALL || line->kind >= LINE_ATTACHED)
+                                   line_is_call(line) ? line->name.at : line->text.end};
+        census.from_gvisor |=
+            span_find(before_call, " strace.go:") || span_ends(before_call, "] X ");
+        if (!line_is_of_task(line))
             continue;
         if (line_is_call(line) && line->call == CALL_UNKNOWN &&
             !span_starts(line->name, "syscall_"))

@@ -27,11 +27,6 @@ static int32_t spawn_result(const struct line *line)
     return is_spawn(line) && line->ending == ENDING_RESULT ? line_result_tid(line) : 0;
 }
 
-static bool is_task_line(const struct line *line)
-{
-    return line->kind >= LINE_CALL && line->kind < LINE_ATTACHED;
-}
-
 static struct span head_of(struct span text)
 {
     return span_size(text) > CLUE_REACH ? span_of(text.at, CLUE_REACH) : text;
@@ -186,7 +181,7 @@ static int32_t lowest_stranger(struct log *log, size_t limit, int32_t above)
     const struct line *line;
     for (size_t i = 0; i < limit && (line = line_at(log, i)); i++) {
         int32_t tid = line->prefix.tid;
-        if (is_task_line(line) && tid > above && (!lowest || tid < lowest) &&
+        if (line_is_of_task(line) && tid > above && (!lowest || tid < lowest) &&
             !find_task(log, tid) && !map_get(&children, (uint64_t)tid))
             lowest = tid;
     }

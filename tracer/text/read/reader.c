@@ -10,7 +10,7 @@
 /* The first line of -r has the time 0. A board with no clock counts from 1970 instead. */
 #define LONGEST_FIRST_INTERVAL (1000 * SECOND)
 
-enum { ESCAPE = 033, MAX_MENDING_ATTEMPTS = 16, RESULT_REACH = 100 };
+enum { ESCAPE = 033, MAX_MENDING_ATTEMPTS = 16, RESULT_REACH = 100, NARROWEST_TERMINAL = 40 };
 
 /* Pads with returns, so that the line reads the same if it is put back. */
 static size_t remove_colours(char *text, size_t size)
@@ -59,17 +59,39 @@ static bool starts_afresh(struct span text)
     return line.kind == LINE_SIGNAL || line.kind == LINE_EXIT;
 }
 
+/* Leaves out what is not the call's: a notice, a mail's quoting, a manual's line break. */
 static void add_piece(struct line_reader *reader, struct span piece)
 {
     const char *notice = trailing_notice(piece);
-    buffer_add(&reader->mended, piece.at, (size_t)((notice ? notice : piece.end) - piece.at));
+    if (notice)
+        piece.end = notice;
+    if (reader->mended.size && reader->mended.bytes[0] == '>')
+        while (take(&piece, "> ") || take(&piece, ">"))
+            continue;
+    if (span_starts(piece, "strace: "))
+        return;
+    take_suffix(&piece, " \\");
+    buffer_add(&reader->mended, piece.at, span_size(piece));
+}
+
+/* Adds the next line to the mended text, if it is no line of its own. */
+static bool take_piece(struct line_reader *reader, struct span *piece)
+{
+    if (!read_text(reader->input, piece))
+        return false;
+    if (reader->mended.size + span_size(*piece) > MAX_LINE_SIZE || starts_afresh(*piece)) {
+        put_back(reader->input, *piece);
+        return false;
+    }
+    add_piece(reader, *piece);
+    return true;
 }
 
 static bool may_be_whole(struct span text, size_t piece_size)
 {
     if (span_size(text) > piece_size + RESULT_REACH)
         text.at = text.end - piece_size - RESULT_REACH;
-    return span_ends(text, " ...>") || last_result_bracket(text);
+    return span_ends(text, "...>") || last_result_bracket(text);
 }
 
 static bool is_broken(const struct line *line)
@@ -77,31 +99,41 @@ static bool is_broken(const struct line *line)
     return line_is_call(line) && (line->ending == ENDING_NONE || line->ending == ENDING_DOUBTFUL);
 }
 
+/* A call that looks whole but fills the terminal's width may have lost the end of its result. */
+static void finish_wrapped(struct line_reader *reader, struct line *line, struct span piece)
+{
+    while (reader->wrap_width && span_size(piece) == reader->wrap_width &&
+           take_piece(reader, &piece))
+        continue;
+    line_parse(line, mended_text(reader), reader->wanted);
+}
+
 /* A terminal wraps a long line, and a notice or the program's output can land inside a call. */
 static void mend(struct line_reader *reader, struct line *line)
 {
+    struct span piece = line->text;
     reader->mended.size = 0;
-    add_piece(reader, line->text);
-    size_t best_size = reader->mended.size;
-    struct span piece;
-    for (int attempts = 0; attempts < MAX_MENDING_ATTEMPTS && read_text(reader->input, &piece);) {
-        if (reader->mended.size + span_size(piece) > MAX_LINE_SIZE || starts_afresh(piece)) {
-            put_back(reader->input, piece);
-            break;
-        }
-        add_piece(reader, piece);
+    add_piece(reader, piece);
+    size_t width = span_size(piece), best_size = reader->mended.size;
+    bool may_be_wrapped =
+        best_size == width && width >= NARROWEST_TERMINAL && line_operation(line) != OP_WRITE;
+    for (int attempts = 0;
+         is_broken(line) && attempts < MAX_MENDING_ATTEMPTS && take_piece(reader, &piece);) {
         if (!may_be_whole(mended_text(reader), span_size(piece)))
             continue;
         attempts++;
         line_parse(line, mended_text(reader), reader->wanted);
-        if (!is_broken(line))
-            return;
-        if (line->ending == ENDING_DOUBTFUL &&
-            last_result_bracket(span_of(line->text.end - span_size(piece), span_size(piece))))
+        if (last_result_bracket(piece))
             best_size = reader->mended.size;
     }
-    reader->mended.size = best_size;
-    line_parse(line, mended_text(reader), reader->wanted);
+    if (is_broken(line)) {
+        reader->mended.size = best_size;
+        line_parse(line, mended_text(reader), reader->wanted);
+        return;
+    }
+    if (may_be_wrapped && !span_starts(piece, ")") && !span_starts(piece, " <"))
+        reader->wrap_width = width;
+    finish_wrapped(reader, line, piece);
 }
 
 static bool frame_follows(const struct input *input)
@@ -153,7 +185,7 @@ static void complete_time(struct line_reader *reader, struct line *line)
 {
     struct prefix *prefix = &line->prefix;
     if (!(prefix->flags & KNOWN_TIME)) {
-        if (!reader->whole_seconds || line->kind >= LINE_ATTACHED || !is_blank(*line->text.at))
+        if (!reader->whole_seconds || !is_blank(*line->text.at))
             return;
         prefix->flags |= KNOWN_TIME;
         prefix->time_base = TIME_RELATIVE;
@@ -194,12 +226,12 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
     line->file = input->name;
     line->number = input->line_number;
     line_parse(line, text, reader->wanted);
-    if (is_broken(line))
+    if (is_broken(line) || (span_size(text) == reader->wrap_width && line_is_of_task(line)))
         mend(reader, line);
     if (line->ending == ENDING_TOO_DEEP)
         return FAIL(&input->failure, "%s: line %" PRIu64 " nests more than %d brackets deep",
                     input->name, line->number, MAX_NESTING);
-    if (line->kind < LINE_CALL)
+    if (!line_is_of_task(line))
         return true;
     if (frame_follows(input))
         gather_frames(reader, line);

@@ -9,6 +9,7 @@ struct line_reader {
     struct input *input;
     const struct call_set *wanted;
     struct buffer mended;
+    size_t wrap_width; /* Of the terminal that the log was copied from; 0 if there was none. */
 
     enum time_base time_base; /* That of the first line with a time. */
     bool whole_seconds;       /* -r without fractions, whose times look like pids. */

@@ -141,8 +141,9 @@ const char *result_after(struct span text)
     if (!take(&text, ")"))
         return NULL;
     take_blanks(&text);
-    if (!take(&text, "=") || !take_blanks(&text))
+    if (!take(&text, "="))
         return NULL;
+    take_blanks(&text);
     char first = span_first(text);
     return is_digit(first) || first == '-' || first == '?' ? text.at : NULL;
 }

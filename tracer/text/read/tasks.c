@@ -159,7 +159,7 @@ struct task *task_of_line(struct log *log)
 {
     const struct line *line = current_line(log);
     int32_t key = line->prefix.tid;
-    bool is_notice = line->kind >= LINE_ATTACHED;
+    bool is_notice = !line_is_of_task(line);
     struct task *task = log->last_task;
     if (!key)
         task = unprefixed_task(log);
