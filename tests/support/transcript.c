@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "tracer/replay/replay.h"
+
 static void add_call(struct buffer *text, const struct event *event)
 {
     const struct syscall *row = syscall_row(event->call);
@@ -87,15 +89,31 @@ static void tell_needs(struct sink *sink, struct needs *needs)
     *needs = ((struct transcript *)sink)->needs;
 }
 
-struct transcript transcript_start(void)
+struct transcript transcript_start(enum transcript_needs needs)
 {
-    return (struct transcript){.sink = {tell_needs, add_event}, .needs.analysed_calls = true};
+    struct transcript transcript = {.sink = {tell_needs, add_event}, .needs.analysed_calls = true};
+    for (enum call_id call = CALL_UNKNOWN; needs == NEED_EVERYTHING && call < CALL_COUNT; call++) {
+        call_set_add(&transcript.needs.contents, call);
+        call_set_add(&transcript.needs.stacks, call);
+    }
+    return transcript;
 }
 
-void transcript_need_everything(struct transcript *transcript)
+const char *replayed(const char *paths, enum transcript_needs needs)
 {
-    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++) {
-        call_set_add(&transcript->needs.contents, call);
-        call_set_add(&transcript->needs.stacks, call);
-    }
+    static struct transcript transcript;
+    buffer_free(&transcript.text);
+    transcript = transcript_start(needs);
+    ARRAY(char *) names = {0};
+    char *copy = copy_string(paths);
+    for (char *rest = copy; rest;)
+        ARRAY_PUSH(names, strsep(&rest, " "));
+    struct replay_options options = {names.items, names.count,
+                                     needs == NEED_BLOCKS ? "blocks" : NULL};
+    struct failure failure = {0};
+    if (!replay_run(&options, &transcript.sink, &failure))
+        buffer_format(&transcript.text, "failure: %s\n", failure.message);
+    free(names.items);
+    free(copy);
+    return buffer_string(&transcript.text);
 }

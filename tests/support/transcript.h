@@ -14,8 +14,16 @@ struct transcript {
     struct buffer text;
 };
 
-/* It needs the analysed calls. */
-struct transcript transcript_start(void);
+enum transcript_needs {
+    NEED_ANALYSIS,
+    NEED_EVERYTHING, /* Every call, with its text and stack. */
+    NEED_BLOCKS,     /* As with --format blocks. */
+};
 
-/* Makes it need every call, with its text and stack. */
-void transcript_need_everything(struct transcript *transcript);
+struct transcript transcript_start(enum transcript_needs needs);
+
+/*
+ * The transcript of the files, whose names have spaces between them, and "failure: ..." if the
+ * replay failed. It lasts until the next call.
+ */
+const char *replayed(const char *paths, enum transcript_needs needs);

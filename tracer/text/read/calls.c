@@ -12,7 +12,7 @@ struct call {
     int32_t former_tid; /* Of a thread whose exec made it the leader, or 0. */
 };
 
-void count_unreadable(struct log *log)
+void log_count_unreadable(struct log *log)
 {
     const struct line *line = current_line(log);
     struct span text = {line->text.at, line->frames.at};
@@ -20,12 +20,12 @@ void count_unreadable(struct log *log)
                          span_size(text));
 }
 
-uint32_t stack_of_line(struct log *log, enum call_id call)
+uint32_t log_stack_of_line(struct log *log, enum call_id call)
 {
     struct span frames = current_line(log)->frames;
     if (span_is_empty(frames) || !call_set_has(&log->needs.stacks, call))
         return 0;
-    return frame_tree_add(&log->frames, frames, log->sink);
+    return log_frames_add(&log->frames, frames, log->sink);
 }
 
 static bool has_result(const struct line *line)
@@ -40,19 +40,19 @@ static void send_call(struct log *log, const struct task *task, enum event_kind 
     if (!call_set_has(&log->wanted, line->call))
         return;
     bool with_text = call_set_has(&log->needs.contents, line->call);
-    struct event *event = begin_event(log, kind, task, &line->prefix);
+    struct event *event = log_begin_event(log, kind, task, &line->prefix);
     event->call = line->call;
     event->flags |= call->flags;
     event->stack = call->stack;
-    decode_arguments(&log->decoder, line);
+    read_call_arguments(&log->decoder, line);
     if (with_text)
         attach_argument_texts(&log->decoder, line);
-    if (has_result(line) && !decode_result(&log->decoder, line, with_text)) {
-        count_unreadable(log);
+    if (has_result(line) && !read_call_result(&log->decoder, line, with_text)) {
+        log_count_unreadable(log);
         if (!(call->flags & CALL_WAS_ENTERED))
             return;
     }
-    send_event(log);
+    log_send_event(log);
 }
 
 static void send_exec(struct log *log, struct task *task, const struct call *call)
@@ -61,11 +61,11 @@ static void send_exec(struct log *log, struct task *task, const struct call *cal
     now.flags &= KNOWN_TIME;
     now.ip = now.number = 0;
     task->pid = task->tid;
-    begin_event(log, EVENT_EXEC, task, &now)->exec.former_tid =
+    log_begin_event(log, EVENT_EXEC, task, &now)->exec.former_tid =
         call->former_tid ? call->former_tid : task->tid;
     if (call->line)
         attach_program(&log->decoder, call->line);
-    send_event(log);
+    log_send_event(log);
 }
 
 static void note_exit_call(struct task *task, const struct line *line)
@@ -93,8 +93,8 @@ static void finish_call(struct log *log, struct task *task, const struct call *c
         uint64_t flags;
         bool is_current = line == current_line(log);
         if (has_result(line))
-            task_spawned(log, task,
-                         read_clone_flags(line->call, line->body, &flags) ? flags : SIGCHLD);
+            log_task_spawned(log, task,
+                             read_clone_flags(line->call, line->body, &flags) ? flags : SIGCHLD);
         task->early_child = 0;
         line = is_current ? current_line(log) : line;
     }
@@ -113,7 +113,7 @@ static void recall(const struct pending_call *pending, enum ending ending, struc
     line_split(line);
 }
 
-void abandon_call(struct log *log, struct task *task, bool detached)
+void log_abandon_call(struct log *log, struct task *task, bool detached)
 {
     if (!task->pending.active)
         return;
@@ -139,17 +139,17 @@ static void suspend_call(struct log *log, struct task *task, const struct call *
     send_call(log, task, EVENT_ENTER, call);
 }
 
-void handle_call(struct log *log, struct task *task)
+void log_handle_call(struct log *log, struct task *task)
 {
-    abandon_call(log, task, false);
+    log_abandon_call(log, task, false);
     const struct line *line = current_line(log);
-    struct call call = {.line = line, .stack = stack_of_line(log, line->call)};
+    struct call call = {.line = line, .stack = log_stack_of_line(log, line->call)};
     if (line->ending == ENDING_UNFINISHED) {
         suspend_call(log, task, &call);
     } else if (line->ending == ENDING_DETACHED) {
         call.flags = CALL_DETACHED;
         finish_call(log, task, &call);
-        task_end(log, task, 0, true);
+        log_task_end(log, task, 0, true);
     } else {
         finish_call(log, task, &call);
     }
@@ -160,10 +160,10 @@ static bool is_in_exec(const struct task *task)
     return task->pending.active && syscall_row(task->pending.call)->operation == OP_EXEC;
 }
 
-void handle_superseded(struct log *log, struct task *leader, int32_t former_key)
+void log_handle_superseded(struct log *log, struct task *leader, int32_t former_key)
 {
     struct task *former = find_task(log, former_key);
-    abandon_call(log, leader, false);
+    log_abandon_call(log, leader, false);
     leader->called_exit = false;
     /* A thread that is inside its exec is dealt with when the call resumes. */
     if (!former || former == leader)
@@ -171,9 +171,9 @@ void handle_superseded(struct log *log, struct task *leader, int32_t former_key)
     former->pid = leader->pid;
     if (is_in_exec(former))
         return;
-    abandon_call(log, former, false);
+    log_abandon_call(log, former, false);
     send_exec(log, leader, &(struct call){.former_tid = former->tid});
-    task_remove(log, former);
+    log_task_remove(log, former);
 }
 
 /* The second half of a thread's exec comes under the leader's id. Returns the thread's. */
@@ -187,27 +187,28 @@ static int32_t take_over_exec(struct log *log, struct task *leader)
     }
     if (!former)
         return 0;
-    abandon_call(log, leader, false);
+    log_abandon_call(log, leader, false);
     struct pending_call idle = leader->pending;
     leader->pending = former->pending;
     former->pending = idle;
     int32_t former_tid = former->tid;
-    task_remove(log, former);
+    log_task_remove(log, former);
     return former_tid;
 }
 
 /* The log began, or was cut, between the halves: only the result can be used. */
 static void handle_lone_half(struct log *log, struct task *task)
 {
-    abandon_call(log, task, false);
+    log_abandon_call(log, task, false);
     const struct line *line = current_line(log);
     if (!has_result(line))
         return;
     tally_line(&log->lone_halves, line);
-    finish_call(log, task, &(struct call){.line = line, .stack = stack_of_line(log, line->call)});
+    finish_call(log, task,
+                &(struct call){.line = line, .stack = log_stack_of_line(log, line->call)});
 }
 
-void handle_resumed(struct log *log, struct task *task)
+void log_handle_resumed(struct log *log, struct task *task)
 {
     const struct line *line = current_line(log);
     struct pending_call *pending = &task->pending;
@@ -223,14 +224,14 @@ void handle_resumed(struct log *log, struct task *task)
     }
     buffer_add(&pending->text, line->body.at, span_size(line->body));
     if (line->ending == ENDING_DETACHED)
-        task_end(log, task, 0, true);
+        log_task_end(log, task, 0, true);
     else if (line->ending != ENDING_UNFINISHED) {
         struct line whole;
         recall(pending, ENDING_NONE, &whole);
         if (!has_result(&whole))
-            count_unreadable(log);
+            log_count_unreadable(log);
         pending->active = false;
-        uint32_t stack = stack_of_line(log, line->call);
+        uint32_t stack = log_stack_of_line(log, line->call);
         finish_call(
             log, task,
             &(struct call){&whole, CALL_WAS_ENTERED, stack ? stack : pending->stack, former_tid});

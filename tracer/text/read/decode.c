@@ -105,7 +105,7 @@ static bool names_descriptor(const struct line *line, int slot)
     return row->arguments[slot].kind == ARG_FD || row->arguments[slot].kind == ARG_DIRFD;
 }
 
-void decode_arguments(struct call_decoder *decoder, const struct line *line)
+void read_call_arguments(struct call_decoder *decoder, const struct line *line)
 {
     const struct syscall *row = syscall_row(line->call);
     if (line->call == CALL_clone) {
@@ -223,7 +223,7 @@ static bool returns_descriptor(const struct line *line, struct span decoration)
                                                         line_operation(line) == OP_FCNTL));
 }
 
-bool decode_result(struct call_decoder *decoder, const struct line *line, bool with_text)
+bool read_call_result(struct call_decoder *decoder, const struct line *line, bool with_text)
 {
     struct event *event = &decoder->builder.event;
     struct span text = line->result;

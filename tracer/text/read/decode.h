@@ -17,10 +17,10 @@ struct call_decoder {
 };
 
 /* Each adds to the event in the builder. */
-void decode_arguments(struct call_decoder *decoder, const struct line *line);
+void read_call_arguments(struct call_decoder *decoder, const struct line *line);
 
 /* False if the result makes no sense. */
-bool decode_result(struct call_decoder *decoder, const struct line *line, bool with_text);
+bool read_call_result(struct call_decoder *decoder, const struct line *line, bool with_text);
 
 /* The arguments' own text, for a listing. */
 void attach_argument_texts(struct call_decoder *decoder, const struct line *line);

@@ -59,7 +59,7 @@ static void decode_frame(struct event_builder *builder, struct span text)
     }
 }
 
-uint32_t frame_tree_add(struct frame_tree *tree, struct span frames, struct sink *sink)
+uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct sink *sink)
 {
     uintptr_t caller = 0;
     for (struct span text; take_after_last(&frames, '\n', &text);) {
@@ -80,7 +80,7 @@ uint32_t frame_tree_add(struct frame_tree *tree, struct span frames, struct sink
     return (uint32_t)caller;
 }
 
-void frame_tree_free(struct frame_tree *tree)
+void log_frames_free(struct log_frames *tree)
 {
     map_free(&tree->ids);
     builder_free(&tree->builder);

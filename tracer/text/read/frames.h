@@ -7,12 +7,12 @@
 #include "tracer/text/read/span.h"
 
 /* All zeros is empty. */
-struct frame_tree {
+struct log_frames {
     struct map ids; /* From a hash of a frame's text and its caller. */
     struct event_builder builder;
 };
 
 /* Sends the frames that are new, and returns the id of the innermost. */
-uint32_t frame_tree_add(struct frame_tree *tree, struct span frames, struct sink *sink);
+uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct sink *sink);
 
-void frame_tree_free(struct frame_tree *tree);
+void log_frames_free(struct log_frames *tree);

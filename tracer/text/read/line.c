@@ -267,7 +267,8 @@ static void parse_unusual(struct line *line, struct span text, const struct call
     if (unknown_call && (prefixed || line->kind == LINE_RESUMED))
         return;
     bool call_like = ends_like_a_call(text) || (line_is_call(line) && prefixed);
-    if ((call_like || span_ends(text, " +++") || span_ends(text, " ---")) &&
+    if ((call_like || span_first(text) == '>' || span_ends(text, " +++") ||
+         span_ends(text, " ---")) &&
         parse_after_stray_text(line, text, wanted))
         return;
     line->kind = parse_from(line, text, wanted);

@@ -37,17 +37,17 @@ static void handle_signal(struct log *log, struct task *task)
     struct span text = line->body;
     bool group_stop = take(&text, "stopped by ");
     take(&text, "{si_signo=");
-    uint32_t stack = stack_of_line(log, CALL_UNKNOWN);
-    struct event *event = begin_event(log, EVENT_SIGNAL, task, &line->prefix);
+    uint32_t stack = log_stack_of_line(log, CALL_UNKNOWN);
+    struct event *event = log_begin_event(log, EVENT_SIGNAL, task, &line->prefix);
     event->stack = stack;
     event->signal.group_stop = group_stop;
     if (!read_signal(text, &event->signal.number)) {
-        count_unreadable(log);
+        log_count_unreadable(log);
         return;
     }
     builder_attach(&log->decoder.builder, ATTACH_TEXT, SLOT_SUBJECT, line->body.at,
                    span_size(line->body));
-    send_event(log);
+    log_send_event(log);
 }
 
 static void handle_exit(struct log *log, struct task *task)
@@ -57,23 +57,24 @@ static void handle_exit(struct log *log, struct task *task)
     int64_t signal_number;
     int32_t former;
     if (take(&text, "exited with ") && take_decimal(&text, &status))
-        task_end(log, task, W_EXITCODE((int)(status & 0xff), 0), false);
+        log_task_end(log, task, W_EXITCODE((int)(status & 0xff), 0), false);
     else if (take(&text, "killed by ") && read_signal(text, &signal_number))
-        task_end(log, task, (int)signal_number | (span_find(text, "(core dumped)") ? WCOREFLAG : 0),
-                 false);
+        log_task_end(log, task,
+                     (int)signal_number | (span_find(text, "(core dumped)") ? WCOREFLAG : 0),
+                     false);
     else if (take(&text, "superseded by execve in pid ") && take_tid(&text, &former))
-        handle_superseded(log, task, former);
+        log_handle_superseded(log, task, former);
     else
-        count_unreadable(log);
+        log_count_unreadable(log);
 }
 
 static void handle_notice(struct log *log, const struct line *line)
 {
     struct task *task = find_task(log, line->prefix.tid);
     if (line->kind == LINE_ATTACHED)
-        task_of_line(log);
+        log_task_of_line(log);
     else if (line->kind == LINE_DETACHED && task)
-        task_end(log, task, task->exit_status, !task->called_exit);
+        log_task_end(log, task, task->exit_status, !task->called_exit);
     else if (line->kind == LINE_PERSONALITY && (task || (task = log->unprefixed)))
         task->abi = span_starts(line->body, "32")    ? ABI_I386
                     : span_starts(line->body, "x32") ? ABI_X32
@@ -85,17 +86,17 @@ static void handle_line(struct log *log, const struct line *line)
     switch (line->kind) {
     case LINE_CALL:
         log->has_calls = true;
-        handle_call(log, task_of_line(log));
+        log_handle_call(log, log_task_of_line(log));
         break;
     case LINE_RESUMED:
         log->has_calls = true;
-        handle_resumed(log, task_of_line(log));
+        log_handle_resumed(log, log_task_of_line(log));
         break;
     case LINE_SIGNAL:
-        handle_signal(log, task_of_line(log));
+        handle_signal(log, log_task_of_line(log));
         break;
     case LINE_EXIT:
-        handle_exit(log, task_of_line(log));
+        handle_exit(log, log_task_of_line(log));
         break;
     case LINE_ATTACHED:
     case LINE_DETACHED:
@@ -103,7 +104,7 @@ static void handle_line(struct log *log, const struct line *line)
         handle_notice(log, line);
         break;
     case LINE_UNREADABLE:
-        count_unreadable(log);
+        log_count_unreadable(log);
         break;
     case LINE_FOREIGN:
         tally_line(&log->foreign_lines, line);
@@ -170,7 +171,7 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
         return true;
     }
     MAP_FOR_EACH (entry, &log->tasks)
-        abandon_call(log, entry->value, false);
+        log_abandon_call(log, entry->value, false);
     note_gaps(log);
     report_trouble(&stream->failure, &stream->warning, sink, failure);
     send_end(sink, log->unparsed_lines);
@@ -185,7 +186,7 @@ static void close_log(struct source *source)
         free(entry->value);
     }
     map_free(&log->tasks);
-    frame_tree_free(&log->frames);
+    log_frames_free(&log->frames);
     builder_free(&log->decoder.builder);
     window_close(&log->window);
     free(log);

@@ -51,7 +51,7 @@ struct log {
     struct call_set wanted; /* Those to be sent. */
     struct call_set parsed; /* Those too that the reader itself needs. */
     struct call_decoder decoder;
-    struct frame_tree frames;
+    struct log_frames frames;
     enum time_base time_base;
 
     struct map tasks;
@@ -86,19 +86,19 @@ static inline void tally_line(struct tally *tally, const struct line *line)
 /* tasks.c */
 
 /* The task of the current line. EVENT_TASK has been sent for it. */
-struct task *task_of_line(struct log *log);
+struct task *log_task_of_line(struct log *log);
 
 /* The current line is the successful end of a call of `creator` that made a task. */
-void task_spawned(struct log *log, struct task *creator, uint64_t clone_flags);
+void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flags);
 
-void task_end(struct log *log, struct task *task, int wait_status, bool detached);
+void log_task_end(struct log *log, struct task *task, int wait_status, bool detached);
 
 /* Forgets the task without any event. */
-void task_remove(struct log *log, struct task *task);
+void log_task_remove(struct log *log, struct task *task);
 
-struct event *begin_event(struct log *log, enum event_kind kind, const struct task *task,
-                          const struct prefix *prefix);
-void send_event(struct log *log);
+struct event *log_begin_event(struct log *log, enum event_kind kind, const struct task *task,
+                              const struct prefix *prefix);
+void log_send_event(struct log *log);
 
 /* origin.c */
 
@@ -122,16 +122,16 @@ void attach_first_folder(struct log *log);
 
 /* calls.c */
 
-void handle_call(struct log *log, struct task *task);
-void handle_resumed(struct log *log, struct task *task);
+void log_handle_call(struct log *log, struct task *task);
+void log_handle_resumed(struct log *log, struct task *task);
 
 /* `leader` has been replaced by the thread `former_key`, which called exec. */
-void handle_superseded(struct log *log, struct task *leader, int32_t former_key);
+void log_handle_superseded(struct log *log, struct task *leader, int32_t former_key);
 
 /* Sends the task's pending call, if it has one, as a call that never returned. */
-void abandon_call(struct log *log, struct task *task, bool detached);
+void log_abandon_call(struct log *log, struct task *task, bool detached);
 
 /* The id of the current line's stack; 0 if it has none, or nobody needs one for this call. */
-uint32_t stack_of_line(struct log *log, enum call_id call);
+uint32_t log_stack_of_line(struct log *log, enum call_id call);
 
-void count_unreadable(struct log *log);
+void log_count_unreadable(struct log *log);

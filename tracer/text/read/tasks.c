@@ -6,8 +6,8 @@
 /* With -z, a line of descendants can all print before the calls that made them. */
 enum { MAX_UNSEEN_ANCESTORS = 32 };
 
-struct event *begin_event(struct log *log, enum event_kind kind, const struct task *task,
-                          const struct prefix *prefix)
+struct event *log_begin_event(struct log *log, enum event_kind kind, const struct task *task,
+                              const struct prefix *prefix)
 {
     struct event *event = builder_begin(&log->decoder.builder, kind);
     event->tid = task->tid;
@@ -20,7 +20,7 @@ struct event *begin_event(struct log *log, enum event_kind kind, const struct ta
     return event;
 }
 
-void send_event(struct log *log)
+void log_send_event(struct log *log)
 {
     log->sink->event(log->sink, &log->decoder.builder.event);
 }
@@ -48,13 +48,13 @@ static struct task *add_root(struct log *log, int32_t key)
     struct task *task = new_task(log, key);
     struct prefix now = moment(log);
     log->root_key = key;
-    begin_event(log, EVENT_TASK, task, &now);
+    log_begin_event(log, EVENT_TASK, task, &now);
     struct span name = current_line(log)->command_name;
     if (!span_is_empty(name))
         attach_unescaped(&log->decoder.builder, ATTACH_STRING, SLOT_COMMAND, name);
     if (log->tasks.count == 1)
         attach_first_folder(log);
-    send_event(log);
+    log_send_event(log);
     return task;
 }
 
@@ -68,11 +68,11 @@ static struct task *add_child(struct log *log, int32_t key, const struct task *c
     if (clone_flags & CLONE_THREAD)
         task->pid = creator->pid;
     struct prefix now = moment(log);
-    struct event *event = begin_event(log, EVENT_TASK, task, &now);
+    struct event *event = log_begin_event(log, EVENT_TASK, task, &now);
     event->task.creator_tid = creator->tid;
     event->task.parent_pid = task->parent_pid;
     event->task.clone_flags = clone_flags;
-    send_event(log);
+    log_send_event(log);
     return task;
 }
 
@@ -155,7 +155,7 @@ static struct task *prefixed_task(struct log *log, int32_t key)
     return task ? task : adopt(log, key);
 }
 
-struct task *task_of_line(struct log *log)
+struct task *log_task_of_line(struct log *log)
 {
     const struct line *line = current_line(log);
     int32_t key = line->prefix.tid;
@@ -175,7 +175,7 @@ struct task *task_of_line(struct log *log)
     return log->last_task = task;
 }
 
-void task_spawned(struct log *log, struct task *creator, uint64_t clone_flags)
+void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flags)
 {
     int32_t result = line_result_tid(current_line(log));
     if (creator->early_child || result == 0 || result == creator->key)
@@ -190,11 +190,11 @@ void task_spawned(struct log *log, struct task *creator, uint64_t clone_flags)
         former->pid == creator->pid)
         return; /* Its creator was guessed, and this line came too late to help. */
     if (former)
-        task_end(log, former, former->exit_status, false);
+        log_task_end(log, former, former->exit_status, false);
     add_child(log, key, creator, clone_flags);
 }
 
-void task_remove(struct log *log, struct task *task)
+void log_task_remove(struct log *log, struct task *task)
 {
     if (log->last_task == task)
         log->last_task = NULL;
@@ -205,14 +205,14 @@ void task_remove(struct log *log, struct task *task)
     free(task);
 }
 
-void task_end(struct log *log, struct task *task, int wait_status, bool detached)
+void log_task_end(struct log *log, struct task *task, int wait_status, bool detached)
 {
-    abandon_call(log, task, detached);
+    log_abandon_call(log, task, detached);
     const struct line *line = current_line(log);
     struct prefix now = line && line->kind == LINE_EXIT ? line->prefix : moment(log);
-    struct event *event = begin_event(log, EVENT_EXIT, task, &now);
+    struct event *event = log_begin_event(log, EVENT_EXIT, task, &now);
     event->exit.wait_status = wait_status;
     event->exit.detached = detached;
-    send_event(log);
-    task_remove(log, task);
+    log_send_event(log);
+    log_task_remove(log, task);
 }
