@@ -1,0 +1,234 @@
+/*
+ * Which open file a descriptor stands for. Live, the table always knows. A log may begin late or
+ * leave out calls, and then its -y names, and what other tasks were seen to do, fill the gaps.
+ */
+#include <sys/stat.h>
+
+#include "analysis/model/state.h"
+
+enum { MAX_REMEMBERED_FD = 1 << 16 };
+
+static void remember(struct map *map, uint64_t key, struct open_file *open)
+{
+    struct open_file *old = map_get(map, key);
+    map_put(map, key, open_file_hold(open));
+    open_file_release(old);
+}
+
+void install_descriptor(struct model *model, int fd, struct open_file *open, bool close_on_exec)
+{
+    struct trace *trace = model->task->trace;
+    table_install(model->task->table, fd, open, close_on_exec);
+    /* A child that redirects its own output says nothing about anyone else's. */
+    if (trace->is_log && fd > 2 && fd < MAX_REMEMBERED_FD)
+        remember(&trace->latest, (uint32_t)fd, open);
+}
+
+/* A server makes sockets without end, and each would cost a row. */
+static struct link *pool_for(struct model *model, const char *name)
+{
+    bool pipe = strncmp(name, "pipe", 4) == 0;
+    if ((!pipe && strncmp(name, "socket", 6) != 0) || model->unnamed_left) {
+        model->unnamed_left -= model->unnamed_left && name[0] != '/';
+        return NULL;
+    }
+    struct machine *machine = current_machine(model);
+    struct path *path = path_intern(&machine->paths, pipe ? "pipe:[others]" : "socket:[others]");
+    struct link *link = files_identify(machine, &(struct sighting){.path = path});
+    link->file->pooled = true;
+    model->doubts.pooled_files++;
+    return link;
+}
+
+struct link *link_made_up(struct model *model, const char *name)
+{
+    struct link *link = pool_for(model, name);
+    if (link)
+        return link;
+    struct machine *machine = current_machine(model);
+    struct path *path = path_intern(&machine->paths, name);
+    link = files_identify(machine, &(struct sighting){path, .deleted = true, .fresh = true});
+    link->file->nameless = true;
+    return link;
+}
+
+/* strace -yy tells a device from a file. */
+static void learn_detail(struct model *model, struct file *file, int slot)
+{
+    const char *detail = event_string(model->event, ATTACH_DETAIL, slot);
+    if (!detail || identity_has(&file->identity, IDENTITY_MODE))
+        return;
+    struct file_identity identity = {.known = IDENTITY_MODE};
+    if (strncmp(detail, "char ", 5) == 0)
+        identity.mode = S_IFCHR;
+    else if (strncmp(detail, "block ", 6) == 0)
+        identity.mode = S_IFBLK;
+    if (identity.mode)
+        file_learn(current_machine(model), file, &identity);
+}
+
+/* NULL if the event does not name what is in the slot. */
+struct link *link_from_kernel(struct model *model, int slot, uint32_t index, bool fresh)
+{
+    const struct attachment *name = event_attachment_at(model->event, ATTACH_NAME, slot, index);
+    if (!name || !name->size)
+        return NULL;
+    struct link *link = pool_for(model, name->data);
+    if (link)
+        return link;
+    struct machine *machine = current_machine(model);
+    struct sighting sighting = {
+        .path = path_intern(&machine->paths, name->data),
+        .identity = event_identity(model->event, slot, index),
+        .deleted = name->flags & ATTACHMENT_DELETED,
+        .fresh = fresh,
+    };
+    link = files_identify(machine, &sighting);
+    learn_detail(model, link->file, slot);
+    return link;
+}
+
+static bool goes_by(const struct open_file *open, const struct attachment *name)
+{
+    if (path_equals(open->link->path, name->data, name->size))
+        return true;
+    /* What strace -yy calls a socket changes as it is bound and connected. */
+    const char *text = name->data;
+    const struct file *file = file_of(open);
+    return text[0] != '/' && !file->nameless &&
+           (file->pooled || (file->type == FILE_SOCKET && strncmp(text, "pipe:", 5) != 0 &&
+                             strncmp(text, "anon_inode:", 11) != 0));
+}
+
+/* Whether a new name for a descriptor means that its file moved, and not that it is another. */
+static bool was_renamed(const struct trace *trace, const struct open_file *open,
+                        const struct path *to)
+{
+    if (!to->absolute || !open->link->path->absolute)
+        return false;
+    if (!trace->is_log)
+        return true;
+    bool movable = file_of(open)->type == FILE_REGULAR || file_of(open)->type == FILE_DIRECTORY;
+    return movable && open->witnessed && trace->shows_close && !open->link->removed &&
+           (!path_link(to) || (trace->shows_dup && !trace->shows_rename));
+}
+
+/* Returns false if the name shows that the descriptor is no longer this open file. */
+static bool follow_name(struct model *model, struct open_file *open, const struct attachment *name)
+{
+    struct machine *machine = current_machine(model);
+    struct path *path = path_intern(&machine->paths, name->data);
+    struct link *link = open->link;
+    struct file *file = link->file;
+    if (file->nameless) {
+        link_move(machine, link, path, false);
+        link->file->nameless = false;
+        file_classify(link->file);
+    } else if (!link->path->absolute && link->path->parent && path->absolute) {
+        learn_location(model, link->path, path);
+        if (link->path != path)
+            link_move(machine, link, path, false);
+    } else if (was_renamed(model->task->trace, open, path)) {
+        if (path_link(link->path) == link)
+            files_move(machine, link->path, path, MOVE_RENAME);
+        else
+            link_move(machine, link, path, true);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* With no clone in the log, a task may be using what its parent or a fellow thread opened. */
+static struct open_file *borrow(struct model *model, int fd, const struct attachment *name)
+{
+    const struct trace *trace = model->task->trace;
+    struct open_file *open = trace->origins > 1 ? map_get(&trace->latest, (uint32_t)fd) : NULL;
+    if (!open || (name && !goes_by(open, name)))
+        return NULL;
+    model->doubts.borrowed_descriptors += !name && model->event->kind == EVENT_CALL;
+    return open;
+}
+
+/* A descriptor from before the log is one open file in all the processes that were given it. */
+static struct open_file *adopt(struct model *model, int fd, int slot, const struct attachment *name)
+{
+    struct task *task = model->task;
+    struct trace *trace = task->trace;
+    bool original = trace->is_log && fd < MAX_REMEMBERED_FD &&
+                    (fd >= 64 || !(task->table->low_closed >> fd & 1));
+    uint64_t key = (uint64_t)(fd > 2 ? task->table->origin : 0) << 32 | (uint32_t)fd;
+    struct open_file *open = original ? map_get(&trace->inherited, key) : NULL;
+    if (!open || (name && !goes_by(open, name))) {
+        char label[32];
+        snprintf(label, sizeof label, "<fd %d>", fd);
+        struct link *link = link_from_kernel(model, slot, 0, false);
+        open = open_file_create(link ? link : link_made_up(model, label), 0);
+        if (original)
+            remember(&trace->inherited, key, open);
+    }
+    install_descriptor(model, fd, open, false);
+    return open;
+}
+
+/* `exists` says that the kernel took the descriptor, so it has to stand for something. */
+struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool exists)
+{
+    if (fd < 0)
+        return NULL;
+    struct open_file *open = table_get(model->task->table, fd);
+    const struct attachment *name = event_attachment(model->event, ATTACH_NAME, slot);
+    if (name && !name->size)
+        name = NULL;
+    if (open && !name)
+        return open;
+    if (!open || !goes_by(open, name)) {
+        struct open_file *borrowed = borrow(model, fd, name);
+        if (borrowed) {
+            table_close(model->task->table, fd);
+            return borrowed;
+        }
+        if (!open || !follow_name(model, open, name))
+            return name || exists ? adopt(model, fd, slot, name) : NULL;
+    }
+    if (name->flags & ATTACHMENT_DELETED && !open->link->removed)
+        link_remove(open->link, model->event->time);
+    return open;
+}
+
+static bool is_same_file(const struct open_file *open, const struct link *link,
+                         const struct file_identity *identity)
+{
+    return open &&
+           (link ? file_of(open) == link->file : !file_contradicts(file_of(open), identity));
+}
+
+void describe_descriptor(struct model *model)
+{
+    const struct event *event = model->event;
+    int fd = (int)event->descriptor.fd;
+    if (fd < 0)
+        return;
+    const struct file_identity *identity = event_identity(event, SLOT_SUBJECT, 0);
+    struct link *link = link_from_kernel(model, SLOT_SUBJECT, 0, false);
+    const struct task *twin = event->descriptor.twin_tid
+                                  ? task_find(model, event->host, (int)event->descriptor.twin_tid)
+                                  : NULL;
+    struct open_file *open = twin ? table_get(twin->table, (int)event->descriptor.twin_fd) : NULL;
+    if (!is_same_file(open, link, identity))
+        open = table_get(model->task->table, fd);
+    if (!is_same_file(open, link, identity)) {
+        char label[32];
+        snprintf(label, sizeof label, "<fd %d>", fd);
+        open = open_file_create(link ? link : link_made_up(model, label), 0);
+        file_learn(current_machine(model), file_of(open), identity);
+    }
+    /* A call in flight may have moved the position already, and will be applied when it ends. */
+    if (!open->movers) {
+        open->position = saturating_add(event->descriptor.offset, 0);
+        open->position_known = true;
+    }
+    open->flags = event->descriptor.open_flags & ~(uint64_t)OPEN_CLOSE_ON_EXEC;
+    observe_size(model, file_of(open), identity);
+    install_descriptor(model, fd, open, event->descriptor.open_flags & OPEN_CLOSE_ON_EXEC);
+}

@@ -1,0 +1,269 @@
+/* The calls that move data, the position or the end of a file. */
+#include <linux/falloc.h>
+#include <unistd.h>
+
+#include "analysis/model/state.h"
+
+enum { WRITE_APPEND = 0x10, WRITE_NO_APPEND = 0x20 }; /* RWF_APPEND and RWF_NOAPPEND. */
+
+struct request {
+    uint64_t offset;
+    bool write, positioned, offset_known;
+};
+
+/* Side 0 of a call is its FD, and side 1 its FD2. */
+static inline struct request request_of(const struct event *event, int side)
+{
+    const struct syscall *row = syscall_row(event->call);
+    struct request request = {.write = side || row->operation == OP_WRITE};
+    if (row->operation == OP_COPY) {
+        int slot = row->slot_of_role[side ? ROLE_OFFSET2_POINTER : ROLE_OFFSET_POINTER];
+        const uint64_t *words = event_words(event, slot, 1);
+        request.positioned = words || (slot >= 0 && event->args[slot]);
+        request.offset_known = words;
+        request.offset = words ? words[0] : 0;
+    } else if (row->slot_of_role[ROLE_OFFSET] >= 0) {
+        request.offset = event->args[row->slot_of_role[ROLE_OFFSET]];
+        request.positioned = request.offset != UINT64_MAX;
+        request.offset_known = event_has(event, ROLE_OFFSET);
+    }
+    return request;
+}
+
+bool call_uses_position(const struct event *event, int side)
+{
+    enum operation operation = syscall_row(event->call)->operation;
+    if (operation == OP_READ || operation == OP_WRITE || operation == OP_COPY)
+        return !request_of(event, side).positioned;
+    return operation == OP_SEEK;
+}
+
+int call_changed_side(const struct event *event)
+{
+    enum operation operation = syscall_row(event->call)->operation;
+    if (operation == OP_WRITE || operation == OP_TRUNCATE || operation == OP_ALLOCATE)
+        return 0;
+    return operation == OP_COPY ? 1 : -1;
+}
+
+static bool changed_meanwhile(const struct model *model, const struct file *file)
+{
+    return file->writers || file->changed_at > model->entered_at;
+}
+
+void set_size(struct model *model, struct file *file, uint64_t size)
+{
+    file->size = saturating_add(size, 0);
+    file->size_known = true;
+    file->changed_at = model->clock;
+}
+
+static void saw_size(struct model *model, struct file *file, uint64_t size)
+{
+    if (changed_meanwhile(model, file))
+        return;
+    if (size && !file->changed_at)
+        file->created = false; /* O_CREAT found it there. */
+    file->size = saturating_add(size, 0);
+    file->size_known = true;
+}
+
+void observe_size(struct model *model, struct file *file, const struct file_identity *identity)
+{
+    if (identity_has(identity, IDENTITY_SIZE))
+        saw_size(model, file, identity->size);
+}
+
+static inline enum step follow_trail(struct trail *trail, uint64_t start, uint64_t end)
+{
+    uint64_t stride = start - trail->start;
+    enum step step = !trail->begun                       ? STEP_FIRST
+                     : start == trail->end               ? STEP_SEQUENTIAL
+                     : stride && stride == trail->stride ? STEP_STRIDED
+                                                         : STEP_RANDOM;
+    *trail = (struct trail){start, end, stride, true};
+    return step;
+}
+
+static inline bool appends(const struct event *event, const struct open_file *open)
+{
+    if (syscall_row(event->call)->operation != OP_WRITE || file_of(open)->type == FILE_BLOCK_DEVICE)
+        return false;
+    int64_t flags = event_value(event, ROLE_FLAGS, 0);
+    return flags & WRITE_APPEND || (open->flags & OPEN_APPEND && !(flags & WRITE_NO_APPEND));
+}
+
+/* Finds the offset and changes nothing, since both sides of a copy may be one open file. */
+static inline void locate(struct model *model, struct open_file *open, int fd,
+                          struct request request, uint64_t length)
+{
+    struct file *file = file_of(open);
+    struct access *access = &model->effect.accesses[model->effect.access_count++];
+    *access = (struct access){.open = open, .length = length, .fd = fd, .write = request.write};
+    if (request.write && appends(model->event, open)) {
+        access->offset = file->size;
+        access->assumed = !file->size_known;
+        access->unordered = changed_meanwhile(model, file);
+    } else if (request.positioned) {
+        access->offset = saturating_add(request.offset, 0);
+        access->assumed = !request.offset_known;
+        if (file->type == FILE_UNKNOWN)
+            file->type = FILE_REGULAR;
+    } else {
+        access->offset = open->position;
+        access->assumed = !open->position_known;
+        access->unordered = open->movers || open->moved_at > model->entered_at;
+        access->after_seek = open->sought;
+    }
+}
+
+static inline void advance(struct model *model, struct access *access, bool positioned)
+{
+    struct open_file *open = access->open;
+    struct file *file = file_of(open);
+    uint64_t end = saturating_add(access->offset, access->length);
+    file->accessed = true;
+    open->sought = false;
+    if (!access->length)
+        return;
+    access->step = follow_trail(&open->trails[access->write], access->offset, end);
+    if (!positioned) {
+        open->position = end;
+        open->position_known = !access->assumed;
+        open->moved_at = model->clock;
+    }
+    /* A read past the known end shows a writer that is not traced, unless one is in flight. */
+    if (end > file->size &&
+        (access->write || (!access->assumed && !changed_meanwhile(model, file)))) {
+        file->size = end;
+        file->size_known &= !access->assumed;
+    }
+    if (access->write)
+        file->changed_at = model->clock;
+}
+
+/* A short read of a regular file stops at its end. */
+static void learn_end(struct model *model, const struct access *access)
+{
+    struct file *file = file_of(access->open);
+    uint64_t wanted = (uint64_t)event_value(model->event, ROLE_LENGTH, 0);
+    uint64_t end = saturating_add(access->offset, access->length);
+    if (file->type == FILE_REGULAR && !access->assumed && access->length < wanted &&
+        wanted < INT32_MAX / 2 && end == file->size)
+        saw_size(model, file, end);
+}
+
+void apply_transfer(struct model *model)
+{
+    const struct event *event = model->event;
+    struct effect *effect = &model->effect;
+    bool positioned[2] = {0};
+    if (event->result < 0)
+        return;
+    for (int side = 0; side < 2; side++) {
+        if (!effect->open[side])
+            continue;
+        struct request request = request_of(event, side);
+        positioned[effect->access_count] = request.positioned;
+        locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD), request,
+               (uint64_t)event->result);
+    }
+    if (effect->access_count > 0)
+        advance(model, &effect->accesses[0], positioned[0]);
+    if (effect->access_count > 1)
+        advance(model, &effect->accesses[1], positioned[1]);
+    if (effect->open[0] && !file_of(effect->open[0])->size_known &&
+        syscall_row(event->call)->operation == OP_READ)
+        learn_end(model, &effect->accesses[0]);
+}
+
+/* FICLONE and FICLONERANGE copy a range, though the file system shares it instead of moving it. */
+void apply_clone(struct model *model)
+{
+    const struct event *event = model->event;
+    int slot = event_slot(event, ROLE_VALUE);
+    const uint64_t whole[4] = {(uint64_t)event_value(event, ROLE_VALUE, -1)};
+    bool ranged = event_value(event, ROLE_COMMAND, 0) == REQUEST_FICLONERANGE;
+    const uint64_t *words = ranged ? event_words(event, slot, 4) : whole;
+    struct open_file *target = model->effect.open[0];
+    if (!target)
+        return;
+    ARRAY_PUSH(model->held, open_file_hold(target));
+    struct open_file *source = words ? bind_descriptor(model, (int)words[0], slot, true) : NULL;
+    if (!source || (!words[2] && !file_of(source)->size_known)) {
+        model->doubts.unsized_clones++;
+        file_of(target)->size_known = false;
+        return;
+    }
+    uint64_t size = file_of(source)->size, rest = size > words[1] ? size - words[1] : 0;
+    uint64_t length = words[2] ? saturating_add(words[2], 0) : rest;
+    locate(model, source, (int)words[0], (struct request){words[1], false, true, true}, length);
+    locate(model, target, event_fd(event, ROLE_FD), (struct request){words[3], true, true, true},
+           length);
+    advance(model, &model->effect.accesses[0], true);
+    advance(model, &model->effect.accesses[1], true);
+}
+
+void apply_seek(struct model *model)
+{
+    const struct event *event = model->event;
+    struct open_file *open = model->effect.open[0];
+    int slot = event_slot(event, ROLE_RESULT_POINTER);
+    const uint64_t *reached =
+        slot < 0 ? (const uint64_t *)&event->result : event_words(event, slot, 1);
+    if (!open)
+        return;
+    open->position_known = reached && *reached <= INT64_MAX;
+    if (!reached || !open->position_known)
+        return;
+    int64_t whence = event_value(event, ROLE_WHENCE, SEEK_SET);
+    uint64_t distance = (uint64_t)event_value(event, ROLE_OFFSET, 0);
+    /* Merely asking must not take in a transfer that overlaps, and that is applied later. */
+    bool asks = whence == SEEK_CUR && !distance;
+    if (asks && (open->movers || open->moved_at > model->entered_at))
+        return;
+    open->sought |= whence == SEEK_SET || *reached != open->position;
+    open->position = *reached;
+    open->moved_at = asks ? open->moved_at : model->clock;
+    if (*reached && file_of(open)->type == FILE_UNKNOWN)
+        file_of(open)->type = FILE_REGULAR;
+    if (whence == SEEK_END && event_has(event, ROLE_OFFSET))
+        saw_size(model, file_of(open), *reached - distance);
+}
+
+void apply_allocate(struct model *model)
+{
+    const struct event *event = model->event;
+    if (!model->effect.open[0])
+        return;
+    struct file *file = file_of(model->effect.open[0]);
+    int64_t mode = event_value(event, ROLE_FLAGS, 0);
+    uint64_t length = (uint64_t)event_value(event, ROLE_LENGTH, 0);
+    uint64_t end = saturating_add((uint64_t)event_value(event, ROLE_OFFSET, 0), length);
+    if (mode & FALLOC_FL_COLLAPSE_RANGE)
+        file->size -= length < file->size ? length : file->size;
+    else if (mode & FALLOC_FL_INSERT_RANGE)
+        file->size = saturating_add(file->size, length);
+    else if (!(mode & FALLOC_FL_KEEP_SIZE) && end > file->size)
+        file->size = end;
+    file->changed_at = model->clock;
+}
+
+/* The task died or was let go inside the call, which may have done all, part or none of its work.
+ */
+void apply_unfinished(struct model *model)
+{
+    const struct event *event = model->event;
+    enum operation operation = syscall_row(event->call)->operation;
+    bool stored = false;
+    for (int side = 0; side < 2; side++) {
+        struct open_file *open = model->effect.open[side];
+        if (!open)
+            continue;
+        stored |= file_is_storage(file_of(open));
+        open->position_known &= !call_uses_position(event, side);
+        file_of(open)->size_known &= call_changed_side(event) != side;
+    }
+    model->doubts.unfinished_transfers +=
+        stored && (operation == OP_READ || operation == OP_WRITE || operation == OP_COPY);
+}

@@ -1,0 +1,257 @@
+#include "analysis/model/files.h"
+
+#include <sys/stat.h>
+
+/* A file may have any number of names. Searching them all would make each new one cost more. */
+enum { NAMES_SEARCHED = 64 };
+
+static uint64_t inode_key(const struct file_identity *identity)
+{
+    return identity->inode ^ identity->device * 0x9e3779b97f4a7c15U;
+}
+
+static bool both_have(const struct file_identity *a, const struct file_identity *b, uint64_t field)
+{
+    return identity_has(a, field) && identity_has(b, field);
+}
+
+bool file_contradicts(const struct file *file, const struct file_identity *identity)
+{
+    const struct file_identity *own = &file->identity;
+    return (both_have(own, identity, IDENTITY_INODE) && own->inode != identity->inode) ||
+           (both_have(own, identity, IDENTITY_DEVICE) && own->device != identity->device) ||
+           (both_have(own, identity, IDENTITY_MODE) && (own->mode ^ identity->mode) & S_IFMT) ||
+           (both_have(own, identity, IDENTITY_GENERATION) &&
+            own->generation != identity->generation);
+}
+
+static struct link *find_link(const struct file *file, const struct path *path, bool removed)
+{
+    struct link *link = file->links;
+    for (int i = 0; link && i < NAMES_SEARCHED; i++, link = link->next)
+        if ((!path || link->path == path) && link->removed == removed)
+            return link;
+    return NULL;
+}
+
+/* With no generation to compare, what was seen of the file's life has to decide. */
+static bool inode_was_reused(const struct file *file, const struct sighting *sighting)
+{
+    const struct file_identity *seen = sighting->identity;
+    if (sighting->fresh)
+        return true;
+    if (sighting->deleted || (identity_has(seen, IDENTITY_LINKS) && seen->links == 0))
+        return !file->open_files;
+    bool links_known = identity_has(&file->identity, IDENTITY_LINKS);
+    if (file->fate == FATE_REMOVED)
+        return links_known || !file->open_files;
+    if (file->open_files || !sighting->path || find_link(file, sighting->path, false))
+        return false;
+    /* The unlink may have gone unseen: it has another name, only one, and another size. */
+    return identity_has(seen, IDENTITY_LINKS | IDENTITY_SIZE) && seen->links == 1 &&
+           file->size_known && file->size != seen->size;
+}
+
+struct file *files_by_inode(const struct machine *machine, const struct sighting *sighting)
+{
+    if (!identity_has(sighting->identity, IDENTITY_INODE))
+        return NULL;
+    struct file *file = map_get(&machine->by_inode, inode_key(sighting->identity));
+    if (!file || file_contradicts(file, sighting->identity))
+        return NULL;
+    if (both_have(&file->identity, sighting->identity, IDENTITY_GENERATION))
+        return file;
+    return inode_was_reused(file, sighting) ? NULL : file;
+}
+
+void file_learn(struct machine *machine, struct file *file, const struct file_identity *identity)
+{
+    if (!identity || file->pooled)
+        return;
+    struct file_identity *own = &file->identity;
+    uint64_t news = identity->known & ~own->known;
+    own->known |= identity->known & ~(uint64_t)IDENTITY_SIZE;
+    own->device = news & IDENTITY_DEVICE ? identity->device : own->device;
+    own->inode = news & IDENTITY_INODE ? identity->inode : own->inode;
+    own->generation = news & IDENTITY_GENERATION ? identity->generation : own->generation;
+    own->mode = news & IDENTITY_MODE ? identity->mode : own->mode;
+    own->rdev = news & IDENTITY_RDEV ? identity->rdev : own->rdev;
+    own->filesystem = news & IDENTITY_FILESYSTEM ? identity->filesystem : own->filesystem;
+    own->links = identity->known & IDENTITY_LINKS ? identity->links : own->links;
+    if (news & (IDENTITY_MODE | IDENTITY_RDEV | IDENTITY_FILESYSTEM))
+        file_classify(file);
+    if (news & (IDENTITY_INODE | IDENTITY_DEVICE) && file->type != FILE_ANONYMOUS)
+        map_put(&machine->by_inode, inode_key(own), file);
+}
+
+static void bind_path(struct link *link, struct path *path)
+{
+    if (path->link && path->link != link)
+        path->link->removed = true;
+    link->path = path;
+    path->link = link;
+    path->absent = false;
+}
+
+static struct link *new_link(struct machine *machine, struct file *file, struct path *path)
+{
+    struct link *link = arena_take(&machine->arena, sizeof *link);
+    *link = (struct link){.file = file, .path = path, .next = file->links, .removed = true};
+    return file->links = link;
+}
+
+struct link *link_add(struct machine *machine, struct file *file, struct path *path, bool removed)
+{
+    if (path->link && path->link->file == file && (removed || !path->link->removed))
+        return path->link;
+    struct link *link = find_link(file, path, true);
+    if (!link)
+        link = new_link(machine, file, path);
+    link->removed = removed;
+    if (!removed || !path_link(path))
+        bind_path(link, path);
+    if (!file->name || (file->name->removed && !removed))
+        file->name = link;
+    if (!removed && file->fate == FATE_REMOVED)
+        file->fate = FATE_KEPT;
+    return link;
+}
+
+void link_remove(struct link *link, int64_t time)
+{
+    struct file *file = link->file;
+    link->removed = true;
+    if (link->path->link == link)
+        link->path->absent = true;
+    if (file->identity.links)
+        file->identity.links--;
+    struct link *other = find_link(file, NULL, false);
+    if (other && file->name == link)
+        file->name = other;
+    if (!other && !file->identity.links) {
+        file->fate = FATE_REMOVED;
+        file->fate_time = time;
+    }
+}
+
+static struct file *file_at_path(const struct sighting *sighting)
+{
+    struct link *link = sighting->deleted ? sighting->path->link : path_link(sighting->path);
+    if (sighting->fresh || !link || link->target)
+        return NULL;
+    /* Had this inode been that file's still, the search by inode would have found it. */
+    if (both_have(&link->file->identity, sighting->identity, IDENTITY_INODE))
+        return link->file->type == FILE_ANONYMOUS ? link->file : NULL;
+    return file_contradicts(link->file, sighting->identity) ? NULL : link->file;
+}
+
+struct link *files_identify(struct machine *machine, const struct sighting *sighting)
+{
+    struct file *file = files_by_inode(machine, sighting);
+    if (!file)
+        file = file_at_path(sighting);
+    bool is_new = !file;
+    if (is_new) {
+        file = arena_take(&machine->arena, sizeof *file);
+        file->machine = machine;
+    }
+    struct link *link = link_add(machine, file, sighting->path, sighting->deleted);
+    file_learn(machine, file, sighting->identity);
+    if (is_new && file->type == FILE_UNKNOWN)
+        file_classify(file);
+    return link;
+}
+
+void files_merge(struct file *young, struct file *old)
+{
+    while (young->links) {
+        struct link *link = young->links;
+        young->links = link->next;
+        link->file = old;
+        link->next = old->links;
+        old->links = link;
+    }
+    if (!old->id || old->name->removed)
+        old->name = young->name;
+    if (young->size_known && young->changed_at >= old->changed_at) {
+        old->size = young->size;
+        old->size_known = true;
+    }
+    old->opens += young->opens;
+    old->open_files += young->open_files;
+    old->writers += young->writers;
+    young->opens = young->open_files = young->writers = 0;
+}
+
+void link_move(struct machine *machine, struct link *link, struct path *to, bool renamed)
+{
+    struct file *file = link->file;
+    if (link->path->link == link) {
+        link->path->link = NULL;
+        link->path->absent = renamed;
+    }
+    if (renamed && file->id && !find_link(file, link->path, true))
+        new_link(machine, file, link->path);
+    if (!renamed && path_link(to) && to->link->file != file && !file->accessed && !link->target)
+        files_merge(file, to->link->file);
+    if (link->removed || (!renamed && path_link(to)))
+        link->path = to;
+    else
+        bind_path(link, to);
+}
+
+struct move {
+    struct link *link;
+    struct path *to;
+};
+
+typedef ARRAY(struct move) move_list;
+
+static void plan_moves(struct paths *paths, struct path *from, struct path *to, move_list *moves)
+{
+    if (path_link(from))
+        ARRAY_PUSH(*moves, (struct move){from->link, to});
+    for (struct path *child = from->first_child; child; child = child->next_sibling)
+        if (path_link(child) || child->first_child)
+            plan_moves(paths, child, path_child(paths, to, child->name, strlen(child->name)),
+                       moves);
+}
+
+/* A directory that arrives may hold anything. */
+static void forget_absences(struct path *path)
+{
+    path->absent = false;
+    for (struct path *child = path->first_child; child; child = child->next_sibling)
+        forget_absences(child);
+}
+
+void files_move(struct machine *machine, struct path *from, struct path *to, enum move_kind kind)
+{
+    if (path_is_within(from, to) || path_is_within(to, from))
+        return;
+    move_list moves = {0};
+    plan_moves(&machine->paths, from, to, &moves);
+    if (kind == MOVE_EXCHANGE) {
+        plan_moves(&machine->paths, to, from, &moves);
+        forget_absences(from);
+    }
+    if (kind != MOVE_CORRECTION)
+        forget_absences(to);
+    for (size_t i = 0; i < moves.count; i++) {
+        struct path *old = moves.items[i].link->path;
+        old->link = NULL;
+        old->absent = kind == MOVE_RENAME;
+    }
+    for (size_t i = 0; i < moves.count; i++)
+        link_move(machine, moves.items[i].link, moves.items[i].to, kind != MOVE_CORRECTION);
+    free(moves.items);
+}
+
+void machine_free(struct machine *machine)
+{
+    paths_free(&machine->paths);
+    map_free(&machine->by_inode);
+    arena_free(&machine->arena);
+    free(machine->name);
+    free(machine);
+}

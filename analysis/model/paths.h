@@ -1,0 +1,44 @@
+/*
+ * Every path seen, stored once as a tree of components. A path's text never changes: what it
+ * names does. The tree has several roots: "" is the real one, "." is a working directory that a
+ * log has not shown, and a name that is no path ("pipe:[7]") is a root by itself.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/model/arena.h"
+#include "stctrace/buffer.h"
+#include "stctrace/map.h"
+
+struct path {
+    struct path *parent, *first_child, *next_sibling;
+    struct link *link; /* What it names, or named last. */
+    uint32_t length;   /* Of the whole text. */
+    bool absolute;
+    bool absent; /* Known to name nothing. */
+    char name[];
+};
+
+/* All zeros is empty. */
+struct paths {
+    struct map by_hash;
+    struct arena arena;
+};
+
+/* A NULL parent gives a root. Past any real path's length, the parent stands for its children. */
+struct path *path_child(struct paths *paths, struct path *parent, const char *name, size_t length);
+
+/* For a name that the kernel gave: it has no "..", and passes through no symbolic link. */
+struct path *path_intern(struct paths *paths, const char *text);
+
+bool path_equals(const struct path *path, const char *text, size_t length);
+bool path_is_within(const struct path *path, const struct path *ancestor);
+
+/* The component at `depth` (1 is just under the root), or "". */
+const char *path_component(const struct path *path, unsigned depth);
+
+/* Replaces what `out` holds. */
+char *path_text(const struct path *path, struct buffer *out);
+
+void paths_free(struct paths *paths);

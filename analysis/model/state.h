@@ -1,0 +1,168 @@
+/* The model's insides, for the files of this folder. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+struct working_directory {
+    uint32_t references;
+    struct link *link;
+};
+
+struct closed_descriptor {
+    struct open_file *open;
+    int fd;
+    bool close_on_exec;
+};
+
+/* What a call took hold of on entry. Other threads may change the table before it ends. */
+struct pending_call {
+    bool active;
+    enum call_id call;
+    uint64_t entered_at;
+    struct open_file *open[2];
+    bool moves[2];
+    struct open_file *writes; /* One of `open`. */
+    struct link *directory[2];
+    bool closed_early;
+    ARRAY(struct closed_descriptor) closed;
+};
+
+struct task {
+    int32_t tid;
+    struct trace *trace;
+    struct process *process;
+    struct task *next, **back; /* In the process's list. */
+    struct descriptor_table *table;
+    struct working_directory *cwd;
+    struct address_space *space;
+    struct pending_call pending;
+};
+
+/* An open file inside a message that has not been received. */
+struct passed_file {
+    struct open_file *open;
+    struct link *socket;
+    uint64_t message;
+};
+
+/* One live run, log or recording. */
+struct trace {
+    struct machine *machine;
+    bool is_log;
+    struct map tasks, processes;
+
+    /* The rest makes up for what a log leaves out. */
+    struct link *first_cwd;
+    uint32_t origins;     /* Tasks that came from nowhere. */
+    struct map inherited; /* Open files by origin and descriptor. */
+    struct map latest;    /* The open file last put under each number, in any table. */
+    ARRAY(struct passed_file) passed;
+    bool shows_close, shows_dup, shows_rename;
+};
+
+struct model {
+    uint64_t clock; /* Counts events. */
+    struct map traces;
+    ARRAY(struct machine *) machines;
+    ARRAY(struct file *) files;
+    ARRAY(struct process *) processes;
+    struct arena arena;
+    uint64_t unnamed_left;
+    struct doubts doubts;
+    struct buffer text;
+
+    /* The event in hand. */
+    const struct event *event;
+    struct task *task;
+    uint32_t task_host;
+    uint64_t entered_at;
+    struct link *directory[2]; /* As they were on entry; NULL if the call had no EVENT_ENTER. */
+    struct effect effect;
+    ARRAY(struct open_file *) held; /* Kept alive for the effect. */
+};
+
+static inline struct machine *current_machine(const struct model *model)
+{
+    return model->task->trace->machine;
+}
+
+static inline int event_fd(const struct event *event, enum role role)
+{
+    return (int)event_value(event, role, -1);
+}
+
+/* tasks.c */
+struct trace *trace_of(struct model *model, const struct event *event);
+void trace_destroy(struct model *model, struct trace *trace);
+struct task *task_find(const struct model *model, uint32_t host, int32_t tid);
+struct task *task_create(struct model *model, const struct event *event);
+struct task *task_exec(struct model *model, const struct event *event);
+void task_exit(struct model *model, struct task *task, const struct event *event);
+void task_unshare(struct task *task, uint64_t flags);
+
+/* pending.c */
+void call_enter(struct model *model);
+void call_resume(struct model *model);
+void pending_end(struct model *model, struct task *task);
+
+/* binding.c: which open file a descriptor stands for. */
+struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool exists);
+struct link *link_from_kernel(struct model *model, int slot, uint32_t index, bool fresh);
+struct link *link_made_up(struct model *model, const char *name);
+void install_descriptor(struct model *model, int fd, struct open_file *open, bool close_on_exec);
+void describe_descriptor(struct model *model);
+
+/* resolve.c: which file a path stands for. */
+struct place {
+    struct path *path;
+    struct link *link; /* Set if the path led to a descriptor, as /proc/self/fd/3 does. */
+};
+
+struct link *directory_of(struct model *model, enum role path_role);
+struct place resolve_text(struct model *model, struct link *start, const char *text, bool follow);
+struct place resolve_argument(struct model *model, enum role path_role, bool follow);
+void learn_location(struct model *model, struct path *guess, struct path *truth);
+struct link *directory_link(struct machine *machine, struct path *path);
+
+/* data_calls.c */
+bool call_uses_position(const struct event *event, int side);
+int call_changed_side(const struct event *event); /* Of the file that it may resize, or -1. */
+void apply_transfer(struct model *model);
+void apply_clone(struct model *model);
+void apply_seek(struct model *model);
+void apply_allocate(struct model *model);
+void apply_unfinished(struct model *model);
+void set_size(struct model *model, struct file *file, uint64_t size);
+void observe_size(struct model *model, struct file *file, const struct file_identity *identity);
+
+/* descriptor_calls.c */
+void apply_open(struct model *model);
+void apply_new_descriptor(struct model *model);
+void apply_new_pair(struct model *model);
+void apply_foreign_descriptor(struct model *model);
+void apply_dup(struct model *model, bool close_on_exec);
+void apply_fcntl(struct model *model);
+void apply_ioctl(struct model *model);
+void apply_close_range(struct model *model);
+
+/* name_calls.c */
+void apply_stat(struct model *model);
+void apply_truncate(struct model *model);
+void apply_rename(struct model *model);
+void apply_link(struct model *model);
+void apply_symlink(struct model *model);
+void apply_unlink(struct model *model);
+void apply_chdir(struct model *model);
+void apply_not_found(struct model *model);
+
+/* memory_calls.c */
+void apply_map(struct model *model);
+void apply_unmap(struct model *model);
+void apply_remap(struct model *model);
+void apply_sync_map(struct model *model);
+void describe_mapping(struct model *model);
+
+/* passing.c */
+void send_descriptors(struct model *model);
+void recall_descriptors(struct model *model);
+void receive_descriptors(struct model *model);
