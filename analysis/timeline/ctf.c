@@ -1,0 +1,205 @@
+/*
+ * The sink of --ctf: one stream of Common Trace Format 1.8, with nothing merged.
+ *
+ * Readers refuse a stream whose time runs backwards. Calls arrive as they end, so that is when
+ * they are stamped, and a stamp is never earlier than the last. A call's own fields are exact.
+ */
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/report/output_file.h"
+#include "analysis/report/text.h"
+#include "analysis/timeline/ctf_metadata.h"
+#include "analysis/timeline/observer.h"
+#include "analysis/timeline/sample_fields.h"
+#include "stctrace/analysis.h"
+
+enum { PACKET_SIZE = 1 << 18, LONGEST_COMMAND = 4096 };
+
+struct ctf {
+    struct sink sink;
+    char *new_folder; /* Removed again if nothing comes to be in it. */
+    struct output_file events, metadata;
+    struct observer observer;
+    struct buffer packet, command;
+    uint64_t packet_begin, clock;
+    struct call_set calls;
+    bool started, since_epoch;
+};
+
+static void tell_needs(struct sink *sink, struct needs *needs)
+{
+    observer_needs(&((struct ctf *)sink)->observer, needs);
+}
+
+static void write_packet(struct ctf *ctf)
+{
+    if (ctf->packet.size == 0)
+        return;
+    uint64_t bits = 8 * (sizeof(struct ctf_packet_header) + ctf->packet.size);
+    struct ctf_packet_header header = {CTF_MAGIC, 0, ctf->packet_begin, ctf->clock, bits, bits};
+    fwrite(&header, sizeof header, 1, ctf->events.stream);
+    fwrite(ctf->packet.bytes, ctf->packet.size, 1, ctf->events.stream);
+    ctf->packet.size = 0;
+}
+
+static void begin_event(struct ctf *ctf, int id, const struct event *event, int64_t time)
+{
+    if (ctf->packet.size >= PACKET_SIZE)
+        write_packet(ctf);
+    if ((uint64_t)time > ctf->clock)
+        ctf->clock = (uint64_t)time;
+    if (ctf->packet.size == 0)
+        ctf->packet_begin = ctf->clock;
+    struct ctf_event_header header = {(uint16_t)id, ctf->clock, event->host, event->pid,
+                                      event->tid};
+    buffer_add(&ctf->packet, &header, sizeof header);
+}
+
+static void add_number(struct ctf *ctf, int64_t number)
+{
+    buffer_add(&ctf->packet, &number, sizeof number);
+}
+
+static void add_text(struct ctf *ctf, const char *text)
+{
+    text_escape(&ctf->packet, text, TEXT_KEEP_LINES);
+    buffer_add_byte(&ctf->packet, '\0');
+}
+
+static void add_command(struct ctf *ctf, const struct event *event)
+{
+    ctf->command.size = 0;
+    add_command_line(&ctf->command, event, LONGEST_COMMAND);
+    add_text(ctf, buffer_string(&ctf->command));
+}
+
+static void add_call(struct ctf *ctf, const struct event *event, const struct observation *seen)
+{
+    call_set_add(&ctf->calls, event->call);
+    begin_event(ctf, CTF_FIRST_CALL + (int)event->call, event,
+                seen->time + (seen->duration > 0 ? seen->duration : 0));
+    add_text(ctf, seen->file);
+    add_text(ctf, seen->target);
+    add_number(ctf, seen->fd);
+    add_number(ctf, seen->offset);
+    add_number(ctf, seen->length);
+    add_number(ctf, event_succeeded(event) ? event->result : -1);
+    add_text(ctf, event->flags & KNOWN_RESULT ? seen->error : "?");
+    add_number(ctf, seen->time);
+    add_number(ctf, seen->duration);
+}
+
+static void add_other_event(struct ctf *ctf, const struct event *event, int64_t time)
+{
+    const uint64_t *words = event_words(event, SLOT_SUBJECT, SAMPLE_WORDS);
+    switch (event->kind) {
+    case EVENT_TASK:
+        begin_event(ctf, CTF_TASK, event, time);
+        add_number(ctf, event->task.creator_tid);
+        add_number(ctf, event->task.parent_pid);
+        add_command(ctf, event);
+        break;
+    case EVENT_EXEC:
+        begin_event(ctf, CTF_EXEC, event, time);
+        add_number(ctf, event->exec.former_tid);
+        add_text(ctf, text_at(event, SLOT_EXECUTABLE));
+        add_command(ctf, event);
+        break;
+    case EVENT_EXIT:
+        begin_event(ctf, CTF_EXIT, event, time);
+        add_number(ctf, event->exit.wait_status);
+        add_number(ctf, (int64_t)event->exit.detached);
+        break;
+    case EVENT_SIGNAL:
+        begin_event(ctf, CTF_SIGNAL, event, time);
+        add_number(ctf, event->signal.number);
+        add_text(ctf, name_signal(event->signal.number).text);
+        break;
+    case EVENT_SAMPLE:
+        if (!words)
+            break;
+        begin_event(ctf, CTF_SAMPLE, event, time);
+        buffer_add(&ctf->packet, words, sizeof(struct process_sample));
+        break;
+    case EVENT_RESIDENCY:
+        begin_event(ctf, CTF_RESIDENCY, event, time);
+        add_text(ctf, text_at(event, SLOT_SUBJECT));
+        add_number(ctf, (int64_t)event->residency.mapped_bytes);
+        add_number(ctf, (int64_t)event->residency.resident_bytes);
+        break;
+    case EVENT_PROBE:
+        begin_event(ctf, CTF_PROBE, event, time);
+        add_text(ctf, text_at(event, SLOT_SUBJECT));
+        add_text(ctf, text_at(event, SLOT_MESSAGE));
+        break;
+    case EVENT_BLOCK:
+        begin_event(ctf, CTF_BLOCK, event, time);
+        add_number(ctf, (int64_t)event->block.number);
+        break;
+    case EVENT_NOTE:
+        begin_event(ctf, CTF_NOTE, event, time);
+        add_text(ctf, text_at(event, SLOT_MESSAGE));
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+    struct ctf *ctf = (struct ctf *)sink;
+    struct observation seen = observe(&ctf->observer, event);
+    ctf->started = true;
+    if (event->kind == EVENT_START)
+        ctf->since_epoch = event->start.time_base == TIME_EPOCH;
+    if (event->kind != EVENT_CALL)
+        add_other_event(ctf, event, seen.time);
+    else if (!(event->flags & CALL_WITHDRAWN))
+        add_call(ctf, event, &seen);
+}
+
+/* The two files belong together, so a full disk must show before either replaces an older one. */
+static bool commit(struct ctf *ctf, struct failure *failure)
+{
+    write_packet(ctf);
+    ctf_write_metadata(ctf->metadata.stream, &ctf->calls, ctf->observer.timed, ctf->since_epoch);
+    if (fflush(ctf->metadata.stream) != 0)
+        return FAIL(failure, "cannot write %s: %m", ctf->metadata.path);
+    return output_commit(&ctf->events, failure) && output_commit(&ctf->metadata, failure);
+}
+
+static bool finish(struct sink *sink, struct failure *failure)
+{
+    struct ctf *ctf = (struct ctf *)sink;
+    bool written = !ctf->started || commit(ctf, failure);
+    output_discard(&ctf->events);
+    output_discard(&ctf->metadata);
+    if (ctf->new_folder && (!ctf->started || !written))
+        rmdir(ctf->new_folder);
+    observer_free(&ctf->observer);
+    buffer_free(&ctf->packet);
+    buffer_free(&ctf->command);
+    free(ctf->new_folder);
+    free(ctf);
+    return written;
+}
+
+struct sink *ctf_open(const char *folder, struct failure *failure)
+{
+    bool created = mkdir(folder, 0777) == 0;
+    if (!created && errno != EEXIST) {
+        failure_set(failure, "cannot create the folder %s: %m", folder);
+        return NULL;
+    }
+    struct ctf *ctf = allocate(1, sizeof *ctf);
+    ctf->sink = (struct sink){.needs = tell_needs, .event = take_event, .finish = finish};
+    ctf->new_folder = created ? copy_string(folder) : NULL;
+    observer_init(&ctf->observer);
+    if (output_open(&ctf->events, folder, "events", failure) &&
+        output_open(&ctf->metadata, folder, "metadata", failure))
+        return &ctf->sink;
+    finish(&ctf->sink, failure);
+    return NULL;
+}
