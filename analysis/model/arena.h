@@ -29,6 +29,20 @@ static inline const char *arena_string(struct arena *arena, const char *text)
     return memcpy(arena_take(arena, strlen(text) + 1), text, strlen(text));
 }
 
+/* The words of a command line, cut to a length that people read, with spaces for their NULs. */
+static inline const char *arena_words(struct arena *arena, const char *words, size_t size)
+{
+    enum { MAX_LENGTH = 1024 };
+    size_t kept = size < MAX_LENGTH ? size : MAX_LENGTH;
+    char *line = memcpy(arena_take(arena, kept + sizeof "..."), words, kept);
+    for (size_t i = 0; i < kept; i++)
+        if (!line[i])
+            line[i] = ' ';
+    if (kept < size)
+        memcpy(line + kept, "...", sizeof "...");
+    return line;
+}
+
 static inline void arena_free(struct arena *arena)
 {
     for (size_t i = 0; i < arena->chunks.count; i++)

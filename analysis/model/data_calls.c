@@ -99,7 +99,7 @@ static inline void locate(struct model *model, struct open_file *open, int fd,
 {
     struct file *file = file_of(open);
     struct access *access = &model->effect.accesses[model->effect.access_count++];
-    *access = (struct access){.open = open, .length = length, .fd = fd, .write = request.write};
+    *access = (struct access){.open = open, .length = length, .fd = fd, .write = request.write, .positioned = request.positioned};
     if (request.write && appends(model->event, open)) {
         access->offset = file->size;
         access->assumed = !file->size_known;
@@ -117,7 +117,7 @@ static inline void locate(struct model *model, struct open_file *open, int fd,
     }
 }
 
-static inline void advance(struct model *model, struct access *access, bool positioned)
+static inline void advance(struct model *model, struct access *access)
 {
     struct open_file *open = access->open;
     struct file *file = file_of(open);
@@ -127,7 +127,7 @@ static inline void advance(struct model *model, struct access *access, bool posi
     if (!access->length)
         return;
     access->step = follow_trail(&open->trails[access->write], access->offset, end);
-    if (!positioned) {
+    if (!access->positioned) {
         open->position = end;
         open->position_known = !access->assumed;
         open->moved_at = model->clock;
@@ -157,21 +157,17 @@ void apply_transfer(struct model *model)
 {
     const struct event *event = model->event;
     struct effect *effect = &model->effect;
-    bool positioned[2] = {0};
+    
     if (event->result < 0)
         return;
     for (int side = 0; side < 2; side++) {
         if (!effect->open[side])
             continue;
-        struct request request = request_of(event, side);
-        positioned[effect->access_count] = request.positioned;
-        locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD), request,
+        locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD), request_of(event, side),
                (uint64_t)event->result);
     }
-    if (effect->access_count > 0)
-        advance(model, &effect->accesses[0], positioned[0]);
-    if (effect->access_count > 1)
-        advance(model, &effect->accesses[1], positioned[1]);
+    for (size_t i = 0; i < effect->access_count; i++)
+ advance(model, &effect->accesses[i]);
     if (effect->open[0] && !file_of(effect->open[0])->size_known &&
         syscall_row(event->call)->operation == OP_READ)
         learn_end(model, &effect->accesses[0]);
@@ -200,8 +196,8 @@ void apply_clone(struct model *model)
     locate(model, source, (int)words[0], (struct request){words[1], false, true, true}, length);
     locate(model, target, event_fd(event, ROLE_FD), (struct request){words[3], true, true, true},
            length);
-    advance(model, &model->effect.accesses[0], true);
-    advance(model, &model->effect.accesses[1], true);
+    advance(model, &model->effect.accesses[0]);
+    advance(model, &model->effect.accesses[1]);
 }
 
 void apply_seek(struct model *model)

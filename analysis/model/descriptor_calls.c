@@ -24,7 +24,7 @@ static void count_open(struct model *model, int index, struct open_file *open)
     file_of(open)->opens++;
 }
 
-static uint64_t open_flags(const struct event *event)
+uint64_t event_open_flags(const struct event *event)
 {
     int slot = event_slot(event, ROLE_FLAGS_POINTER);
     const uint64_t *words = event_words(event, slot, 1);
@@ -94,7 +94,7 @@ void apply_open(struct model *model)
 {
     const struct event *event = model->event;
     const struct file_identity *identity = event_identity(event, SLOT_RESULT, 0);
-    uint64_t flags = open_flags(event);
+    uint64_t flags = event_open_flags(event);
     bool fresh = flags & OPEN_TEMPORARY || (flags & OPEN_CREATE && flags & OPEN_EXCLUSIVE);
     bool was_absent = false;
     struct link *link = identity_has(identity, IDENTITY_INODE)
@@ -257,7 +257,10 @@ void apply_close_range(struct model *model)
         if (flags & CLOSE_RANGE_CLOEXEC)
             table_set_close_on_exec(task->table, list.items[i], true);
         else
-            table_close(task->table, list.items[i]);
-    }
-    free(list.items);
+            close_and_keep(task, list.items[i]);
+}
+free(list.items);
+show_closed(model);
+task->pending.active = true;
+pending_end(model, task);
 }

@@ -33,9 +33,16 @@ struct access {
     int fd;
     enum step step;
     bool write;
+ bool positioned; /* The call gave an offset, and left the position alone. */
     bool assumed;    /* The trace does not tell the offset. */
     bool unordered;  /* Another call used the same position, or appended, at the same time. */
     bool after_seek; /* A seek chose the offset. */
+};
+
+struct closed_descriptor {
+ struct open_file *open;
+ int fd;
+ bool close_on_exec;
 };
 
 /* What one event did. It is valid until the next, and what does not apply is 0. */
@@ -47,7 +54,9 @@ struct effect {
     struct link *subject;            /* What a call or event with no descriptor was about. */
     struct path *directory;          /* Where a relative path that was not found started from. */
     uint64_t map_offset, map_length; /* What it mapped of open[0] or of the subject. */
-    size_t access_count;
+    const struct closed_descriptor *closed; /* By close_range. */
+ size_t closed_count;
+ size_t access_count;
     struct access accesses[2];
 };
 
@@ -77,3 +86,6 @@ const struct process *model_process(const struct model *model, size_t id);
 size_t model_machine_count(const struct model *model);
 const struct doubts *model_doubts(const struct model *model);
 size_t task_descriptor_count(const struct task *task);
+
+/* Of an OP_OPEN, wherever its call keeps them. */
+uint64_t event_open_flags(const struct event *event);

@@ -6,7 +6,7 @@
 
 #include "analysis/model/state.h"
 
-static void close_early(struct task *task, int fd)
+void close_and_keep(struct task *task, int fd)
 {
     struct open_file *open = table_get(task->table, fd);
     if (open)
@@ -19,14 +19,14 @@ static void close_early(struct task *task, int fd)
 static void enter_close(struct task *task, const struct event *event)
 {
     if (syscall_row(event->call)->operation == OP_CLOSE) {
-        close_early(task, event_fd(event, ROLE_FD));
+        close_and_keep(task, event_fd(event, ROLE_FD));
     } else {
         if (event_value(event, ROLE_FLAGS, 0) & (CLOSE_RANGE_CLOEXEC | CLOSE_RANGE_UNSHARE))
             return;
         descriptor_list list = table_range(task->table, (uint32_t)event_value(event, ROLE_VALUE, 1),
                                            (uint32_t)event_value(event, ROLE_VALUE2, 0));
         for (size_t i = 0; i < list.count; i++)
-            close_early(task, list.items[i]);
+            close_and_keep(task, list.items[i]);
         free(list.items);
     }
     task->pending.closed_early = true;
@@ -65,6 +65,14 @@ void call_enter(struct model *model)
         send_descriptors(model);
 }
 
+void show_closed(struct model *model)
+{
+if (syscall_row(model->event->call)->operation != OP_CLOSE_RANGE)
+return;
+model->effect.closed = model->task->pending.closed.items;
+model->effect.closed_count = model->task->pending.closed.count;
+}
+
 /* Gives the call in hand what it bound on entry, and undoes a close that never happened. */
 void call_resume(struct model *model)
 {
@@ -78,8 +86,10 @@ void call_resume(struct model *model)
     }
     bool refused =
         syscall_row(event->call)->operation == OP_CLOSE_RANGE && result_is_error(event->result);
-    if (!(event->flags & CALL_WITHDRAWN) && !result_is_restart(event->result) && !refused)
-        return;
+    if (!(event->flags & CALL_WITHDRAWN) && !result_is_restart(event->result) && !refused) {
+show_closed(model);
+return;
+}
     for (size_t i = 0; i < pending->closed.count; i++) {
         const struct closed_descriptor *closed = &pending->closed.items[i];
         if (!table_get(task->table, closed->fd))
@@ -101,7 +111,7 @@ void pending_end(struct model *model, struct task *task)
         }
     }
     for (size_t i = 0; i < pending->closed.count; i++)
-        open_file_release(pending->closed.items[i].open);
+        ARRAY_PUSH(model->held, pending->closed.items[i].open);
     *pending =
         (struct pending_call){.closed = {pending->closed.items, 0, pending->closed.capacity}};
 }

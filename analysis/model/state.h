@@ -8,11 +8,7 @@ struct working_directory {
     struct link *link;
 };
 
-struct closed_descriptor {
-    struct open_file *open;
-    int fd;
-    bool close_on_exec;
-};
+
 
 /* What a call took hold of on entry. Other threads may change the table before it ends. */
 struct pending_call {
@@ -101,6 +97,8 @@ void task_exit(struct model *model, struct task *task, const struct event *event
 void task_unshare(struct task *task, uint64_t flags);
 
 /* pending.c */
+void close_and_keep(struct task *task, int fd); /* In its pending call. */
+void show_closed(struct model *model); /* Puts those in the effect. */
 void call_enter(struct model *model);
 void call_resume(struct model *model);
 void pending_end(struct model *model, struct task *task);

@@ -3,8 +3,6 @@
 
 #include "analysis/model/state.h"
 
-enum { MAX_COMMAND_LENGTH = 1024 };
-
 /* Traces that name the same host see the same files. */
 static struct machine *machine_named(struct model *model, const char *name)
 {
@@ -95,16 +93,8 @@ static void name_program(struct model *model, struct process *process, const str
     const struct attachment *words = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
     if (executable)
         process->command = process->executable = arena_string(&model->arena, executable);
-    if (!words || !words->size)
-        return;
-    size_t size = words->size < MAX_COMMAND_LENGTH ? words->size : MAX_COMMAND_LENGTH;
-    char *command = memcpy(arena_take(&model->arena, size + sizeof "..."), words->data, size);
-    for (size_t i = 0; i < size; i++)
-        if (!command[i])
-            command[i] = ' ';
-    if (size < words->size)
-        memcpy(command + size, "...", sizeof "...");
-    process->command = command;
+    if (words && words->size)
+        process->command = arena_words(&model->arena, words->data, words->size);
 }
 
 static struct process *process_create(struct model *model, struct trace *trace,

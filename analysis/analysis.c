@@ -1,0 +1,180 @@
+/* The analysis as a sink: events go through the model to the totals, the blocks and the tables. */
+#include "stctrace/analysis.h"
+
+#include "analysis/report/event_tables.h"
+#include "analysis/report/fio_export.h"
+#include "analysis/report/folder.h"
+#include "analysis/report/summary.h"
+
+enum { MAX_PIPES_AND_SOCKETS = 200000, CONSOLE_FILES = 10 };
+
+struct analysis {
+    struct sink sink;
+    struct analysis_options options;
+    struct model *model;
+    struct block_study *study;
+    struct tally tally;
+    struct event_tables tables;
+    struct fio_export fio;
+    struct output_file references;
+    unsigned folders_made;
+    bool started;
+};
+
+static void state_needs(struct sink *sink, struct needs *needs)
+{
+    const struct analysis_options *options = &((struct analysis *)sink)->options;
+    needs->analysed_calls = true;
+    needs->samples |= options->report;
+    for (enum call_id call = 0; options->stacks && call < CALL_COUNT; call++)
+        if (syscall_row(call)->classes & CLASS_ANALYSED)
+            call_set_add(&needs->stacks, call);
+}
+
+static void take_access(struct analysis *analysis, const struct event *event,
+                        const struct effect *effect, const struct access *access)
+{
+    const struct file *file = file_of(access->open);
+    if (!file_is_storage(file) || !tally_counts(&analysis->tally, file))
+        return;
+    struct block_access blocks = {(int64_t)tally_elapsed(&analysis->tally, event->time), file->id,
+                                  access->write, access->offset, access->length};
+    uint64_t taken = access->length ? block_study_add(analysis->study, &blocks) : 0;
+    if (analysis->options.tables)
+        event_tables_add_access(&analysis->tables, event, effect, access, analysis->study, taken);
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+    struct analysis *analysis = (struct analysis *)sink;
+    const struct effect *effect = model_apply(analysis->model, event);
+    analysis->started = true;
+    tally_event(&analysis->tally, event, effect);
+    if (event->kind == EVENT_BLOCK)
+        block_study_add_bare(analysis->study, event->block.number);
+    if (event->kind != EVENT_CALL)
+        return;
+    for (size_t i = 0; i < effect->access_count; i++)
+        take_access(analysis, event, effect, &effect->accesses[i]);
+    if (analysis->options.tables)
+        event_tables_add_call(&analysis->tables, event, effect);
+    if (analysis->options.fio_export)
+        fio_export_add(&analysis->fio, &analysis->tally, event, effect);
+}
+
+/* The summary is printed even if the folder cannot be written: the run may be hard to repeat. */
+static bool report(struct analysis *analysis, bool final, struct failure *failure)
+{
+    static const struct block_answers no_answers;
+    const char *folder = analysis->options.folder;
+    struct block_results *blocks = block_study_compute(analysis->study, failure);
+    struct results results;
+    results_compute(&results, &analysis->tally, analysis->study,
+                    blocks ? block_results_answers(blocks) : &no_answers);
+
+    /* The traced program may have removed the folder. */
+    bool written = blocks && folder_prepare(folder, &analysis->folders_made, failure);
+    struct leftovers leftovers = leftovers_find(folder);
+    written = written && folder_write(folder, &results, blocks, failure) &&
+              (!final || !analysis->options.tables ||
+               event_tables_commit(&analysis->tables, &results, failure));
+    leftovers_remove(&leftovers);
+    summary_print(&results, written ? folder : NULL, stderr);
+    results_free(&results);
+    if (blocks)
+        block_results_destroy(blocks);
+    return written;
+}
+
+/* With no report, nothing else would say what the exports lack. */
+static void print_warnings(struct analysis *analysis)
+{
+    struct results results = {.tally = &analysis->tally, .blocks = &(struct block_answers){0}};
+    results_add_files(&results, analysis->study);
+    results_add_warnings(&results);
+    summary_print_warnings(&results, stderr);
+    results_free(&results);
+}
+
+static void destroy(struct analysis *analysis)
+{
+    event_tables_close(&analysis->tables);
+    fio_export_close(&analysis->fio);
+    output_discard(&analysis->references);
+    if (analysis->folders_made)
+        folder_abandon(analysis->options.folder, analysis->folders_made);
+    if (analysis->study)
+        block_study_destroy(analysis->study);
+    tally_free(&analysis->tally);
+    model_destroy(analysis->model);
+    free(analysis);
+}
+
+static bool write_outputs(struct analysis *analysis, struct failure *failure)
+{
+    const struct analysis_options *options = &analysis->options;
+    bool written = true;
+    if (options->references_export)
+        written = block_study_export(analysis->study, analysis->references.stream, failure) &&
+                  output_commit(&analysis->references, failure);
+    if (options->fio_export)
+        written &= fio_export_commit(&analysis->fio, analysis->model, failure);
+    if (options->report)
+        written &= report(analysis, true, failure);
+    else
+        print_warnings(analysis);
+    return written;
+}
+
+static bool finish(struct sink *sink, struct failure *failure)
+{
+    struct analysis *analysis = (struct analysis *)sink;
+    bool written = !analysis->started || write_outputs(analysis, failure);
+    destroy(analysis);
+    return written;
+}
+
+static bool open_outputs(struct analysis *analysis, struct failure *failure)
+{
+    const struct analysis_options *options = &analysis->options;
+    if (options->report && !folder_prepare(options->folder, &analysis->folders_made, failure))
+        return false;
+    if (options->tables && !event_tables_open(&analysis->tables, &analysis->tally, failure))
+        return false;
+    if (options->references_export &&
+        !output_open(&analysis->references, NULL, options->references_export, failure))
+        return false;
+    return !options->fio_export || fio_export_open(&analysis->fio, options->fio_export, failure);
+}
+
+struct sink *analysis_open(const struct analysis_options *options, struct failure *failure)
+{
+    struct analysis *analysis = allocate(1, sizeof *analysis);
+    analysis->sink = (struct sink){.needs = state_needs, .event = take_event, .finish = finish};
+    analysis->options = *options;
+    analysis->options.tables &= options->report;
+    analysis->model = model_create(MAX_PIPES_AND_SOCKETS);
+    tally_start(&analysis->tally, &analysis->options, analysis->model);
+    analysis->study = block_study_create(&analysis->options, failure);
+    if (analysis->study && open_outputs(analysis, failure))
+        return &analysis->sink;
+    destroy(analysis);
+    return NULL;
+}
+
+void analysis_print_top(struct sink *sink, FILE *stream)
+{
+    struct analysis *analysis = (struct analysis *)sink;
+    struct results results = {.tally = &analysis->tally, .blocks = &(struct block_answers){0}};
+    results_add_files(&results, analysis->study);
+    summary_print_files(&results, CONSOLE_FILES, stream);
+    results_free(&results);
+}
+
+bool analysis_report_now(struct sink *sink, struct failure *failure)
+{
+    struct analysis *analysis = (struct analysis *)sink;
+    if (!analysis->options.report)
+        return FAIL(failure, "no report was asked for; start with --out DIR");
+    return report(analysis, false, failure);
+}

@@ -1,0 +1,242 @@
+#include "analysis/report/columns.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+const char *site_label(const struct frame *site, struct buffer *out)
+{
+    out->size = 0;
+    buffer_add_string(out, site->function);
+    if (site->source[0])
+        buffer_format(out, " (%s:%" PRIu64 ")", basename(site->source), site->line);
+    else if (site->module[0] && !strstr(site->function, "+0x"))
+        buffer_format(out, " (%s)", basename(site->module));
+    return buffer_string(out);
+}
+
+static void describe_traffic(struct row *row, const struct traffic *traffic)
+{
+    NUMBER(row, "reads", traffic->calls[0]);
+    NUMBER(row, "writes", traffic->calls[1]);
+    NUMBER(row, "bytes_read", traffic->bytes[0]);
+    NUMBER(row, "bytes_written", traffic->bytes[1]);
+}
+
+static void describe_file(struct row *row, const void *item)
+{
+    static const char *const size_columns[SIZE_CLASSES] = {
+        "requests_under_256", "requests_under_4k", "requests_under_64k", "requests_under_1m",
+        "requests_from_1m"};
+    static const char *const fates[] = {
+        [FATE_KEPT] = "", [FATE_RENAMED] = "renamed", [FATE_REMOVED] = "removed"};
+    const struct file_result *file = item;
+    bool timed = row->results->timed, stored = file && file_is_storage(file->file);
+    NUMBER(row, "id", file->file->id);
+    TEXT(row, "path", path_text(file->file->name->path, &row->text));
+    TEXT(row, "type", file_type_name(file->file->type));
+    NUMBER(row, "opens", file->file->opens);
+    describe_traffic(row, file ? &file->totals->traffic : NULL);
+    NUMBER(row, "mapped_bytes", file->mapped_bytes);
+    NUMBER_IF(row, "size", stored && file->file->size_known, file->file->size);
+    TEXT(row, "pattern", file->pattern);
+    NUMBER_IF(row, "sequential", stored, file->totals->steps[STEP_SEQUENTIAL]);
+    NUMBER_IF(row, "strided", stored, file->totals->steps[STEP_STRIDED]);
+    NUMBER_IF(row, "random", stored, file->totals->steps[STEP_RANDOM]);
+    for (int i = 0; i < SIZE_CLASSES; i++)
+        NUMBER(row, size_columns[i], file->totals->sizes[i]);
+    NUMBER_IF(row, "bytes_touched", stored, file->touched_in_all);
+    NUMBER_IF(row, "distinct_blocks", stored, file->blocks.distinct);
+    NUMBER(row, "reopens", file->reopens);
+    NUMBER(row, "seeks", file->extras->seeks);
+    NUMBER(row, "syncs", file->extras->syncs);
+    NUMBER(row, "errors", file->extras->errors);
+    NUMBER_IF(row, "read_ns", timed, file->time[0]);
+    NUMBER_IF(row, "write_ns", timed, file->time[1]);
+    NUMBER_IF(row, "sync_ns", timed, file->sync_time);
+    NUMBER(row, "created", file->file->created);
+    TEXT(row, "fate", fates[file->file->fate]);
+    NUMBER_IF(row, "lifetime_ns", file->lifetime >= 0, file->lifetime);
+    NUMBER(row, "assumed_offsets", file->extras->assumed);
+    NUMBER_IF(row, "sampled_resident_bytes", file->extras->sampled, file->extras->peak_resident_bytes);
+    TEXT(row, "host", file->file->machine->name);
+}
+
+static void describe_directory(struct row *row, const void *item)
+{
+    const struct directory_result *directory = item;
+    TEXT(row, "path", path_text(directory->path, &row->text));
+    NUMBER(row, "files", directory->files);
+    NUMBER(row, "opens", directory->opens);
+    describe_traffic(row, directory ? &directory->traffic : NULL);
+    TEXT(row, "host", directory->machine->name);
+}
+
+static void describe_load(struct row *row, const struct process_sample *sample)
+{
+    NUMBER_IF(row, "sampled_user_ns", sample, sample->user_time);
+    NUMBER_IF(row, "sampled_system_ns", sample, sample->system_time);
+    NUMBER_IF(row, "sampled_minor_faults", sample, sample->minor_faults);
+    NUMBER_IF(row, "sampled_major_faults", sample, sample->major_faults);
+    NUMBER_IF(row, "sampled_voluntary_switches", sample, sample->voluntary_switches);
+    NUMBER_IF(row, "sampled_involuntary_switches", sample, sample->involuntary_switches);
+    NUMBER_IF(row, "sampled_storage_bytes_read", sample, sample->storage_read_bytes);
+    NUMBER_IF(row, "sampled_storage_bytes_written", sample, sample->storage_written_bytes);
+}
+
+static void describe_process(struct row *row, const void *item)
+{
+    const struct process_result *result = item;
+    const struct process *process = result ? result->process : NULL;
+    const struct process_tally *totals = result ? result->totals : NULL;
+    bool has_times = row->results->tally->has_times;
+    NUMBER(row, "id", process->id);
+    NUMBER(row, "pid", process->pid);
+    NUMBER_IF(row, "ppid", process->parent_pid, process->parent_pid);
+    TEXT(row, "command", process->command);
+    NUMBER(row, "opens", totals->opens);
+    describe_traffic(row, totals ? &totals->traffic : NULL);
+    NUMBER(row, "file_bytes_read", totals->stored_bytes[0]);
+    NUMBER(row, "file_bytes_written", totals->stored_bytes[1]);
+    NUMBER(row, "calls", totals->calls);
+    NUMBER(row, "errors", totals->errors);
+    NUMBER(row, "syncs", totals->syncs);
+    NUMBER(row, "failed_lookups", totals->failed_lookups);
+    NUMBER_IF(row, "call_ns", row->results->timed, result->call_time);
+    NUMBER(row, "peak_descriptors", totals->peak_descriptors);
+    NUMBER(row, "threads", process->threads);
+    NUMBER_IF(row, "parent_id", process->parent, process->parent->id);
+    NUMBER(row, "depth", result->depth);
+    NUMBER_IF(row, "start_ns", has_times, result->start);
+    NUMBER_IF(row, "end_ns", has_times, result->end);
+    NUMBER_IF(row, "exit_status", process->exited && WIFEXITED(process->wait_status),
+              WEXITSTATUS(process->wait_status));
+    NUMBER_IF(row, "signal", process->exited && WIFSIGNALED(process->wait_status),
+              WTERMSIG(process->wait_status));
+    NUMBER_IF(row, "sampled_peak_resident_bytes", result->last_sample,
+              totals->samples.peak_resident_bytes);
+    describe_load(row, result ? result->last_sample : NULL);
+    TEXT(row, "executable", process->executable);
+    TEXT(row, "host", process->machine->name);
+}
+
+static void describe_sample(struct row *row, const void *item)
+{
+    const struct sample_result *result = item;
+    const struct process_sample *sample = result ? &result->point->sample : NULL;
+    NUMBER(row, "process_id", result->process->id);
+    NUMBER(row, "pid", result->process->pid);
+    NUMBER(row, "time_ns", result->point->time);
+    NUMBER(row, "sampled_resident_bytes", sample->resident_bytes);
+    NUMBER(row, "sampled_anonymous_resident_bytes", sample->anonymous_resident_bytes);
+    NUMBER(row, "sampled_file_resident_bytes", sample->file_resident_bytes);
+    NUMBER(row, "sampled_anonymous_mapped_bytes", sample->anonymous_mapped_bytes);
+    NUMBER(row, "sampled_file_mapped_bytes", sample->file_mapped_bytes);
+    describe_load(row, sample);
+}
+
+static void describe_call(struct row *row, const void *item)
+{
+    const struct call_result *call = item;
+    bool timed = call && call->latency.count;
+    TEXT(row, "name", call->name);
+    NUMBER(row, "calls", call->totals->calls);
+    NUMBER(row, "errors", call->totals->errors);
+    NUMBER_IF(row, "total_ns", timed, call->latency.total);
+    NUMBER_IF(row, "mean_ns", timed, call->latency.mean);
+    NUMBER_IF(row, "min_ns", timed, call->latency.least);
+    NUMBER_IF(row, "p50_ns", timed, call->latency.p50);
+    NUMBER_IF(row, "p90_ns", timed, call->latency.p90);
+    NUMBER_IF(row, "p99_ns", timed, call->latency.p99);
+    NUMBER_IF(row, "max_ns", timed, call->latency.most);
+    NUMBER(row, "bytes", call->totals->bytes);
+}
+
+static void describe_finding(struct row *row, const void *item)
+{
+    const struct finding *finding = item;
+    NUMBER(row, "rank", finding - row->results->findings.items + 1);
+    TEXT(row, "kind", finding->kind);
+    TEXT(row, "title", finding->title);
+    TEXT(row, "subject", finding->subject);
+    TEXT(row, "evidence", finding->evidence);
+    TEXT(row, "cure", finding->cure);
+    NUMBER(row, "subjects", finding->subjects);
+    NUMBER(row, "calls", finding->calls);
+    NUMBER(row, "estimated_cost_ns", finding->cost);
+    TEXT_IF(row, "call_site", finding->site, site_label(finding->site, &row->text));
+}
+
+static void describe_missing_path(struct row *row, const void *item)
+{
+    const struct missing_result *path = item;
+    TEXT(row, "path", path->missing->text);
+    NUMBER(row, "failures", path->missing->failures);
+    NUMBER_IF(row, "total_ns", row->results->timed, path->time);
+}
+
+static void describe_missing_name(struct row *row, const void *item)
+{
+    const struct missing_result *name = item;
+    TEXT(row, "name", name->missing->text);
+    NUMBER(row, "failures", name->missing->failures);
+    NUMBER(row, "paths", name->missing->paths);
+    NUMBER_IF(row, "total_ns", row->results->timed, name->time);
+}
+
+static void describe_throughput(struct row *row, const void *item)
+{
+    const struct throughput_result *interval = item;
+    NUMBER(row, "start_ns", interval->start);
+    NUMBER(row, "width_ns", interval->width);
+    NUMBER(row, "calls", interval->bin.calls);
+    NUMBER(row, "bytes_read", interval->bin.bytes[0]);
+    NUMBER(row, "bytes_written", interval->bin.bytes[1]);
+}
+
+static void describe_site(struct row *row, const void *item)
+{
+    const struct stack_result *site = item;
+    TEXT(row, "function", site->frame->function);
+    TEXT(row, "source", site->frame->source);
+    NUMBER_IF(row, "line", site->frame->line, site->frame->line);
+    TEXT(row, "module", site->frame->module);
+    NUMBER(row, "calls", site->calls);
+    NUMBER(row, "bytes_read", site->bytes[0]);
+    NUMBER(row, "bytes_written", site->bytes[1]);
+    NUMBER_IF(row, "total_ns", row->results->timed, site->time);
+}
+
+static void describe_function(struct row *row, const void *item)
+{
+    static const char *const columns[WORK_FIELDS] = {
+        [WORK_TIME] = "total_ns", [WORK_CALLS] = "syscalls", [WORK_READS] = "reads",
+        [WORK_WRITES] = "writes", [WORK_BYTES_READ] = "bytes_read",
+        [WORK_BYTES_WRITTEN] = "bytes_written"};
+    const struct probed_function *function = item;
+    TEXT(row, "function", function->name);
+    NUMBER(row, "calls", function->entries);
+    NUMBER(row, "returns", function->returns);
+    for (int i = 0; i < WORK_FIELDS; i++)
+        NUMBER(row, columns[i], function->inside.amount[i]);
+}
+
+#define TABLE(name, describe, array)                                                               \
+    {name, describe, results->array.items, results->array.count, sizeof *results->array.items}
+
+struct table results_table(const struct results *results, enum table_id id)
+{
+    const struct table tables[TABLE_COUNT] = {
+        [TABLE_FILES] = TABLE("files", describe_file, files),
+        [TABLE_PROCESSES] = TABLE("processes", describe_process, processes),
+        [TABLE_SYSCALLS] = TABLE("syscalls", describe_call, syscalls),
+        [TABLE_DIRECTORIES] = TABLE("directories", describe_directory, directories),
+        [TABLE_FINDINGS] = TABLE("findings", describe_finding, findings),
+        [TABLE_MISSING_PATHS] = TABLE("missing_paths", describe_missing_path, missing_paths),
+        [TABLE_MISSING_NAMES] = TABLE("missing_names", describe_missing_name, missing_names),
+        [TABLE_THROUGHPUT] = TABLE("throughput", describe_throughput, throughput),
+        [TABLE_SAMPLES] = TABLE("samples", describe_sample, samples),
+        [TABLE_CALL_SITES] = TABLE("call_sites", describe_site, sites),
+        [TABLE_FUNCTIONS] = TABLE("functions", describe_function, functions),
+    };
+    return tables[id];
+}

@@ -1,0 +1,69 @@
+#include "analysis/report/rows.h"
+
+static void separate(struct row *row)
+{
+    if (row->cells++)
+        putc_unlocked(',', row->stream);
+}
+
+void row_number(struct row *row, const char *name, int64_t value)
+{
+    if (row->object) {
+        json_object_set_new_nocheck(row->object, name, json_integer(value));
+        return;
+    }
+    separate(row);
+    write_decimal(row->stream, value);
+}
+
+void row_text(struct row *row, const char *name, const char *text)
+{
+    if (row->object) {
+        json_object_set_new_nocheck(row->object, name, json_text(text));
+        return;
+    }
+    separate(row);
+    if (text[0])
+        csv_write_text(row->stream, text);
+}
+
+void row_blank(struct row *row, const char *name)
+{
+    if (row->object) {
+        json_object_set_new_nocheck(row->object, name, json_null());
+        return;
+    }
+    separate(row);
+    if (row->header)
+        fputs(name, row->stream);
+}
+
+static const void *item_at(struct table table, size_t index)
+{
+    return (const char *)table.items + index * table.item_size;
+}
+
+void table_write_csv(const struct results *results, struct table table, FILE *stream)
+{
+    struct row row = {.results = results, .stream = stream};
+    for (size_t line = 0; line <= table.count; line++) {
+        row.header = line == 0;
+        row.cells = 0;
+        table.describe(&row, line ? item_at(table, line - 1) : NULL);
+        putc_unlocked('\n', stream);
+    }
+    buffer_free(&row.text);
+}
+
+json_t *table_json(const struct results *results, struct table table, size_t limit)
+{
+    struct row row = {.results = results};
+    json_t *array = must_exist(json_array());
+    for (size_t i = 0; i < table.count && i < limit; i++) {
+        row.object = must_exist(json_object());
+        table.describe(&row, item_at(table, i));
+        json_array_append_new(array, row.object);
+    }
+    buffer_free(&row.text);
+    return array;
+}

@@ -1,0 +1,142 @@
+/* What each file's and each directory's totals come to. */
+#include "analysis/stats/results.h"
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static const char *pattern_of(const struct file *file, const struct file_tally *totals)
+{
+    const uint64_t *steps = totals->steps;
+    uint64_t followers = steps[STEP_SEQUENTIAL] + steps[STEP_STRIDED] + steps[STEP_RANDOM];
+    if (!file_is_storage(file) || !(followers + steps[STEP_FIRST]))
+        return "";
+    if (4 * steps[STEP_SEQUENTIAL] >= 3 * followers)
+        return "sequential";
+    if (4 * steps[STEP_STRIDED] >= 3 * followers)
+        return "strided";
+    return 4 * steps[STEP_RANDOM] >= 3 * followers ? "random" : "mixed";
+}
+
+/* Each of the three is an upper bound, and for all but scattered small requests one is exact. */
+static uint64_t bytes_touched(uint64_t moved, struct extent extent, uint64_t blocks,
+                              uint64_t block_size)
+{
+    uint64_t bound = smaller(moved, extent.end - extent.start);
+    return blocks && blocks <= bound / block_size ? blocks * block_size : bound;
+}
+
+static void measure_reach(struct file_result *result, uint64_t block_size, bool blocks_complete)
+{
+    const struct file_tally *totals = result->totals;
+    const struct extent *extents = totals->extents;
+    struct file_blocks blocks = blocks_complete ? result->blocks : (struct file_blocks){0};
+    result->touched[0] =
+        bytes_touched(totals->traffic.bytes[0], extents[0], blocks.distinct_read, block_size);
+    result->touched[1] =
+        bytes_touched(totals->traffic.bytes[1], extents[1], blocks.distinct_written, block_size);
+    struct extent both = extents[!extents[0].end];
+    if (extents[1].end) {
+        both.start = smaller(both.start, extents[1].start);
+        both.end = both.end > extents[1].end ? both.end : extents[1].end;
+    }
+    result->touched_in_all = bytes_touched(pair_sum(result->touched), both, blocks.distinct, block_size);
+}
+
+static struct file_result file_result_of(const struct results *results,
+                                         const struct block_study *study, const struct file *file)
+{
+    static const struct file_extras no_extras;
+    const struct tally *tally = results->tally;
+    const struct file_tally *totals = tally->files.items[file->id];
+    const struct file_extras *extras = totals->extras ? totals->extras : &no_extras;
+    uint64_t bias = tally->duration_bias;
+    struct file_result result = {
+        .file = file,
+        .totals = totals,
+        .extras = extras,
+        .blocks = block_study_file(study, file->id),
+        .pattern = pattern_of(file, totals),
+        .mapped_bytes = smaller(extras->mapped_bytes, extras->mapped.end - extras->mapped.start),
+        .reopens = file->opens - smaller(file->opens, totals->openers.count),
+        .time = {timing_net(totals->time[0], bias), timing_net(totals->time[1], bias)},
+        .sync_time = timing_net(extras->sync_time, bias),
+        .lifetime = -1,
+    };
+    if (!file->name->path->parent)
+        result.reopens = 0; /* The two ends of a pipe are not one opened twice. */
+    measure_reach(&result, block_study_block_size(study), !results->blocks->warning[0]);
+    uint64_t born = tally_elapsed(tally, file->created_time);
+    uint64_t ended = tally_elapsed(tally, file->fate_time);
+    if (file->created && file->fate != FATE_KEPT && tally->has_times && ended >= born)
+        result.lifetime = (int64_t)(ended - born);
+    return result;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct file_result *a = left, *b = right;
+    uint64_t moved_a = pair_sum(a->totals->traffic.bytes), moved_b = pair_sum(b->totals->traffic.bytes);
+    int order = descending(moved_a && file_is_storage(a->file), moved_b && file_is_storage(b->file));
+    order = order ? order : descending(moved_a, moved_b);
+    return order ? order : descending(b->file->id, a->file->id);
+}
+
+static int compare_directories(const void *left, const void *right)
+{
+    const struct directory_result *a = left, *b = right;
+    int order = descending(pair_sum(a->traffic.bytes), pair_sum(b->traffic.bytes));
+    order = order ? order : descending(b->path->length, a->path->length);
+    return order ? order : strcmp(a->path->name, b->path->name);
+}
+
+static void add_to_directories(struct results *results, struct map *places,
+                               const struct file_result *file)
+{
+    for (const struct path *path = file->file->name->path->parent; path; path = path->parent) {
+        uintptr_t place = (uintptr_t)map_get(places, (uintptr_t)path);
+        if (!place) {
+            ARRAY_PUSH(results->directories,
+                       (struct directory_result){.path = path, .machine = file->file->machine});
+            map_put(places, (uintptr_t)path, (void *)(place = results->directories.count));
+        }
+        struct directory_result *directory = &results->directories.items[place - 1];
+        directory->files++;
+        directory->opens += file->file->opens;
+        for (int i = 0; i < 2; i++) {
+            directory->traffic.calls[i] += file->totals->traffic.calls[i];
+            directory->traffic.bytes[i] =
+                add_capped(directory->traffic.bytes[i], file->totals->traffic.bytes[i]);
+        }
+    }
+}
+
+void results_add_files(struct results *results, const struct block_study *study)
+{
+    const struct tally *tally = results->tally;
+    struct map places = {0};
+    ARRAY_RESERVE(results->files, model_file_count(tally->model));
+    for (size_t id = 1; id <= model_file_count(tally->model); id++) {
+        const struct file *file = model_file(tally->model, id);
+        /* A file with no links has turned out to be another. */
+        if (!tally->files.items[id]->listed || !file->links)
+            continue;
+        struct file_result result = file_result_of(results, study, file);
+        const uint64_t *bytes = result.totals->traffic.bytes;
+        ARRAY_PUSH(results->files, result);
+        results->syncs += result.extras->syncs;
+        results->sync_time = add_capped(results->sync_time, result.sync_time);
+        if (file_is_storage(file)) {
+            results->stored_files += pair_sum(bytes) > 0;
+            results->mapped_bytes = add_capped(results->mapped_bytes, result.mapped_bytes);
+            add_to_directories(results, &places, &result);
+        } else {
+            results->other_bytes[0] = add_capped(results->other_bytes[0], bytes[0]);
+            results->other_bytes[1] = add_capped(results->other_bytes[1], bytes[1]);
+        }
+    }
+    map_free(&places);
+    SORT_ARRAY(results->files, compare_files);
+    SORT_ARRAY(results->directories, compare_directories);
+}

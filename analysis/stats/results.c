@@ -1,0 +1,217 @@
+#include "analysis/stats/results.h"
+
+#include <xxhash.h>
+
+static void add_process(struct results *results, const struct process *process, uint32_t depth)
+{
+    static const struct process_tally idle;
+    const struct tally *tally = results->tally;
+    const struct process_tally *totals =
+        process->id < tally->processes.capacity ? &tally->processes.items[process->id] : &idle;
+    struct process_result result = {
+        .process = process,
+        .totals = totals,
+        .start = tally_elapsed(tally, process->start_time),
+        .end = tally_elapsed(tally, process->end_time),
+        .call_time = timing_net(totals->time, tally->duration_bias),
+        .depth = depth,
+    };
+    for (size_t i = 0; i < totals->samples.points.count; i++) {
+        result.last_sample = &totals->samples.points.items[i].sample;
+        ARRAY_PUSH(results->samples, (struct sample_result){process, &totals->samples.points.items[i]});
+    }
+    ARRAY_PUSH(results->processes, result);
+    ARRAY_PUSH(results->busiest_processes, result);
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct process_result *a = left, *b = right;
+    int order = descending(pair_sum(a->totals->stored_bytes), pair_sum(b->totals->stored_bytes));
+    return order ? order : descending(b->process->id, a->process->id);
+}
+
+/* With no recursion: a chain of forks can be as long as the trace. */
+static void add_processes(struct results *results)
+{
+    const struct model *model = results->tally->model;
+    size_t count = model_process_count(model);
+    struct {
+        uint32_t parent, first_child, next_sibling;
+    } *tree = allocate(count + 1, sizeof *tree);
+    for (uint32_t id = (uint32_t)count; id > 0; id--) {
+        const struct process *parent = model_process(model, id)->parent;
+        tree[id].parent = parent ? parent->id : 0;
+        tree[id].next_sibling = tree[tree[id].parent].first_child;
+        tree[tree[id].parent].first_child = id;
+    }
+    for (uint32_t id = tree[0].first_child, depth = 0; id;) {
+        add_process(results, model_process(model, id), depth);
+        if (tree[id].first_child) {
+            id = tree[id].first_child;
+            depth++;
+            continue;
+        }
+        for (; id && !tree[id].next_sibling; depth--)
+            id = tree[id].parent;
+        id = tree[id].next_sibling;
+    }
+    free(tree);
+    SORT_ARRAY(results->busiest_processes, compare_processes);
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct call_result *a = left, *b = right;
+    int order = descending(a->totals->calls, b->totals->calls);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void add_calls(struct results *results)
+{
+    const struct tally *tally = results->tally;
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        const struct call_tally *totals = &tally->calls[call];
+        if (!totals->calls)
+            continue;
+        struct percentiles latency = latency_percentiles(&totals->latency, tally->duration_bias);
+        ARRAY_PUSH(results->syscalls, (struct call_result){syscall_row(call)->name, totals, latency});
+        results->calls += totals->calls;
+        results->errors += totals->errors;
+        results->call_time = add_capped(results->call_time, latency.total);
+        results->timed |= latency.count > 0;
+    }
+    SORT_ARRAY(results->syscalls, compare_calls);
+}
+
+static int compare_missing(const void *left, const void *right)
+{
+    const struct missing_result *a = left, *b = right;
+    int order = descending(a->missing->failures, b->missing->failures);
+    return order ? order : strcmp(a->missing->text, b->missing->text);
+}
+
+static struct missing_result missing_result_of(const struct tally *tally,
+                                               const struct missing *missing)
+{
+    return (struct missing_result){missing, timing_net(missing->time, tally->duration_bias)};
+}
+
+static void add_lookups(struct results *results)
+{
+    const struct tally *tally = results->tally;
+    MAP_FOR_EACH (entry, &tally->lookups.by_path)
+        ARRAY_PUSH(results->missing_paths, missing_result_of(tally, entry->value));
+    MAP_FOR_EACH (entry, &tally->lookups.by_name)
+        ARRAY_PUSH(results->missing_names, missing_result_of(tally, entry->value));
+    SORT_ARRAY(results->missing_paths, compare_missing);
+    SORT_ARRAY(results->missing_names, compare_missing);
+    results->failed_lookup_time = timing_net(tally->lookups.time, tally->duration_bias);
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct stack_result *a = left, *b = right;
+    int order = descending(pair_sum(a->bytes), pair_sum(b->bytes));
+    order = order ? order : descending(a->calls, b->calls);
+    return order ? order : descending(b->frame->index, a->frame->index);
+}
+
+static uint64_t site_key(const struct frame *site)
+{
+    uint64_t key = XXH3_64bits_withSeed(site->function, strlen(site->function), site->line);
+    key = XXH3_64bits_withSeed(site->module, strlen(site->module), key);
+    return XXH3_64bits_withSeed(site->source, strlen(site->source), key);
+}
+
+static void add_stacks(struct results *results)
+{
+    const struct tally *tally = results->tally;
+    struct map places = {0};
+    for (size_t i = 0; i < tally->stacks.frames.count; i++) {
+        const struct frame *frame = tally->stacks.frames.items[i];
+        if (!frame->calls)
+            continue;
+        struct stack_result stack = {frame, frame->calls, {frame->bytes[0], frame->bytes[1]},
+                                     timing_net(frame->time, tally->duration_bias)};
+        ARRAY_PUSH(results->stacks, stack);
+        const struct frame *site = call_site(frame);
+        uintptr_t place = (uintptr_t)map_get(&places, site_key(site));
+        if (!place) {
+            ARRAY_PUSH(results->sites, (struct stack_result){.frame = site});
+            map_put(&places, site_key(site), (void *)(place = results->sites.count));
+        }
+        struct stack_result *sum = &results->sites.items[place - 1];
+        sum->calls += stack.calls;
+        sum->bytes[0] = add_capped(sum->bytes[0], stack.bytes[0]);
+        sum->bytes[1] = add_capped(sum->bytes[1], stack.bytes[1]);
+        sum->time = add_capped(sum->time, stack.time);
+    }
+    map_free(&places);
+    SORT_ARRAY(results->sites, compare_sites);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct probed_function *a = left, *b = right;
+    int order = descending(a->inside.amount[WORK_TIME], b->inside.amount[WORK_TIME]);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* A tracer serves one stop at a time, so its stops add up to a share of the clock time. */
+static double tracer_share(const struct tally *tally)
+{
+    if (!tally->stop_time || !tally->duration)
+        return -1;
+    double share = (double)tally->stop_time / (double)tally->duration / (double)tally->ended_traces;
+    return share < 1 ? share : 1;
+}
+
+void results_compute(struct results *results, const struct tally *tally,
+                     const struct block_study *study, const struct block_answers *blocks)
+{
+    static const char *const sources[] = {[SOURCE_LAUNCH] = "launch", [SOURCE_ATTACH] = "attach",
+                                          [SOURCE_LOG] = "log", [SOURCE_BLOCKS] = "blocks"};
+    *results = (struct results){
+        .tally = tally,
+        .blocks = blocks,
+        .title = tally->options->title ? tally->options->title : tally->command,
+        .source = sources[tally->source],
+        .many_hosts = model_machine_count(tally->model) > 1,
+        .tracer_share = tracer_share(tally),
+    };
+    add_calls(results);
+    results_add_files(results, study);
+    add_processes(results);
+    add_lookups(results);
+    add_stacks(results);
+    for (size_t i = 0; i < tally->functions.list.count; i++)
+        if (tally->functions.list.items[i].returns)
+            ARRAY_PUSH(results->functions, tally->functions.list.items[i]);
+    SORT_ARRAY(results->functions, compare_functions);
+    uint64_t width = UINT64_C(1) << tally->throughput.shift;
+    for (size_t i = 0; i < tally->throughput.count; i++)
+        ARRAY_PUSH(results->throughput,
+                   (struct throughput_result){i * width, width, tally->throughput.bins[i]});
+    results_add_findings(results);
+    results_add_warnings(results);
+}
+
+void results_free(struct results *results)
+{
+    for (size_t i = 0; i < results->findings.count; i++) {
+        free(results->findings.items[i].subject);
+        free(results->findings.items[i].evidence);
+    }
+    for (size_t i = 0; i < results->warnings.count; i++)
+        free(results->warnings.items[i]);
+    void *arrays[] = {
+        results->files.items,         results->directories.items, results->processes.items,
+        results->busiest_processes.items, results->samples.items, results->syscalls.items,
+        results->missing_paths.items, results->missing_names.items, results->stacks.items,
+        results->sites.items,         results->functions.items,   results->throughput.items,
+        results->findings.items,      results->warnings.items,
+    };
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+}

@@ -1,0 +1,14 @@
+/* --include and --exclude. */
+#pragma once
+
+#include "stctrace/analysis.h"
+
+enum verdict { VERDICT_UNMATCHED, VERDICT_INCLUDED, VERDICT_EXCLUDED };
+
+/* `*` matches slashes too. A pattern that does not start with one may match any tail of the path. */
+enum verdict judge_path(const struct analysis_options *options, const char *path);
+
+static inline bool has_selection(const struct analysis_options *options)
+{
+    return options->includes.count || options->excludes.count;
+}

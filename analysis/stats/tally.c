@@ -1,0 +1,136 @@
+/* The totals that come from events other than calls. */
+#include "analysis/stats/tally.h"
+
+enum { MAX_NOTES = 100 };
+
+void tally_start(struct tally *tally, const struct analysis_options *options, struct model *model)
+{
+    tally->options = options;
+    tally->model = model;
+    tally->command = "";
+}
+
+static void take_start(struct tally *tally, const struct event *event)
+{
+    if (tally->traces++)
+        return;
+    tally->source = event->start.source <= SOURCE_BLOCKS ? event->start.source : SOURCE_LOG;
+    tally->time_base = event->start.time_base <= TIME_RELATIVE ? event->start.time_base : TIME_NONE;
+    tally->utc_offset = event->start.utc_offset;
+    const struct attachment *words = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
+    if (words)
+        tally->command = arena_words(&tally->arena, words->data, words->size);
+}
+
+static void take_end(struct tally *tally, const struct event *event)
+{
+    /* Several recordings each have their own bias: weigh them by the calls that they bear on. */
+    double before = (double)tally->stopped_calls, added = (double)event->end.stopped_calls;
+    double bias = (double)(event->end.duration_bias & UINT32_MAX);
+    if (before + added > 0)
+        bias = ((double)tally->duration_bias * before + bias * added) / (before + added);
+    tally->duration_bias = (uint64_t)(bias + 0.5);
+    tally->stops += event->end.stops;
+    tally->stopped_calls += event->end.stopped_calls;
+    tally->unstopped_calls += event->end.unstopped_calls;
+    tally->unparsed_lines += event->end.unparsed_lines;
+    tally->stop_time += event->end.stops * event->end.stop_cost;
+    tally->ended_traces++;
+}
+
+static void take_note(struct tally *tally, const struct event *event)
+{
+    const char *message = event_string(event, ATTACH_STRING, SLOT_MESSAGE);
+    if (!message)
+        return;
+    for (size_t i = 0; i < tally->notes.count; i++)
+        if (strcmp(tally->notes.items[i], message) == 0)
+            return;
+    if (tally->notes.count < MAX_NOTES)
+        ARRAY_PUSH(tally->notes, arena_string(&tally->arena, message));
+    else
+        tally->dropped_notes++;
+}
+
+static void take_sample(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    struct timed_sample point = {.time = tally_elapsed(tally, event->time)};
+    const uint64_t *words = event_words(event, SLOT_SUBJECT, sizeof point.sample / sizeof *words);
+    if (!words || !effect->process)
+        return;
+    memcpy(&point.sample, words, sizeof point.sample);
+    sample_series_add(&tally_process(tally, effect->process)->samples, point);
+}
+
+static void take_time(struct tally *tally, const struct event *event)
+{
+    if (!tally->has_times)
+        tally->first_time = event->time;
+    tally->has_times = true;
+    uint64_t end = add_capped(tally_elapsed(tally, event->time),
+                              event->duration > 0 ? (uint64_t)event->duration : 0);
+    if (end > tally->duration)
+        tally->duration = end;
+}
+
+void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    if (event->flags & KNOWN_TIME)
+        take_time(tally, event);
+    switch (event->kind) {
+    case EVENT_CALL:
+        tally_call(tally, event, effect);
+        break;
+    case EVENT_START:
+        take_start(tally, event);
+        break;
+    case EVENT_END:
+        take_end(tally, event);
+        break;
+    case EVENT_NOTE:
+        take_note(tally, event);
+        break;
+    case EVENT_EXIT:
+        functions_end_thread(&tally->functions, event);
+        tally->events++;
+        break;
+    case EVENT_TASK:
+    case EVENT_EXEC:
+    case EVENT_BLOCK:
+        tally->events++;
+        break;
+    case EVENT_MAPPING:
+        tally_mapping(tally, effect);
+        break;
+    case EVENT_SAMPLE:
+        take_sample(tally, event, effect);
+        break;
+    case EVENT_RESIDENCY:
+        tally_residency(tally, event, effect);
+        break;
+    case EVENT_FRAME:
+        stack_totals_add_frame(&tally->stacks, event);
+        break;
+    case EVENT_PROBE:
+        functions_add_hit(&tally->functions, event);
+        break;
+    default:
+        break;
+    }
+}
+
+void tally_free(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->processes.capacity; i++)
+        free(tally->processes.items[i].samples.points.items);
+    for (size_t i = 0; i < CALL_COUNT; i++)
+        latency_free(&tally->calls[i].latency);
+    free(tally->processes.items);
+    free(tally->files.items);
+    free(tally->notes.items);
+    lookups_free(&tally->lookups);
+    stack_totals_free(&tally->stacks);
+    functions_free(&tally->functions);
+    buffer_free(&tally->text);
+    arena_free(&tally->arena);
+}

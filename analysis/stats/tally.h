@@ -1,0 +1,132 @@
+/* The running totals of a trace. In every pair, index 0 is for reads and 1 for writes. */
+#pragma once
+
+#include "analysis/model/model.h"
+#include "analysis/stats/functions.h"
+#include "analysis/stats/lookups.h"
+#include "analysis/stats/series.h"
+#include "analysis/stats/stack_totals.h"
+#include "stctrace/analysis.h"
+
+/* Requests by the bytes that they moved: under 256, 4 KiB, 64 KiB and 1 MiB, and the rest. */
+enum { TINY_REQUEST = 256, SIZE_CLASSES = 5 };
+
+enum habit {
+    HABIT_TINY_READS,
+    HABIT_TINY_WRITES,
+    HABIT_REREADING,
+    HABIT_SEEK_PAIRS,
+    HABIT_SYNCS,
+    HABIT_SEARCHING,
+    HABIT_REOPENING,
+    HABIT_LEAKING,
+    HABIT_COUNT
+};
+
+struct traffic {
+    uint64_t calls[2], bytes[2];
+};
+
+struct extent {
+    uint64_t start, end; /* Empty while `end` is 0. */
+};
+
+/* Counts processes without keeping a set: one that comes back after another counts again. */
+struct visitors {
+    uint32_t last, count;
+};
+
+/* What most files never need. */
+struct file_extras {
+    uint64_t tiny[2]; /* Requests that a buffer would have joined to the one before. */
+    uint64_t seeks, seek_pairs, syncs, errors, assumed;
+    struct timing seek_time, sync_time;
+    uint64_t maps, mapped_bytes, peak_resident_bytes;
+    struct extent mapped;
+    bool sampled;
+};
+
+struct file_tally {
+    struct traffic traffic;
+    struct timing time[2], open_time;
+    struct extent extents[2];
+    uint64_t steps[STEP_COUNT], sizes[SIZE_CLASSES];
+    struct visitors openers, readers;
+    struct file_extras *extras;
+    const struct path *judged; /* The name that `selected` was decided for. */
+    bool included, selected;
+    bool listed; /* It was used while selected. */
+};
+
+struct process_tally {
+    struct traffic traffic;
+    uint64_t stored_bytes[2];
+    uint64_t opens, calls, errors, syncs, failed_lookups;
+    struct timing time;
+    uint64_t descriptors, peak_descriptors;
+    uint64_t unclosed; /* How many more it has opened than closed. */
+    struct sample_series samples;
+};
+
+struct call_tally {
+    uint64_t calls, errors, bytes;
+    struct latency latency;
+};
+
+struct tally {
+    const struct analysis_options *options;
+    struct model *model;
+    struct arena arena;
+    struct buffer text;
+
+    ARRAY(struct file_tally *) files; /* By id. */
+    ARRAY(struct process_tally) processes;
+    struct call_tally calls[CALL_COUNT];
+    struct traffic stored; /* To and from the files that make block references. */
+    struct throughput throughput;
+    struct lookups lookups;
+    struct stack_totals stacks;
+    struct functions functions;
+
+    uint64_t events, traces, ended_traces;
+    enum source_kind source;
+    enum time_base time_base;
+    int64_t utc_offset, first_time;
+    uint64_t duration;
+    bool has_times;
+    const char *command;
+    uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
+    uint64_t stop_time, duration_bias;
+
+    uint64_t assumed, unordered, unknown_bytes, cloned_bytes;
+    bool uses_io_uring, uses_aio;
+    ARRAY(const char *) notes;
+    uint64_t dropped_notes;
+};
+
+void tally_start(struct tally *tally, const struct analysis_options *options, struct model *model);
+void tally_event(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_free(struct tally *tally);
+
+/* Nanoseconds since the trace began. */
+static inline uint64_t tally_elapsed(const struct tally *tally, int64_t time)
+{
+    uint64_t elapsed = (uint64_t)time - (uint64_t)tally->first_time;
+    return tally->has_times && time > tally->first_time && elapsed <= INT64_MAX ? elapsed : 0;
+}
+
+/* Whether the latest event's use of the file was counted. */
+static inline bool tally_counts(const struct tally *tally, const struct file *file)
+{
+    return file->id && tally->files.items[file->id]->selected;
+}
+
+/* Of tally_calls.c, for tally.c. */
+void tally_call(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_mapping(struct tally *tally, const struct effect *effect);
+void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
+
+static inline struct process_tally *tally_process(struct tally *tally, const struct process *process)
+{
+    return &ARRAY_RESERVE(tally->processes, (size_t)process->id + 1)[process->id];
+}

@@ -1,0 +1,61 @@
+/* Says what the trace did not show, and what had to be guessed. */
+#include "analysis/report/units.h"
+#include "analysis/stats/results.h"
+#include "analysis/stats/selection.h"
+
+/* `format` has one %s, for the quantity. */
+static void warn_if(struct results *results, uint64_t amount, struct quantity (*spell)(uint64_t),
+                    const char *format)
+{
+    if (!amount)
+        return;
+    struct buffer text = {0};
+    buffer_format(&text, format, spell(amount).text);
+    ARRAY_PUSH(results->warnings, buffer_string(&text));
+}
+
+static void warn(struct results *results, const char *text)
+{
+    ARRAY_PUSH(results->warnings, copy_string(text));
+}
+
+void results_add_warnings(struct results *results)
+{
+    const struct tally *tally = results->tally;
+    const struct doubts *doubts = model_doubts(tally->model);
+    if (tally->uses_io_uring)
+        warn(results, "The program set up io_uring: I/O made through it is not counted.");
+    if (tally->uses_aio)
+        warn(results, "The program set up Linux AIO: I/O made through it is not counted.");
+    for (size_t i = 0; i < tally->notes.count; i++)
+        warn(results, tally->notes.items[i]);
+    warn_if(results, tally->dropped_notes, human_count, "Further warnings left out: %s.");
+    if (results->blocks->warning[0])
+        warn(results, results->blocks->warning);
+    if (has_selection(tally->options) && !results->files.count && model_file_count(tally->model))
+        warn(results, "--include and --exclude leave no file to count.");
+
+    warn_if(results, tally->assumed, human_count,
+            "The offset is assumed for %s of the accesses: the trace does not show where their "
+            "descriptor stood, or how long the file was.");
+    warn_if(results, tally->unordered, human_count,
+            "The order is assumed for %s of the accesses: they overlapped on a shared position or "
+            "an append. Their bytes are exact.");
+    warn_if(results, doubts->unfinished_transfers, human_count,
+            "The bytes of %s of the reads and writes are not counted: the task died, or the trace "
+            "ended, inside the call.");
+    warn_if(results, doubts->borrowed_descriptors, human_count,
+            "The file is assumed for %s of the calls: another task opened the descriptor, and the "
+            "log shows no fork or clone between the two.");
+    warn_if(results, tally->unknown_bytes, human_bytes,
+            "%s went through descriptors that the trace does not name, and is not counted as file "
+            "I/O. strace -y names them.");
+    warn_if(results, tally->cloned_bytes, human_bytes,
+            "%s was cloned (FICLONE): it counts as read and written, but no data moved.");
+    warn_if(results, doubts->unsized_clones, human_count,
+            "The bytes of %s of the FICLONE calls are not counted: their size is unknown.");
+    warn_if(results, doubts->pooled_files, human_count,
+            "Pipes and sockets that share a row, for being so many: %s.");
+    warn_if(results, tally->lookups.unlisted, human_count,
+            "Failed lookups that are counted but not listed by path, for being so many: %s.");
+}
