@@ -258,9 +258,9 @@ void apply_close_range(struct model *model)
             table_set_close_on_exec(task->table, list.items[i], true);
         else
             close_and_keep(task, list.items[i]);
-    }
-    free(list.items);
-    show_closed(model);
-    task->pending.active = true;
-    pending_end(model, task);
+}
+free(list.items);
+show_closed(model);
+task->pending.active = true;
+pending_end(model, task);
 }

@@ -8,6 +8,8 @@ struct working_directory {
     struct link *link;
 };
 
+
+
 /* What a call took hold of on entry. Other threads may change the table before it ends. */
 struct pending_call {
     bool active;
@@ -96,7 +98,7 @@ void task_unshare(struct task *task, uint64_t flags);
 
 /* pending.c */
 void close_and_keep(struct task *task, int fd); /* In its pending call. */
-void show_closed(struct model *model);          /* Puts those in the effect. */
+void show_closed(struct model *model); /* Puts those in the effect. */
 void call_enter(struct model *model);
 void call_resume(struct model *model);
 void pending_end(struct model *model, struct task *task);

@@ -174,8 +174,7 @@ static bool write_folded(const char *folder, const struct results *results, enum
     return output_commit(&file, failure);
 }
 
-static bool write_summary(const char *folder, const struct results *results,
-                          struct failure *failure)
+static bool write_summary(const char *folder, const struct results *results, struct failure *failure)
 {
     struct output_file file;
     if (!output_open(&file, folder, "summary.json", failure))

@@ -58,8 +58,7 @@ static struct waste tiny_requests(const struct inquiry *inquiry)
         return (struct waste){0};
     if (inquiry->evidence)
         buffer_format(inquiry->evidence, "%s %s moved %s, %s each", human_count(calls).text,
-                      write ? "writes" : "reads",
-                      human_bytes(file->totals->traffic.bytes[write]).text,
+                      write ? "writes" : "reads", human_bytes(file->totals->traffic.bytes[write]).text,
                       human_bytes(file->totals->traffic.bytes[write] / calls).text);
     return waste_of(inquiry->results, tiny, (double)tiny / (double)calls, file->totals->time[write],
                     tiny * NOMINAL_CALL);
@@ -95,8 +94,8 @@ static struct waste seek_pairs(const struct inquiry *inquiry)
     if (inquiry->evidence)
         buffer_format(inquiry->evidence, "%s of %s reads and writes came straight after an lseek",
                       human_count(pairs).text, human_count(calls).text);
-    return waste_of(inquiry->results, pairs, (double)pairs / (double)extras->seeks,
-                    extras->seek_time, pairs * NOMINAL_CALL);
+    return waste_of(inquiry->results, pairs, (double)pairs / (double)extras->seeks, extras->seek_time,
+                    pairs * NOMINAL_CALL);
 }
 
 static struct waste eager_syncs(const struct inquiry *inquiry)
@@ -107,8 +106,8 @@ static struct waste eager_syncs(const struct inquiry *inquiry)
         file->totals->traffic.bytes[1] / syncs > MAX_BYTES_PER_SYNC)
         return (struct waste){0};
     if (inquiry->evidence)
-        buffer_format(inquiry->evidence, "%s syncs for %s writes, %s a sync",
-                      human_count(syncs).text, human_count(writes).text,
+        buffer_format(inquiry->evidence, "%s syncs for %s writes, %s a sync", human_count(syncs).text,
+                      human_count(writes).text,
                       human_bytes(file->totals->traffic.bytes[1] / syncs).text);
     return waste_of(inquiry->results, syncs, 1, file->extras->sync_time, syncs * NOMINAL_SYNC);
 }
@@ -220,8 +219,7 @@ static void examine_lookups(struct results *results)
         return;
     struct buffer texts[2] = {0};
     buffer_add_string(&texts[0], worst->text);
-    buffer_format(&texts[1],
-                  "missed %s time%s in %s place%s; %s of %s lookups failed, for %s name%s",
+    buffer_format(&texts[1], "missed %s time%s in %s place%s; %s of %s lookups failed, for %s name%s",
                   human_count(worst->failures).text, plural(worst->failures),
                   human_count(worst->paths).text, plural(worst->paths), human_count(failures).text,
                   human_count(lookups->attempts).text, human_count(names).text, plural(names));
@@ -247,10 +245,9 @@ static void examine_processes(struct results *results)
     struct buffer texts[2] = {0};
     buffer_format(&texts[0], "%d %s", worst->process->pid, worst->process->command);
     buffer_format(&texts[1], "%s of the %s descriptors that it opened were still open at the end",
-                  human_count(worst->totals->unclosed).text,
-                  human_count(worst->totals->opens).text);
-    add_finding(results, HABIT_LEAKING, (struct waste){unclosed, unclosed * NOMINAL_LOOKUP},
-                subjects, worst->process->id, texts);
+                  human_count(worst->totals->unclosed).text, human_count(worst->totals->opens).text);
+    add_finding(results, HABIT_LEAKING, (struct waste){unclosed, unclosed * NOMINAL_LOOKUP}, subjects,
+                worst->process->id, texts);
 }
 
 static int compare_findings(const void *left, const void *right)

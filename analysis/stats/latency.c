@@ -48,8 +48,7 @@ static uint64_t duration_at(const struct latency *latency, uint64_t bias, uint64
         uint64_t duration[2] = {UINT64_MAX, UINT64_MAX};
         for (int stopped = 0; stopped < 2; stopped++) {
             const struct histogram *histogram = latency->by_stop[stopped];
-            while (histogram && next[stopped] < LATENCY_BUCKETS &&
-                   !histogram->buckets[next[stopped]])
+            while (histogram && next[stopped] < LATENCY_BUCKETS && !histogram->buckets[next[stopped]])
                 next[stopped]++;
             if (histogram && next[stopped] < LATENCY_BUCKETS)
                 duration[stopped] = middle_of(histogram, next[stopped], stopped ? bias : 0);

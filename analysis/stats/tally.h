@@ -126,8 +126,7 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
 void tally_mapping(struct tally *tally, const struct effect *effect);
 void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
 
-static inline struct process_tally *tally_process(struct tally *tally,
-                                                  const struct process *process)
+static inline struct process_tally *tally_process(struct tally *tally, const struct process *process)
 {
     return &ARRAY_RESERVE(tally->processes, (size_t)process->id + 1)[process->id];
 }

@@ -28,8 +28,8 @@ static void judge(struct tally *tally, struct file_tally *totals, const struct p
 static void enlist(struct tally *tally, struct file *file)
 {
     model_enlist(tally->model, file);
-    ARRAY_RESERVE(tally->files, (size_t)file->id + 1)
-    [file->id] = arena_take(&tally->arena, sizeof(struct file_tally));
+    ARRAY_RESERVE(tally->files, (size_t)file->id + 1)[file->id] =
+        arena_take(&tally->arena, sizeof(struct file_tally));
 }
 
 /* NULL if the file is not counted. */
@@ -79,8 +79,7 @@ static inline void blame(const struct call *call, enum habit habit, uint32_t sub
 
 static inline int size_class(uint64_t length)
 {
-    return (length >= TINY_REQUEST) + (length >= 4 << 10) + (length >= 64 << 10) +
-           (length >= 1 << 20);
+    return (length >= TINY_REQUEST) + (length >= 4 << 10) + (length >= 64 << 10) + (length >= 1 << 20);
 }
 
 /* A read that asked for more than it got was not the program's choice. */
@@ -199,8 +198,7 @@ void tally_residency(struct tally *tally, const struct event *event, const struc
 static void count_failed_lookup(const struct call *call)
 {
     struct tally *tally = call->tally;
-    const char *asked =
-        event_string(call->event, ATTACH_STRING, event_slot(call->event, ROLE_PATH));
+    const char *asked = event_string(call->event, ATTACH_STRING, event_slot(call->event, ROLE_PATH));
     if (!asked || !asked[0])
         return;
     tally->text.size = 0;
@@ -280,8 +278,7 @@ static void count_other(const struct call *call)
     enum operation operation = syscall_row(call->event->call)->operation;
     for (int i = 0; i < 2 && effect->made[i]; i++)
         count_open(call, effect->made[i]);
-    if (operation == OP_OPEN || operation == OP_STAT || operation == OP_LOOKUP ||
-        operation == OP_EXEC)
+    if (operation == OP_OPEN || operation == OP_STAT || operation == OP_LOOKUP || operation == OP_EXEC)
         count_lookup(call);
     if (operation == OP_ASYNC_SETUP && event_succeeded(call->event)) {
         call->tally->uses_aio |= call->event->call == CALL_io_setup;
@@ -294,15 +291,10 @@ static void count_other(const struct call *call)
 
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect)
 {
-    if (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN ||
-        result_is_restart(event->result))
+    if (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN || result_is_restart(event->result))
         return;
-    struct call call = {tally,
-                        event,
-                        effect,
-                        tally_process(tally, effect->process),
-                        stack_of(&tally->stacks, event),
-                        {0}};
+    struct call call = {tally, event, effect, tally_process(tally, effect->process),
+                        stack_of(&tally->stacks, event), {0}};
     struct call_tally *totals = &tally->calls[event->call];
     bool failed = result_is_error(event->result);
     tally->events++;

@@ -55,6 +55,7 @@ enum event_flag {
     CALL_UNSTOPPED = 1 << 12,   /* Taken by the fast path: its duration holds no stop. */
     CALL_WITHDRAWN = 1 << 13,   /* A signal came after EVENT_ENTER: the call never ran. */
     CALL_DETACHED = 1 << 14,    /* The tracer left while the call went on. */
+    CALL_FRUITLESS = 1 << 15,   /* The task died in it, and it is known to have done nothing. */
 };
 
 #define KNOWN_ARGUMENT(slot) (1U << (slot))

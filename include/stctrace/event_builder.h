@@ -16,10 +16,16 @@ static inline size_t attachment_stride(size_t size)
     return (size + 8) & ~(size_t)7;
 }
 
+static inline void builder_detach_all(struct event_builder *builder)
+{
+    builder->event.attachments = NULL;
+    builder->event.attachment_count = builder->attachments.count = builder->storage.size = 0;
+}
+
 static inline struct event *builder_begin(struct event_builder *builder, enum event_kind kind)
 {
     builder->event = (struct event){.kind = kind};
-    builder->attachments.count = builder->storage.size = 0;
+    builder_detach_all(builder);
     return &builder->event;
 }
 
@@ -74,9 +80,8 @@ static inline struct attachment *builder_attach_string(struct event_builder *bui
 /* Makes the builder hold its own copy of a borrowed event. */
 static inline void builder_copy(struct event_builder *builder, const struct event *event)
 {
-    *builder_begin(builder, event->kind) = *event;
-    builder->event.attachments = NULL;
-    builder->event.attachment_count = 0;
+    builder->event = *event;
+    builder_detach_all(builder);
     for (size_t i = 0; i < event->attachment_count; i++) {
         const struct attachment *old = &event->attachments[i];
         struct attachment *copy =

@@ -1,7 +1,9 @@
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include "stctrace/version.h"
+#include "tracer/cli/front.h"
 #include "tracer/cli/outputs.h"
 
 /* The message may quote a file name, which must not break the line or drive the terminal. */
@@ -15,18 +17,6 @@ static void print_failure(const struct failure *failure)
     fprintf(stderr, "stctrace: %.*s\n", (int)(end - line), line);
 }
 
-/* Ends the way the program did, but leaves no core file to overwrite the program's. */
-static void die_of(int signal_number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal_number);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    signal(signal_number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(signal_number);
-}
-
 static bool replay(const struct options *options, struct sink *sink, struct failure *failure)
 {
     signal(SIGXFSZ, SIG_IGN);
@@ -34,37 +24,53 @@ static bool replay(const struct options *options, struct sink *sink, struct fail
     return sink->finish(sink, failure) && replayed;
 }
 
-static bool run(int argc, char **argv, struct live_outcome *outcome, struct failure *failure)
+/* Otherwise a file of ours could take the number, and be written to as if it were the stream. */
+static void reserve_standard_descriptors(void)
 {
-    static struct options options;
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool run(struct options *options, const char *program, struct live_outcome *outcome,
+                struct failure *failure)
+{
     static struct outputs outputs;
-    if (!options_parse(&options, argc, argv, failure))
-        return false;
-    if (options.help || options.version) {
-        if (options.help)
+    if (options->help || options->version) {
+        if (options->help)
             options_print_help(stdout);
         else
             puts("stctrace " STCTRACE_VERSION);
         return fflush(stdout) == 0 || FAIL(failure, "cannot write to standard output: %m");
     }
-    if (!outputs_open(&outputs, &options, argv[0], failure))
+    reserve_standard_descriptors();
+    struct live_options *live = &options->live;
+    if ((live->command || live->attach_filter) && !front_split(live, failure))
         return false;
-    if (options.replaying)
-        return replay(&options, &outputs.sink, failure);
-    return live_run(&options.live, &outputs.sink, outcome, failure);
+    if (!outputs_open(&outputs, options, program, failure))
+        return false;
+    if (options->replaying)
+        return replay(options, &outputs.sink, failure);
+    return live_run(live, &outputs.sink, outcome, failure);
 }
 
 int main(int argc, char **argv)
 {
+    static struct options options;
     struct live_outcome outcome = {0};
     struct failure failure = {0};
-    if (!run(argc, argv, &outcome, &failure)) {
+    if (!options_parse(&options, argc, argv, &failure) ||
+        !run(&options, argv[0], &outcome, &failure)) {
         print_failure(&failure);
-        return outcome.exit_status == 126 || outcome.exit_status == 127 ? outcome.exit_status : 1;
+        outcome.exit_status = outcome.exit_status ? outcome.exit_status : 1;
+        outcome.fatal_signal = 0;
     }
-    if (outcome.fatal_signal) {
-        die_of(outcome.fatal_signal);
-        return 128 + outcome.fatal_signal;
+    if (outcome.lingering) {
+        front_release(&options.live.front, &outcome);
+        live_linger(outcome.lingering);
+        return 0;
     }
-    return outcome.exit_status;
+    return end_like(&outcome);
 }

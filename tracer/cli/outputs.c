@@ -129,8 +129,12 @@ bool outputs_open(struct outputs *outputs, struct options *options, const char *
 {
     *outputs = (struct outputs){.sink = {gather_needs, fan_out, flush_all, finish_all}};
     choose_default(outputs, options, program);
-    if (open_members(outputs, options, failure))
+    if (open_members(outputs, options, failure)) {
+        size_t listing_members = 1 + (size_t)listing_wants_lookup(&options->listing);
+        options->live.first_tasks_only = options->listing.asked_for && !options->listing.follow &&
+                                         outputs->count == listing_members;
         return true;
+    }
     finish_all(&outputs->sink, failure);
     return false;
 }

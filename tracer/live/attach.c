@@ -1,0 +1,123 @@
+#include "tracer/live/attach.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "tracer/live/descriptors.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/image.h"
+#include "tracer/live/lifecycle.h"
+#include "tracer/live/procfs.h"
+#include "tracer/live/seize.h"
+#include "tracer/live/spawn.h"
+#include "tracer/live/stop.h"
+
+/* A task in a vfork or an uninterruptible sleep may take any time to stop. */
+#define STOP_PATIENCE (500 * MILLISECOND)
+
+/* Returns 0 also if the thread is past tracing, or is a new one that we have already. */
+static int seize_thread(struct tracer *tracer, pid_t tid, struct number_list *seized)
+{
+    if (seize(tracer, tid)) {
+        task_add(tracer, tid);
+        ARRAY_PUSH(*seized, tid);
+        return 0;
+    }
+    int error = errno;
+    char state = proc_state(tid);
+    bool harmless = !state || state == 'Z' || state == 'X' ||
+                    (pid_t)proc_status(tid, "TracerPid", 10) == getpid();
+    return harmless ? 0 : error;
+}
+
+/* A thread that is not yet seized can start others, so look again until nothing is new. */
+static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *seized,
+                          struct failure *failure)
+{
+    pid_t leader = (pid_t)proc_status(pid, "Tgid", 10);
+    int error = leader ? 0 : ESRCH;
+    bool traced = false;
+    for (size_t before = SIZE_MAX; !error && before != seized->count;) {
+        struct number_list threads;
+        before = seized->count;
+        proc_list(leader, "task", &threads);
+        for (size_t i = 0; i < threads.count && !error; i++) {
+            if (!task_by_tid(tracer, threads.items[i]))
+                error = seize_thread(tracer, threads.items[i], seized);
+            traced |= task_by_tid(tracer, threads.items[i]) != NULL;
+            if (tracer->options->first_tasks_only && !tracer->filter.size)
+                break;
+        }
+        free(threads.items);
+    }
+    if (error || !traced)
+        explain_refusal(pid, error ? error : EPERM, failure);
+    return !error && traced;
+}
+
+/* Offsets hold still only once the threads do. */
+static void stop_all(struct tracer *tracer)
+{
+    MAP_FOR_EACH (entry, &tracer->tasks)
+        stop_request(entry->value);
+    int64_t deadline = tracer_now(tracer) + STOP_PATIENCE;
+    while (waiter_collect(&tracer->waiter) < tracer->tasks.count && tracer_now(tracer) < deadline)
+        signals_wait(&tracer->signals, 0, MILLISECOND);
+}
+
+static void describe_resources(struct tracer *tracer, struct task *task)
+{
+    if (task->space->users == 1)
+        image_send_mappings(tracer, task, true);
+    struct number_list open;
+    if (task->descriptors->users > 1 || !proc_list(task->tid, "fd", &open))
+        return;
+    for (size_t i = 0; i < open.count; i++)
+        descriptors_require(tracer, task, open.items[i]);
+    free(open.items);
+}
+
+static void start_trace(struct tracer *tracer, const struct number_list *seized)
+{
+    struct buffer command = {0};
+    image_read_command(seized->items[0], &command);
+    emit_start(tracer, SOURCE_ATTACH, &command, tracer_now(tracer));
+    buffer_free(&command);
+    for (size_t i = 0; i < seized->count; i++) {
+        struct task *task = task_by_tid(tracer, seized->items[i]);
+        spawn_adopt(tracer, task);
+        if (tracer->needs.analysed_calls)
+            describe_resources(tracer, task);
+    }
+}
+
+/* Nothing is interrupted until all are seized, so a refusal disturbs no process. */
+bool attach_all(struct tracer *tracer, struct failure *failure)
+{
+    struct number_list seized = {0};
+    bool attached = true;
+    for (size_t i = 0; i < tracer->options->pids.count && attached; i++)
+        attached = seize_process(tracer, tracer->options->pids.items[i], &seized, failure);
+    if (attached && seized.count) {
+        stop_all(tracer);
+        start_trace(tracer, &seized);
+    }
+    free(seized.items);
+    return attached;
+}
+
+void detach_begin(struct tracer *tracer)
+{
+    ARRAY(struct task *) zombies = {0};
+    tracer->phase = TRACER_DETACHING;
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *task = entry->value;
+        stop_request(task);
+        /* A leader that has exited before its threads never stops again. */
+        if (task->exiting && task->process->running_threads > 0)
+            ARRAY_PUSH(zombies, task);
+    }
+    for (size_t i = 0; i < zombies.count; i++)
+        lifecycle_on_detached(tracer, zombies.items[i]);
+    free(zombies.items);
+}

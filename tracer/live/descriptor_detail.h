@@ -1,0 +1,7 @@
+/* What -yy adds to a descriptor's name. */
+#pragma once
+
+#include "tracer/live/identity.h"
+
+/* Attaches ATTACH_DETAIL if this kind of file has any. The task is stopped. */
+void attach_descriptor_detail(const struct task *task, int fd, struct place place);

@@ -1,0 +1,116 @@
+#include "tracer/live/dispatch.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/live/calls.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/lifecycle.h"
+#include "tracer/live/spawn.h"
+#include "tracer/live/waits.h"
+
+static void on_signal(struct tracer *tracer, struct task *task, int signal)
+{
+    siginfo_t info;
+    if (ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) != 0 ||
+        fastpath_absorb_trap(task, &info)) {
+        stop_resume(tracer, task, 0);
+        return;
+    }
+    fastpath_evict(tracer, task);
+    waits_on_wake(tracer, task, signal);
+    stop_resume(tracer, task, signal);
+
+    emit_begin(tracer, EVENT_SIGNAL, task)->signal.number = signal;
+    builder_attach(&tracer->scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
+    emit_send(tracer);
+}
+
+static void on_group_stop(struct tracer *tracer, struct task *task, int signal)
+{
+    fastpath_evict(tracer, task);
+    waits_on_group_stop(task);
+    if (!task->listening) {
+        struct event *event = emit_begin(tracer, EVENT_SIGNAL, task);
+        event->signal.number = signal;
+        event->signal.group_stop = true;
+        emit_send(tracer);
+    }
+    stop_listen(tracer, task);
+    if (task->process->pid == tracer->root)
+        signals_mirror_stop(&tracer->signals, true);
+}
+
+static void on_trap(struct tracer *tracer, struct task *task)
+{
+    if (task->listening && task->process->pid == tracer->root)
+        signals_mirror_stop(&tracer->signals, false);
+    fastpath_evict(tracer, task);
+    waits_on_wake(tracer, task, 0);
+    stop_resume(tracer, task, 0);
+}
+
+static void handle(struct tracer *tracer, struct task *task, struct wait_report report, int64_t now)
+{
+    struct stop stop;
+    stop_classify(task->tid, report.status, &stop);
+    stop.time = now;
+    stop.system_time = report.system_time;
+    task->stopped = true;
+    if (task->newborn)
+        spawn_on_first_stop(tracer, task);
+
+    switch (stop.kind) {
+    case STOP_GONE:
+        lifecycle_on_gone(tracer, task, report.status);
+        return;
+    case STOP_DYING:
+        task->stopped = false; /* Its exit stop or its death is reported next. */
+        return;
+    case STOP_ENTRY:
+    case STOP_FILTER:
+        calls_on_entry(tracer, task, &stop);
+        break;
+    case STOP_EXIT:
+        calls_on_exit(tracer, task, &stop);
+        break;
+    case STOP_SPAWN:
+        spawn_on_event(tracer, task, stop.other_tid);
+        stop_resume(tracer, task, 0);
+        break;
+    case STOP_EXEC:
+        task = lifecycle_on_exec(tracer, task, stop.other_tid);
+        stop_resume(tracer, task, 0);
+        break;
+    case STOP_EXITING:
+        lifecycle_on_exiting(tracer, task);
+        stop_resume(tracer, task, 0);
+        break;
+    case STOP_SIGNAL:
+        on_signal(tracer, task, stop.signal);
+        break;
+    case STOP_GROUP:
+        on_group_stop(tracer, task, stop.signal);
+        break;
+    case STOP_TRAP:
+        on_trap(tracer, task);
+        break;
+    }
+    if (task->stopped && tracer->phase == TRACER_DETACHING)
+        lifecycle_on_detached(tracer, task);
+}
+
+int64_t dispatch(struct tracer *tracer, struct wait_report report)
+{
+    int64_t now = tracer_now(tracer);
+    struct task *task = task_by_tid(tracer, report.tid);
+    tracer->overhead.stops += WIFSTOPPED(report.status);
+    fastpath_drain(tracer, task);
+    if (task && (!task->held || !WIFSTOPPED(report.status)))
+        handle(tracer, task, report, now);
+    else if (WIFSTOPPED(report.status))
+        spawn_hold(tracer, report.tid, report.status);
+    spawn_adopt_orphans(tracer);
+    return now;
+}

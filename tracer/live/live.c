@@ -1,0 +1,194 @@
+#include "tracer/live/live.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/live/attach.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/filter.h"
+#include "tracer/live/launch.h"
+#include "tracer/live/lifecycle.h"
+#include "tracer/live/loop.h"
+#include "tracer/live/procfs.h"
+#include "tracer/sample/sampler.h"
+#include "tracer/stack/stacks.h"
+
+static size_t count_calls(const struct call_set *set)
+{
+    size_t count = 0;
+    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++)
+        count += call_set_has(set, call);
+    return count;
+}
+
+static bool prepare(struct tracer *tracer, struct failure *failure)
+{
+    const struct live_options *options = tracer->options;
+    if (count_calls(&tracer->needs.stacks) > 0)
+        tracer->stacks = stacks_create();
+    if (tracer->needs.samples)
+        tracer->sampler = sampler_create(tracer->sink);
+    if (options->no_seccomp || (!options->command && !options->attach_filter))
+        return true;
+    if (!options->no_patch && !tracer->stacks)
+        tracer->fastpath = fastpath_create(&tracer->needs);
+    /* A filter that spares no call would only add its side effects. */
+    if (count_calls(&tracer->needs.calls) == CALL_COUNT && !tracer->fastpath)
+        return true;
+    return filter_build(tracer, failure);
+}
+
+static void point_at_null(int fd)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null >= 0) {
+        dup2(null, fd);
+        close(null);
+    }
+}
+
+/* Whoever reads from the command has to see the end of the file when the command closes it. */
+static void drop_inherited_descriptors(void)
+{
+    struct number_list open;
+    proc_list(getpid(), "fd", &open);
+    for (size_t i = 0; i < open.count; i++) {
+        int fd = open.items[i];
+        if (fd < STDERR_FILENO)
+            point_at_null(fd);
+        else if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    free(open.items);
+}
+
+/* There is a descriptor for each address space. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static bool start(struct tracer *tracer, struct failure *failure)
+{
+    const struct live_options *options = tracer->options;
+    if (!prepare(tracer, failure) ||
+        !signals_take_over(&tracer->signals, options->front, options->front.pid != 0, failure))
+        return false;
+    if (options->command && !launch(tracer))
+        return false;
+    if (options->command)
+        drop_inherited_descriptors();
+    raise_descriptor_limit();
+    return options->command || attach_all(tracer, failure);
+}
+
+static void end_trace(struct tracer *tracer)
+{
+    fastpath_drain(tracer, NULL);
+    size_t processes = 0;
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *task = entry->value;
+        processes += !task->held && task->tid == task->process->pid;
+        lifecycle_send_detached(tracer, task);
+    }
+    if (processes && tracer->filter.size)
+        emit_warning(tracer,
+                     "%zu process%s still running, and no longer counted; the filter cannot be "
+                     "removed, so process %d stays in the background to let the calls through, "
+                     "and killing it kills what is left",
+                     processes, processes == 1 ? " is" : "es are", getpid());
+    emit_end(tracer);
+}
+
+static void ignore_event(struct sink *sink, const struct event *event)
+{
+    (void)sink, (void)event;
+}
+
+static void stop_recording(struct tracer *tracer)
+{
+    static struct sink nowhere = {.event = ignore_event};
+    if (tracer->sampler)
+        sampler_destroy(tracer->sampler);
+    tracer->sampler = NULL;
+    tracer->sink = &nowhere;
+    tracer->needs = (struct needs){0};
+    tracer->phase = TRACER_LINGERING;
+}
+
+static void free_tracer(struct tracer *tracer)
+{
+    while (tracer->tasks.count)
+        task_free(tracer, map_next(&tracer->tasks, NULL)->value);
+    if (tracer->stacks)
+        stacks_destroy(tracer->stacks);
+    fastpath_destroy(tracer->fastpath);
+    map_free(&tracer->tasks);
+    map_free(&tracer->warnings_given);
+    map_free(&tracer->filesystems);
+    buffer_free(&tracer->filter);
+    builder_free(&tracer->scratch);
+    waiter_free(&tracer->waiter);
+    free(tracer);
+}
+
+static void note_outcome(const struct tracer *tracer, struct live_outcome *outcome,
+                         struct failure *failure)
+{
+    if (tracer->launch_report && failed(&tracer->launch_report->failure)) {
+        failure_set(failure, "%s", tracer->launch_report->failure.message);
+        outcome->exit_status = tracer->launch_report->exit_status;
+    } else if (WIFSIGNALED(tracer->root_status)) {
+        outcome->fatal_signal = WTERMSIG(tracer->root_status);
+    } else {
+        outcome->exit_status = WEXITSTATUS(tracer->root_status);
+    }
+}
+
+bool live_run(const struct live_options *options, struct sink *sink, struct live_outcome *outcome,
+              struct failure *failure)
+{
+    struct tracer *tracer = allocate(1, sizeof *tracer);
+    tracer->options = options;
+    tracer->sink = sink;
+    tracer->clock_origin = clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
+    tracer->next_timeout = INT64_MAX;
+    sink->needs(sink, &tracer->needs);
+    waiter_init(&tracer->waiter, tracer->needs.cpu_times);
+
+    if (start(tracer, failure))
+        loop_run(tracer);
+    bool traced = tracer->phase != TRACER_STARTING;
+    if (traced)
+        end_trace(tracer);
+    note_outcome(tracer, outcome, failure);
+    stop_recording(tracer);
+    if (traced && tracer->filter.size && !tracer->waiter.no_tracees)
+        outcome->lingering = tracer;
+    else
+        free_tracer(tracer);
+
+    if (sink->finish(sink, failure))
+        return !failed(failure);
+    outcome->exit_status = traced ? 1 : outcome->exit_status;
+    return false;
+}
+
+void live_linger(struct tracer *tracer)
+{
+    tracer->signals.front.pid = 0;
+    setsid();
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        point_at_null(fd);
+    if (chdir("/") == 0)
+        malloc_trim(0);
+    loop_run(tracer);
+    free_tracer(tracer);
+}

@@ -1,0 +1,45 @@
+/* Reading /proc. Everything here can fail: the task may be gone, or not ours to look at. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "stctrace/buffer.h"
+
+struct proc_path {
+    char text[64];
+};
+
+struct proc_path proc_path(pid_t tid, const char *name);
+struct proc_path proc_numbered_path(pid_t tid, const char *folder, int number);
+
+/* Replaces the buffer's content, and ends it with a NUL. */
+bool procfs_read(const char *path, struct buffer *content);
+
+/* The text after "NAME:" and its blanks, in a file like status or fdinfo; NULL if absent. */
+const char *procfs_field(const struct buffer *content, const char *name);
+uint64_t proc_number(const struct buffer *content, const char *name, int base);
+
+/* One field of /proc/TID/status; 0 if it cannot be read. */
+uint64_t proc_status(pid_t tid, const char *name, int base);
+
+/* The letter of the task's state; 0 if it is gone. */
+char proc_state(pid_t tid);
+
+struct number_list {
+    int *items;
+    size_t count, capacity;
+};
+
+/* The numeric entries of a folder such as "task" or "fd". The caller frees the items. */
+bool proc_list(pid_t pid, const char *folder, struct number_list *numbers);
+
+struct proc_mapping {
+    uint64_t start, end, offset, device, inode;
+    int protection;
+    bool shared;
+    const char *name; /* Empty if it has none. */
+};
+
+/* Steps through the text of a maps file, which it cuts into lines. */
+bool procfs_next_mapping(char **cursor, struct proc_mapping *mapping);

@@ -1,0 +1,196 @@
+#include "tracer/live/spawn.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/kcmp.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/live/descriptors.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/image.h"
+#include "tracer/live/memory.h"
+#include "tracer/live/procfs.h"
+#include "tracer/live/registers.h"
+
+static void write_clone_flags(struct task *task, const struct edited_clone *edit, uint64_t flags)
+{
+    struct registers registers;
+    if (edit->address) {
+        memory_write(task, edit->address, &flags, sizeof flags);
+    } else if (registers_get(task->tid, &registers)) {
+        registers_set_argument(&registers, edit->abi, 0, flags);
+        registers_set(task->tid, &registers);
+    }
+}
+
+static void restore_clone_flags(struct task *task)
+{
+    if (task->edited_clone.edited)
+        write_clone_flags(task, &task->edited_clone, task->edited_clone.original);
+    task->edited_clone.edited = false;
+}
+
+void spawn_on_entry(struct tracer *tracer, struct task *task)
+{
+    const struct event *call = &task->call.event;
+    uint64_t address = (uint64_t)event_value(call, ROLE_FLAGS_POINTER, 0);
+    uint64_t flags = (uint64_t)event_value(call, ROLE_FLAGS, 0);
+    if (address)
+        memory_read(task, address, &flags, sizeof flags);
+    task->clone_flags = call->call == CALL_vfork ? CLONE_VM | CLONE_VFORK : flags;
+    task->awaiting_exit = task->spawning = true;
+    tracer->spawns_in_progress++;
+
+    /* An untraced child would keep the filter, and its calls would fail for want of a tracer. */
+    if ((flags & CLONE_UNTRACED) && tracer->filter.size) {
+        task->edited_clone = (struct edited_clone){true, call->abi, flags, address};
+        write_clone_flags(task, &task->edited_clone, flags & ~(uint64_t)CLONE_UNTRACED);
+    }
+}
+
+void spawn_on_exit(struct tracer *tracer, struct task *task)
+{
+    tracer->spawns_in_progress -= task->spawning;
+    task->spawning = false;
+    restore_clone_flags(task);
+}
+
+static bool shares(pid_t first, pid_t second, enum kcmp_type what, bool otherwise)
+{
+    long order = syscall(SYS_kcmp, first, second, what, 0, 0);
+    return order < 0 ? otherwise : order == 0;
+}
+
+/* For a clone whose flags were not seen. */
+static uint64_t flags_from_kernel(const struct task *creator, pid_t child)
+{
+    bool thread = (pid_t)proc_status(child, "Tgid", 10) == creator->process->pid;
+    uint64_t flags = thread ? CLONE_THREAD | CLONE_SIGHAND : 0;
+    flags |= shares(creator->tid, child, KCMP_VM, thread) ? CLONE_VM : 0;
+    flags |= shares(creator->tid, child, KCMP_FILES, thread) ? CLONE_FILES : 0;
+    flags |= shares(creator->tid, child, KCMP_FS, thread) ? CLONE_FS : 0;
+    return flags;
+}
+
+static void give_birth(struct tracer *tracer, struct task *child, struct task *creator,
+                       uint64_t flags)
+{
+    task_inherit(tracer, child, creator, flags);
+    if ((flags & CLONE_FILES) && !(flags & CLONE_VM)) {
+        child->descriptors->spans_spaces = true;
+        fastpath_shut_down(tracer, creator);
+        child->descriptors->gate = NULL;
+    }
+    struct event *event = emit_begin(tracer, EVENT_TASK, child);
+    event->task.creator_tid = creator->tid;
+    event->task.clone_flags = flags;
+    if (!(flags & CLONE_THREAD))
+        event->task.parent_pid = flags & CLONE_PARENT ? (int64_t)proc_status(child->tid, "PPid", 10)
+                                                      : creator->process->pid;
+    emit_send(tracer);
+}
+
+static void release(struct tracer *tracer, struct task *task)
+{
+    if (task->held_status)
+        waiter_put_back(&tracer->waiter, task->tid, task->held_status);
+    task->held_status = 0;
+}
+
+/* It can be killed and reaped before its creator's event is handled. */
+static bool is_still_traced(const struct tracer *tracer, pid_t tid)
+{
+    siginfo_t info;
+    return waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 ||
+           waiter_has(&tracer->waiter, tid);
+}
+
+void spawn_on_event(struct tracer *tracer, struct task *creator, pid_t child_tid)
+{
+    struct task *child = task_by_tid(tracer, child_tid);
+    if (!child && is_still_traced(tracer, child_tid))
+        child = task_add(tracer, child_tid);
+    if (child && child->held) {
+        /* A process that hides its memory hides the flags of clone3 as well. */
+        bool seen =
+            creator->spawning && (creator->clone_flags || creator->call.event.call != CALL_clone3);
+        give_birth(tracer, child, creator,
+                   seen ? creator->clone_flags : flags_from_kernel(creator, child_tid));
+        child->edited_clone = creator->edited_clone;
+        child->newborn = true;
+        release(tracer, child);
+    }
+    spawn_on_exit(tracer, creator);
+}
+
+void spawn_hold(struct tracer *tracer, pid_t tid, int status)
+{
+    struct task *task = task_by_tid(tracer, tid);
+    (task ? task : task_add(tracer, tid))->held_status = status;
+}
+
+void spawn_on_first_stop(struct tracer *tracer, struct task *task)
+{
+    task->newborn = false;
+    /* Flags in shared memory were restored by the creator, and may have been reused since. */
+    if (task->edited_clone.address && task->space->users > 1)
+        task->edited_clone.edited = false;
+    restore_clone_flags(task);
+    fastpath_on_new_task(tracer, task);
+}
+
+void spawn_send_first_task(struct tracer *tracer, struct task *task, int64_t time)
+{
+    struct event *event = emit_begin(tracer, EVENT_TASK, task);
+    event->time = time;
+    event->task.parent_pid = (int64_t)proc_status(task->tid, "PPid", 10);
+    image_attach_command(&tracer->scratch, task->tid);
+    image_attach_link(&tracer->scratch, SLOT_CWD, task->tid, "cwd");
+    emit_send(tracer);
+}
+
+static struct task *find_sibling(const struct tracer *tracer, pid_t pid)
+{
+    struct task *leader = task_by_tid(tracer, pid);
+    if (leader && !leader->held)
+        return leader;
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *task = entry->value;
+        if (!task->held && task->process->pid == pid)
+            return task;
+    }
+    return NULL;
+}
+
+void spawn_adopt(struct tracer *tracer, struct task *task)
+{
+    pid_t pid = (pid_t)proc_status(task->tid, "Tgid", 10);
+    struct task *sibling = pid == task->tid ? NULL : find_sibling(tracer, pid);
+    if (sibling) {
+        give_birth(tracer, task, sibling, flags_from_kernel(sibling, task->tid) | CLONE_VM);
+    } else {
+        task_stand_alone(tracer, task, pid ? pid : task->tid);
+        memory_open(task);
+        spawn_send_first_task(tracer, task, tracer_now(tracer));
+    }
+    task->newborn = true;
+    release(tracer, task);
+}
+
+void spawn_adopt_orphans(struct tracer *tracer)
+{
+    if (!tracer->held_tasks || tracer->spawns_in_progress)
+        return;
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *task = entry->value;
+        if (task->held) {
+            spawn_adopt(tracer, task);
+            /* What it inherited is not known: it may have a sandbox, or patches. */
+            task->process->sandboxed = true;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+#include "tracer/live/watch.h"
+
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/memory.h"
+#include "tracer/stack/stacks.h"
+
+static bool prints_calls(const struct needs *needs)
+{
+    static const struct call_set none;
+    return memcmp(&needs->calls, &none, sizeof none) != 0;
+}
+
+static void on_sandbox(struct tracer *tracer, struct task *task)
+{
+    task->process->sandboxed = true;
+    fastpath_shut_down(tracer, task);
+}
+
+/*
+ * Most answers of the program's filter outrank ours. Such a call does not run, so the analysis
+ * loses nothing, unless a listener lets it go on.
+ */
+static void on_own_filter(struct tracer *tracer, struct task *task, uint64_t program,
+                          uint64_t flags)
+{
+    if (!program) /* Only a test of what the kernel supports. */
+        return;
+    on_sandbox(tracer, task);
+    if (prints_calls(&tracer->needs) || (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER))
+        task->process->filter_hidden = true;
+}
+
+static void on_strict_mode(struct tracer *tracer, const struct task *task)
+{
+    if (task->filtered)
+        emit_warning(tracer,
+                     "process %d asked for seccomp's strict mode, which fails under a filter; use "
+                     "--no-seccomp",
+                     task->process->pid);
+}
+
+static void on_prctl(struct tracer *tracer, struct task *task, const uint64_t *args)
+{
+    if (args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_FILTER)
+        on_own_filter(tracer, task, args[2], 0);
+    else if (args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_STRICT)
+        on_strict_mode(tracer, task);
+    else if (args[0] == PR_SET_TSC || args[0] == PR_SET_SYSCALL_USER_DISPATCH)
+        on_sandbox(tracer, task);
+    else if (args[0] == PR_SET_DUMPABLE)
+        memory_open(task);
+}
+
+static void on_mapping_call(struct tracer *tracer, struct task *task)
+{
+    const struct event *call = &task->call.event;
+    enum operation operation = syscall_row(call->call)->operation;
+    int64_t flags = event_value(call, ROLE_FLAGS, 0);
+    if (operation != OP_MAP || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)))
+        fastpath_vacate(tracer, task, call->args[0], call->args[1]);
+    if (operation == OP_REMAP && (flags & MREMAP_FIXED))
+        fastpath_vacate(tracer, task, call->args[4], call->args[2]);
+    task->awaiting_exit |= task->space->stack != NULL;
+}
+
+static bool is_mapping_call(const struct event *call)
+{
+    enum operation operation = syscall_row(call->call)->operation;
+    return operation == OP_MAP || operation == OP_UNMAP || operation == OP_REMAP;
+}
+
+void watch_entry(struct tracer *tracer, struct task *task)
+{
+    const struct event *call = &task->call.event;
+    const uint64_t *args = call->args;
+    if (tracer->phase == TRACER_STARTING)
+        return;
+    if (is_mapping_call(call))
+        on_mapping_call(tracer, task);
+    else if (call->call == CALL_seccomp && args[0] == SECCOMP_SET_MODE_FILTER)
+        on_own_filter(tracer, task, args[2], args[1]);
+    else if (call->call == CALL_seccomp && args[0] == SECCOMP_SET_MODE_STRICT && args[1] == 0)
+        on_strict_mode(tracer, task);
+    else if (call->call == CALL_prctl)
+        on_prctl(tracer, task, args);
+    else if (call->call == CALL_arch_prctl)
+        fastpath_on_arch_prctl(tracer, task);
+    else if ((call->call == CALL_mprotect || call->call == CALL_pkey_mprotect) &&
+             (args[2] & PROT_WRITE))
+        fastpath_vacate(tracer, task, args[0], args[1]);
+}
+
+void watch_exit(struct task *task, int64_t result)
+{
+    const struct event *call = &task->call.event;
+    if (!task->space->stack || !is_mapping_call(call) || result_is_error(result))
+        return;
+    enum operation operation = syscall_row(call->call)->operation;
+    if (operation != OP_MAP)
+        stack_space_changed(task->space->stack, call->args[0], call->args[1]);
+    if (operation != OP_UNMAP)
+        stack_space_changed(task->space->stack, (uint64_t)result,
+                            call->args[operation == OP_MAP ? 1 : 2]);
+}
