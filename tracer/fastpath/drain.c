@@ -1,0 +1,226 @@
+/*
+ * Turning the lanes' records into the events that stops would have given.
+ *
+ * Lanes are merged by time stamp, up to a horizon that is read before their heads. A record is
+ * published before its task can tell another anything, so whatever led to a record below the
+ * horizon is visible too: a close always comes before the open that reuses its number.
+ */
+#include <errno.h>
+
+#include "tracer/fastpath/evidence.h"
+#include "tracer/fastpath/state.h"
+#include "tracer/live/calls.h"
+#include "tracer/live/capture.h"
+#include "tracer/live/decode.h"
+#include "tracer/live/descriptors.h"
+#include "tracer/live/emit.h"
+#include "tracer/live/memory.h"
+
+#define BUSY_POLL_PERIOD MILLISECOND
+#define IDLE_POLL_PERIOD (64 * MILLISECOND)
+
+static const void *record_at(const struct lane *lane, uint64_t position)
+{
+    return lane->shared->ring + position % RING_SIZE;
+}
+
+/* The copy that it leaves in `header` is the one to trust. */
+static bool read_header(const struct lane *lane, uint64_t position, struct record *header)
+{
+    *header = *(const volatile struct record *)record_at(lane, position);
+    if (header->size % 8 || header->size > lane->head - position)
+        return false;
+    if (header->number == EXIT_MARK)
+        return header->size >= EXIT_SIZE && header->size <= MAX_CALL_RECORDS - ENTRY_SIZE;
+    return header->size == ENTRY_SIZE && header->number < RULE_COUNT;
+}
+
+static void give_up_on(struct tracer *tracer, struct lane *lane)
+{
+    lane->damaged = true;
+    lane->shared->enabled = false;
+    calls_abandon(tracer, lane->task, 0);
+    emit_warning(tracer,
+                 "process %d overwrote the memory in which its calls are logged, so some are "
+                 "missing; use --no-patch",
+                 lane->task->process->pid);
+}
+
+/* Returns whether the lane has a record that is due, in lane->next. */
+static bool peek(struct tracer *tracer, struct lane *lane, uint64_t horizon)
+{
+    if (lane->damaged || lane->tail == lane->head)
+        return false;
+    if (lane->head - lane->tail <= RING_SIZE && read_header(lane, lane->tail, &lane->next))
+        return lane->next.stamp < horizon;
+    give_up_on(tracer, lane);
+    return false;
+}
+
+static int64_t time_of(const struct tracer *tracer, uint64_t stamp)
+{
+    return stamp_to_time(&tracer->fastpath->clock, stamp) + tracer->clock_origin;
+}
+
+static const struct rule *rule_of(const struct tracer *tracer, const struct event *call)
+{
+    return &tracer->fastpath->rules[call->number];
+}
+
+static bool has_things_to_capture(const struct tracer *tracer, const struct event *call)
+{
+    return (rule_of(tracer, call)->flags & RULE_HAS_EXTRAS) ||
+           call_set_has(&tracer->needs.contents, call->call);
+}
+
+static void capture_entry_from(struct tracer *tracer, struct task *task, struct evidence *evidence)
+{
+    struct memory_reader memory = evidence_reader(evidence, PHASE_ENTRY);
+    builder_detach_all(&task->call);
+    capture_entry(tracer, task, &memory);
+}
+
+/* The stub copies what pointers lead to only after the call, so look ahead for that. */
+static void capture_logged_entry(struct tracer *tracer, struct lane *lane)
+{
+    struct task *task = lane->task;
+    struct evidence evidence = evidence_in_task(task, rule_of(tracer, &task->call.event), 0);
+    struct record exit;
+    lane->captured_blind = !(lane->tail != lane->head && read_header(lane, lane->tail, &exit) &&
+                             exit.number == EXIT_MARK);
+    if (!lane->captured_blind)
+        evidence_from_record(&evidence, record_at(lane, lane->tail), exit.size);
+    capture_entry_from(tracer, task, &evidence);
+}
+
+static void on_entry(struct tracer *tracer, struct lane *lane, const struct entry_record *record)
+{
+    struct task *task = lane->task;
+    struct raw_call raw = {.abi = ABI_X86_64, .number = lane->next.number, .ip = record->ip};
+    memcpy(raw.registers, record->arguments, sizeof raw.registers);
+    if (task->call_open || !(tracer->fastpath->rules[raw.number].flags & RULE_ENABLED)) {
+        give_up_on(tracer, lane);
+        return;
+    }
+    struct event *call = decode_call(task, &raw);
+    call->flags |= CALL_UNSTOPPED;
+    lane->captured_blind = false;
+    if (has_things_to_capture(tracer, call))
+        capture_logged_entry(tracer, lane);
+    if (call_is_modelled(tracer, call))
+        descriptors_before_call(tracer, task);
+    emit_open_call(tracer, task, time_of(tracer, lane->next.stamp));
+}
+
+static void finish(struct tracer *tracer, struct lane *lane, struct evidence *evidence, int64_t now)
+{
+    struct task *task = lane->task;
+    struct event *call = &task->call.event;
+    if (lane->captured_blind)
+        capture_entry_from(tracer, task, evidence);
+    call_set_result(call, evidence->result, now);
+    if (has_things_to_capture(tracer, call)) {
+        struct memory_reader memory = evidence_reader(evidence, PHASE_EXIT);
+        struct file_identity identity;
+        struct found_file opened;
+        capture_exit(tracer, task, &memory,
+                     evidence_opened_file(evidence, &identity, &opened) ? &opened : NULL);
+    }
+    if (call_is_modelled(tracer, call))
+        descriptors_after_call(tracer, task);
+    emit_close_call(tracer, task);
+}
+
+static void on_exit_record(struct tracer *tracer, struct lane *lane,
+                           const struct exit_record *record)
+{
+    struct task *task = lane->task;
+    if (!task->call_open || !(task->call.event.flags & CALL_UNSTOPPED)) {
+        give_up_on(tracer, lane);
+        return;
+    }
+    struct evidence evidence = evidence_in_task(task, rule_of(tracer, &task->call.event), 0);
+    evidence_from_record(&evidence, record, lane->next.size);
+    finish(tracer, lane, &evidence, time_of(tracer, lane->next.stamp));
+}
+
+void drain_finish_evicted(struct tracer *tracer, struct lane *lane, int64_t result)
+{
+    struct task *task = lane->task;
+    if (task->exiting && (result_is_restart(result) || result == -EINTR)) {
+        calls_abandon(tracer, task, CALL_FRUITLESS);
+        return;
+    }
+    struct evidence evidence = evidence_in_task(task, rule_of(tracer, &task->call.event), result);
+    finish(tracer, lane, &evidence, tracer_now(tracer));
+}
+
+static void consume(struct tracer *tracer, struct lane *lane)
+{
+    const void *record = record_at(lane, lane->tail);
+    lane->tail += lane->next.size;
+    __builtin_prefetch(record_at(lane, lane->tail + 1024));
+    if (lane->next.number == EXIT_MARK)
+        on_exit_record(tracer, lane, record);
+    else
+        on_entry(tracer, lane, record);
+}
+
+/* A stopped task's records are all in the past, whatever their stamps claim. */
+static uint64_t horizon_of(const struct lane *lane, const struct task *stopped, uint64_t horizon)
+{
+    return lane->task == stopped ? UINT64_MAX : horizon;
+}
+
+static void merge(struct tracer *tracer, const struct task *stopped, uint64_t horizon)
+{
+    struct lane **ready = tracer->fastpath->ready.items;
+    for (size_t count = tracer->fastpath->ready.count; count > 0;) {
+        size_t first = 0;
+        for (size_t i = 1; i < count; i++)
+            first = ready[i]->next.stamp < ready[first]->next.stamp ? i : first;
+        struct lane *lane = ready[first];
+        consume(tracer, lane);
+        if (!peek(tracer, lane, horizon_of(lane, stopped, horizon))) {
+            atomic_store_explicit(&lane->shared->tail, lane->tail, memory_order_release);
+            ready[first] = ready[--count];
+        }
+    }
+}
+
+void fastpath_drain(struct tracer *tracer, const struct task *stopped)
+{
+    struct fastpath *fastpath = tracer->fastpath;
+    if (!fastpath || !fastpath->lanes.count)
+        return;
+    uint64_t horizon = stamp_now();
+    fastpath->ready.count = 0;
+    for (size_t i = 0; i < fastpath->lanes.count; i++) {
+        struct lane *lane = fastpath->lanes.items[i];
+        lane->head = atomic_load_explicit(&lane->shared->head, memory_order_acquire);
+        if (tracer->phase == TRACER_LINGERING)
+            lane->shared->tail = lane->tail = lane->head;
+        else if (peek(tracer, lane, horizon_of(lane, stopped, horizon)))
+            ARRAY_PUSH(fastpath->ready, lane);
+    }
+    if (!fastpath->ready.count)
+        return;
+    fastpath->logged_since_poll = true;
+    stamp_clock_update(&fastpath->clock);
+    merge(tracer, stopped, horizon);
+}
+
+/* A late poll costs only a stop: a task whose ring is full falls back to one. */
+int64_t fastpath_poll(struct tracer *tracer)
+{
+    struct fastpath *fastpath = tracer->fastpath;
+    if (!fastpath || !fastpath->lanes.count || tracer->phase == TRACER_LINGERING)
+        return INT64_MAX;
+    fastpath_drain(tracer, NULL);
+    if (fastpath->logged_since_poll || !fastpath->poll_period)
+        fastpath->poll_period = BUSY_POLL_PERIOD;
+    else if (fastpath->poll_period < IDLE_POLL_PERIOD)
+        fastpath->poll_period *= 2;
+    fastpath->logged_since_poll = false;
+    return fastpath->poll_period;
+}

@@ -1,0 +1,121 @@
+/* Writing a site's patch into a running program, and taking it out again. */
+#include <sys/mman.h>
+
+#include "tracer/fastpath/state.h"
+#include "tracer/live/memory.h"
+#include "tracer/live/procfs.h"
+#include "tracer/live/stop.h"
+
+struct site *site_by_trampoline(const struct fast_space *space, uint64_t address)
+{
+    for (size_t i = 0; i < space->sites.count; i++)
+        if (address - space->sites.items[i].trampoline < TRAMPOLINE_SIZE)
+            return &space->sites.items[i];
+    return NULL;
+}
+
+/* Generated code gets copied and rewritten, also through a second mapping of a nameless file. */
+static bool is_program_text(const struct proc_mapping *mapping)
+{
+    return mapping->protection == (PROT_READ | PROT_EXEC) && !mapping->shared &&
+           mapping->name[0] == '/' && strncmp(mapping->name, "/memfd:", 7) != 0 &&
+           strncmp(mapping->name, "/dev/", 5) != 0 && !strstr(mapping->name, " (deleted)");
+}
+
+static bool find_text(pid_t tid, uint64_t call, uint64_t *start, uint64_t *end)
+{
+    struct buffer maps = {0};
+    struct proc_mapping mapping;
+    bool found = false;
+    procfs_read(proc_path(tid, "maps").text, &maps);
+    for (char *cursor = maps.bytes; !found && procfs_next_mapping(&cursor, &mapping);)
+        found = mapping.start <= call && call < mapping.end;
+    if (found) {
+        *start = call - mapping.start > CODE_BEFORE ? call - CODE_BEFORE : mapping.start;
+        *end = mapping.end - call > CODE_AFTER ? call + CODE_AFTER : mapping.end;
+        found = is_program_text(&mapping);
+    }
+    buffer_free(&maps);
+    return found;
+}
+
+static void show_original(const struct code_change *change, uint8_t *bytes, uint64_t start,
+                          uint64_t end)
+{
+    for (uint64_t i = 0; i < change->size; i++)
+        if (change->address + i >= start && change->address + i < end)
+            bytes[change->address + i - start] = change->original[i];
+}
+
+bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct site *site)
+{
+    const struct fast_space *space = task->space->fast;
+    uint8_t bytes[CODE_BEFORE + CODE_AFTER];
+    uint64_t start, end;
+    if (!find_text(task->tid, call, &start, &end) ||
+        memory_read(task, start, bytes, end - start) != end - start)
+        return false;
+
+    ARRAY(uint64_t) pads = {0};
+    for (size_t i = 0; i < space->sites.count; i++) {
+        const struct site *other = &space->sites.items[i];
+        if (other->restored)
+            continue;
+        show_original(&other->entry, bytes, start, end);
+        show_original(&other->pad, bytes, start, end);
+        ARRAY_PUSH(pads, other->pad.address);
+    }
+    if (!tracer->fastpath->disassembler)
+        tracer->fastpath->disassembler = disassembler_create();
+    struct code_window window = {start, bytes, end - start, pads.items, pads.count};
+    bool planned = site_plan(tracer->fastpath->disassembler, &window, call, site);
+    free(pads.items);
+    return planned;
+}
+
+/*
+ * An interrupted task does not return to the program before it has stopped. Sleeping ones are left
+ * alone, since waking them can cut a write short; the breakpoint below covers them.
+ */
+static void halt_running_threads(struct tracer *tracer, const struct task *task)
+{
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        const struct task *other = entry->value;
+        if (other != task && other->space == task->space && !other->awaiting_exit &&
+            !other->exiting && proc_state(other->tid) == 'R')
+            stop_request(other);
+    }
+}
+
+/* No thread ever sees half an instruction: while its tail changes, its first byte is a trap. */
+static bool replace_instruction(struct tracer *tracer, struct task *task, uint64_t address,
+                                const uint8_t *bytes, size_t size)
+{
+    static const uint8_t breakpoint = 0xcc;
+    if (task->space->users == 1)
+        return memory_write(task, address, bytes, size);
+    halt_running_threads(tracer, task);
+    return memory_write(task, address, &breakpoint, 1) &&
+           memory_write(task, address + 1, bytes + 1, size - 1) &&
+           memory_write(task, address, bytes, 1);
+}
+
+bool patch_apply(struct tracer *tracer, struct task *task, const struct site *site)
+{
+    ARRAY_PUSH(task->space->fast->sites, *site);
+    return (!site->pad.size ||
+            memory_write(task, site->pad.address, site->pad.patched, site->pad.size)) &&
+           replace_instruction(tracer, task, site->entry.address, site->entry.patched,
+                               site->entry.size);
+}
+
+/* The padding keeps its jump: it is dead again, but a thread may be about to execute it. */
+void patch_restore(struct tracer *tracer, struct task *task, struct site *site)
+{
+    const struct code_change *entry = &site->entry;
+    uint8_t present[JUMP_SIZE];
+    if (!site->restored && memory_read(task, entry->address, present, entry->size) == entry->size &&
+        memcmp(present, entry->patched, entry->size) == 0)
+        replace_instruction(tracer, task, entry->address, entry->original, entry->size);
+    site->restored = true;
+}

@@ -1,0 +1,83 @@
+/* Getting out of the program's way. */
+#include "tracer/fastpath/state.h"
+#include "tracer/live/stop.h"
+
+/* A task in such a call has yet to make calls of the stub's own, or to ask the tracer. */
+static bool may_add_calls(const struct tracer *tracer, const struct lane *lane)
+{
+    const struct task *task = lane->task;
+    return lane->shared->busy &&
+           (!task->call_open ||
+            (tracer->fastpath->rules[task->call.event.number % RULE_COUNT].flags &
+             RULE_HAS_EXTRAS));
+}
+
+void fastpath_shut_down(struct tracer *tracer, struct task *task)
+{
+    if (!tracer->fastpath)
+        return;
+    if (!task->space->fast)
+        task->space->fast = allocate(1, sizeof(struct fast_space));
+    struct fast_space *space = task->space->fast;
+    space->shut_down = true;
+    for (int number = 1; number <= LANE_COUNT; number++)
+        if (space->lanes[number])
+            space->lanes[number]->shared->enabled = false;
+
+    /* Now an open call is one that is really under way, and no new one can follow it. */
+    fastpath_drain(tracer, NULL);
+    for (int number = 1; number <= LANE_COUNT; number++)
+        if (space->lanes[number] && may_add_calls(tracer, space->lanes[number]))
+            stop_request(space->lanes[number]->task);
+    for (size_t i = 0; i < space->sites.count; i++)
+        patch_restore(tracer, task, &space->sites.items[i]);
+}
+
+static bool overlaps(uint64_t start, uint64_t size, uint64_t address, uint64_t length)
+{
+    return size && length && (address - start < size || start - address < length);
+}
+
+static bool overlaps_our_memory(const struct fast_space *space, uint64_t address, uint64_t length)
+{
+    for (size_t i = 0; i < space->areas.count; i++)
+        if (overlaps(space->areas.items[i].start, AREA_SIZE, address, length))
+            return true;
+    return (space->stub_mapped && overlaps(STUB_BASE, STUB_END - STUB_BASE, address, length)) ||
+           (space->shared && overlaps(space->shared_address, SHARED_SIZE, address, length));
+}
+
+/* No task may return into our code, or be led there again, and we must write there no more. */
+static void abandon_memory(struct tracer *tracer, struct task *task)
+{
+    fastpath_shut_down(tracer, task);
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *other = entry->value;
+        if (other->space == task->space && other->lane)
+            other->lane->indexed = false;
+        if (other->space == task->space && other != task)
+            stop_request(other);
+    }
+    task->space->fast->abandoned = true;
+}
+
+void fastpath_vacate(struct tracer *tracer, struct task *task, uint64_t address, uint64_t length)
+{
+    enum { PAGE = 4096 };
+    struct fast_space *space = task->space->fast;
+    if (!space || space->abandoned)
+        return;
+    length = (length + PAGE - 1) / PAGE * PAGE;
+    if (overlaps_our_memory(space, address, length)) {
+        abandon_memory(tracer, task);
+        return;
+    }
+    for (size_t i = 0; i < space->sites.count; i++) {
+        struct site *site = &space->sites.items[i];
+        uint64_t size = site->call + sizeof call_instruction - site->entry.address;
+        if (!site->restored && overlaps(site->entry.address, size, address, length)) {
+            patch_restore(tracer, task, site);
+            map_remove(&space->hits, site->call + sizeof call_instruction);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+/* What the files of the fast path share. */
+#pragma once
+
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/fastpath/site.h"
+#include "tracer/fastpath/stamps.h"
+#include "tracer/fastpath/stub.h"
+
+struct lane {
+    struct task *task;
+    struct shared_lane *shared; /* The tracee can write all of it: trust nothing there. */
+    uint64_t address;           /* Of the same memory in the tracee. */
+    uint8_t number;
+    bool indexed; /* The task's thread pointer leads to it. */
+    uint16_t index_slot;
+    bool damaged;
+
+    uint64_t tail, head;
+    struct record next;
+    bool captured_blind; /* The open call's pointers were read while it ran. */
+};
+
+struct trampoline_area {
+    uint64_t start, used;
+};
+
+enum { AREA_SIZE = 0x4000 };
+
+struct fast_space {
+    bool shut_down;
+    bool abandoned;  /* The program has mapped over our memory. */
+    struct map hits; /* By the address after the call instruction. */
+
+    /* A child inherits these. A site stays after it is restored: a task may be in its trampoline.
+     */
+    bool stub_mapped, stub_ready;
+    ARRAY(struct site) sites;
+    ARRAY(struct trampoline_area) areas;
+
+    char *shared;
+    uint64_t shared_address;
+    bool shared_ready, gate_taken;
+    struct lane *lanes[LANE_COUNT + 1]; /* By number, from 1. */
+};
+
+struct fastpath {
+    struct rule rules[RULE_COUNT];
+    bool gate_files_only;
+    ARRAY(struct lane *) lanes, ready;
+    struct stamp_clock clock;
+    bool logged_since_poll;
+    int64_t poll_period;
+    struct disassembler *disassembler;
+};
+
+/* rules.c. Returns whether the stub is worth having. */
+bool rules_build(const struct needs *needs, struct rule rules[RULE_COUNT]);
+
+/* install.c. Each does what is not done yet; an interrupted injection can be taken up again. */
+bool install_possible(const struct task *task);
+bool install_stub(struct injection *injection);
+bool install_shared_memory(struct injection *injection);
+uint64_t install_trampoline_room(struct injection *injection, uint64_t near);
+
+/* patch.c */
+bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct site *site);
+bool patch_apply(struct tracer *tracer, struct task *task, const struct site *site);
+void patch_restore(struct tracer *tracer, struct task *task, struct site *site);
+struct site *site_by_trampoline(const struct fast_space *space, uint64_t address);
+
+/* lanes.c */
+bool lane_possible(const struct task *task);
+void lane_grant(struct tracer *tracer, struct task *task);
+
+/* drain.c. Finishes the open call of a task that has been taken out of the stub. */
+void drain_finish_evicted(struct tracer *tracer, struct lane *lane, int64_t result);
