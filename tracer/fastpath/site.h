@@ -14,7 +14,7 @@
 enum {
     JUMP_SIZE = 5,
     MAX_MOVED = 10,
-    MOVED_ROOM = 112, /* Copies end here in a trampoline, and its common code starts. */
+    MOVED_ROOM = 80, /* Copies end here in a trampoline, and its common code starts. */
     TRAMPOLINE_SIZE = 256,
     CODE_BEFORE = 256, /* How much code to show site_plan(). */
     CODE_AFTER = 160,
