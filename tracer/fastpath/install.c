@@ -7,7 +7,8 @@
 
 #include "tracer/fastpath/state.h"
 #include "tracer/live/memory.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/mappings.h"
+#include "tracer/proc/procfs.h"
 
 /* Near enough for a 32-bit jump, and far from where the kernel puts the program's next mappings. */
 #define IDEAL_DISTANCE (UINT64_C(1280) << 20)

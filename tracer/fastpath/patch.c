@@ -3,8 +3,9 @@
 
 #include "tracer/fastpath/state.h"
 #include "tracer/live/memory.h"
-#include "tracer/live/procfs.h"
 #include "tracer/live/stop.h"
+#include "tracer/proc/mappings.h"
+#include "tracer/proc/procfs.h"
 
 struct site *site_by_trampoline(const struct fast_space *space, uint64_t address)
 {
@@ -19,7 +20,7 @@ static bool is_program_text(const struct proc_mapping *mapping)
 {
     return mapping->protection == (PROT_READ | PROT_EXEC) && !mapping->shared &&
            mapping->name[0] == '/' && strncmp(mapping->name, "/memfd:", 7) != 0 &&
-           strncmp(mapping->name, "/dev/", 5) != 0 && !strstr(mapping->name, " (deleted)");
+           strncmp(mapping->name, "/dev/", 5) != 0 && !mapping->deleted;
 }
 
 static bool find_text(pid_t tid, uint64_t call, uint64_t *start, uint64_t *end)

@@ -5,7 +5,7 @@
 
 #include "stctrace/clock.h"
 #include "tracer/fastpath/stamps.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 /* The kernel stops offering the counter as a clock once it finds that the cores disagree. */
 static bool kernel_trusts_counter(void)

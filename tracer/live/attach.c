@@ -7,10 +7,10 @@
 #include "tracer/live/emit.h"
 #include "tracer/live/image.h"
 #include "tracer/live/lifecycle.h"
-#include "tracer/live/procfs.h"
 #include "tracer/live/seize.h"
 #include "tracer/live/spawn.h"
 #include "tracer/live/stop.h"
+#include "tracer/proc/procfs.h"
 
 /* A task in a vfork or an uninterruptible sleep may take any time to stop. */
 #define STOP_PATIENCE (500 * MILLISECOND)

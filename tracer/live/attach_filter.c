@@ -8,7 +8,7 @@
 
 #include "tracer/live/emit.h"
 #include "tracer/live/memory.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 static int64_t load_filter(struct injection *injection, uint64_t program)
 {

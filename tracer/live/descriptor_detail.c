@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 void attach_descriptor_detail(const struct task *task, int fd, struct place place)
 {

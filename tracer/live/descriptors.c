@@ -14,7 +14,7 @@
 #include "tracer/fastpath/protocol.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/identity.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 /* An entry holds these bits and, if the file has positions, a hash of its identity above them. */
 enum {

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/procfs.h"
 #include "tracer/live/registers.h"
+#include "tracer/proc/procfs.h"
 
 #define TRACE SCMP_ACT_TRACE(FILTER_TAG)
 

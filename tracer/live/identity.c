@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "tracer/live/procfs.h"
 #include "tracer/live/stat_layouts.h"
+#include "tracer/proc/procfs.h"
 
 #ifndef AT_HANDLE_FID
 #define AT_HANDLE_FID 0x200

@@ -7,7 +7,8 @@
 
 #include "tracer/live/emit.h"
 #include "tracer/live/identity.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/mappings.h"
+#include "tracer/proc/procfs.h"
 
 void image_read_command(pid_t tid, struct buffer *command)
 {
@@ -50,6 +51,9 @@ static void identify_mapped_file(struct tracer *tracer, pid_t tid,
     };
     attach_found_file(tracer, tid,
                       (struct found_file){mapping->name, strlen(mapping->name), &identity}, place);
+    for (size_t i = 0; mapping->deleted && i < builder->attachments.count; i++)
+        if (builder->attachments.items[i].type == ATTACH_NAME)
+            builder->attachments.items[i].flags |= ATTACHMENT_DELETED;
 }
 
 void image_send_mappings(struct tracer *tracer, struct task *task, bool anonymous_too)

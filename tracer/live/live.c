@@ -14,7 +14,7 @@
 #include "tracer/live/launch.h"
 #include "tracer/live/lifecycle.h"
 #include "tracer/live/loop.h"
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
 

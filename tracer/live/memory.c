@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 bool memory_open(struct task *task)
 {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 bool seize(const struct tracer *tracer, pid_t tid)
 {

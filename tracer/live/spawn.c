@@ -13,8 +13,8 @@
 #include "tracer/live/emit.h"
 #include "tracer/live/image.h"
 #include "tracer/live/memory.h"
-#include "tracer/live/procfs.h"
 #include "tracer/live/registers.h"
+#include "tracer/proc/procfs.h"
 
 static void write_clone_flags(struct task *task, const struct edited_clone *edit, uint64_t flags)
 {

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "tracer/live/memory.h"
-#include "tracer/live/procfs.h"
 #include "tracer/live/registers.h"
+#include "tracer/proc/procfs.h"
 
 enum timeout_form {
     NO_TIMEOUT,

@@ -5,10 +5,8 @@
  */
 #include "tracer/sample/counters.h"
 
-#include <dirent.h>
-
 #include "stctrace/clock.h"
-#include "tracer/sample/proc_files.h"
+#include "tracer/proc/procfs.h"
 
 struct thread_counters {
     uint64_t voluntary_switches, involuntary_switches, read_bytes, written_bytes;
@@ -61,25 +59,22 @@ static uint64_t stat_field(const char *text, int number)
     return at ? strtoull(at, NULL, 10) : 0;
 }
 
-static void add_growth(const char *text, const char *label, uint64_t *counted, uint64_t *total)
+static void add_growth(const struct buffer *text, const char *name, uint64_t *counted,
+                       uint64_t *total)
 {
-    uint64_t value;
-    if (!proc_field(text, label, &value))
-        return;
+    uint64_t value = proc_number(text, name, 10);
     if (value > *counted)
         *total += value - *counted;
     *counted = value;
 }
 
-static bool read_resident_sizes(const char *status, struct process_sample *sample)
+static bool read_resident_sizes(const struct buffer *status, struct process_sample *sample)
 {
-    uint64_t anonymous, file, shared;
-    if (!proc_field(status, "\nRssAnon:", &anonymous) || !proc_field(status, "\nRssFile:", &file) ||
-        !proc_field(status, "\nRssShmem:", &shared))
+    if (!procfs_field(status, "VmRSS"))
         return false;
-    sample->anonymous_resident_bytes = anonymous * 1024;
-    sample->file_resident_bytes = file * 1024;
-    sample->resident_bytes = (anonymous + file + shared) * 1024;
+    sample->resident_bytes = proc_number(status, "VmRSS", 10) * 1024;
+    sample->anonymous_resident_bytes = proc_number(status, "RssAnon", 10) * 1024;
+    sample->file_resident_bytes = proc_number(status, "RssFile", 10) * 1024;
     return true;
 }
 
@@ -87,24 +82,23 @@ static bool read_resident_sizes(const char *status, struct process_sample *sampl
 static bool read_thread(struct counters *counters, pid_t tid, struct buffer *text)
 {
     struct process_sample *sample = &counters->sample;
-    if (!proc_read(text, "/proc/%d/task/%d/io", counters->pid, tid))
+    if (!procfs_read(proc_thread_path(counters->pid, tid, "io").text, text))
         return false;
     struct thread_counters *thread = map_get(&counters->threads, (uint64_t)tid);
     if (!thread) {
         thread = allocate(1, sizeof *thread);
         map_put(&counters->threads, (uint64_t)tid, thread);
     }
-    add_growth(text->bytes, "\nread_bytes:", &thread->read_bytes, &sample->storage_read_bytes);
-    add_growth(text->bytes, "\nwrite_bytes:", &thread->written_bytes,
-               &sample->storage_written_bytes);
+    add_growth(text, "read_bytes", &thread->read_bytes, &sample->storage_read_bytes);
+    add_growth(text, "write_bytes", &thread->written_bytes, &sample->storage_written_bytes);
 
-    if (!proc_read(text, "/proc/%d/task/%d/status", counters->pid, tid))
+    if (!procfs_read(proc_thread_path(counters->pid, tid, "status").text, text))
         return false;
-    add_growth(text->bytes, "\nvoluntary_ctxt_switches:", &thread->voluntary_switches,
+    add_growth(text, "voluntary_ctxt_switches", &thread->voluntary_switches,
                &sample->voluntary_switches);
-    add_growth(text->bytes, "\nnonvoluntary_ctxt_switches:", &thread->involuntary_switches,
+    add_growth(text, "nonvoluntary_ctxt_switches", &thread->involuntary_switches,
                &sample->involuntary_switches);
-    return read_resident_sizes(text->bytes, sample);
+    return read_resident_sizes(text, sample);
 }
 
 void counters_update_thread(struct counters *counters, pid_t tid, struct buffer *scratch)
@@ -112,36 +106,20 @@ void counters_update_thread(struct counters *counters, pid_t tid, struct buffer 
     read_thread(counters, tid, scratch);
 }
 
-/* Keeps the entry of a thread that is still there; the others are dropped after the round. */
-static pid_t visit_thread(struct counters *counters, pid_t tid, struct map *present,
+/* Forgets the threads that have gone. */
+static pid_t read_threads(struct counters *counters, const pid_t *tids, size_t count,
                           struct buffer *text)
-{
-    bool usable = read_thread(counters, tid, text);
-    struct thread_counters *thread = map_remove(&counters->threads, (uint64_t)tid);
-    if (thread)
-        map_put(present, (uint64_t)tid, thread);
-    return usable ? tid : 0;
-}
-
-static pid_t read_threads(struct counters *counters, bool several, struct buffer *text)
 {
     struct map present = {0};
     pid_t reader = 0;
-    if (several) {
-        char path[32];
-        snprintf(path, sizeof path, "/proc/%d/task", counters->pid);
-        DIR *folder = opendir(path);
-        if (!folder)
-            return 0;
-        for (const struct dirent *entry; (entry = readdir(folder));) {
-            pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-            if (tid > 0 && !map_get(&present, (uint64_t)tid) &&
-                visit_thread(counters, tid, &present, text) && !reader)
-                reader = tid;
-        }
-        closedir(folder);
-    } else {
-        reader = visit_thread(counters, counters->pid, &present, text);
+    for (size_t i = 0; i < count; i++) {
+        if (map_get(&present, (uint64_t)tids[i]))
+            continue;
+        if (read_thread(counters, tids[i], text) && !reader)
+            reader = tids[i];
+        struct thread_counters *thread = map_remove(&counters->threads, (uint64_t)tids[i]);
+        if (thread)
+            map_put(&present, (uint64_t)tids[i], thread);
     }
     counters_free(counters);
     counters->threads = present;
@@ -151,11 +129,18 @@ static pid_t read_threads(struct counters *counters, bool several, struct buffer
 pid_t counters_update(struct counters *counters, struct buffer *scratch)
 {
     if (!update_times(counters->pid, &counters->sample) ||
-        !proc_read(scratch, "/proc/%d/stat", counters->pid))
+        !procfs_read(proc_path(counters->pid, "stat").text, scratch))
         return 0;
     counters->sample.minor_faults = stat_field(scratch->bytes, STAT_MINOR_FAULTS);
     counters->sample.major_faults = stat_field(scratch->bytes, STAT_MAJOR_FAULTS);
-    return read_threads(counters, stat_field(scratch->bytes, STAT_THREADS) > 1, scratch);
+    if (stat_field(scratch->bytes, STAT_THREADS) <= 1)
+        return read_threads(counters, &counters->pid, 1, scratch);
+    struct number_list tids;
+    if (!proc_list(counters->pid, "task", &tids))
+        return 0;
+    pid_t reader = read_threads(counters, tids.items, tids.count, scratch);
+    free(tids.items);
+    return reader;
 }
 
 void counters_free(struct counters *counters)

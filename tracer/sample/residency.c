@@ -1,12 +1,16 @@
 #include "tracer/sample/residency.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "tracer/sample/proc_files.h"
+#include "tracer/proc/mappings.h"
+#include "tracer/proc/procfs.h"
 
 /* All the mappings of one file. The name in `first` lasts only as long as the reader's text. */
 struct mapped_file {
@@ -27,10 +31,25 @@ static void add_to_file(struct map *files, const struct proc_mapping *mapping)
     file->resident_bytes += mapping->resident_bytes;
 }
 
+/* The fast path's ring is not the program's memory. A segment's id stands in for its inode. */
+static bool is_the_tracers(const struct proc_mapping *mapping)
+{
+    struct shmid_ds segment;
+    return strcmp(mapping->name, "/SYSV00000000") == 0 &&
+           shmctl((int)mapping->inode, IPC_STAT, &segment) == 0 && segment.shm_cpid == getpid();
+}
+
+static bool read_mappings(struct residency_reader *reader, pid_t tid, const char *name)
+{
+    return procfs_read(proc_path(tid, name).text, &reader->text) && reader->text.size > 0;
+}
+
 static void add_up(char *text, struct process_sample *sample, struct map *files)
 {
     sample->anonymous_mapped_bytes = sample->file_mapped_bytes = 0;
-    for (struct proc_mapping mapping; proc_next_mapping(&text, &mapping);) {
+    for (struct proc_mapping mapping; procfs_next_mapping(&text, &mapping);) {
+        if (is_the_tracers(&mapping))
+            continue;
         if (!proc_mapping_is_file(&mapping)) {
             sample->anonymous_mapped_bytes += mapping.end - mapping.start;
             continue;
@@ -43,29 +62,44 @@ static void add_up(char *text, struct process_sample *sample, struct map *files)
 
 bool residency_read_sizes(struct residency_reader *reader, pid_t tid, struct process_sample *sample)
 {
-    if (!proc_read(&reader->text, "/proc/%d/maps", tid))
+    if (!read_mappings(reader, tid, "maps"))
         return false;
     add_up(reader->text.bytes, sample, NULL);
     return true;
+}
+
+/*
+ * Never waits for a file system, whose server may be a task that is waiting for the tracer. A
+ * mapping pins every folder of its path in the kernel's cache, so a cached lookup finds it.
+ */
+static bool stat_under(const char *root, const struct proc_mapping *mapping, struct statx *status)
+{
+    int folder = open(root, O_PATH | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_CACHED};
+    int fd = (int)syscall(SYS_openat2, folder, mapping->name + 1, &how, sizeof how);
+    close(folder);
+    if (fd < 0)
+        return false;
+    bool found = statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, status) == 0;
+    close(fd);
+    return found && status->stx_ino == mapping->inode;
 }
 
 /* The model knows files by what stat says, and btrfs and overlayfs tell maps another device. */
 static uint64_t device_by_stat(struct residency_reader *reader, pid_t tid,
                                const struct proc_mapping *mapping)
 {
-    uint64_t device = mapping->device;
-    if (major(device) != 0 || map_get(&reader->plain_devices, device))
-        return device;
-    int fd = proc_locate_mapped_file(tid, mapping);
-    if (fd < 0)
-        return device;
     struct statx status;
-    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) == 0) {
-        device = makedev(status.stx_dev_major, status.stx_dev_minor);
-        if (device == mapping->device)
-            map_put(&reader->plain_devices, device, reader);
-    }
-    close(fd);
+    if (major(mapping->device) != 0 || mapping->deleted ||
+        map_get(&reader->plain_devices, mapping->device) ||
+        !(stat_under(proc_path(tid, "root").text, mapping, &status) ||
+          stat_under("/", mapping, &status)))
+        return mapping->device;
+    uint64_t device = makedev(status.stx_dev_major, status.stx_dev_minor);
+    if (device == mapping->device)
+        map_put(&reader->plain_devices, device, reader);
     return device;
 }
 
@@ -90,7 +124,7 @@ bool residency_read_files(struct residency_reader *reader, struct residency *res
                           struct process_sample *sample, const struct event *stamp,
                           struct sink *sink)
 {
-    if (!proc_read(&reader->text, "/proc/%d/smaps", tid))
+    if (!read_mappings(reader, tid, "smaps"))
         return false;
     struct map files = {0};
     add_up(reader->text.bytes, sample, &files);

@@ -1,5 +1,9 @@
 #include "tracer/stack/code_map.h"
 
+#include <sys/mman.h>
+
+#include "tracer/proc/procfs.h"
+
 enum { MOST_PATIENCE = 1024 };
 
 static int locate_address(const void *key, const void *item)
@@ -57,14 +61,14 @@ static bool is_same_mapping(const struct proc_mapping *a, const struct proc_mapp
 static void read_regions(struct code_map *map, struct modules *modules, pid_t tid)
 {
     struct buffer text = {0};
-    if (!proc_read(&text, "/proc/%d/maps", tid)) {
+    if (!procfs_read(proc_path(tid, "maps").text, &text)) {
         buffer_free(&text); /* A task that has turned non-dumpable keeps what is known of it. */
         return;
     }
     struct code_map fresh = {.current = true, .patience = map->patience};
     char *cursor = text.bytes;
-    for (struct code_region region = {0}; proc_next_mapping(&cursor, &region.mapping);) {
-        if (!region.mapping.executable)
+    for (struct code_region region = {0}; procfs_next_mapping(&cursor, &region.mapping);) {
+        if (!(region.mapping.protection & PROT_EXEC))
             continue;
         struct code_region *old = region_at(map, region.mapping.start);
         region.module = NULL;

@@ -40,7 +40,9 @@ static struct site *name_site(struct frame_tree *tree, const struct module *modu
             count = source_index_find(module->sources, address, places, MOST_LEVELS);
         const struct function_symbol *symbol = binary_function_at(module->binary, address);
         if (symbol) {
-            places[0].function = symbol->name;
+            /* Nothing here demangles Rust's own scheme, and DWARF has the plain name. */
+            if (!places[0].function || strncmp(symbol->name, "_R", 2) != 0)
+                places[0].function = symbol->name;
             places[0].entry = symbol->address;
         }
     }

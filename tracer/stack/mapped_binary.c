@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "tracer/proc/procfs.h"
 #include "tracer/stack/page_cache.h"
 
 enum { PATH_SIZE = 96, LARGEST_IMAGE = 256 << 20, FINGERPRINT_SIZE = 512 };
@@ -26,7 +27,7 @@ static bool is_on_fuse(pid_t tid, const struct proc_mapping *mapping)
     struct buffer mounts = {0};
     bool fuse = false;
     if (mapping->inode && major(mapping->device) == 0 &&
-        proc_read(&mounts, "/proc/%d/mountinfo", tid))
+        procfs_read(proc_path(tid, "mountinfo").text, &mounts))
         for (char *rest = mounts.bytes, *line; !fuse && (line = strsep(&rest, "\n"));)
             fuse = mount_is_fuse(line, mapping->device);
     buffer_free(&mounts);
@@ -57,12 +58,9 @@ static int locate(pid_t tid, const struct proc_mapping *mapping)
     int fd = open_if_mapped(mapping, path, "");
     if (fd >= 0)
         return fd;
-    if (mapping->deleted) {
-        snprintf(path, sizeof path, "/proc/%d/exe", tid);
-        return open_if_mapped(mapping, path, "");
-    }
-    snprintf(path, sizeof path, "/proc/%d/root", tid);
-    fd = open_if_mapped(mapping, path, mapping->name);
+    if (mapping->deleted)
+        return open_if_mapped(mapping, proc_path(tid, "exe").text, "");
+    fd = open_if_mapped(mapping, proc_path(tid, "root").text, mapping->name);
     return fd >= 0 ? fd : open_if_mapped(mapping, "", mapping->name);
 }
 
@@ -95,8 +93,9 @@ static struct binary *load_from_memory(const struct mapped_binary *found, const 
     const struct proc_mapping *wanted = found->mapping;
     struct buffer maps = {0};
     ARRAY(char) image = {0};
-    char *cursor = proc_read(&maps, "/proc/%d/maps", found->tid) ? maps.bytes : NULL;
-    for (struct proc_mapping part; cursor && proc_next_mapping(&cursor, &part);) {
+    procfs_read(proc_path(found->tid, "maps").text, &maps);
+    char *cursor = maps.bytes;
+    for (struct proc_mapping part; procfs_next_mapping(&cursor, &part);) {
         uint64_t size = part.end - part.start, end = part.offset + size;
         if (part.inode != wanted->inode || strcmp(part.name, wanted->name) != 0 ||
             end > LARGEST_IMAGE || end <= image.count)
@@ -116,13 +115,12 @@ struct binary *mapped_binary_load(const struct mapped_binary *found)
 {
     if (found->unsafe)
         return NULL;
-    char root[PATH_SIZE], path[PATH_SIZE];
-    snprintf(root, sizeof root, "/proc/%d/root", found->tid);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", found->fd);
-    int fd = found->fd < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct proc_path root = proc_path(found->tid, "root");
+    struct proc_path path = proc_numbered_path(getpid(), "fd", found->fd);
+    int fd = found->fd < 0 ? -1 : open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return load_from_memory(found, root);
-    struct binary *binary = binary_open(fd, found->mapping->name, root);
+        return load_from_memory(found, root.text);
+    struct binary *binary = binary_open(fd, found->mapping->name, root.text);
     close(fd);
     return binary;
 }

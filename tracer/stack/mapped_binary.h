@@ -1,7 +1,7 @@
 /* The binary behind a task's mapping, be it in a container, deleted, or no file at all. */
 #pragma once
 
-#include "tracer/sample/proc_files.h"
+#include "tracer/proc/mappings.h"
 #include "tracer/stack/binary.h"
 
 struct mapped_binary {

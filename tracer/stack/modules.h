@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "stctrace/map.h"
-#include "tracer/sample/proc_files.h"
+#include "tracer/proc/mappings.h"
 #include "tracer/stack/native_unwinder.h"
 #include "tracer/stack/source_index.h"
 

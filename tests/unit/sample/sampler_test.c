@@ -12,7 +12,7 @@
 
 #include "stctrace/clock.h"
 #include "tests/support/shell.h"
-#include "tracer/sample/proc_files.h"
+#include "tracer/proc/procfs.h"
 
 enum { MIB = 1 << 20, NOBODY = 65534 };
 
@@ -194,7 +194,7 @@ Test(sampler, an_idle_process_is_sampled_once)
     pid_t child = start_child(NULL);
     struct buffer state = {0};
     /* The kernel answers this only once the task has left the processor. */
-    while (proc_read(&state, "/proc/%d/syscall", child) && state.bytes[0] == 'r')
+    while (procfs_read(proc_path(child, "syscall").text, &state) && state.bytes[0] == 'r')
         usleep(1000);
     buffer_free(&state);
     sampler_add(sampler, child, 0);

@@ -12,6 +12,7 @@ struct proc_path {
 
 struct proc_path proc_path(pid_t tid, const char *name);
 struct proc_path proc_numbered_path(pid_t tid, const char *folder, int number);
+struct proc_path proc_thread_path(pid_t pid, pid_t tid, const char *name);
 
 /* Replaces the buffer's content, and ends it with a NUL. */
 bool procfs_read(const char *path, struct buffer *content);
@@ -33,13 +34,3 @@ struct number_list {
 
 /* The numeric entries of a folder such as "task" or "fd". The caller frees the items. */
 bool proc_list(pid_t pid, const char *folder, struct number_list *numbers);
-
-struct proc_mapping {
-    uint64_t start, end, offset, device, inode;
-    int protection;
-    bool shared;
-    const char *name; /* Empty if it has none. */
-};
-
-/* Steps through the text of a maps file, which it cuts into lines. */
-bool procfs_next_mapping(char **cursor, struct proc_mapping *mapping);

@@ -1,9 +1,7 @@
-#include "tracer/live/procfs.h"
+#include "tracer/proc/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct proc_path proc_path(pid_t tid, const char *name)
@@ -17,6 +15,13 @@ struct proc_path proc_numbered_path(pid_t tid, const char *folder, int number)
 {
     struct proc_path path;
     snprintf(path.text, sizeof path.text, "/proc/%d/%s/%d", tid, folder, number);
+    return path;
+}
+
+struct proc_path proc_thread_path(pid_t pid, pid_t tid, const char *name)
+{
+    struct proc_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/task/%d/%s", pid, tid, name);
     return path;
 }
 
@@ -81,23 +86,5 @@ bool proc_list(pid_t pid, const char *folder, struct number_list *numbers)
         if (entry->d_name[0] != '.')
             ARRAY_PUSH(*numbers, (int)strtol(entry->d_name, NULL, 10));
     closedir(entries);
-    return true;
-}
-
-bool procfs_next_mapping(char **cursor, struct proc_mapping *mapping)
-{
-    char *field = strsep(cursor, "\n");
-    if (!field || !*field)
-        return false;
-    mapping->start = strtoull(field, &field, 16);
-    mapping->end = strtoull(field + 1, &field, 16);
-    mapping->protection = (field[1] == 'r' ? PROT_READ : 0) | (field[2] == 'w' ? PROT_WRITE : 0) |
-                          (field[3] == 'x' ? PROT_EXEC : 0);
-    mapping->shared = field[4] == 's';
-    mapping->offset = strtoull(field + 5, &field, 16);
-    unsigned major = (unsigned)strtoul(field, &field, 16);
-    mapping->device = makedev(major, (unsigned)strtoul(field + 1, &field, 16));
-    mapping->inode = strtoull(field, &field, 10);
-    mapping->name = field + strspn(field, " ");
     return true;
 }
