@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <libgen.h>
-#include <sys/prctl.h>
 
 #include "analysis/report/output_file.h"
 #include "analysis/report/units.h"
@@ -20,7 +19,6 @@ enum {
     CHUNK_SIZE = 1 << 16,
     DEEPEST_PROBES = 64,
     SMALLEST_COUNTED_MAPPING = 1 << 20, /* Each small library would be one more track. */
-    THREAD_NAME_SIZE = 15,
 };
 
 struct timeline {
@@ -38,15 +36,6 @@ struct timeline {
 static void tell_needs(struct sink *sink, struct needs *needs)
 {
     observer_needs(&((struct timeline *)sink)->observer, needs);
-}
-
-static void take_thread_name(struct task_track *task, const struct event *event)
-{
-    const struct attachment *name = event_attachment(event, ATTACH_MEMORY_IN, 1);
-    if (event->args[0] != PR_SET_NAME || !event_succeeded(event) || !name || !name->size)
-        return;
-    free(task->name);
-    task->name = must_exist(strndup(name->data, THREAD_NAME_SIZE));
 }
 
 /* A log's times are rounded, so a call can seem to begin before the last one has ended. */
@@ -140,8 +129,6 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
     struct item item;
     struct signal_name signal;
     if (event->kind == EVENT_CALL) {
-        if (event->call == CALL_prctl)
-            take_thread_name(task, event);
         item = call_item(task, event, seen, time);
     } else if (event->kind == EVENT_BLOCK) {
         item = slice_on(task, ITEM_BLOCK, time, seen->duration);
@@ -204,6 +191,7 @@ static void take_event(struct sink *sink, const struct event *event)
     case EVENT_SAMPLE:
     case EVENT_RESIDENCY:
         add_counters(timeline, event, time);
+        tracks_follow(&timeline->tracks, event, time);
         break;
     case EVENT_NOTE:
         add_note(timeline, text_at(event, SLOT_MESSAGE), time);

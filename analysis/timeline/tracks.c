@@ -145,6 +145,16 @@ static void follow_exec(struct tracks *tracks, const struct event *event, int64_
         remove_task(tracks, event->host, event->exec.former_tid);
 }
 
+static void follow_renaming(struct tracks *tracks, const struct event *event)
+{
+    for (size_t i = 0; i < event->attachment_count; i++) {
+        const struct attachment *name = &event->attachments[i];
+        struct task_track *task = task_at(tracks, event->host, name->index);
+        if (task && name->type == ATTACH_STRING && name->size)
+            replace(&task->name, name->data, LONGEST_NAME);
+    }
+}
+
 void tracks_follow(struct tracks *tracks, const struct event *event, int64_t time)
 {
     if (event->kind == EVENT_START) {
@@ -155,6 +165,8 @@ void tracks_follow(struct tracks *tracks, const struct event *event, int64_t tim
         follow_birth(tracks, event, time);
     } else if (event->kind == EVENT_EXEC) {
         follow_exec(tracks, event, time);
+    } else if (event->kind == EVENT_SAMPLE) {
+        follow_renaming(tracks, event);
     } else if (event->kind == EVENT_EXIT) {
         remove_task(tracks, event->host, event->tid);
     }

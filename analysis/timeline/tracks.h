@@ -29,7 +29,7 @@ struct tracks {
 /* The task of an event. It is made if the source has not announced it. */
 struct task_track *tracks_find(struct tracks *tracks, const struct event *event);
 
-/* Takes EVENT_START, EVENT_TASK, EVENT_EXEC and EVENT_EXIT. */
+/* Takes EVENT_START, EVENT_TASK, EVENT_EXEC, EVENT_EXIT, and the names in EVENT_SAMPLE. */
 void tracks_follow(struct tracks *tracks, const struct event *event, int64_t time);
 
 /* The track that holds the counters of the event's process. False if it has none. */

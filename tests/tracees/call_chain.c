@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -52,6 +53,7 @@ KEPT_APART void be_interrupted(void)
 
 KEPT_APART void *in_thread(void *unused)
 {
+    prctl(PR_SET_NAME, "worker");
     say("thread");
     after_call++;
     return unused;

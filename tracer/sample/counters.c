@@ -10,6 +10,8 @@
 
 struct thread_counters {
     uint64_t voluntary_switches, involuntary_switches, read_bytes, written_bytes;
+    char name[32]; /* 15 bytes, some of them escaped. */
+    bool renamed;
 };
 
 /* The kernel's clocks of a process. The first two advance by timer ticks, and the last is exact. */
@@ -78,6 +80,24 @@ static bool read_resident_sizes(const struct buffer *status, struct process_samp
     return true;
 }
 
+static void read_name(const struct buffer *status, struct thread_counters *thread)
+{
+    char name[sizeof thread->name];
+    const char *field = procfs_field(status, "Name");
+    snprintf(name, sizeof name, "%.*s", field ? (int)strcspn(field, "\n") : 0, field ? field : "");
+    thread->renamed |= strcmp(name, thread->name) != 0;
+    memcpy(thread->name, name, sizeof name);
+}
+
+const char *counters_take_new_name(struct counters *counters, pid_t tid)
+{
+    struct thread_counters *thread = map_get(&counters->threads, (uint64_t)tid);
+    if (!thread || !thread->renamed || tid == counters->pid)
+        return NULL;
+    thread->renamed = false;
+    return thread->name;
+}
+
 /* True if the thread could be read and has an address space, which a zombie leader has not. */
 static bool read_thread(struct counters *counters, pid_t tid, struct buffer *text)
 {
@@ -98,6 +118,7 @@ static bool read_thread(struct counters *counters, pid_t tid, struct buffer *tex
                &sample->voluntary_switches);
     add_growth(text, "nonvoluntary_ctxt_switches", &thread->involuntary_switches,
                &sample->involuntary_switches);
+    read_name(text, thread);
     return read_resident_sizes(text, sample);
 }
 

@@ -23,4 +23,7 @@ pid_t counters_update(struct counters *counters, struct buffer *scratch);
 /* Adds what only this thread can tell, and forgets when it exits. */
 void counters_update_thread(struct counters *counters, pid_t tid, struct buffer *scratch);
 
+/* The name of a thread other than the leader, once for each time that it is seen to change. */
+const char *counters_take_new_name(struct counters *counters, pid_t tid);
+
 void counters_free(struct counters *counters);

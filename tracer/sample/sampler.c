@@ -126,6 +126,18 @@ static uint64_t faults_of(const struct process *process)
     return process->counters.sample.minor_faults + process->counters.sample.major_faults;
 }
 
+static void send_new_name(struct sampler *sampler, struct process *process, pid_t tid)
+{
+    const char *name = counters_take_new_name(&process->counters, tid);
+    if (!name)
+        return;
+    struct event_builder *builder = &sampler->reader.builder;
+    struct event *event = builder_begin(builder, EVENT_SAMPLE);
+    event->tid = event->pid = process->counters.pid;
+    builder_attach_string(builder, ATTACH_STRING, SLOT_SUBJECT, name)->index = (uint32_t)tid;
+    sampler->sink->event(sampler->sink, event);
+}
+
 /* Completes the sample whose counters are fresh. A walk also counts each file's resident pages. */
 static void send_sample(struct sampler *sampler, struct process *process, pid_t tid, bool walk,
                         int64_t now)
@@ -135,6 +147,8 @@ static void send_sample(struct sampler *sampler, struct process *process, pid_t 
     pid_t pid = process->counters.pid;
     const struct event stamp = {
         .kind = EVENT_SAMPLE, .flags = KNOWN_TIME, .tid = pid, .pid = pid, .time = now};
+    MAP_FOR_EACH (entry, &process->counters.threads)
+        send_new_name(sampler, process, (pid_t)entry->key);
     if (walk
             ? !residency_read_files(reader, &process->residency, tid, sample, &stamp, sampler->sink)
             : !residency_read_sizes(reader, tid, sample))
@@ -183,6 +197,7 @@ void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
         return;
     int64_t began = effort();
     counters_update_thread(&process->counters, tid, &sampler->reader.text);
+    send_new_name(sampler, process, tid);
     sampler->exit_credit -= effort() - began;
 }
 

@@ -31,7 +31,7 @@ static struct sampler *sampler;
 static void take(struct sink *sink, const struct event *event)
 {
     (void)sink;
-    if (event->kind == EVENT_SAMPLE) {
+    if (event->kind == EVENT_SAMPLE && event_words(event, SLOT_SUBJECT, 1)) {
         memcpy(&seen.sample, event_words(event, SLOT_SUBJECT, 1), sizeof seen.sample);
         seen.samples++;
         return;
