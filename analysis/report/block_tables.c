@@ -13,7 +13,7 @@ static void write_cache(FILE *stream, const struct block_results *results, size_
     (void)unused;
     const struct block_answers *answers = &results->answers;
     fputs("policy,cache_blocks,references,misses,hit_ratio,cache_bytes,share_of_blocks,estimated,"
-          "error\r\n",
+          "error\n",
           stream);
     for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
         for (size_t i = 0; i < results->cache.rows.count; i++) {
@@ -21,7 +21,7 @@ static void write_cache(FILE *stream, const struct block_results *results, size_
             if (!row->listed || !has_policy(results->options->policies, policy))
                 continue;
             fprintf(
-                stream, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu32 ",%.6f,%" PRIu64 ",%.6f,%d,%.6f\r\n",
+                stream, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu32 ",%.6f,%" PRIu64 ",%.6f,%d,%.6f\n",
                 policies[policy]->name, row->blocks, answers->references, row->misses[policy],
                 1 - row->misses[policy] / (double)answers->references,
                 row->blocks * answers->block_size, (double)row->blocks / (double)answers->distinct,

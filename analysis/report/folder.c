@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/report/columns.h"
+#include "analysis/report/html.h"
 #include "analysis/report/output_file.h"
 #include "analysis/report/summary.h"
 
@@ -63,7 +64,8 @@ static bool is_ours(const char *name)
         "@(cache|0parse|1inode|2fileref|fileio.strace|blkdf1|blkdf2).csv",
         "blkdf3-+([a-z0-9-])_buffer_simulation.csv",
         "blkdf4-@(recency|frequency)_estimator_simulation-@(read|write|all).json",
-        "@(fileio.strace_@(real|logical)time|blkdf[1-4]|blkdf2_cdf).@(png|svg|pdf|gp|dat)",
+        "@(fileio.strace_@(real|logical)time|blkdf[1-4]|blkdf2_cdf|working_set).@(png|svg|pdf|gp|"
+        "dat)",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)
@@ -174,7 +176,8 @@ static bool write_folded(const char *folder, const struct results *results, enum
     return output_commit(&file, failure);
 }
 
-static bool write_summary(const char *folder, const struct results *results, struct failure *failure)
+static bool write_summary(const char *folder, const struct results *results,
+                          struct failure *failure)
 {
     struct output_file file;
     if (!output_open(&file, folder, "summary.json", failure))
@@ -197,5 +200,6 @@ bool folder_write(const char *folder, const struct results *results,
     for (enum weight weight = 0; results->stacks.count && weight < WEIGHT_COUNT; weight++)
         if (!write_folded(folder, results, weight, failure))
             return false;
-    return block_results_write(blocks, failure);
+    return html_report_write(folder, results, blocks, failure) &&
+           block_results_write(blocks, failure);
 }

@@ -1,0 +1,158 @@
+/* The page's figures and cache table. Their sizes are fixed: two full maps come to 1.7 MB. */
+#include "analysis/report/page_data.h"
+#include "analysis/stats/figures.h"
+
+enum { MAP_NAMES_BUDGET = 400000 };
+
+static void add_axis(struct buffer *page, const char *key, const struct axis *axis)
+{
+    static const char *const units[] = {[UNIT_COUNT] = "count",
+                                        [UNIT_PERCENT] = "percent",
+                                        [UNIT_SECONDS] = "seconds",
+                                        [UNIT_BYTES] = "bytes"};
+    page_open(page, key, '{');
+    page_text(page, "label", axis->label);
+    page_text(page, "unit", units[axis->unit]);
+    page_integer(page, "logarithmic", axis->logarithmic);
+    page_close(page, '}');
+}
+
+static void add_series(struct buffer *page, const struct series *series)
+{
+    static const char *const styles[] = {[STYLE_LINE] = "line",
+                                         [STYLE_DASHES] = "dashes",
+                                         [STYLE_MARKED_LINE] = "marked_line",
+                                         [STYLE_POINTS] = "points",
+                                         [STYLE_BARS] = "bars"};
+    page_open(page, NULL, '{');
+    page_text(page, "name", series->name);
+    page_text(page, "style", styles[series->style]);
+    page_text(page, "panel", series->panel ? series->panel : "");
+    page_integer(page, "colour", (uint64_t)series->colour);
+    page_open(page, "points", '[');
+    for (size_t i = 0; i < series->points.count; i++) {
+        page_open(page, NULL, '[');
+        page_real(page, NULL, series->points.items[i].x);
+        page_real(page, NULL, series->points.items[i].y);
+        page_close(page, ']');
+    }
+    page_close(page, ']');
+    page_close(page, '}');
+}
+
+/* `files` gains the ids that the cells name. */
+static void add_map(struct buffer *page, const struct access_map *map, struct map *files)
+{
+    page_open(page, "map", '{');
+    page_integer(page, "columns", map->columns);
+    page_integer(page, "rows", map->rows);
+    page_real(page, "span", map->span);
+    page_open(page, "cells", '[');
+    for (uint32_t i = 0, previous = 0; i < map->columns * map->rows; i++) {
+        struct map_cell *cell = &map->cells[i];
+        if (!cell->references[0] && !cell->references[1])
+            continue;
+        page_integer(page, NULL, i - previous);
+        page_integer(page, NULL, cell->references[0]);
+        page_integer(page, NULL, cell->references[1]);
+        page_integer(page, NULL, cell->file == NO_FILE ? 0 : cell->file);
+        if (cell->file != NO_FILE)
+            map_put(files, cell->file, cell);
+        previous = i;
+    }
+    page_close(page, ']');
+    page_close(page, '}');
+}
+
+static void add_figure(struct buffer *page, const struct figure *figure, struct map *files)
+{
+    page_open(page, NULL, '{');
+    page_text(page, "name", figure->name);
+    page_text(page, "title", figure->title);
+    page_text(page, "note", figure->note);
+    add_axis(page, "x", &figure->x);
+    add_axis(page, "y", &figure->y);
+    if (figure->map)
+        add_map(page, figure->map, files);
+    page_open(page, "series", '[');
+    for (size_t i = 0; i < figure->series.count; i++)
+        add_series(page, &figure->series.items[i]);
+    page_close(page, ']');
+    page_close(page, '}');
+}
+
+static void add_map_names(struct buffer *page, const struct model *model, const struct map *files)
+{
+    struct buffer path = {0};
+    size_t limit = page->size + MAP_NAMES_BUDGET;
+    page_open(page, "map_files", '{');
+    MAP_FOR_EACH (entry, files) {
+        if (page->size > limit)
+            break;
+        char id[24];
+        snprintf(id, sizeof id, "%u", (uint32_t)entry->key);
+        page_text(page, id, path_text(model_file(model, entry->key)->name->path, &path));
+    }
+    page_close(page, '}');
+    buffer_free(&path);
+}
+
+static void add_answers(struct buffer *page, const struct block_answers *answers)
+{
+    page_open(page, "blocks", '{');
+    page_integer(page, "block_size", answers->block_size);
+    page_integer(page, "references", answers->references);
+    page_integer(page, "read_references", answers->read_references);
+    page_integer(page, "write_references", answers->write_references);
+    page_integer(page, "distinct", answers->distinct);
+    page_integer(page, "cache_blocks", answers->cache_blocks);
+    page_integer(page, "lru_cache_blocks", answers->lru_cache_blocks);
+    page_integer(page, "peak_working_set", answers->peak_working_set);
+    page_real(page, "hit_ratio", answers->hit_ratio);
+    page_real(page, "best_hit_ratio", answers->best_hit_ratio);
+    page_real(page, "top_tenth_share", answers->top_tenth_share);
+    page_text(page, "sentence", answers->sentence);
+    page_text(page, "estimate_note", answers->estimate_note);
+    page_close(page, '}');
+}
+
+static void add_cache(struct buffer *page, const struct block_results *blocks)
+{
+    page_open(page, "cache", '[');
+    for (size_t i = 0; i < blocks->cache.rows.count; i++) {
+        const struct cache_row *row = &blocks->cache.rows.items[i];
+        if (!row->listed)
+            continue;
+        double error = 0;
+        page_open(page, NULL, '{');
+        page_integer(page, "blocks", row->blocks);
+        page_open(page, "hit_ratios", '{');
+        for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
+            if (has_policy(blocks->options->policies, policy))
+                page_real(page, policies[policy]->name,
+                          1 - row->misses[policy] / (double)blocks->answers.references);
+            error = row->errors[policy] > error ? row->errors[policy] : error;
+        }
+        page_close(page, '}');
+        page_real(page, "error", error);
+        page_close(page, '}');
+    }
+    page_close(page, ']');
+}
+
+void page_add_blocks(struct buffer *page, const struct results *results,
+                     const struct block_results *blocks)
+{
+    struct figure figures[FIGURE_COUNT];
+    struct map files = {0};
+    add_answers(page, &blocks->answers);
+    add_cache(page, blocks);
+    figures_build(figures, blocks);
+    page_open(page, "figures", '[');
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        add_figure(page, &figures[i], &files);
+    page_close(page, ']');
+    add_map_names(page, results->tally->model, &files);
+    figures_free(figures);
+    map_free(&files);
+}
