@@ -2,6 +2,7 @@
  * Which open file a descriptor stands for. Live, the table always knows. A log may begin late or
  * leave out calls, and then its -y names, and what other tasks were seen to do, fill the gaps.
  */
+#include <ctype.h>
 #include <sys/stat.h>
 
 #include "analysis/model/state.h"
@@ -67,13 +68,20 @@ static void learn_detail(struct model *model, struct file *file, int slot)
         file_learn(current_machine(model), file, &identity);
 }
 
+/* strace -yy gives a connected socket's addresses in place of its name. */
+static bool is_bare_socket(const struct event *event, int slot)
+{
+const char *detail = event_string(event, ATTACH_DETAIL, slot);
+return detail && isupper((unsigned char)detail[0]) && strstr(detail, ":[");
+}
+
 /* NULL if the event does not name what is in the slot. */
 struct link *link_from_kernel(struct model *model, int slot, uint32_t index, bool fresh)
 {
     const struct attachment *name = event_attachment_at(model->event, ATTACH_NAME, slot, index);
     if (!name || !name->size)
-        return NULL;
-    struct link *link = pool_for(model, name->data);
+return is_bare_socket(model->event, slot) ? link_made_up(model, "socket") : NULL;
+struct link *link = pool_for(model, name->data);
     if (link)
         return link;
     struct machine *machine = current_machine(model);
@@ -159,8 +167,8 @@ static struct open_file *adopt(struct model *model, int fd, int slot, const stru
                     (fd >= 64 || !(task->table->low_closed >> fd & 1));
     uint64_t key = (uint64_t)(fd > 2 ? task->table->origin : 0) << 32 | (uint32_t)fd;
     struct open_file *open = original ? map_get(&trace->inherited, key) : NULL;
-    if (!open || (name && !goes_by(open, name))) {
-        char label[32];
+    if (!open || (name ? !goes_by(open, name) : is_bare_socket(model->event, slot))) {
+char label[32];
         snprintf(label, sizeof label, "<fd %d>", fd);
         struct link *link = link_from_kernel(model, slot, 0, false);
         open = open_file_create(link ? link : link_made_up(model, label), 0);
@@ -180,8 +188,13 @@ struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool ex
     const struct attachment *name = event_attachment(model->event, ATTACH_NAME, slot);
     if (name && !name->size)
         name = NULL;
-    if (open && !name)
-        return open;
+    if (open && !name) {
+if (!model->event->attachment_count || file_of(open)->type == FILE_SOCKET || !is_bare_socket(model->event, slot))
+return open;
+table_close(model->task->table, fd);
+}
+if (!name && is_bare_socket(model->event, slot))
+return adopt(model, fd, slot, NULL);
     if (!open || !goes_by(open, name)) {
         struct open_file *borrowed = borrow(model, fd, name);
         if (borrowed) {

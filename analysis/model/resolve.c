@@ -74,9 +74,7 @@ static const struct task *task_behind(const struct model *model, const struct pa
         return NULL;
     if (strcmp(path->name, "self") == 0 || strcmp(path->name, "thread-self") == 0)
         return model->task;
-    int tid = small_number(path->name);
-    const struct task *task = map_get(&model->task->trace->tasks, (uint32_t)tid);
-    return task ? task : NULL;
+    return map_get(&model->task->trace->tasks, (uint32_t)small_number(path->name));
 }
 
 static struct link *magic_link(const struct model *model, const struct path *path)

@@ -197,6 +197,35 @@ static void examine_files(struct results *results, enum habit habit)
     add_finding(results, habit, total, subjects, worst->file->id, texts);
 }
 
+static const char *suffix_of(const struct missing *name)
+{
+const char *dot = strrchr(name->text, '.');
+return dot && dot != name->text ? dot : "";
+}
+
+/* The suffix that most failed lookups have, by majority vote, or "". */
+static const char *usual_suffix(const struct results *results)
+{
+const char *leader = "";
+uint64_t lead = 0;
+for (size_t i = 0; i < results->missing_names.count; i++) {
+const struct missing *name = results->missing_names.items[i].missing;
+if (strcmp(suffix_of(name), leader) == 0) {
+lead += name->failures;
+} else if (name->failures > lead) {
+lead = name->failures - lead;
+leader = suffix_of(name);
+} else {
+lead -= name->failures;
+}
+}
+uint64_t failures = 0;
+for (size_t i = 0; i < results->missing_names.count; i++)
+if (strcmp(suffix_of(results->missing_names.items[i].missing), leader) == 0)
+failures += results->missing_names.items[i].missing->failures;
+return 2 * failures > results->tally->lookups.failures ? leader : "";
+}
+
 /* Asking whether one path exists is no search, unless little else is ever found. */
 static void examine_lookups(struct results *results)
 {
@@ -205,12 +234,14 @@ static void examine_lookups(struct results *results)
                        lookups->by_path.count >= MIN_FAILED_SEARCHES;
     const struct missing *worst = NULL;
     uint64_t failures = 0, names = 0;
+const char *suffix = usual_suffix(results);
     struct timing time = {0};
     for (size_t i = 0; i < results->missing_names.count; i++) {
         const struct missing *name = results->missing_names.items[i].missing;
         if (name->paths < 2 && !mostly_fail)
             continue;
-        worst = worst ? worst : name;
+        if (!worst || (suffix[0] && strcmp(suffix_of(worst), suffix) != 0 && strcmp(suffix_of(name), suffix) == 0))
+worst = name;
         names++;
         failures += name->failures;
         timing_add(&time, name->time);
@@ -223,7 +254,9 @@ static void examine_lookups(struct results *results)
                   human_count(worst->failures).text, plural(worst->failures),
                   human_count(worst->paths).text, plural(worst->paths), human_count(failures).text,
                   human_count(lookups->attempts).text, human_count(names).text, plural(names));
-    add_finding(results, HABIT_SEARCHING,
+    if (suffix[0])
+buffer_format(&texts[1], ", most of them %s%s", suffix, strcmp(suffix, ".h") == 0 ? " headers" : " files");
+add_finding(results, HABIT_SEARCHING,
                 waste_of(results, failures, 1, time, failures * NOMINAL_LOOKUP), names, 0, texts);
 }
 
