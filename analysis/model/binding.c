@@ -71,8 +71,8 @@ static void learn_detail(struct model *model, struct file *file, int slot)
 /* strace -yy gives a connected socket's addresses in place of its name. */
 static bool is_bare_socket(const struct event *event, int slot)
 {
-const char *detail = event_string(event, ATTACH_DETAIL, slot);
-return detail && isupper((unsigned char)detail[0]) && strstr(detail, ":[");
+    const char *detail = event_string(event, ATTACH_DETAIL, slot);
+    return detail && isupper((unsigned char)detail[0]) && strstr(detail, ":[");
 }
 
 /* NULL if the event does not name what is in the slot. */
@@ -80,8 +80,8 @@ struct link *link_from_kernel(struct model *model, int slot, uint32_t index, boo
 {
     const struct attachment *name = event_attachment_at(model->event, ATTACH_NAME, slot, index);
     if (!name || !name->size)
-return is_bare_socket(model->event, slot) ? link_made_up(model, "socket") : NULL;
-struct link *link = pool_for(model, name->data);
+        return is_bare_socket(model->event, slot) ? link_made_up(model, "socket") : NULL;
+    struct link *link = pool_for(model, name->data);
     if (link)
         return link;
     struct machine *machine = current_machine(model);
@@ -96,12 +96,16 @@ struct link *link = pool_for(model, name->data);
     return link;
 }
 
-static bool goes_by(const struct open_file *open, const struct attachment *name)
+bool goes_by(const struct open_file *open, const struct attachment *name)
 {
     if (path_equals(open->link->path, name->data, name->size))
         return true;
-    /* What strace -yy calls a socket changes as it is bound and connected. */
     const char *text = name->data;
+    /* A removed name follows its directory through renames, which the model does not do for it. */
+    if (open->link->removed && name->flags & ATTACHMENT_DELETED &&
+        strcmp(basename(text), open->link->path->name) == 0)
+        return true;
+    /* What strace -yy calls a socket changes as it is bound and connected. */
     const struct file *file = file_of(open);
     return text[0] != '/' && !file->nameless &&
            (file->pooled || (file->type == FILE_SOCKET && strncmp(text, "pipe:", 5) != 0 &&
@@ -168,7 +172,7 @@ static struct open_file *adopt(struct model *model, int fd, int slot, const stru
     uint64_t key = (uint64_t)(fd > 2 ? task->table->origin : 0) << 32 | (uint32_t)fd;
     struct open_file *open = original ? map_get(&trace->inherited, key) : NULL;
     if (!open || (name ? !goes_by(open, name) : is_bare_socket(model->event, slot))) {
-char label[32];
+        char label[32];
         snprintf(label, sizeof label, "<fd %d>", fd);
         struct link *link = link_from_kernel(model, slot, 0, false);
         open = open_file_create(link ? link : link_made_up(model, label), 0);
@@ -189,12 +193,13 @@ struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool ex
     if (name && !name->size)
         name = NULL;
     if (open && !name) {
-if (!model->event->attachment_count || file_of(open)->type == FILE_SOCKET || !is_bare_socket(model->event, slot))
-return open;
-table_close(model->task->table, fd);
-}
-if (!name && is_bare_socket(model->event, slot))
-return adopt(model, fd, slot, NULL);
+        if (!model->event->attachment_count || file_of(open)->type == FILE_SOCKET ||
+            !is_bare_socket(model->event, slot))
+            return open;
+        table_close(model->task->table, fd);
+    }
+    if (!name && is_bare_socket(model->event, slot))
+        return adopt(model, fd, slot, NULL);
     if (!open || !goes_by(open, name)) {
         struct open_file *borrowed = borrow(model, fd, name);
         if (borrowed) {

@@ -99,7 +99,11 @@ static inline void locate(struct model *model, struct open_file *open, int fd,
 {
     struct file *file = file_of(open);
     struct access *access = &model->effect.accesses[model->effect.access_count++];
-    *access = (struct access){.open = open, .length = length, .fd = fd, .write = request.write, .positioned = request.positioned};
+    *access = (struct access){.open = open,
+                              .length = length,
+                              .fd = fd,
+                              .write = request.write,
+                              .positioned = request.positioned};
     if (request.write && appends(model->event, open)) {
         access->offset = file->size;
         access->assumed = !file->size_known;
@@ -157,17 +161,17 @@ void apply_transfer(struct model *model)
 {
     const struct event *event = model->event;
     struct effect *effect = &model->effect;
-    
+
     if (event->result < 0)
         return;
     for (int side = 0; side < 2; side++) {
         if (!effect->open[side])
             continue;
-        locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD), request_of(event, side),
-               (uint64_t)event->result);
+        locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD),
+               request_of(event, side), (uint64_t)event->result);
     }
     for (size_t i = 0; i < effect->access_count; i++)
- advance(model, &effect->accesses[i]);
+        advance(model, &effect->accesses[i]);
     if (effect->open[0] && !file_of(effect->open[0])->size_known &&
         syscall_row(event->call)->operation == OP_READ)
         learn_end(model, &effect->accesses[0]);

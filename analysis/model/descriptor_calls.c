@@ -66,7 +66,7 @@ static struct link *open_by_path(struct model *model, uint64_t flags, bool fresh
         learn_location(model, place.path, named);
         place = resolve_argument(model, ROLE_PATH, follow);
     }
-    if (place.link && !fresh && (!named || named == place.path))
+    if (place.link && !fresh && (!named || named == place.path || place.link->removed))
         return place.link;
     *was_absent = named ? named->absent : place.path && place.path->absent;
     if (named) {
@@ -258,9 +258,9 @@ void apply_close_range(struct model *model)
             table_set_close_on_exec(task->table, list.items[i], true);
         else
             close_and_keep(task, list.items[i]);
-}
-free(list.items);
-show_closed(model);
-task->pending.active = true;
-pending_end(model, task);
+    }
+    free(list.items);
+    show_closed(model);
+    task->pending.active = true;
+    pending_end(model, task);
 }

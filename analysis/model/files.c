@@ -104,7 +104,8 @@ struct link *link_add(struct machine *machine, struct file *file, struct path *p
 {
     if (path->link && path->link->file == file && (removed || !path->link->removed))
         return path->link;
-    struct link *link = find_link(file, path, true);
+    /* A descriptor on a removed name stays so, even if the file is given that name again. */
+    struct link *link = removed ? find_link(file, path, true) : NULL;
     if (!link)
         link = new_link(machine, file, path);
     link->removed = removed;

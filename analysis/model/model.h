@@ -33,16 +33,16 @@ struct access {
     int fd;
     enum step step;
     bool write;
- bool positioned; /* The call gave an offset, and left the position alone. */
+    bool positioned; /* The call gave an offset, and left the position alone. */
     bool assumed;    /* The trace does not tell the offset. */
     bool unordered;  /* Another call used the same position, or appended, at the same time. */
     bool after_seek; /* A seek chose the offset. */
 };
 
 struct closed_descriptor {
- struct open_file *open;
- int fd;
- bool close_on_exec;
+    struct open_file *open;
+    int fd;
+    bool close_on_exec;
 };
 
 /* What one event did. It is valid until the next, and what does not apply is 0. */
@@ -55,8 +55,8 @@ struct effect {
     struct path *directory;          /* Where a relative path that was not found started from. */
     uint64_t map_offset, map_length; /* What it mapped of open[0] or of the subject. */
     const struct closed_descriptor *closed; /* By close_range. */
- size_t closed_count;
- size_t access_count;
+    size_t closed_count;
+    size_t access_count;
     struct access accesses[2];
 };
 

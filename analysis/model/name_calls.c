@@ -202,6 +202,10 @@ void apply_not_found(struct model *model)
     if (!looks || event->result != -ENOENT || event->flags & CALL_WAS_ENTERED ||
         !has_room_to_look(model))
         return;
+    /* What is missing from "a/../b" may be "a". */
+    const char *text = event_string(event, ATTACH_STRING, event_slot(event, ROLE_PATH));
+    if (!text || !text[0] || strstr(text, "/.."))
+        return;
     struct place place = resolve_argument(model, ROLE_PATH, operation != OP_UNLINK);
     if (!place.path || place.link)
         return;

@@ -68,9 +68,10 @@ void recall_descriptors(struct model *model)
 }
 
 static bool may_arrive(const struct passed_file *passed, const struct link *socket,
-                       const struct link *named)
+                       const struct attachment *name)
 {
-    if (named && named->file != file_of(passed->open))
+    if (name && !goes_by(passed->open, name) && !file_of(passed->open)->nameless &&
+        passed->open->link->path->absolute)
         return false;
     if (!socket || !passed->socket)
         return true;
@@ -90,13 +91,14 @@ void receive_descriptors(struct model *model)
     for (size_t i = 0; i < count; i++) {
         if ((int)fds[i] < 0)
             continue;
-        struct link *link =
-            link_from_kernel(model, event_slot(event, ROLE_MESSAGE), (uint32_t)i, false);
+        int slot = event_slot(event, ROLE_MESSAGE);
+        const struct attachment *name = event_attachment_at(event, ATTACH_NAME, slot, (uint32_t)i);
         size_t found = next;
         while (found < trace->passed.count &&
-               !may_arrive(&trace->passed.items[found], socket, link))
+               !may_arrive(&trace->passed.items[found], socket, name))
             found++;
         if (found == trace->passed.count) {
+            struct link *link = link_from_kernel(model, slot, (uint32_t)i, false);
             install_descriptor(model, (int)fds[i],
                                open_file_create(link ? link : link_made_up(model, "<unknown>"), 0),
                                flags & MSG_CMSG_CLOEXEC);

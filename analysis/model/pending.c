@@ -67,10 +67,10 @@ void call_enter(struct model *model)
 
 void show_closed(struct model *model)
 {
-if (syscall_row(model->event->call)->operation != OP_CLOSE_RANGE)
-return;
-model->effect.closed = model->task->pending.closed.items;
-model->effect.closed_count = model->task->pending.closed.count;
+    if (syscall_row(model->event->call)->operation != OP_CLOSE_RANGE)
+        return;
+    model->effect.closed = model->task->pending.closed.items;
+    model->effect.closed_count = model->task->pending.closed.count;
 }
 
 /* Gives the call in hand what it bound on entry, and undoes a close that never happened. */
@@ -87,9 +87,9 @@ void call_resume(struct model *model)
     bool refused =
         syscall_row(event->call)->operation == OP_CLOSE_RANGE && result_is_error(event->result);
     if (!(event->flags & CALL_WITHDRAWN) && !result_is_restart(event->result) && !refused) {
-show_closed(model);
-return;
-}
+        show_closed(model);
+        return;
+    }
     for (size_t i = 0; i < pending->closed.count; i++) {
         const struct closed_descriptor *closed = &pending->closed.items[i];
         if (!table_get(task->table, closed->fd))

@@ -8,8 +8,6 @@ struct working_directory {
     struct link *link;
 };
 
-
-
 /* What a call took hold of on entry. Other threads may change the table before it ends. */
 struct pending_call {
     bool active;
@@ -98,13 +96,14 @@ void task_unshare(struct task *task, uint64_t flags);
 
 /* pending.c */
 void close_and_keep(struct task *task, int fd); /* In its pending call. */
-void show_closed(struct model *model); /* Puts those in the effect. */
+void show_closed(struct model *model);          /* Puts those in the effect. */
 void call_enter(struct model *model);
 void call_resume(struct model *model);
 void pending_end(struct model *model, struct task *task);
 
 /* binding.c: which open file a descriptor stands for. */
 struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool exists);
+bool goes_by(const struct open_file *open, const struct attachment *name);
 struct link *link_from_kernel(struct model *model, int slot, uint32_t index, bool fresh);
 struct link *link_made_up(struct model *model, const char *name);
 void install_descriptor(struct model *model, int fd, struct open_file *open, bool close_on_exec);

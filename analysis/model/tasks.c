@@ -94,17 +94,17 @@ static void name_program(struct model *model, struct process *process, const str
     if (executable)
         process->command = process->executable = arena_string(&model->arena, executable);
     if (!words)
-return;
-/* A log cuts long words short, but never the executable's path. */
-const char *first = words->data;
-size_t length = strlen(first);
-bool cut = executable && strncmp(executable, first, length) == 0;
-model->text.size = 0;
-buffer_add_string(&model->text, cut ? executable : first);
-buffer_add(&model->text, first + length, words->size - length);
-while (model->text.size && !model->text.bytes[model->text.size - 1])
-model->text.size--;
-process->command = arena_words(&model->arena, buffer_string(&model->text), model->text.size);
+        return;
+    /* A log cuts long words short, but never the executable's path. */
+    const char *first = words->data;
+    size_t length = strlen(first);
+    bool cut = executable && strncmp(executable, first, length) == 0;
+    model->text.size = 0;
+    buffer_add_string(&model->text, cut ? executable : first);
+    buffer_add(&model->text, first + length, words->size - length);
+    while (model->text.size && !model->text.bytes[model->text.size - 1])
+        model->text.size--;
+    process->command = arena_words(&model->arena, buffer_string(&model->text), model->text.size);
 }
 
 static struct process *process_create(struct model *model, struct trace *trace,

@@ -58,7 +58,8 @@ static struct waste tiny_requests(const struct inquiry *inquiry)
         return (struct waste){0};
     if (inquiry->evidence)
         buffer_format(inquiry->evidence, "%s %s moved %s, %s each", human_count(calls).text,
-                      write ? "writes" : "reads", human_bytes(file->totals->traffic.bytes[write]).text,
+                      write ? "writes" : "reads",
+                      human_bytes(file->totals->traffic.bytes[write]).text,
                       human_bytes(file->totals->traffic.bytes[write] / calls).text);
     return waste_of(inquiry->results, tiny, (double)tiny / (double)calls, file->totals->time[write],
                     tiny * NOMINAL_CALL);
@@ -94,8 +95,8 @@ static struct waste seek_pairs(const struct inquiry *inquiry)
     if (inquiry->evidence)
         buffer_format(inquiry->evidence, "%s of %s reads and writes came straight after an lseek",
                       human_count(pairs).text, human_count(calls).text);
-    return waste_of(inquiry->results, pairs, (double)pairs / (double)extras->seeks, extras->seek_time,
-                    pairs * NOMINAL_CALL);
+    return waste_of(inquiry->results, pairs, (double)pairs / (double)extras->seeks,
+                    extras->seek_time, pairs * NOMINAL_CALL);
 }
 
 static struct waste eager_syncs(const struct inquiry *inquiry)
@@ -106,8 +107,8 @@ static struct waste eager_syncs(const struct inquiry *inquiry)
         file->totals->traffic.bytes[1] / syncs > MAX_BYTES_PER_SYNC)
         return (struct waste){0};
     if (inquiry->evidence)
-        buffer_format(inquiry->evidence, "%s syncs for %s writes, %s a sync", human_count(syncs).text,
-                      human_count(writes).text,
+        buffer_format(inquiry->evidence, "%s syncs for %s writes, %s a sync",
+                      human_count(syncs).text, human_count(writes).text,
                       human_bytes(file->totals->traffic.bytes[1] / syncs).text);
     return waste_of(inquiry->results, syncs, 1, file->extras->sync_time, syncs * NOMINAL_SYNC);
 }
@@ -199,31 +200,31 @@ static void examine_files(struct results *results, enum habit habit)
 
 static const char *suffix_of(const struct missing *name)
 {
-const char *dot = strrchr(name->text, '.');
-return dot && dot != name->text ? dot : "";
+    const char *dot = strrchr(name->text, '.');
+    return dot && dot != name->text ? dot : "";
 }
 
 /* The suffix that most failed lookups have, by majority vote, or "". */
 static const char *usual_suffix(const struct results *results)
 {
-const char *leader = "";
-uint64_t lead = 0;
-for (size_t i = 0; i < results->missing_names.count; i++) {
-const struct missing *name = results->missing_names.items[i].missing;
-if (strcmp(suffix_of(name), leader) == 0) {
-lead += name->failures;
-} else if (name->failures > lead) {
-lead = name->failures - lead;
-leader = suffix_of(name);
-} else {
-lead -= name->failures;
-}
-}
-uint64_t failures = 0;
-for (size_t i = 0; i < results->missing_names.count; i++)
-if (strcmp(suffix_of(results->missing_names.items[i].missing), leader) == 0)
-failures += results->missing_names.items[i].missing->failures;
-return 2 * failures > results->tally->lookups.failures ? leader : "";
+    const char *leader = "";
+    uint64_t lead = 0;
+    for (size_t i = 0; i < results->missing_names.count; i++) {
+        const struct missing *name = results->missing_names.items[i].missing;
+        if (strcmp(suffix_of(name), leader) == 0) {
+            lead += name->failures;
+        } else if (name->failures > lead) {
+            lead = name->failures - lead;
+            leader = suffix_of(name);
+        } else {
+            lead -= name->failures;
+        }
+    }
+    uint64_t failures = 0;
+    for (size_t i = 0; i < results->missing_names.count; i++)
+        if (strcmp(suffix_of(results->missing_names.items[i].missing), leader) == 0)
+            failures += results->missing_names.items[i].missing->failures;
+    return 2 * failures > results->tally->lookups.failures ? leader : "";
 }
 
 /* Asking whether one path exists is no search, unless little else is ever found. */
@@ -234,14 +235,15 @@ static void examine_lookups(struct results *results)
                        lookups->by_path.count >= MIN_FAILED_SEARCHES;
     const struct missing *worst = NULL;
     uint64_t failures = 0, names = 0;
-const char *suffix = usual_suffix(results);
+    const char *suffix = usual_suffix(results);
     struct timing time = {0};
     for (size_t i = 0; i < results->missing_names.count; i++) {
         const struct missing *name = results->missing_names.items[i].missing;
         if (name->paths < 2 && !mostly_fail)
             continue;
-        if (!worst || (suffix[0] && strcmp(suffix_of(worst), suffix) != 0 && strcmp(suffix_of(name), suffix) == 0))
-worst = name;
+        if (!worst || (suffix[0] && strcmp(suffix_of(worst), suffix) != 0 &&
+                       strcmp(suffix_of(name), suffix) == 0))
+            worst = name;
         names++;
         failures += name->failures;
         timing_add(&time, name->time);
@@ -250,13 +252,15 @@ worst = name;
         return;
     struct buffer texts[2] = {0};
     buffer_add_string(&texts[0], worst->text);
-    buffer_format(&texts[1], "missed %s time%s in %s place%s; %s of %s lookups failed, for %s name%s",
+    buffer_format(&texts[1],
+                  "missed %s time%s in %s place%s; %s of %s lookups failed, for %s name%s",
                   human_count(worst->failures).text, plural(worst->failures),
                   human_count(worst->paths).text, plural(worst->paths), human_count(failures).text,
                   human_count(lookups->attempts).text, human_count(names).text, plural(names));
     if (suffix[0])
-buffer_format(&texts[1], ", most of them %s%s", suffix, strcmp(suffix, ".h") == 0 ? " headers" : " files");
-add_finding(results, HABIT_SEARCHING,
+        buffer_format(&texts[1], ", most of them %s%s", suffix,
+                      strcmp(suffix, ".h") == 0 ? " headers" : " files");
+    add_finding(results, HABIT_SEARCHING,
                 waste_of(results, failures, 1, time, failures * NOMINAL_LOOKUP), names, 0, texts);
 }
 
@@ -278,9 +282,10 @@ static void examine_processes(struct results *results)
     struct buffer texts[2] = {0};
     buffer_format(&texts[0], "%d %s", worst->process->pid, worst->process->command);
     buffer_format(&texts[1], "%s of the %s descriptors that it opened were still open at the end",
-                  human_count(worst->totals->unclosed).text, human_count(worst->totals->opens).text);
-    add_finding(results, HABIT_LEAKING, (struct waste){unclosed, unclosed * NOMINAL_LOOKUP}, subjects,
-                worst->process->id, texts);
+                  human_count(worst->totals->unclosed).text,
+                  human_count(worst->totals->opens).text);
+    add_finding(results, HABIT_LEAKING, (struct waste){unclosed, unclosed * NOMINAL_LOOKUP},
+                subjects, worst->process->id, texts);
 }
 
 static int compare_findings(const void *left, const void *right)

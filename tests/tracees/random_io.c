@@ -30,13 +30,20 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PICK(walk, ...) ((int[]){__VA_ARGS__})[below(walk, COUNT_OF(((int[]){__VA_ARGS__})))]
 
-enum { FIRST_FD = 3, FD_COUNT = 10, MAX_FILES = 1 << 16, RACERS = 4, RECORD = 24, NO_APPEND = 0x20 };
+enum {
+    FIRST_FD = 3,
+    FD_COUNT = 10,
+    MAX_FILES = 1 << 16,
+    RACERS = 4,
+    RECORD = 24,
+    NO_APPEND = 0x20
+};
 
 /* Shared by every process. A file's number is its place here: inode numbers are used again. */
 static struct {
     _Atomic unsigned count;
     _Atomic unsigned long inodes[MAX_FILES];
-} *files;
+} * files;
 
 static const char *folder;
 
@@ -199,9 +206,13 @@ static int any_flags(struct walk *walk)
 static void open_any(struct walk *walk)
 {
     unsigned how = below(walk, 10);
-    const char *path = how == 0 ? any_directory(walk, 0) : how == 1 ? descriptor_path(walk) : any_path(walk, 0);
+    const char *path = how == 0   ? any_directory(walk, 0)
+                       : how == 1 ? descriptor_path(walk)
+                                  : any_path(walk, 0);
     int flags = any_flags(walk);
-    flags |= how == 0 ? O_TMPFILE : how == 1 ? 0 : PICK(walk, 0, O_CREAT, O_CREAT, O_CREAT | O_EXCL, O_PATH);
+    flags |= how == 0   ? O_TMPFILE
+             : how == 1 ? 0
+                        : PICK(walk, 0, O_CREAT, O_CREAT, O_CREAT | O_EXCL, O_PATH);
     bool creates = how == 0 || (getxattr(path, "user.none", NULL, 0) < 0 && errno == ENOENT);
     int fd = open(path, flags, 0600);
     if (fd >= 0 && creates)
@@ -235,7 +246,8 @@ static void change_descriptor(struct walk *walk)
         ioctl(fd, (unsigned)PICK(walk, FIOCLEX, FIONCLEX));
         break;
     case 6:
-        syscall(SYS_close_range, fd, fd + 1, PICK(walk, 0, CLOSE_RANGE_CLOEXEC, CLOSE_RANGE_UNSHARE));
+        syscall(SYS_close_range, fd, fd + 1,
+                PICK(walk, 0, CLOSE_RANGE_CLOEXEC, CLOSE_RANGE_UNSHARE));
         break;
     case 7:
         unshare(PICK(walk, CLONE_FILES, CLONE_FS));
@@ -260,7 +272,8 @@ static void resize(struct walk *walk)
     if (how == 0)
         (void)!ftruncate(any_fd(walk), below(walk, 9000));
     else if (how == 1)
-        (void)!truncate(below(walk, 4) ? any_path(walk, 0) : descriptor_path(walk), below(walk, 9000));
+        (void)!truncate(below(walk, 4) ? any_path(walk, 0) : descriptor_path(walk),
+                        below(walk, 9000));
     else
         fallocate(any_fd(walk), mode, 4096L * below(walk, 2), 4096);
 }
@@ -306,8 +319,10 @@ static void pass_descriptor(struct walk *walk)
         struct cmsghdr header;
         char room[CMSG_SPACE(sizeof fd)];
     } control = {.header = {CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1}, .msg_iovlen = 1,
-                             .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
     memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
     if (sendmsg(ends[0], &message, 0) != 1)
         abort();
@@ -351,8 +366,9 @@ static void spawn(struct walk *walk)
         return;
     }
     int status;
-    long pid = how == 1 ? syscall(SYS_clone, SIGCHLD | PICK(walk, CLONE_FILES, CLONE_FS), 0, 0, 0, 0)
-                        : fork();
+    long pid = how == 1
+                   ? syscall(SYS_clone, SIGCHLD | PICK(walk, CLONE_FILES, CLONE_FS), 0, 0, 0, 0)
+                   : fork();
     if (pid == 0) {
         inner.depth += how == 1 ? 2 : 0; /* The C library does not know of this process. */
         take_steps(&inner);
@@ -369,8 +385,9 @@ static void spawn(struct walk *walk)
 static void *take_steps(void *pointer)
 {
     static void (*const moves[])(struct walk *) = {
-        transfer, transfer, transfer, transfer, transfer, copy, open_any, open_any, open_any,
-        seek, resize, change_descriptor, change_descriptor, change_name, change_name};
+        transfer, transfer,          transfer,          transfer,    transfer,
+        copy,     open_any,          open_any,          open_any,    seek,
+        resize,   change_descriptor, change_descriptor, change_name, change_name};
     struct walk *walk = pointer;
     for (int i = 0; i < walk->steps; i++) {
         unsigned roll = below(walk, 60);
@@ -427,7 +444,8 @@ int main(int argc, char **argv)
         return 2;
     folder = argv[1];
     bool resumed = argc > 4 && strcmp(argv[4], "resume") == 0;
-    struct walk walk = {.state = strtoull(argv[2], NULL, 10), .steps = (int)strtol(argv[3], NULL, 10),
+    struct walk walk = {.state = strtoull(argv[2], NULL, 10),
+                        .steps = (int)strtol(argv[3], NULL, 10),
                         .depth = resumed ? 2 : 0};
     for (int fd = FIRST_FD; !resumed && fd < FIRST_FD + FD_COUNT; fd++)
         close(fd);
