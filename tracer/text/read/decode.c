@@ -60,7 +60,7 @@ static void set_argument(struct event *event, int slot, uint64_t value)
 static void decode_argument(struct call_decoder *decoder, const struct argument *argument, int slot,
                             const struct item *item)
 {
-    struct span text = item->text;
+    struct span text = {item->text.at, item->text.end};
     take_label(&text);
     char first = span_first(text);
     uint64_t value;

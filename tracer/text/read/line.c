@@ -45,30 +45,29 @@ static bool take_call_name(struct span *text, struct line *line)
     return true;
 }
 
-static void add_argument(struct line *line, const struct item *item)
-{
-    if (line->argument_count < MAX_ARGUMENTS)
-        line->arguments[line->argument_count++] = *item;
-    else
-        line->arguments[MAX_ARGUMENTS - 1].text.end = item->text.end;
-}
-
 /* Leaves `text` where the arguments stop. */
 static bool take_arguments(struct span *text, struct line *line)
 {
+    struct item surplus;
     line->argument_count = 0;
     for (bool more = true; more;) {
-        struct item item;
-        if (!take_item(text, &item))
+        bool fits = line->argument_count < MAX_ARGUMENTS;
+        struct item *item = fits ? &line->arguments[line->argument_count] : &surplus;
+        if (!take_item(text, item))
             return false;
         more = take(text, ",");
-        if (!more && take_suffix(&item.text, "<unfinished ...>")) { /* The task died in the call. */
-            item.text = span_trimmed(item.text);
-            if (item.decoration.end > item.text.end)
-                item.decoration = span_of(item.text.at, 0);
+        if (!more &&
+            take_suffix(&item->text, "<unfinished ...>")) { /* The task died in the call. */
+            item->text = span_trimmed(item->text);
+            if (item->decoration.end > item->text.end)
+                item->decoration = span_of(item->text.at, 0);
         }
-        if (more || !span_is_empty(item.text))
-            add_argument(line, &item);
+        if (!more && span_is_empty(item->text))
+            break;
+        if (fits)
+            line->argument_count++;
+        else
+            line->arguments[MAX_ARGUMENTS - 1].text.end = item->text.end;
     }
     return true;
 }

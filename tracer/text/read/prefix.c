@@ -19,35 +19,47 @@ static void take_pid(struct span *text, struct line *line, bool indented)
 {
     struct span rest = *text, command_name = line->command_name;
     bool bracketed = take(&rest, "[pid");
-    int32_t tid;
-    take_blanks(&rest);
-    if (!take_tid(&rest, &tid))
+    uint64_t tid;
+    if (bracketed)
+        take_blanks(&rest);
+    if (!take_decimal(&rest, &tid) || tid == 0 || tid > MAX_PID)
         return;
     if (take(&rest, "<")) {
         command_name.at = rest.at;
-        if (!take_through(&rest, ">"))
+        if (!(command_name.end = span_find_byte(rest, '>')))
             return;
-        command_name.end = rest.at - 1;
+        rest.at = command_name.end + 1;
     }
     if (bracketed ? !take(&rest, "]") : !is_blank(span_first(rest)))
         return;
     bool is_line_number = indented && !bracketed && span_first(rest) == '\t'; /* From cat -n. */
     if (!is_line_number) {
-        line->prefix.tid = tid;
+        line->prefix.tid = (int32_t)tid;
         line->command_name = command_name;
     }
     take_blanks(&rest);
-    *text = rest;
+    text->at = rest.at;
+}
+
+/* Takes "09:". */
+static bool take_clock_field(struct span *text, int limit, int64_t *sum)
+{
+    const char *at = text->at;
+    if (span_size(*text) < 3 || !is_digit(at[0]) || !is_digit(at[1]) || at[2] != ':')
+        return false;
+    int value = 10 * (at[0] - '0') + at[1] - '0';
+    *sum = 60 * (*sum + value);
+    text->at += 3;
+    return value < limit;
 }
 
 static bool take_time_of_day(struct span *text, int64_t *time)
 {
-    uint64_t hours, minutes;
-    if (!take_decimal(text, &hours) || !take(text, ":") || !take_decimal(text, &minutes) ||
-        !take(text, ":") || !take_seconds(text, time) || hours > 24 || minutes > 59 ||
-        *time > 61 * SECOND)
+    int64_t seconds = 0;
+    if (!take_clock_field(text, 24, &seconds) || !take_clock_field(text, 60, &seconds) ||
+        !take_seconds(text, time) || *time > 61 * SECOND)
         return false;
-    *time += (int64_t)(hours * 60 + minutes) * 60 * SECOND;
+    *time += seconds * SECOND;
     return true;
 }
 

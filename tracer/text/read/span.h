@@ -69,7 +69,9 @@ static inline bool is_capital(char c)
 
 static inline bool is_word_byte(char c)
 {
-    return (c >= 'a' && c <= 'z') || c == '_' || is_digit(c) || is_capital(c);
+    static const bool word_bytes[256] = {
+        ['0' ... '9'] = 1, ['A' ... 'Z'] = 1, ['_'] = 1, ['a' ... 'z'] = 1};
+    return word_bytes[(uint8_t)c];
 }
 
 static inline bool is_blank(char c)
@@ -123,16 +125,13 @@ static inline struct span take_word(struct span *span)
 /* False, and nothing is taken, if there is no digit or the number does not fit. */
 static inline bool take_decimal(struct span *span, uint64_t *value)
 {
-    enum { SAFE_DIGITS = 19 };
-    const char *at = span->at;
+    static const char largest[] = "18446744073709551615";
+    const char *at = span->at, *end = span->end;
     uint64_t sum = 0;
-    for (; at < span->end && is_digit(*at); at++) {
-        unsigned digit = (unsigned)(*at - '0');
-        if (at - span->at >= SAFE_DIGITS && sum > (UINT64_MAX - digit) / 10)
-            return false;
+    for (uint64_t digit; at < end && (digit = (uint8_t)*at - (uint64_t)'0') < 10; at++)
         sum = 10 * sum + digit;
-    }
-    if (at == span->at)
+    size_t count = (size_t)(at - span->at), most = sizeof largest - 1;
+    if (count == 0 || (count >= most && (count > most || memcmp(span->at, largest, most) > 0)))
         return false;
     span->at = at;
     *value = sum;

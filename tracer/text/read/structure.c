@@ -14,41 +14,53 @@ static uint64_t with_device_part(uint64_t device, struct span label, uint64_t va
     return span_ends(label, "_minor") ? makedev(major(device), (unsigned)value) : value;
 }
 
-static uint64_t *identity_field(struct file_identity *identity, struct span label, uint64_t *bit)
+/* 0 for a field that is no part of a file's identity. */
+static enum identity_field identity_field(struct span label)
 {
-    const struct {
-        const char *name;
-        uint64_t *field, bit;
-    } fields[] = {
-        {"mode", &identity->mode, IDENTITY_MODE},    {"size", &identity->size, IDENTITY_SIZE},
-        {"dev", &identity->device, IDENTITY_DEVICE}, {"ino", &identity->inode, IDENTITY_INODE},
-        {"nlink", &identity->links, IDENTITY_LINKS}, {"rdev", &identity->rdev, IDENTITY_RDEV},
-    };
     if (!take_suffix(&label, "_major"))
         take_suffix(&label, "_minor");
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (span_first(label) == fields[i].name[0] && span_is(label, fields[i].name)) {
-            *bit = fields[i].bit;
-            return fields[i].field;
-        }
-    }
-    return NULL;
+    return span_is(label, "mode")    ? IDENTITY_MODE
+           : span_is(label, "size")  ? IDENTITY_SIZE
+           : span_is(label, "dev")   ? IDENTITY_DEVICE
+           : span_is(label, "ino")   ? IDENTITY_INODE
+           : span_is(label, "nlink") ? IDENTITY_LINKS
+           : span_is(label, "rdev")  ? IDENTITY_RDEV
+                                     : 0;
 }
 
+static void set_identity_field(struct file_identity *identity, enum identity_field field,
+                               struct span label, uint64_t value)
+{
+    identity->known |= field;
+    if (field == IDENTITY_MODE)
+        identity->mode = value;
+    else if (field == IDENTITY_SIZE)
+        identity->size = value;
+    else if (field == IDENTITY_DEVICE)
+        identity->device = with_device_part(identity->device, label, value);
+    else if (field == IDENTITY_INODE)
+        identity->inode = value;
+    else if (field == IDENTITY_LINKS)
+        identity->links = value;
+    else
+        identity->rdev = with_device_part(identity->rdev, label, value);
+}
+
+/* A stat structure holds no strings, so each "=" in it ends the name of a field. */
 static void attach_identity(struct event_builder *builder, int slot, struct span list)
 {
     struct file_identity identity = {0};
-    for (struct item item; take_element(&list, &item);) {
-        struct span label = take_label(&item.text);
+    for (const char *sign; (sign = span_find_byte(list, '='));) {
+        struct span label = {sign, sign};
+        while (label.at > list.at && is_word_byte(label.at[-1]))
+            label.at--;
+        list.at = sign + 1;
         bool extended = take(&label, "stx_");
-        uint64_t value, bit;
-        uint64_t *field =
-            extended || take(&label, "st_") ? identity_field(&identity, label, &bit) : NULL;
-        if (!field || !read_value(item.text, &value))
-            continue;
-        *field = with_device_part(*field, label, value);
-        identity.known |= bit;
-        if (!extended && (bit == IDENTITY_SIZE || bit == IDENTITY_RDEV))
+        enum identity_field field = extended || take(&label, "st_") ? identity_field(label) : 0;
+        uint64_t value;
+        if (field && read_value(list, &value))
+            set_identity_field(&identity, field, label, value);
+        if (!extended && (field == IDENTITY_SIZE || field == IDENTITY_RDEV))
             break; /* Only times are left. */
     }
     if (identity.known)

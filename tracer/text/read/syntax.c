@@ -1,6 +1,11 @@
 #include "tracer/text/read/syntax.h"
 
-enum byte_class { PLAIN, QUOTE, OPENER, CLOSER, COMMA, ANGLE, SLASH };
+#include <stddef.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum byte_class { PLAIN, COMMA, QUOTE, OPENER, CLOSER, ANGLE, SLASH };
 
 static const uint8_t byte_classes[256] = {
     ['"'] = QUOTE,  ['('] = OPENER, ['['] = OPENER, ['{'] = OPENER, [')'] = CLOSER,
@@ -72,7 +77,38 @@ static const char *skip_comment(struct span text)
 {
     if (!take(&text, "/*"))
         return text.at + 1;
-    return take_through(&text, "*/") ? text.at : text.end;
+    for (const char *star; (star = span_find_byte(text, '*'));) {
+        text.at = star + 1;
+        if (take(&text, "/"))
+            return text.at;
+    }
+    return text.end;
+}
+
+/* Most of a long line is the inside of structures, where commas do not matter. */
+static const char *skip_plain_inside(const char *at, const char *end)
+{
+#ifdef __SSE2__
+    typedef char bytes __attribute__((vector_size(16)));
+    for (bytes b; end - at >= (ptrdiff_t)sizeof b; at += sizeof b) {
+        memcpy(&b, at, sizeof b);
+        bytes braces = b | ('{' - '['), round = b | (')' - '(');
+        int found = _mm_movemask_epi8((__m128i)((braces == '{') | (braces == '}') | (round == ')') |
+                                                (b == '"') | (b == '<') | (b == '/')));
+        if (found)
+            return at + __builtin_ctz((unsigned)found);
+    }
+#endif
+    while (at < end && byte_classes[(uint8_t)*at] <= COMMA)
+        at++;
+    return at;
+}
+
+static const char *skip_plain(const char *at, const char *end)
+{
+    while (at < end && byte_classes[(uint8_t)*at] == PLAIN)
+        at++;
+    return at;
 }
 
 bool take_item(struct span *text, struct item *item)
@@ -81,16 +117,11 @@ bool take_item(struct span *text, struct item *item)
     const char *start = text->at, *at = start, *end = text->end;
     item->decoration = (struct span){start, start};
     int depth = 0;
-    while (at < end && depth <= MAX_NESTING) {
+    while ((at = depth ? skip_plain_inside(at, end) : skip_plain(at, end)) < end) {
         enum byte_class class = byte_classes[(uint8_t)*at];
-        if (class == PLAIN) {
-            at++;
-        } else if (class == COMMA || class == CLOSER) {
-            if (depth == 0)
-                break;
-            depth -= class == CLOSER;
-            at++;
-        } else if (class == QUOTE) {
+        if (class == COMMA || (class == CLOSER && depth == 0))
+            break;
+        if (class == QUOTE) {
             const char *quote = closing_quote((struct span){at + 1, end});
             at = quote ? quote + 1 : end;
         } else if (class == ANGLE && starts_decoration(start, at, end)) {
@@ -98,13 +129,17 @@ bool take_item(struct span *text, struct item *item)
         } else if (class == SLASH) {
             at = skip_comment((struct span){at, end});
         } else {
-            depth += class == OPENER;
+            depth += (class == OPENER) - (class == CLOSER);
+            if (depth > MAX_NESTING)
+                return false;
             at++;
         }
     }
     text->at = at;
-    item->text = span_trimmed((struct span){start, at});
-    return depth <= MAX_NESTING;
+    while (at > start && is_blank(at[-1]))
+        at--;
+    item->text = (struct span){start, at};
+    return true;
 }
 
 struct span list_inside(struct span value)
@@ -121,19 +156,6 @@ bool take_element(struct span *list, struct item *item)
     if (!take(list, ","))
         list->at = list->end;
     return true;
-}
-
-struct span take_label(struct span *text)
-{
-    struct span rest = *text;
-    if (!is_digit(span_first(rest))) {
-        struct span label = take_word(&rest);
-        if (take(&rest, "=")) {
-            *text = rest;
-            return label;
-        }
-    }
-    return (struct span){text->at, text->at};
 }
 
 const char *result_after(struct span text)

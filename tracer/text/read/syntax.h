@@ -24,7 +24,17 @@ struct span list_inside(struct span value);
 bool take_element(struct span *list, struct item *item);
 
 /* Takes "name=" and returns the name, which is empty if there is none. */
-struct span take_label(struct span *text);
+static inline struct span take_label(struct span *text)
+{
+    struct span rest = {text->at, text->end}, none = {text->at, text->at};
+    if (is_digit(span_first(rest)))
+        return none;
+    struct span label = take_word(&rest);
+    if (!take(&rest, "="))
+        return none;
+    text->at = rest.at;
+    return label;
+}
 
 /* `text` starts at a "<". Returns the decoration, which is empty if it never closes. */
 struct span decoration_at(struct span text);

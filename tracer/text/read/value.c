@@ -3,6 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "stctrace/clock.h"
+#include "stctrace/memory.h"
 #include "tracer/abi/constants.h"
 #include "tracer/text/read/syntax.h"
 
@@ -40,34 +41,35 @@ bool take_hexadecimal(struct span *text, uint64_t *value)
 
 bool take_number(struct span *text, uint64_t *value)
 {
-    struct span rest = *text;
-    bool negative = take(&rest, "-");
-    bool read = span_first(rest) != '0' ? take_decimal(&rest, value)
-                : take(&rest, "0x")     ? take_hexadecimal(&rest, value)
-                                        : take_digits(&rest, 3, SIZE_MAX, value);
+    char first = span_first(*text);
+    if (first > '0')
+        return take_decimal(text, value);
+    const char *start = text->at;
+    bool negative = take(text, "-");
+    bool read = span_first(*text) != '0' ? take_decimal(text, value)
+                : take(text, "0x")       ? take_hexadecimal(text, value)
+                                         : take_digits(text, 3, SIZE_MAX, value);
     if (!read)
-        return false;
-    if (negative)
+        text->at = start;
+    else if (negative)
         *value = -*value;
-    *text = rest;
-    return true;
+    return read;
 }
 
 bool take_seconds(struct span *text, int64_t *nanoseconds)
 {
-    uint64_t seconds;
+    static const uint32_t scales[] = {1000000000, 100000000, 10000000, 1000000, 100000,
+                                      10000,      1000,      100,      10,      1};
+    uint64_t seconds, fraction = 0;
     if (!take_decimal(text, &seconds) || seconds > MAX_SECONDS)
         return false;
-    int64_t fraction = 0, scale = SECOND;
     if (take(text, ".")) {
-        const char *at = text->at;
-        for (; at < text->end && is_digit(*at); at++) {
-            scale /= 10;
-            fraction += scale * (*at - '0');
-        }
-        text->at = at;
+        const char *start = text->at;
+        if (!take_decimal(text, &fraction) || (size_t)(text->at - start) >= COUNT_OF(scales))
+            return false;
+        fraction *= scales[text->at - start];
     }
-    *nanoseconds = (int64_t)seconds * SECOND + fraction;
+    *nanoseconds = (int64_t)seconds * SECOND + (int64_t)fraction;
     return true;
 }
 
@@ -85,6 +87,8 @@ static bool take_name(struct span *text, uint64_t *value)
     bool known = false;
     do { /* An ioctl request can have several: "BTRFS_IOC_CLONE or FICLONE". */
         struct span name = take_word(text);
+        if (span_is_empty(name))
+            return known;
         if (span_is(name, "NULL")) {
             *value = 0;
             return true;
@@ -96,17 +100,14 @@ static bool take_name(struct span *text, uint64_t *value)
     return known;
 }
 
-static bool take_atom(struct span *text, uint64_t *value)
-{
-    return take_number(text, value) || (is_word_byte(span_first(*text)) && take_name(text, value));
-}
-
 static bool take_term(struct span *text, uint64_t *value)
 {
-    bool known = take_atom(text, value);
-    uint64_t shift;
+    bool known = take_number(text, value) || take_name(text, value);
+    if (span_is_empty(*text))
+        return known;
     if (take(text, "<<")) {
-        known = take_atom(text, &shift) && known && shift < 64;
+        uint64_t shift;
+        known = (take_number(text, &shift) || take_name(text, &shift)) && known && shift < 64;
         *value = known ? *value << shift : 0;
     }
     if (take(text, " /*"))

@@ -1,0 +1,27 @@
+# make fuzz   runs each libFuzzer target for FUZZ_SECONDS; fuzz-log and fuzz-recording run one.
+# The corpus grows in $(BUILD)/fuzz/NAME/corpus, and an input that fails is left beside it.
+
+FUZZ_SECONDS ?= 60
+FUZZ_CC ?= clang
+FUZZ_TARGETS := log recording
+FUZZ_FOLDER = $(BUILD)/fuzz
+
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz-programs:
+	$(MAKE) BUILD=$(FUZZ_FOLDER) CC='$(FUZZ_CC)' CFLAGS='-O1 -g' \
+	    SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
+	    $(FUZZ_TARGETS:%=$(FUZZ_FOLDER)/%-fuzzer)
+
+$(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o \
+                                     $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY)
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
+	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus
+	cd $(FUZZ_FOLDER)/$* && ../$*-fuzzer corpus -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+	    -max_len=4096 -close_fd_mask=2 -dict=$(CURDIR)/tests/fuzz/words.dict
+
+-include $(wildcard $(BUILD)/tests/fuzz/*.d)
