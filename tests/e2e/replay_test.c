@@ -107,7 +107,7 @@ Test(replay, a_killed_tracer_leaves_a_recording)
     /* The shell kills its tracer once the frame with its write is in the file. */
     write_text("script",
                "printf abc >written\n"
-               "until $STCTRACE --out seen --replay r; grep -q written seen/files.csv; do\n"
+               "until $STCTRACE --out seen --replay r; grep -q /written seen/files.csv; do\n"
                "    sleep 0.2\n"
                "done\n"
                "kill -9 $PPID\n");

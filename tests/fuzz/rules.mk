@@ -19,9 +19,9 @@ $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o 
                                      $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
 
-$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
-	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs $(PROGRAM)
+	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus $(PROGRAM)
 	cd $(FUZZ_FOLDER)/$* && ../$*-fuzzer corpus -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
-	    -max_len=4096 -close_fd_mask=2 -dict=$(CURDIR)/tests/fuzz/words.dict
+	    -max_len=8192 -close_fd_mask=2 -dict=$(CURDIR)/tests/fuzz/words.dict
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

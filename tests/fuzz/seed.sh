@@ -1,5 +1,5 @@
 #!/bin/bash
-# seed.sh TARGET FOLDER: puts the samples from tests/data in a fuzz target's corpus.
+# seed.sh TARGET FOLDER STCTRACE: puts samples in a fuzz target's corpus.
 set -euo pipefail
 data=$(dirname "$0")/../data
 mkdir -p "$2"
@@ -12,6 +12,12 @@ if [[ $1 == log ]]; then
     zstd <"$data/logs/terminal.log" >"$2/zstd"
 else
     cp "$data/version-1.stc" "$2"
-    # The sample has one frame, between the header and size (24 bytes) and the end marker (12).
-    tail -c +25 "$data/version-1.stc" | head -c -12 | zstd --decompress >"$2/content"
+    "$3" --record "$2/live.stc" -- sh -c 'echo >/dev/null | :'
+    # A recording is a header of 20 bytes, then frames, each after its size.
+    for recording in "$2"/*.stc; do
+        for ((at = 20; size = $(od -An -tu4 -j "$at" -N4 "$recording"); at += 4 + size)); do
+            dd if="$recording" bs=1 skip=$((at + 4)) count="$size" status=none |
+                zstd --decompress >"$recording.$at"
+        done
+    done
 fi

@@ -213,13 +213,15 @@ static uint32_t common_divisor(uint32_t unit, int64_t value)
     return unit;
 }
 
-/* A log's times are whole microseconds or coarser, and their zeros need not be stored. */
+/* Times that are rounded, as a log's are to microseconds, are stored in their own unit. */
 static struct shape_key key_of(struct encoder *encoder, const struct event *event)
 {
-    if (encoder->time_unit != 1) {
-        uint32_t unit = encoder->time_unit ? encoder->time_unit : (uint32_t)SECOND;
-        encoder->time_unit = common_divisor(common_divisor(unit, event->time), event->duration);
-    }
+    uint32_t *unit = &encoder->time_units[event->flags & CALL_UNSTOPPED ? CLOCK_OF_FAST_PATH
+                                          : event->kind == EVENT_CALL   ? CLOCK_OF_STOPS
+                                                                        : CLOCK_OF_OTHERS];
+    if (*unit != 1)
+        *unit = common_divisor(common_divisor(*unit ? *unit : (uint32_t)SECOND, event->time),
+                               event->duration);
     bool timed = (event->flags & KNOWN_TIME) || event->time;
     bool lasting = (event->flags & KNOWN_DURATION) || event->duration;
     return (struct shape_key){event->kind,
@@ -229,7 +231,7 @@ static struct shape_key key_of(struct encoder *encoder, const struct event *even
                               event->flags,
                               event->host,
                               (timed ? HAS_TIME : 0U) | (lasting ? HAS_DURATION : 0U),
-                              encoder->time_unit,
+                              *unit,
                               (uint32_t)event->attachment_count};
 }
 
@@ -308,7 +310,8 @@ void encoder_reset(struct encoder *encoder)
     history_reset(&encoder->history);
     map_free(&encoder->shape_ids);
     encoder->event_count = encoder->pending_bits = 0;
-    encoder->time_unit = encoder->pending_bit_count = 0;
+    memset(encoder->time_units, 0, sizeof encoder->time_units);
+    encoder->pending_bit_count = 0;
 }
 
 void encoder_free(struct encoder *encoder)

@@ -20,7 +20,7 @@ enum { BUSY_LEVEL = 2, IDLE_LEVEL = 7 };
 /* A smaller column does not repay entropy tables of its own. */
 enum { SMALLEST_BLOCK = 256 };
 
-#define FLUSH_INTERVAL (SECOND / 2)
+#define FLUSH_INTERVAL (900 * MILLISECOND)
 
 struct recorder {
     struct sink sink;

@@ -7,9 +7,10 @@
 #include "stctrace/map.h"
 #include "stctrace/progress.h"
 #include "tracer/record/recording.h"
+#include "tracer/replay/relay.h"
 #include "tracer/text/read/log.h"
 
-enum { STEPS_BETWEEN_UPDATES = 4096 };
+enum { STEPS_BETWEEN_UPDATES = 4096, BYTES_WORTH_A_THREAD = 256 << 10 };
 
 struct replay {
     const struct replay_options *options;
@@ -17,7 +18,9 @@ struct replay {
     ARRAY(struct source *) sources;
     ARRAY(char *) set_paths; /* Of one strace -ff. */
     bool *opened;            /* For each path. */
-    uint64_t bytes_read;
+    uint64_t bytes_read, total_bytes;
+    struct source *source;
+    struct failure *failure;
 };
 
 /* 0 if any input is a pipe. Also refuses a file that is named twice, which would count twice. */
@@ -116,25 +119,37 @@ static bool check_options(const struct replay_options *options, struct failure *
     return true;
 }
 
+static void run_source(void *context, struct sink *sink)
+{
+    struct replay *replay = context;
+    struct progress progress =
+        progress_start(replay->total_bytes ? "Replaying" : "Bytes replayed", replay->total_bytes);
+    /* A listing may be going to the same terminal. */
+    static const struct call_set none;
+    progress.enabled &= memcmp(&replay->needs.contents, &none, sizeof none) == 0;
+    for (uint64_t steps = 1; replay->source->step(replay->source, sink, replay->failure); steps++)
+        if (steps % STEPS_BETWEEN_UPDATES == 0)
+            progress_update(&progress, replay->bytes_read);
+    progress_finish(&progress);
+    replay->source->close(replay->source);
+}
+
 bool replay_run(const struct replay_options *options, struct sink *sink, struct failure *failure)
 {
-    uint64_t total = 0;
-    if (!check_options(options, failure) || !measure(options, &total, failure))
+    struct replay replay = {.options = options, .failure = failure};
+    if (!check_options(options, failure) || !measure(options, &replay.total_bytes, failure))
         return false;
-    struct replay replay = {.options = options,
-                            .opened = allocate(options->path_count, sizeof(bool))};
+    replay.opened = allocate(options->path_count, sizeof *replay.opened);
     sink->needs(sink, &replay.needs);
     if (options->path_count > 1)
         allow_many_files();
-    struct source *source = open_all(&replay, failure);
-    if (source) {
-        struct progress progress = progress_start(total ? "Replaying" : "Bytes replayed", total);
-        for (uint64_t steps = 1; source->step(source, sink, failure); steps++)
-            if (steps % STEPS_BETWEEN_UPDATES == 0)
-                progress_update(&progress, replay.bytes_read);
-        progress_finish(&progress);
-        source->close(source);
-    }
+    replay.source = open_all(&replay, failure);
+    /* A block number is read faster than it is passed on, and a pipe may be slow to fill a batch.
+     */
+    if (replay.source && !options->format && replay.total_bytes >= BYTES_WORTH_A_THREAD)
+        relay_run(run_source, &replay, sink);
+    else if (replay.source)
+        run_source(&replay, sink);
     free(replay.sources.items);
     free(replay.set_paths.items);
     free(replay.opened);

@@ -165,3 +165,10 @@ Test(record, names_and_failures)
     cr_assert_not(recorder->finish(recorder, &full));
     assert_contains(full.message, "No space left");
 }
+
+/* Never make this sample again: it stands for the files that users keep. */
+Test(record, version_1_opens_whole)
+{
+    must_run("cp $SOURCE/tests/data/version-1.* .");
+    cr_assert_str_eq(replayed("version-1.stc", NEED_ANALYSIS), read_text("version-1.txt"));
+}

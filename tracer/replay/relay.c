@@ -1,0 +1,131 @@
+/*
+ * Events cross in batches, which go round a ring. The producer owns batch `filled % BATCH_COUNT`,
+ * and the consumer those from `drained` up to it. In a batch, each event is followed by its
+ * attachments and then by their data.
+ */
+#include "tracer/replay/relay.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "stctrace/event_builder.h"
+
+enum { BATCH_COUNT = 8, BATCH_SIZE = 256 << 10, CACHE_LINE = 64 };
+
+struct relay {
+    struct sink sink;
+    void (*produce)(void *context, struct sink *sink);
+    void *context;
+    struct buffer filling; /* The producer's batch, kept apart from what the consumer reads. */
+
+    _Alignas(CACHE_LINE) struct buffer batches[BATCH_COUNT];
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t filled, drained;
+    bool ended;
+};
+
+static size_t packed_size(const struct event *event)
+{
+    size_t size = sizeof *event;
+    for (size_t i = 0; i < event->attachment_count; i++)
+        size += sizeof(struct attachment) + attachment_stride(event->attachments[i].size);
+    return size;
+}
+
+static void hand_over(struct relay *relay, bool last)
+{
+    pthread_mutex_lock(&relay->lock);
+    relay->batches[relay->filled++ % BATCH_COUNT] = relay->filling;
+    relay->ended = last;
+    pthread_cond_signal(&relay->changed);
+    while (!last && relay->filled - relay->drained == BATCH_COUNT)
+        pthread_cond_wait(&relay->changed, &relay->lock);
+    if (!last)
+        relay->filling = relay->batches[relay->filled % BATCH_COUNT];
+    pthread_mutex_unlock(&relay->lock);
+}
+
+static void pack(struct sink *sink, const struct event *event)
+{
+    struct relay *relay = (struct relay *)sink;
+    struct buffer *batch = &relay->filling;
+    size_t size = packed_size(event);
+    if (batch->size + size > batch->capacity) {
+        if (batch->size)
+            hand_over(relay, false);
+        batch->size = 0;
+        buffer_room(batch, size > BATCH_SIZE ? size : BATCH_SIZE);
+    }
+    struct event *copy = (struct event *)(batch->bytes + batch->size);
+    struct attachment *attachments = (struct attachment *)(copy + 1);
+    char *data = (char *)(attachments + event->attachment_count);
+    *copy = *event;
+    copy->attachments = attachments;
+    for (size_t i = 0; i < event->attachment_count; i++) {
+        attachments[i] = event->attachments[i];
+        attachments[i].data = memcpy(data, event->attachments[i].data, attachments[i].size + 1);
+        data += attachment_stride(attachments[i].size);
+    }
+    batch->size += size;
+}
+
+static void *run_producer(void *argument)
+{
+    struct relay *relay = argument;
+    relay->produce(relay->context, &relay->sink);
+    hand_over(relay, true);
+    return NULL;
+}
+
+static void deliver(const struct buffer *batch, struct sink *sink)
+{
+    enum { PREFETCH_DISTANCE = 1024 };
+    for (size_t at = 0, fetched = 0; at < batch->size;) {
+        /* The other processor wrote these bytes, so they are far from this one. */
+        for (; fetched < at + PREFETCH_DISTANCE && fetched < batch->size; fetched += CACHE_LINE)
+            __builtin_prefetch(batch->bytes + fetched);
+        const struct event *event = (const struct event *)(batch->bytes + at);
+        at += packed_size(event);
+        sink->event(sink, event);
+    }
+}
+
+static void consume(struct relay *relay, struct sink *sink)
+{
+    pthread_mutex_lock(&relay->lock);
+    while (!relay->ended || relay->drained < relay->filled) {
+        if (relay->drained == relay->filled) {
+            pthread_cond_wait(&relay->changed, &relay->lock);
+            continue;
+        }
+        struct buffer batch = relay->batches[relay->drained % BATCH_COUNT];
+        pthread_mutex_unlock(&relay->lock);
+        deliver(&batch, sink);
+        pthread_mutex_lock(&relay->lock);
+        relay->drained++;
+        pthread_cond_signal(&relay->changed);
+    }
+    pthread_mutex_unlock(&relay->lock);
+}
+
+void relay_run(void (*produce)(void *context, struct sink *sink), void *context, struct sink *sink)
+{
+    struct relay relay = {.sink.event = pack,
+                          .produce = produce,
+                          .context = context,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER};
+    cpu_set_t processors;
+    pthread_t producer;
+    bool alone =
+        sched_getaffinity(0, sizeof processors, &processors) == 0 && CPU_COUNT(&processors) == 1;
+    if (alone || pthread_create(&producer, NULL, run_producer, &relay) != 0) {
+        produce(context, sink);
+        return;
+    }
+    consume(&relay, sink);
+    pthread_join(producer, NULL);
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        buffer_free(&relay.batches[i]);
+}
