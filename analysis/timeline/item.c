@@ -79,10 +79,11 @@ static void add_key(struct buffer *out, const char *key)
     buffer_add_string(out, "\":");
 }
 
+/* Many parsers refuse what is not an int64_t, and the sums of a damaged log can be anything. */
 static void add_count(struct buffer *out, const char *key, uint64_t number)
 {
     add_key(out, key);
-    add_digits(out, number, 1);
+    add_digits(out, number < INT64_MAX ? number : INT64_MAX, 1);
 }
 
 static void add_signed(struct buffer *out, const char *key, int64_t number)
