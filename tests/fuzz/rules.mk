@@ -17,7 +17,7 @@ fuzz-programs:
 
 $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o \
                                      $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY)
-	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs $(PROGRAM)
 	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus $(PROGRAM)

@@ -165,6 +165,7 @@ Test(log, halves_and_interruptions)
         {"8 read(7,  <unfinished ...>", "8 read(7,_,_) entered\n"},
         {"write(2, \"a\\nb\\n\", 4a\nb\n) = 4", "write(2,_,4)=4\n"},
         {"write(2, \"(\\\"\", 2(\") = 2\nclose(7) = 0", "write(2,_,2)=2\n1 close(7)=0\n"},
+        {"write(1, \"{\"..., 20{\n  close(fd);\nopen(x)\n) = 20", "write(1,_,20)=20\n"},
         {"write(2, \"f(x) = 3\\n\", 9f(x) = 3\n) = 9", "write(2,_,9)=9\n"},
         {"read(7, /usr/bin/strace: Process 9 attached\n\"ab\", 5) = 2", "read(7,_,5)=2\n"},
         {"read(7, Process 9 attached (waiting for parent)\nProcess 9 resumed (parent 8 "
@@ -214,7 +215,11 @@ Test(log, tasks_come_before_their_lines)
         /* Pid namespaces. */
         {"80 fork() = 2 /* 81 in strace's PID NS */\n81 close(7) = 0", "81 task 80 80 17\n"},
         {"80 fork() = 2\n80 close(7) = 0\n81 close(7) = 0", "81 task 80 80 17\n80 fork()=2\n"},
-        /* With -qq, only the reuse of a pid shows that its task ended. */
+        /* With -qq, no line shows that a task ended. */
+        {"7 fork() = 9\n9 close(1) = 0\n7 fork() = 9", "9 exit\n9 task 7 7 17\n"},
+        {"7 fork() = 9\n9 exit_group(3) = ?\n7 close(1) = 0", "9 exit 768\n7 close(1)=0\n"},
+        {"7 fork() = 9\n9 exit_group(3) = ?\n7 close(1) = 0\n9 +++ exited with 3 +++",
+         "7 close(1)=0\n9 exit 768\n"},
         {"7 fork() = 9\n9 exit_group(3) = ?\n7 fork() = 9", "9 exit 768\n9 task 7 7 17\n"},
         {"8 clone(" THREAD ") = 9\n8 read(7,  <unfinished ...>\n"
          "9 execve(\"/p\", [\"p\"], NULL <pid changed to 8 ...>\n"

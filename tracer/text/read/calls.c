@@ -144,15 +144,11 @@ void log_handle_call(struct log *log, struct task *task)
     log_abandon_call(log, task, false);
     const struct line *line = current_line(log);
     struct call call = {.line = line, .stack = log_stack_of_line(log, line->call)};
-    if (line->ending == ENDING_UNFINISHED) {
+    call.flags = line->ending == ENDING_DETACHED ? CALL_DETACHED : 0;
+    if (line->ending == ENDING_UNFINISHED)
         suspend_call(log, task, &call);
-    } else if (line->ending == ENDING_DETACHED) {
-        call.flags = CALL_DETACHED;
+    else
         finish_call(log, task, &call);
-        log_task_end(log, task, 0, true);
-    } else {
-        finish_call(log, task, &call);
-    }
 }
 
 static bool is_in_exec(const struct task *task)
@@ -223,17 +219,15 @@ void log_handle_resumed(struct log *log, struct task *task)
         return;
     }
     buffer_add(&pending->text, line->body.at, span_size(line->body));
-    if (line->ending == ENDING_DETACHED)
-        log_task_end(log, task, 0, true);
-    else if (line->ending != ENDING_UNFINISHED) {
-        struct line whole;
-        recall(pending, ENDING_NONE, &whole);
-        if (!has_result(&whole))
-            log_count_unreadable(log);
-        pending->active = false;
-        uint32_t stack = log_stack_of_line(log, line->call);
-        finish_call(
-            log, task,
-            &(struct call){&whole, CALL_WAS_ENTERED, stack ? stack : pending->stack, former_tid});
-    }
+    if (!has_result(line))
+        return;
+    struct line whole;
+    recall(pending, ENDING_NONE, &whole);
+    if (!has_result(&whole))
+        log_count_unreadable(log);
+    pending->active = false;
+    uint32_t stack = log_stack_of_line(log, line->call);
+    finish_call(
+        log, task,
+        &(struct call){&whole, CALL_WAS_ENTERED, stack ? stack : pending->stack, former_tid});
 }

@@ -56,6 +56,8 @@ static void handle_exit(struct log *log, struct task *task)
     uint64_t status;
     int64_t signal_number;
     int32_t former;
+    if (span_starts(text, "exited"))
+        log->exit_lines = EXITS_SHOWN;
     if (take(&text, "exited with ") && take_decimal(&text, &status))
         log_task_end(log, task, W_EXITCODE((int)(status & 0xff), 0), false);
     else if (take(&text, "killed by ") && read_signal(text, &signal_number))
@@ -81,16 +83,26 @@ static void handle_notice(struct log *log, const struct line *line)
                                                      : ABI_X86_64;
 }
 
+static void handle_call_line(struct log *log)
+{
+    log->has_calls = true;
+    struct task *task = log_task_of_line(log);
+    if (current_line(log)->kind == LINE_CALL)
+        log_handle_call(log, task);
+    else
+        log_handle_resumed(log, task);
+    if (current_line(log)->ending == ENDING_DETACHED)
+        log_task_end(log, task, 0, true);
+    else if (task->called_exit && !task->pending.active)
+        log_task_exiting(log, task);
+}
+
 static void handle_line(struct log *log, const struct line *line)
 {
     switch (line->kind) {
     case LINE_CALL:
-        log->has_calls = true;
-        log_handle_call(log, log_task_of_line(log));
-        break;
     case LINE_RESUMED:
-        log->has_calls = true;
-        log_handle_resumed(log, log_task_of_line(log));
+        handle_call_line(log);
         break;
     case LINE_SIGNAL:
         handle_signal(log, log_task_of_line(log));
@@ -213,7 +225,7 @@ static struct census take_census(struct log *log)
         if (!line_is_of_task(line))
             continue;
         if (line_is_call(line) && line->call == CALL_UNKNOWN &&
-            !span_starts(line->name, "syscall_"))
+            !span_starts(line->name, "syscall_") && !span_starts(line->name, "SYS_"))
             census.unknown_calls++;
         else
             census.strace_lines++;

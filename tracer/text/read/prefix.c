@@ -6,6 +6,8 @@
 /* A time with fewer seconds than this is taken for -r's; the reader of the file may know better. */
 #define EARLIEST_EPOCH_TIME (100000000 * SECOND)
 
+enum { MAX_BRACKET_SIZE = 256 };
+
 bool take_tid(struct span *text, int32_t *tid)
 {
     uint64_t number;
@@ -85,10 +87,13 @@ static bool take_time(struct span *text, struct prefix *prefix)
 /* "[  3]" of -n, "[00007f0011223344]" of -i, or "[user_t]". */
 static bool take_bracket(struct span *text, struct prefix *prefix)
 {
-    struct span rest = *text;
-    if (span_starts(rest, "[pid ") || !take_through(&rest, "]") || !is_blank(span_first(rest)))
+    size_t reach = span_size(*text) < MAX_BRACKET_SIZE ? span_size(*text) : MAX_BRACKET_SIZE;
+    struct span inside = {text->at + 1, memchr(text->at, ']', reach)};
+    if (!inside.end || span_starts(inside, "pid "))
         return false;
-    struct span inside = {text->at + 1, rest.at - 1};
+    struct span rest = {inside.end + 1, text->end};
+    if (!take_blanks(&rest))
+        return false;
     size_t width = span_size(inside);
     uint64_t value;
     take_blanks(&inside);
@@ -104,7 +109,6 @@ static bool take_bracket(struct span *text, struct prefix *prefix)
     } else if (span_find_byte(inside, ' ')) {
         return false;
     }
-    take_blanks(&rest);
     *text = rest;
     return true;
 }

@@ -50,13 +50,17 @@ static struct span mended_text(struct line_reader *reader)
     return span_of(buffer_string(&reader->mended), reader->mended.size);
 }
 
-static bool starts_afresh(struct span text)
+/* A program that prints source code has lines such as "    close(fd);". */
+static bool starts_afresh(struct span text, bool inside_write)
 {
     struct line line;
     line_parse(&line, text, &(struct call_set){0});
-    if (line_is_call(&line))
-        return line.call != CALL_UNKNOWN || line.prefix.tid || line.prefix.flags;
-    return line.kind == LINE_SIGNAL || line.kind == LINE_EXIT;
+    if (!line_is_call(&line))
+        return line_is_of_task(&line);
+    bool prefixed = line.prefix.tid || line.prefix.flags, known = line.call != CALL_UNKNOWN;
+    if (line.ending != ENDING_NONE)
+        return known || prefixed;
+    return known && (prefixed || !(inside_write || span_ends(text, ";")));
 }
 
 /* Leaves out what is not the call's: a notice, a mail's quoting, a manual's line break. */
@@ -75,11 +79,12 @@ static void add_piece(struct line_reader *reader, struct span piece)
 }
 
 /* Adds the next line to the mended text, if it is no line of its own. */
-static bool take_piece(struct line_reader *reader, struct span *piece)
+static bool take_piece(struct line_reader *reader, const struct line *line, struct span *piece)
 {
     if (!read_text(reader->input, piece))
         return false;
-    if (reader->mended.size + span_size(*piece) > MAX_LINE_SIZE || starts_afresh(*piece)) {
+    if (reader->mended.size + span_size(*piece) > MAX_LINE_SIZE ||
+        starts_afresh(*piece, line_operation(line) == OP_WRITE)) {
         put_back(reader->input, *piece);
         return false;
     }
@@ -103,7 +108,7 @@ static bool is_broken(const struct line *line)
 static void finish_wrapped(struct line_reader *reader, struct line *line, struct span piece)
 {
     while (reader->wrap_width && span_size(piece) == reader->wrap_width &&
-           take_piece(reader, &piece))
+           take_piece(reader, line, &piece))
         continue;
     line_parse(line, mended_text(reader), reader->wanted);
 }
@@ -118,7 +123,7 @@ static void mend(struct line_reader *reader, struct line *line)
     bool may_be_wrapped =
         best_size == width && width >= NARROWEST_TERMINAL && line_operation(line) != OP_WRITE;
     for (int attempts = 0;
-         is_broken(line) && attempts < MAX_MENDING_ATTEMPTS && take_piece(reader, &piece);) {
+         is_broken(line) && attempts < MAX_MENDING_ATTEMPTS && take_piece(reader, line, &piece);) {
         if (!may_be_whole(mended_text(reader), span_size(piece)))
             continue;
         attempts++;

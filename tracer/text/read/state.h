@@ -30,7 +30,7 @@ struct task {
     int32_t parent_pid;
     enum abi abi;
     bool has_lines;
-    bool called_exit; /* With -qq, and before strace 4.7, no line confirms an exit. */
+    bool called_exit;
     int exit_status;
     int32_t early_child;  /* It appeared before the clone that made it returned. */
     uint64_t last_search; /* The last search for a creator that ruled this task out. */
@@ -59,6 +59,7 @@ struct log {
     struct task *unprefixed; /* The task of lines without a pid, while that is known. */
     int32_t root_key;
     uint64_t search_count;
+    enum { EXITS_UNKNOWN, EXITS_SHOWN, EXITS_HIDDEN } exit_lines;
 
     bool started, has_pids, has_calls, has_opens, has_transfers;
     uint64_t unparsed_lines, untraced_children;
@@ -92,6 +93,9 @@ struct task *log_task_of_line(struct log *log);
 void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flags);
 
 void log_task_end(struct log *log, struct task *task, int wait_status, bool detached);
+
+/* For a task that has called exit: ends it, unless a line of its own is going to. */
+void log_task_exiting(struct log *log, struct task *task);
 
 /* Forgets the task without any event. */
 void log_task_remove(struct log *log, struct task *task);

@@ -216,3 +216,21 @@ void log_task_end(struct log *log, struct task *task, int wait_status, bool deta
     log_send_event(log);
     log_task_remove(log, task);
 }
+
+/* With -qq, and before strace 4.7, no line confirms an exit. */
+void log_task_exiting(struct log *log, struct task *task)
+{
+    if (log->exit_lines == EXITS_UNKNOWN) {
+        const struct line *line;
+        log->exit_lines = EXITS_HIDDEN;
+        for (size_t i = 0; log->exit_lines == EXITS_HIDDEN && (line = window_peek(&log->window, i));
+             i++)
+            if (line->kind == LINE_EXIT && span_starts(line->body, "exited"))
+                log->exit_lines = EXITS_SHOWN;
+    }
+    /* A leader that leaves by itself keeps its pid for a thread that calls exec. */
+    bool lingers =
+        task->tid == task->pid && current_line(log)->call == CALL_exit && log->tasks.count > 1;
+    if (log->exit_lines == EXITS_HIDDEN && !lingers)
+        log_task_end(log, task, task->exit_status, false);
+}
