@@ -112,11 +112,10 @@ static void answer_about_cache(struct block_answers *answers, const struct cache
         answers->lru_hit_ratio = 1 - cache->enough.misses[POLICY_lru] / references;
     }
     if (answers->estimated)
-        snprintf(
-            answers->estimate_note, sizeof answers->estimate_note,
-            "Results but for lru and mru are estimated from samples, with a measured error in the "
-            "hit ratio of %.2f points on average and %.2f at most; --exact turns this off.",
-            100 * cache->mean_error, 100 * cache->largest_error);
+        snprintf(answers->estimate_note, sizeof answers->estimate_note,
+                 "All but lru and mru are estimates from samples (measured error in hit ratio: "
+                 "%.2f points on average, %.2f at most); --exact samples nothing.",
+                 100 * cache->mean_error, 100 * cache->largest_error);
 }
 
 static void answer(struct block_results *results, const struct block_study *study)

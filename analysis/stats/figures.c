@@ -142,7 +142,7 @@ static void build_hit_ratios(struct figure *figure, const struct block_results *
     const struct block_statistics *all = results->statistics[ALL_REFERENCES];
     if (results->answers.estimated)
         snprintf(figure->note, sizeof figure->note,
-                 "Estimated from samples, but for lru and mru; measured error up to %.2f points.",
+                 "All but lru and mru are estimates, with a measured error of up to %.2f points.",
                  100 * results->answers.error);
     for (size_t policy = 0; all->references && policy < POLICY_COUNT; policy++) {
         if (!has_policy(results->options->policies, policy))

@@ -10,7 +10,7 @@ function unpackCells({ cells }) {
 
 function paintCells(map, cells, shown) {
   const channels = (colour) => [1, 3, 5].map((at) => parseInt(seriesColour(colour).substr(at, 2), 16));
-  const readColour = channels(COLOUR.reads), writeColour = channels(COLOUR.writes);
+  const [readColour, mixedColour, writeColour] = [COLOUR.reads, COLOUR.both, COLOUR.writes].map(channels);
   const image = new ImageData(map.columns, map.rows);
   let most = 2;
   for (const cell of cells.values()) most = Math.max(most, cell.reads + cell.writes);
@@ -18,8 +18,8 @@ function paintCells(map, cells, shown) {
     const reads = shown === "writes" ? 0 : cell.reads, writes = shown === "reads" ? 0 : cell.writes;
     if (!reads && !writes) continue;
     const at = 4 * ((map.rows - 1 - index % map.rows) * map.columns + Math.floor(index / map.rows));
-    for (let i = 0; i < 3; i++)
-      image.data[at + i] = (reads * readColour[i] + writes * writeColour[i]) / (reads + writes);
+    const [pure, purity] = [reads > writes ? readColour : writeColour, Math.abs(reads - writes) / (reads + writes)];
+    for (let i = 0; i < 3; i++) image.data[at + i] = purity * pure[i] + (1 - purity) * mixedColour[i];
     image.data[at + 3] = 255 * (0.45 + 0.55 * Math.log(reads + writes) / Math.log(most));
   }
   const bitmap = element("canvas", { width: map.columns, height: map.rows });
@@ -66,11 +66,11 @@ function accessMapCard(figures, data) {
   function draw() {
     cells = unpackCells(figure.map);
     const axes = { x: { ...figure.x, max: figure.map.span }, y: { ...figure.y, max: data.blocks.distinct } };
-    const keys = [["reads", data.blocks.read_references], ["writes", data.blocks.write_references]]
+    const keys = [["reads", data.blocks.read_references], ["writes", data.blocks.write_references],
+      ["both", kinds.length > 1]]
       .filter(([, references]) => references)
       .map(([name]) => ({ name, style: "points", colour: COLOUR[name], points: [] }));
     const options = { ...chartOptions(axes, keys), events: [] };
-    options.plugins.legend.display = true;
     show({ data: { datasets: keys.map(dataset) }, options, plugins: [{ beforeDatasetsDraw }] });
   }
 

@@ -1,7 +1,5 @@
 // The first screen: what ran, its totals, what cache it wants, and what it does badly.
 
-const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/([^.])$/, "$1.");
-
 function pageHeading({ summary }) {
   const sources = { launch: "Traced live", attach: "Attached", log: "Replayed from a log", blocks: "A block trace" };
   const title = summary.title || "Report";
@@ -29,19 +27,19 @@ function totalTiles({ summary: totals, blocks }) {
     tile("Blocks touched", format.bytes(blocks.distinct * blocks.block_size),
       calls ? `in ${counted(totals.files_accessed, "file")}` : counted(blocks.distinct, "block")),
     !calls && tile("References", format.count(blocks.references), `to blocks of ${format.bytes(blocks.block_size)}`),
-    totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "no call shows its use"),
+    totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "not counted as read"),
     calls && tile("Calls", format.count(totals.calls), `${format.count(totals.errors)} failed`),
     totals.call_ns > 0 && tile("Time in calls", format.nanoseconds(totals.call_ns),
       totals.syncs ? `${format.nanoseconds(totals.sync_ns)} in ${counted(totals.syncs, "sync")}` : "waits included"),
     totals.estimated_tracer_share !== null &&
-      tile("Tracer's share", format.share(totals.estimated_tracer_share), "of the run, estimated"));
+      tile("Tracer's share", format.share(totals.estimated_tracer_share), "estimated"));
 }
 
 function cacheAnswer({ blocks }) {
   const size = (count) => format.bytes(count * blocks.block_size);
   const details = blocks.cache_blocks ? [
     `Its hit ratio is ${format.ratio(blocks.hit_ratio)}, and no cache can pass ${format.ratio(blocks.best_hit_ratio)}.`,
-    blocks.lru_cache_blocks > blocks.cache_blocks && `For the same, lru needs ${size(blocks.lru_cache_blocks)}.`,
+    blocks.lru_cache_blocks > 1.05 * blocks.cache_blocks && `For the same, lru needs ${size(blocks.lru_cache_blocks)}.`,
     blocks.distinct >= 10 &&
       `The busiest tenth of the blocks takes ${format.share(blocks.top_tenth_share)} of the references.`,
   ] : [];
@@ -59,7 +57,7 @@ function findingItem(finding) {
   const cost = finding.estimated_cost_ns ? `, about ${format.nanoseconds(finding.estimated_cost_ns)}` : "";
   return block("li",
     block("span.cost", `costs ${counted(finding.calls, "call")}${cost}`),
-    block("h3", sentence(finding.title).slice(0, -1)),
+    block("h3", finding.title),
     line("Where", block("code", finding.subject)),
     line("Evidence", finding.evidence),
     line("Call site", finding.call_site && block("code", finding.call_site)),

@@ -7,11 +7,13 @@ function hitRatioCard(data) {
   const bytesPerPercent = data.blocks.distinct * data.blocks.block_size / 100;
   const series = figure.series.map((one) =>
     ({ ...one, points: one.points.map(([x, y]) => [x * bytesPerPercent, y]) }));
+  const enough = data.blocks.cache_blocks * data.blocks.block_size;
   const view = (logarithmic) => ({
     ...figure,
     series,
+    marker: { x: enough, label: `${format.bytes(enough)} is enough` },
     x: { label: "Cache size", unit: "bytes", logarithmic },
-    note: `${figure.note} opt knows the future, so no real cache can match it. Click a name to hide its line.`,
+    note: `${figure.note} opt knows the future: it is the bound for any real cache. Click a name to hide its line.`,
   });
   return viewsCard(figure.title, [["linear", view(false)], ["logarithmic", view(true)]], true);
 }
@@ -27,13 +29,13 @@ function hitRatioTable({ blocks, cache }) {
   }));
   const policyColumn = (name) => column(name, name, "ratio", {
     always: true,
-    stands: (row) => name !== "opt" && row[name] === row.best && row.share < 1,
+    stands: (row) => name !== "opt" && format.ratio(row[name]) === format.ratio(row.best) && row.share < 1,
   });
   return tableCard("Hit ratios", rows, [
     column("size", "Cache", "bytes"),
-    column("share", "Of the blocks", "share"),
+    column("share", "Of the blocks", "ratio"),
     ...policies.map(policyColumn),
-    column("error", "Error, points"),
+    column("error", "Error", "points"),
   ], { fixed: true, remark: `The best at each size stands out. ${blocks.estimate_note}` });
 }
 

@@ -1,4 +1,4 @@
-// Draws a figure with Chart.js. A figure is {title, note, x, y, series}; an axis is {label, unit,
+// Draws a figure with Chart.js. A figure is {title, note, x, y, series, marker}; an axis is {label, unit,
 // logarithmic, max}, its unit the name of a format; a series is {name, style, colour, panel, points}.
 
 const charts = [];
@@ -19,7 +19,6 @@ function dataset(series) {
   return {
     label: series.name,
     data,
-    hidden: series.hidden,
     borderColor: () => seriesColour(series.colour),
     backgroundColor: () => seriesColour(series.colour) + (series.style === "bars" ? "70" : ""),
     pointHoverRadius: 4,
@@ -53,13 +52,37 @@ function scaleOptions(axis, vertical, lowest) {
     min: axis.logarithmic ? lowest * (vertical ? 0.6 : 0.9) : 0,
     max: axis.max,
     bounds: vertical && !axis.logarithmic ? "ticks" : "data",
-    grace: vertical && axis.logarithmic ? "30%" : 0,
     afterBuildTicks: (scale) => chooseTicks(scale, axis),
     title: { display: Boolean(axis.label), text: axis.label, color: () => themeValue("muted") },
     ticks: { callback: (value) => label(value), color: () => themeValue("muted"), maxRotation: 0 },
     grid: { color: () => themeValue("line"), drawBorder: false, tickLength: 4 },
   };
 }
+
+const legendLabels = (chart) => chart.data.datasets.map((data, datasetIndex) => ({
+  datasetIndex,
+  text: data.label,
+  hidden: !chart.isDatasetVisible(datasetIndex),
+  fontColor: themeValue("text"),
+  fillStyle: data.borderDash ? "transparent" : data.borderColor(),
+  strokeStyle: data.borderColor(),
+  lineWidth: 1,
+  lineDash: data.borderDash && [2, 2],
+}));
+
+// A plugin that draws a labelled upright line.
+const marker = ({ x, label }) => ({
+  beforeDatasetsDraw({ ctx, chartArea: area, scales }) {
+    const at = scales.x.getPixelForValue(x), onLeft = at > area.left + area.width / 2;
+    ctx.save();
+    ctx.fillStyle = themeValue("accent");
+    ctx.fillRect(at - 0.5, area.top, 1, area.height);
+    ctx.font = `12px ${Chart.defaults.font.family}`;
+    ctx.textAlign = onLeft ? "right" : "left";
+    ctx.fillText(label, at + (onLeft ? -6 : 6), area.bottom - 8);
+    ctx.restore();
+  },
+});
 
 function chartOptions(figure, series) {
   const lowest = (index) => series.flatMap(({ points }) => points)
@@ -71,9 +94,9 @@ function chartOptions(figure, series) {
     scales: { x: scaleOptions(figure.x, false, lowest(0)), y: scaleOptions(figure.y, true, lowest(1)) },
     plugins: {
       legend: {
-        display: series.length > 1,
+        display: true,
         align: "end",
-        labels: { boxWidth: 9, boxHeight: 9, get color() { return themeValue("text"); } },
+        labels: { boxWidth: 10, boxHeight: 10, generateLabels: legendLabels },
       },
       tooltip: {
         filter: (item) => !item.raw.edge,
@@ -107,7 +130,11 @@ function viewsCard(title, views, tall) {
   function choose(index) {
     const figure = views[index][1];
     remark.textContent = figure.note || "";
-    show({ data: { datasets: figure.series.map(dataset) }, options: chartOptions(figure, figure.series) });
+    show({
+      data: { datasets: figure.series.map(dataset) },
+      options: chartOptions(figure, figure.series),
+      plugins: figure.marker ? [marker(figure.marker)] : [],
+    });
   }
   choose(0);
   return card(title, choice(views.map(([label]) => label), choose), frame, remark);

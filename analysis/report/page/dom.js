@@ -50,5 +50,5 @@ function hideTooltip() {
 const themeValue = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-const COLOUR = { all: 0, reads: 1, writes: 2, first: 3, second: 4, more: 5 };
+const COLOUR = { all: 0, reads: 1, writes: 2, first: 3, second: 4, more: 5, both: 8 };
 const seriesColour = (index) => themeValue("series").split(/\s+/)[index];

@@ -16,6 +16,7 @@ const format = {
   percent: (value) => `${threeDigits(value)}%`,
   share: (fraction) => format.percent(100 * fraction),
   ratio: (fraction) => `${(100 * fraction).toFixed(1)}%`,
+  points: (value) => `±${value.toFixed(1)}`,
   seconds: (value) => format.nanoseconds(value * 1e9),
   nanoseconds(value) {
     if (value < 120e9) return value ? scaled(value, 1000, [" ns", " µs", " ms", " s"]) : "0";
