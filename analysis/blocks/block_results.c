@@ -4,6 +4,9 @@
 #include "analysis/blocks/parallel.h"
 #include "analysis/report/units.h"
 
+/* Below this, the answer would sound better than it is. */
+#define POOR_HIT_RATIO 0.25
+
 struct pass {
     struct block_study *study;
     struct block_results *results;
@@ -66,7 +69,7 @@ static void word_answer(struct block_answers *answers, const struct cache_result
 {
     if (!answers->references)
         snprintf(answers->sentence, sizeof answers->sentence,
-                 "No block of a file was read or written, so there is nothing to cache.");
+                 "No file I/O: no block was read or written, so there is nothing to cache.");
     else if (!answers->policy)
         snprintf(answers->sentence, sizeof answers->sentence,
                  "No block is used twice, so no cache would help.");
@@ -79,6 +82,11 @@ static void word_answer(struct block_answers *answers, const struct cache_result
                  "%s of cache gets %d%% of the hits that any cache could; %s is best there%s.",
                  human_bytes(answers->cache_blocks * answers->block_size).text, ENOUGH_PERCENT,
                  answers->policy, cache->enough.estimated ? " (estimated)" : "");
+    size_t length = strlen(answers->sentence);
+    if (answers->policy && answers->best_hit_ratio < POOR_HIT_RATIO)
+        snprintf(answers->sentence + length, sizeof answers->sentence - length,
+                 " But only %s of the references come back to a block.",
+                 human_share(answers->best_hit_ratio).text);
 }
 
 static void word_warning(struct block_answers *answers, const struct block_study *study)

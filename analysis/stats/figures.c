@@ -210,10 +210,12 @@ static void build_working_set(struct figure *figure, const struct block_results 
         return;
     double width = set->span / set->windows, block = (double)results->answers.block_size;
     char name[64];
-    snprintf(name, sizeof name, "in each %s%s",
-             set->timed ? human_time((uint64_t)(width * 1e9)).text
-                        : human_count((uint64_t)round(width)).text,
-             set->timed ? "" : " references");
+    uint64_t references = (uint64_t)round(width);
+    if (set->timed)
+        snprintf(name, sizeof name, "in each %s", human_time((uint64_t)(width * 1e9)).text);
+    else
+        snprintf(name, sizeof name, "in each %s reference%s", human_count(references).text,
+                 plural(references));
     struct series *series = add_series(figure, name, STYLE_LINE, COLOUR_FIRST);
     for (uint32_t i = 0; i < set->windows; i++)
         add_point(series, (i + 1) * width, set->in_window[i] * block);

@@ -20,7 +20,7 @@ function paintCells(map, cells, shown) {
     const at = 4 * ((map.rows - 1 - index % map.rows) * map.columns + Math.floor(index / map.rows));
     const [pure, purity] = [reads > writes ? readColour : writeColour, Math.abs(reads - writes) / (reads + writes)];
     for (let i = 0; i < 3; i++) image.data[at + i] = purity * pure[i] + (1 - purity) * mixedColour[i];
-    image.data[at + 3] = 255 * (0.45 + 0.55 * Math.log(reads + writes) / Math.log(most));
+    image.data[at + 3] = 255 * (0.55 + 0.45 * Math.log(reads + writes) / Math.log(most));
   }
   const bitmap = element("canvas", { width: map.columns, height: map.rows });
   bitmap.getContext("2d").putImageData(image, 0, 0);

@@ -12,14 +12,14 @@ const LOAD_COLUMNS = [
   column("sampled_storage_bytes_written", "To storage", "bytes"),
 ];
 
-const PROCESS_COLUMNS = [column("brief", "Command", "name", { always: true }), column("pid", "Pid", "id")];
+const PROCESS_COLUMNS = [column("brief", "Command", "name", { always: true, clipped: true }), column("pid", "Pid", "id")];
 
 function processesSection(data) {
   const { processes } = data.tables;
   const byId = new Map(processes.map((row) => [row.id, row]));
   processes.sort((a, b) => a.id - b.id);
   for (const row of processes) {
-    row.brief = row.command.length > 120 ? `${row.command.slice(0, 120)}…` : row.command || "(unknown)";
+    row.brief = row.command.replace(/^\/\S*\//, "") || "(unknown)";
     row.ran_ns = row.end_ns > row.start_ns ? row.end_ns - row.start_ns : null;
     row.end = row.signal ? `signal ${row.signal}` : row.exit_status === null ? "" : `exit ${row.exit_status}`;
   }

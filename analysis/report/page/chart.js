@@ -51,6 +51,7 @@ function scaleOptions(axis, vertical, lowest) {
     type: axis.logarithmic ? "logarithmic" : "linear",
     min: axis.logarithmic ? lowest * (vertical ? 0.6 : 0.9) : 0,
     max: axis.max,
+    suggestedMax: axis.logarithmic && axis.unit === "count" ? 10 : undefined,
     bounds: vertical && !axis.logarithmic ? "ticks" : "data",
     afterBuildTicks: (scale) => chooseTicks(scale, axis),
     title: { display: Boolean(axis.label), text: axis.label, color: () => themeValue("muted") },
@@ -79,7 +80,7 @@ const marker = ({ x, label }) => ({
     ctx.fillRect(at - 0.5, area.top, 1, area.height);
     ctx.font = `12px ${Chart.defaults.font.family}`;
     ctx.textAlign = onLeft ? "right" : "left";
-    ctx.fillText(label, at + (onLeft ? -6 : 6), area.bottom - 8);
+    ctx.fillText(label, at + (onLeft ? -6 : 6), area.top + 0.7 * area.height);
     ctx.restore();
   },
 });

@@ -1,9 +1,10 @@
 // A table that sorts and searches, and can show its rows as a tree.
 //
-// A column is {key, label, as}, where `as` names a format, or is "name" for a path or command.
+// A column is {key, label, as}, where `as` names a format, or is "name" for a path or command. It
+// is left out if all its cells are empty or zero, unless it is `always`; `clipped` keeps it to a line.
 // Options: sortBy (a key), details (columns that a click on a row reveals), parentOf (gives a
 // row's parent row), startsOpen (of a row), total (how many rows there were before the page's limit), whole
-// (the file that has them all), empty (what to say if there are none).
+// (the file that has them all), empty (what to say if there are none), remark, fixed (no search).
 
 const ROWS_AT_A_TIME = 200;
 const isText = (column) => column.as === "name" || column.as === "text";
@@ -80,7 +81,10 @@ class Table {
 
   cell(line, column, largest) {
     const text = cellText(line.row, column), value = line.row[column.key];
-    if (column.as === "name") return block("td.name", "depth" in line ? this.branch(line, text) : text);
+    if (column.as === "name") {
+      return element(column.clipped ? "td.name.clipped" : "td.name", column.clipped ? { title: text } : {},
+        "depth" in line ? this.branch(line, text) : text);
+    }
     if (isText(column)) return block("td.text", text);
     if (!value) return block("td.zero", text && "0");
     if (column.stands?.(line.row)) return block("td.best", text);
