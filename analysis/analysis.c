@@ -37,8 +37,8 @@ static void take_access(struct analysis *analysis, const struct event *event,
     const struct file *file = file_of(access->open);
     if (!file_is_storage(file) || !tally_counts(&analysis->tally, file))
         return;
-    struct block_access blocks = {(int64_t)tally_elapsed(&analysis->tally, event->time), file->id,
-                                  access->write, access->offset, access->length};
+    struct block_access blocks = {(int64_t)analysis->tally.now, file->id, access->write,
+                                  access->offset, access->length};
     uint64_t taken = access->length ? block_study_add(analysis->study, &blocks) : 0;
     if (analysis->options.tables)
         event_tables_add_access(&analysis->tables, event, effect, access, analysis->study, taken);

@@ -243,7 +243,7 @@ void describe_descriptor(struct model *model)
     }
     /* A call in flight may have moved the position already, and will be applied when it ends. */
     if (!open->movers) {
-        open->position = saturating_add(event->descriptor.offset, 0);
+        open->position = capped(event->descriptor.offset);
         open->position_known = true;
     }
     open->flags = event->descriptor.open_flags & ~(uint64_t)OPEN_CLOSE_ON_EXEC;

@@ -53,7 +53,7 @@ static bool changed_meanwhile(const struct model *model, const struct file *file
 
 void set_size(struct model *model, struct file *file, uint64_t size)
 {
-    file->size = saturating_add(size, 0);
+    file->size = capped(size);
     file->size_known = true;
     file->changed_at = model->clock;
 }
@@ -64,7 +64,7 @@ static void saw_size(struct model *model, struct file *file, uint64_t size)
         return;
     if (size && !file->changed_at)
         file->created = false; /* O_CREAT found it there. */
-    file->size = saturating_add(size, 0);
+    file->size = capped(size);
     file->size_known = true;
 }
 
@@ -109,7 +109,7 @@ static inline void locate(struct model *model, struct open_file *open, int fd,
         access->assumed = !file->size_known;
         access->unordered = changed_meanwhile(model, file);
     } else if (request.positioned) {
-        access->offset = saturating_add(request.offset, 0);
+        access->offset = capped(request.offset);
         access->assumed = !request.offset_known;
         if (file->type == FILE_UNKNOWN)
             file->type = FILE_REGULAR;
@@ -125,7 +125,7 @@ static inline void advance(struct model *model, struct access *access)
 {
     struct open_file *open = access->open;
     struct file *file = file_of(open);
-    uint64_t end = saturating_add(access->offset, access->length);
+    uint64_t end = add_capped(access->offset, access->length);
     file->accessed = true;
     open->sought = false;
     if (!access->length)
@@ -151,13 +151,26 @@ static void learn_end(struct model *model, const struct access *access)
 {
     struct file *file = file_of(access->open);
     uint64_t wanted = (uint64_t)event_value(model->event, ROLE_LENGTH, 0);
-    uint64_t end = saturating_add(access->offset, access->length);
+    uint64_t end = add_capped(access->offset, access->length);
     if (file->type == FILE_REGULAR && !access->assumed && access->length < wanted &&
         wanted < INT32_MAX / 2 && end == file->size)
         saw_size(model, file, end);
 }
 
-void apply_transfer(struct model *model)
+__attribute__((flatten)) void apply_read_or_write(struct model *model)
+{
+    const struct event *event = model->event;
+    struct open_file *open = model->effect.open[0];
+    if (!open || event->result < 0)
+        return;
+    struct request request = request_of(event, 0);
+    locate(model, open, event_fd(event, ROLE_FD), request, (uint64_t)event->result);
+    advance(model, &model->effect.accesses[0]);
+    if (!request.write && !file_of(open)->size_known)
+        learn_end(model, &model->effect.accesses[0]);
+}
+
+void apply_copy(struct model *model)
 {
     const struct event *event = model->event;
     struct effect *effect = &model->effect;
@@ -172,9 +185,6 @@ void apply_transfer(struct model *model)
     }
     for (size_t i = 0; i < effect->access_count; i++)
         advance(model, &effect->accesses[i]);
-    if (effect->open[0] && !file_of(effect->open[0])->size_known &&
-        syscall_row(event->call)->operation == OP_READ)
-        learn_end(model, &effect->accesses[0]);
 }
 
 /* FICLONE and FICLONERANGE copy a range, though the file system shares it instead of moving it. */
@@ -196,7 +206,7 @@ void apply_clone(struct model *model)
         return;
     }
     uint64_t size = file_of(source)->size, rest = size > words[1] ? size - words[1] : 0;
-    uint64_t length = words[2] ? saturating_add(words[2], 0) : rest;
+    uint64_t length = words[2] ? capped(words[2]) : rest;
     locate(model, source, (int)words[0], (struct request){words[1], false, true, true}, length);
     locate(model, target, event_fd(event, ROLE_FD), (struct request){words[3], true, true, true},
            length);
@@ -238,12 +248,12 @@ void apply_allocate(struct model *model)
         return;
     struct file *file = file_of(model->effect.open[0]);
     int64_t mode = event_value(event, ROLE_FLAGS, 0);
-    uint64_t length = (uint64_t)event_value(event, ROLE_LENGTH, 0);
-    uint64_t end = saturating_add((uint64_t)event_value(event, ROLE_OFFSET, 0), length);
+    uint64_t length = capped((uint64_t)event_value(event, ROLE_LENGTH, 0));
+    uint64_t end = add_capped(capped((uint64_t)event_value(event, ROLE_OFFSET, 0)), length);
     if (mode & FALLOC_FL_COLLAPSE_RANGE)
         file->size -= length < file->size ? length : file->size;
     else if (mode & FALLOC_FL_INSERT_RANGE)
-        file->size = saturating_add(file->size, length);
+        file->size = add_capped(file->size, length);
     else if (!(mode & FALLOC_FL_KEEP_SIZE) && end > file->size)
         file->size = end;
     file->changed_at = model->clock;

@@ -43,7 +43,8 @@ const struct mapping *space_find(const struct address_space *space, uint64_t add
 void space_map(struct address_space *space, uint64_t start, uint64_t length, struct link *link,
                uint64_t offset)
 {
-    uint64_t end = saturating_add(start, saturating_add(length, PAGE_MASK) & ~(uint64_t)PAGE_MASK);
+    uint64_t end =
+        add_capped(capped(start), add_capped(capped(length), PAGE_MASK) & ~(uint64_t)PAGE_MASK);
     if (end <= start)
         return;
     size_t count = space->mappings.count, first = first_ending_after(space, start), last = first;

@@ -1,6 +1,7 @@
 /* The parts of an address space that map files: sorted, and never overlapping. */
 #pragma once
 
+#include "analysis/model/capped.h"
 #include "analysis/model/files.h"
 
 struct mapping {
@@ -23,8 +24,3 @@ void space_map(struct address_space *space, uint64_t start, uint64_t length, str
 
 /* Valid until the next change. */
 const struct mapping *space_find(const struct address_space *space, uint64_t address);
-
-static inline uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-    return b > INT64_MAX || a > INT64_MAX - b ? INT64_MAX : a + b;
-}

@@ -15,8 +15,8 @@ static void map_range(struct model *model, uint64_t address, uint64_t length, st
     if (!link)
         return;
     model->effect.subject = link;
-    model->effect.map_offset = saturating_add(offset, 0);
-    model->effect.map_length = saturating_add(length, 0);
+    model->effect.map_offset = capped(offset);
+    model->effect.map_length = capped(length);
 }
 
 void apply_map(struct model *model)

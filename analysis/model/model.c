@@ -54,9 +54,9 @@ static void apply_descriptor_result(struct model *model, enum operation operatio
 static void apply_success(struct model *model, const struct syscall *row)
 {
     static void (*const handlers[])(struct model *) = {
-        [OP_READ] = apply_transfer,
-        [OP_WRITE] = apply_transfer,
-        [OP_COPY] = apply_transfer,
+        [OP_READ] = apply_read_or_write,
+        [OP_WRITE] = apply_read_or_write,
+        [OP_COPY] = apply_copy,
         [OP_SEEK] = apply_seek,
         [OP_NEW_FD_PAIR] = apply_new_pair,
         [OP_FCNTL] = apply_fcntl,
@@ -73,7 +73,7 @@ static void apply_success(struct model *model, const struct syscall *row)
         [OP_SYMLINK] = apply_symlink,
         [OP_UNLINK] = apply_unlink,
         [OP_CHDIR] = apply_chdir,
-        [OP_SEND_FDS] = send_descriptors,
+
         [OP_RECEIVE_FDS] = receive_descriptors,
     };
     const struct event *event = model->event;
@@ -82,16 +82,18 @@ static void apply_success(struct model *model, const struct syscall *row)
         handlers[row->operation](model);
     else if (row->result == RESULT_FD && returns_descriptor(event))
         apply_descriptor_result(model, row->operation);
+    else if (row->operation == OP_SEND_FDS)
+        send_descriptors(model);
     else if (row->operation == OP_UNSHARE)
         task_unshare(model->task, (uint64_t)event_value(event, ROLE_FLAGS, 0));
     else if (row->operation == OP_LIST && open)
         file_of(open)->type = FILE_DIRECTORY;
 }
 
-static void apply_close(struct model *model, bool closed_early)
+static void apply_close(struct model *model, bool applied_early)
 {
     model->task->trace->shows_close = true;
-    if (closed_early)
+    if (applied_early)
         return;
     if (syscall_row(model->event->call)->operation == OP_CLOSE_RANGE) {
         if (event_succeeded(model->event))
@@ -127,11 +129,11 @@ static void apply_call(struct model *model)
     const struct event *event = model->event;
     const struct syscall *row = syscall_row(event->call);
     struct pending_call *pending = &model->task->pending;
-    bool closed_early = false;
+    bool applied_early = false;
     if (pending->active) {
         if (event->flags & CALL_WAS_ENTERED && pending->call == event->call) {
             call_resume(model);
-            closed_early = pending->closed_early;
+            applied_early = pending->applied_early;
         }
         pending_end(model, model->task);
     }
@@ -140,11 +142,13 @@ static void apply_call(struct model *model)
         recall_descriptors(model);
     if (never_ran)
         return;
-    if (row->operation != OP_NONE && !closed_early)
+    if (row->operation != OP_NONE && !applied_early)
         bind_arguments(model, row);
 
     if (row->operation == OP_CLOSE || row->operation == OP_CLOSE_RANGE)
-        apply_close(model, closed_early);
+        apply_close(model, applied_early);
+    else if (applied_early || event->flags & CALL_FRUITLESS)
+        return;
     else if (!(event->flags & KNOWN_RESULT))
         apply_unfinished(model);
     else if (!result_is_error(event->result))
@@ -193,9 +197,17 @@ static void apply_sample(struct model *model, const struct event *event)
         model->effect.subject = files_identify(trace->machine, &sighting);
 }
 
+static void attribute(struct model *model, const struct event *event)
+{
+    struct process *process = model->task->process;
+    model->effect.task = model->task;
+    model->effect.process = process;
+    if (event->time > process->end_time)
+        process->end_time = event->time;
+}
+
 static void apply_to_task(struct model *model, const struct event *event)
 {
-    struct effect *effect = &model->effect;
     if (event->kind == EVENT_TASK || event->kind == EVENT_EXEC) {
         model->task =
             event->kind == EVENT_TASK ? task_create(model, event) : task_exec(model, event);
@@ -204,10 +216,7 @@ static void apply_to_task(struct model *model, const struct event *event)
     enter_task(model, event, event->kind != EVENT_EXIT);
     if (!model->task)
         return;
-    effect->task = model->task;
-    effect->process = model->task->process;
-    if (event->time > effect->process->end_time)
-        effect->process->end_time = event->time;
+    attribute(model, event);
 
     if (event->kind == EVENT_CALL) {
         if (concerns_model(model, event))
@@ -221,16 +230,32 @@ static void apply_to_task(struct model *model, const struct event *event)
         describe_mapping(model);
     } else if (event->kind == EVENT_EXIT) {
         task_exit(model, model->task, event);
-        effect->task = NULL;
+        model->effect.task = NULL;
     }
 }
 
-const struct effect *model_apply(struct model *model, const struct event *event)
+/* Most of any trace is one task's reads and writes on descriptors that it is known to have. */
+static bool apply_quickly(struct model *model, const struct event *event)
+{
+    struct task *task = model->task;
+    if (event->kind != EVENT_CALL || !task || task->tid != event->tid ||
+        model->task_host != event->host || task->pending.active || event->attachment_count ||
+        event->result < 0 || (event->flags & (KNOWN_RESULT | CALL_WITHDRAWN)) != KNOWN_RESULT)
+        return false;
+    enum operation operation = syscall_row(event->call)->operation;
+    if (operation != OP_READ && operation != OP_WRITE)
+        return false;
+    model->effect.open[0] = table_get(task->table, event_fd(event, ROLE_FD));
+    if (!model->effect.open[0])
+        return false;
+    attribute(model, event);
+    apply_read_or_write(model);
+    return true;
+}
+
+static __attribute__((noinline)) void apply_any(struct model *model, const struct event *event)
 {
     release_held(model);
-    memset(&model->effect, 0, offsetof(struct effect, accesses));
-    model->event = event;
-    model->entered_at = ++model->clock;
     model->directory[0] = model->directory[1] = NULL;
     switch (event->kind) {
     case EVENT_START:
@@ -252,6 +277,16 @@ const struct effect *model_apply(struct model *model, const struct event *event)
     default:
         break;
     }
+}
+
+const struct effect *model_apply(struct model *model, const struct event *event)
+{
+    /* Copying is far quicker than the string instruction that gcc picks for a memset this long. */
+    memcpy(&model->effect, &model->no_effect, offsetof(struct effect, accesses));
+    model->event = event;
+    model->entered_at = ++model->clock;
+    if (!apply_quickly(model, event))
+        apply_any(model, event);
     return &model->effect;
 }
 

@@ -37,15 +37,13 @@ static const uint64_t *passed_numbers(const struct event *event, size_t *count)
 }
 
 /* On entry, since the receiver may be seen to end first. */
-void send_descriptors(struct model *model)
+bool send_descriptors(struct model *model)
 {
     struct trace *trace = model->task->trace;
-    for (size_t i = 0; i < trace->passed.count; i++)
-        if (trace->passed.items[i].message == model->entered_at)
-            return;
+
     size_t count;
     const uint64_t *fds = passed_numbers(model->event, &count);
-    for (size_t i = 0; trace->is_log && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct open_file *open = bind_descriptor(model, (int)fds[i], -1, false);
         if (!open && (int)fds[i] >= 0) {
             int slot = event_slot(model->event, ROLE_MESSAGE);
@@ -60,6 +58,7 @@ void send_descriptors(struct model *model)
         ARRAY_PUSH(trace->passed,
                    (struct passed_file){open_file_hold(open), socket_of(model), model->entered_at});
     }
+    return count > 0;
 }
 
 void recall_descriptors(struct model *model)

@@ -29,7 +29,7 @@ static void enter_close(struct task *task, const struct event *event)
             close_and_keep(task, list.items[i]);
         free(list.items);
     }
-    task->pending.closed_early = true;
+    task->pending.applied_early = true;
 }
 
 void call_enter(struct model *model)
@@ -62,7 +62,7 @@ void call_enter(struct model *model)
     if (operation == OP_CLOSE || operation == OP_CLOSE_RANGE)
         enter_close(task, event);
     else if (operation == OP_SEND_FDS)
-        send_descriptors(model);
+        pending->applied_early = send_descriptors(model);
 }
 
 void show_closed(struct model *model)

@@ -17,7 +17,7 @@ struct pending_call {
     bool moves[2];
     struct open_file *writes; /* One of `open`. */
     struct link *directory[2];
-    bool closed_early;
+    bool applied_early; /* Its descriptors have been closed, or sent. */
     ARRAY(struct closed_descriptor) closed;
 };
 
@@ -71,7 +71,7 @@ struct model {
     uint32_t task_host;
     uint64_t entered_at;
     struct link *directory[2]; /* As they were on entry; NULL if the call had no EVENT_ENTER. */
-    struct effect effect;
+    struct effect effect, no_effect;
     ARRAY(struct open_file *) held; /* Kept alive for the effect. */
 };
 
@@ -124,7 +124,8 @@ struct link *directory_link(struct machine *machine, struct path *path);
 /* data_calls.c */
 bool call_uses_position(const struct event *event, int side);
 int call_changed_side(const struct event *event); /* Of the file that it may resize, or -1. */
-void apply_transfer(struct model *model);
+void apply_read_or_write(struct model *model);
+void apply_copy(struct model *model);
 void apply_clone(struct model *model);
 void apply_seek(struct model *model);
 void apply_allocate(struct model *model);
@@ -160,6 +161,6 @@ void apply_sync_map(struct model *model);
 void describe_mapping(struct model *model);
 
 /* passing.c */
-void send_descriptors(struct model *model);
+bool send_descriptors(struct model *model); /* False if the event shows none. */
 void recall_descriptors(struct model *model);
 void receive_descriptors(struct model *model);

@@ -110,6 +110,13 @@ void csv_write_bytes(FILE *stream, const char *text, char separator)
 
 void csv_write_text(FILE *stream, const char *text)
 {
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    if (!*end) {
+        csv_write_bytes(stream, text, ',');
+        return;
+    }
     struct buffer escaped = {0};
     text_escape(&escaped, text, TEXT_KEEP_LINES);
     csv_write_bytes(stream, buffer_string(&escaped), ',');

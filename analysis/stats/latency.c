@@ -48,7 +48,8 @@ static uint64_t duration_at(const struct latency *latency, uint64_t bias, uint64
         uint64_t duration[2] = {UINT64_MAX, UINT64_MAX};
         for (int stopped = 0; stopped < 2; stopped++) {
             const struct histogram *histogram = latency->by_stop[stopped];
-            while (histogram && next[stopped] < LATENCY_BUCKETS && !histogram->buckets[next[stopped]])
+            while (histogram && next[stopped] < LATENCY_BUCKETS &&
+                   !histogram->buckets[next[stopped]])
                 next[stopped]++;
             if (histogram && next[stopped] < LATENCY_BUCKETS)
                 duration[stopped] = middle_of(histogram, next[stopped], stopped ? bias : 0);
@@ -85,6 +86,25 @@ struct percentiles latency_percentiles(const struct latency *latency, uint64_t b
     result.p90 = duration_at(latency, bias, (result.count * 9 + 9) / 10);
     result.p99 = duration_at(latency, bias, (result.count * 99 + 99) / 100);
     return result;
+}
+
+void latency_pool_stopped(struct histogram *sum, const struct latency *latency)
+{
+    const struct histogram *more = latency->by_stop[true];
+    if (!more)
+        return;
+    sum->least = !sum->count || more->least < sum->least ? more->least : sum->least;
+    sum->most = more->most > sum->most ? more->most : sum->most;
+    sum->count += more->count;
+    for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+        sum->buckets[i] += more->buckets[i];
+}
+
+uint64_t histogram_first_decile(struct histogram *histogram)
+{
+    return histogram->count
+               ? duration_at(&(struct latency){{histogram}}, 0, (histogram->count + 9) / 10)
+               : UINT64_MAX;
 }
 
 void latency_free(struct latency *latency)

@@ -5,16 +5,12 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "analysis/model/capped.h"
 
 struct timing {
     uint64_t total, stopped_calls;
 };
-
-static inline uint64_t add_capped(uint64_t a, uint64_t b)
-{
-    return a > INT64_MAX - b ? INT64_MAX : a + b;
-}
 
 static inline void timing_add(struct timing *sum, struct timing more)
 {
@@ -50,4 +46,11 @@ struct percentiles {
 /* `duration` is at most INT64_MAX. */
 void latency_add(struct latency *latency, uint64_t duration, bool stopped);
 struct percentiles latency_percentiles(const struct latency *latency, uint64_t bias);
+
+/* Adds the stopped calls of `latency` to `sum`. */
+void latency_pool_stopped(struct histogram *sum, const struct latency *latency);
+
+/* The duration that a tenth of the calls stay under, or UINT64_MAX if there are none. */
+uint64_t histogram_first_decile(struct histogram *histogram);
+
 void latency_free(struct latency *latency);

@@ -22,11 +22,25 @@ static void take_start(struct tally *tally, const struct event *event)
         tally->command = arena_words(&tally->arena, words->data, words->size);
 }
 
+/* A calibration under load overshoots. No stop can add more than the quickest calls took in all. */
+static double credible_share(const struct tally *tally, uint64_t bias)
+{
+    if (!bias)
+        return 1;
+    struct histogram *pool = allocate(1, sizeof *pool);
+    for (size_t i = 0; i < CALL_COUNT; i++)
+        latency_pool_stopped(pool, &tally->calls[i].latency);
+    uint64_t quick = histogram_first_decile(pool);
+    free(pool);
+    return quick < bias ? (double)quick / (double)bias : 1;
+}
+
 static void take_end(struct tally *tally, const struct event *event)
 {
     /* Several recordings each have their own bias: weigh them by the calls that they bear on. */
     double before = (double)tally->stopped_calls, added = (double)event->end.stopped_calls;
-    double bias = (double)(event->end.duration_bias & UINT32_MAX);
+    uint64_t claimed = event->end.duration_bias & UINT32_MAX;
+    double credible = credible_share(tally, claimed), bias = credible * (double)claimed;
     if (before + added > 0)
         bias = ((double)tally->duration_bias * before + bias * added) / (before + added);
     tally->duration_bias = (uint64_t)(bias + 0.5);
@@ -34,7 +48,8 @@ static void take_end(struct tally *tally, const struct event *event)
     tally->stopped_calls += event->end.stopped_calls;
     tally->unstopped_calls += event->end.unstopped_calls;
     tally->unparsed_lines += event->end.unparsed_lines;
-    tally->stop_time += event->end.stops * event->end.stop_cost;
+    tally->stop_time +=
+        event->end.stops * (uint64_t)(credible * (double)(event->end.stop_cost & UINT32_MAX));
     tally->ended_traces++;
 }
 
@@ -67,20 +82,16 @@ static void take_time(struct tally *tally, const struct event *event)
     if (!tally->has_times)
         tally->first_time = event->time;
     tally->has_times = true;
-    uint64_t end = add_capped(tally_elapsed(tally, event->time),
-                              event->duration > 0 ? (uint64_t)event->duration : 0);
+    tally->now = tally_elapsed(tally, event->time);
+    uint64_t end = add_capped(tally->now, event->duration > 0 ? (uint64_t)event->duration : 0);
     if (end > tally->duration)
         tally->duration = end;
 }
 
-void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
+static __attribute__((noinline)) void take_other(struct tally *tally, const struct event *event,
+                                                 const struct effect *effect)
 {
-    if (event->flags & KNOWN_TIME)
-        take_time(tally, event);
     switch (event->kind) {
-    case EVENT_CALL:
-        tally_call(tally, event, effect);
-        break;
     case EVENT_START:
         take_start(tally, event);
         break;
@@ -117,6 +128,16 @@ void tally_event(struct tally *tally, const struct event *event, const struct ef
     default:
         break;
     }
+}
+
+void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    if (event->flags & KNOWN_TIME)
+        take_time(tally, event);
+    if (event->kind == EVENT_CALL)
+        tally_call(tally, event, effect);
+    else
+        take_other(tally, event, effect);
 }
 
 void tally_free(struct tally *tally)

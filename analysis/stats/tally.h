@@ -92,7 +92,8 @@ struct tally {
     enum source_kind source;
     enum time_base time_base;
     int64_t utc_offset, first_time;
-    uint64_t duration;
+    uint64_t now,
+        duration; /* Since the trace began: of the latest event with a time, and the end. */
     bool has_times;
     const char *command;
     uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
@@ -126,7 +127,10 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
 void tally_mapping(struct tally *tally, const struct effect *effect);
 void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
 
-static inline struct process_tally *tally_process(struct tally *tally, const struct process *process)
+static inline struct process_tally *tally_process(struct tally *tally,
+                                                  const struct process *process)
 {
-    return &ARRAY_RESERVE(tally->processes, (size_t)process->id + 1)[process->id];
+    if (process->id >= tally->processes.capacity)
+        ARRAY_RESERVE(tally->processes, (size_t)process->id + 1);
+    return &tally->processes.items[process->id];
 }

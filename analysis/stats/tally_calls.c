@@ -11,6 +11,7 @@ struct call {
     struct process_tally *process;
     struct frame *frame;
     struct timing time;
+    struct throughput_bin *bin; /* NULL if the trace has no times. */
 };
 
 /* A file that was included under one name stays so, until it takes one that is excluded. */
@@ -28,8 +29,8 @@ static void judge(struct tally *tally, struct file_tally *totals, const struct p
 static void enlist(struct tally *tally, struct file *file)
 {
     model_enlist(tally->model, file);
-    ARRAY_RESERVE(tally->files, (size_t)file->id + 1)[file->id] =
-        arena_take(&tally->arena, sizeof(struct file_tally));
+    ARRAY_RESERVE(tally->files, (size_t)file->id + 1)
+    [file->id] = arena_take(&tally->arena, sizeof(struct file_tally));
 }
 
 /* NULL if the file is not counted. */
@@ -79,7 +80,8 @@ static inline void blame(const struct call *call, enum habit habit, uint32_t sub
 
 static inline int size_class(uint64_t length)
 {
-    return (length >= TINY_REQUEST) + (length >= 4 << 10) + (length >= 64 << 10) + (length >= 1 << 20);
+    return (length >= TINY_REQUEST) + (length >= 4 << 10) + (length >= 64 << 10) +
+           (length >= 1 << 20);
 }
 
 /* A read that asked for more than it got was not the program's choice. */
@@ -116,11 +118,9 @@ static void count_stored(const struct call *call, const struct access *access,
     uint64_t *own = &call->process->stored_bytes[access->write];
     *own = add_capped(*own, access->length);
     add_traffic(&tally->stored, access);
-    if (tally->has_times) {
-        struct throughput_bin *bin =
-            throughput_at(&tally->throughput, tally_elapsed(tally, call->event->time));
-        bin->bytes[access->write] = add_capped(bin->bytes[access->write], access->length);
-    }
+    if (call->bin)
+        call->bin->bytes[access->write] =
+            add_capped(call->bin->bytes[access->write], access->length);
     if (!access->length)
         return;
     tally->unordered += access->unordered;
@@ -190,7 +190,7 @@ void tally_residency(struct tally *tally, const struct event *event, const struc
         extras->peak_resident_bytes = event->residency.resident_bytes;
     /* The program and its loader are mapped by exec, which no call shows. */
     if (!extras->maps && event->residency.mapped_bytes > extras->mapped_bytes) {
-        extras->mapped_bytes = saturating_add(event->residency.mapped_bytes, 0);
+        extras->mapped_bytes = capped(event->residency.mapped_bytes);
         extend(&extras->mapped, 0, extras->mapped_bytes);
     }
 }
@@ -198,7 +198,8 @@ void tally_residency(struct tally *tally, const struct event *event, const struc
 static void count_failed_lookup(const struct call *call)
 {
     struct tally *tally = call->tally;
-    const char *asked = event_string(call->event, ATTACH_STRING, event_slot(call->event, ROLE_PATH));
+    const char *asked =
+        event_string(call->event, ATTACH_STRING, event_slot(call->event, ROLE_PATH));
     if (!asked || !asked[0])
         return;
     tally->text.size = 0;
@@ -272,13 +273,14 @@ static void count_descriptors(const struct call *call)
         process->peak_descriptors = now;
 }
 
-static void count_other(const struct call *call)
+static __attribute__((noinline)) void count_other(const struct call *call)
 {
     const struct effect *effect = call->effect;
     enum operation operation = syscall_row(call->event->call)->operation;
     for (int i = 0; i < 2 && effect->made[i]; i++)
         count_open(call, effect->made[i]);
-    if (operation == OP_OPEN || operation == OP_STAT || operation == OP_LOOKUP || operation == OP_EXEC)
+    if (operation == OP_OPEN || operation == OP_STAT || operation == OP_LOOKUP ||
+        operation == OP_EXEC)
         count_lookup(call);
     if (operation == OP_ASYNC_SETUP && event_succeeded(call->event)) {
         call->tally->uses_aio |= call->event->call == CALL_io_setup;
@@ -291,10 +293,16 @@ static void count_other(const struct call *call)
 
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect)
 {
-    if (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN || result_is_restart(event->result))
+    if (!effect->access_count && (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN ||
+                                  result_is_restart(event->result)))
         return;
-    struct call call = {tally, event, effect, tally_process(tally, effect->process),
-                        stack_of(&tally->stacks, event), {0}};
+    struct call call = {tally,
+                        event,
+                        effect,
+                        tally_process(tally, effect->process),
+                        stack_of(&tally->stacks, event),
+                        {0},
+                        NULL};
     struct call_tally *totals = &tally->calls[event->call];
     bool failed = result_is_error(event->result);
     tally->events++;
@@ -307,8 +315,10 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
         latency_add(&totals->latency, call.time.total, call.time.stopped_calls);
         timing_add(&call.process->time, call.time);
     }
-    if (tally->has_times)
-        throughput_at(&tally->throughput, tally_elapsed(tally, event->time))->calls++;
+    if (tally->has_times) {
+        call.bin = throughput_at(&tally->throughput, tally->now);
+        call.bin->calls++;
+    }
     if (call.frame) {
         call.frame->calls++;
         timing_add(&call.frame->time, call.time);
