@@ -108,37 +108,59 @@ static bool has_logged_text(const struct event *call)
     return false;
 }
 
-static void write_argument(struct decoder *decoder, int slot, bool logged,
-                           struct argument_spans *spans)
+/* A log's text has lost the name of a descriptor that stood alone; -y puts it back. */
+static void write_logged(struct decoder *decoder, int slot, const char *text)
 {
-    const struct event *call = decoder->event;
-    const char *text = logged ? event_string(call, ATTACH_TEXT, slot) : NULL;
-    const struct format *format =
-        logged ? NULL : resolve(decoder, argument_format(call->call, slot));
-    if (!text && !format)
-        return;
-    const char *label = syscall_row(call->call)->arguments[slot].name;
-    if (call->call == CALL_clone && spans->count == 2)
+    decoder->slot = slot;
+    put(decoder, text);
+    char *end;
+    long fd = strtol(text, &end, 10);
+    enum argument_kind kind =
+        slot == SLOT_RESULT ? ARG_FD : syscall_row(decoder->event->call)->arguments[slot].kind;
+    if (strcmp(text, "AT_FDCWD") == 0)
+        put_descriptor_name(decoder, AT_FDCWD, 0);
+    else if (end > text && !*end && (kind == ARG_FD || kind == ARG_DIRFD))
+        put_descriptor_name(decoder, (int)fd, 0);
+}
+
+static size_t begin_argument(struct decoder *decoder, const struct argument_spans *spans)
+{
+    if (decoder->event->call == CALL_clone && spans->count == 2)
         await_exit(decoder);
     if (spans->count)
-        put(decoder, ", ");
-    if (call->call == CALL_clone) {
-        put_format(decoder, "%s=", label);
-        if (text && strncmp(text, label, strlen(label)) == 0 && text[strlen(label)] == '=')
-            text += strlen(label) + 1;
-    }
+        buffer_add(decoder->out, ", ", 2);
+    return decoder->out->size;
+}
 
-    size_t start = decoder->out->size;
-    if (text) {
-        if (argument_format(call->call, slot)->timing == ON_EXIT)
+static void write_logged_arguments(struct decoder *decoder, struct argument_spans *spans)
+{
+    const struct event *call = decoder->event;
+    for (int slot = 0; slot < MAX_ARGUMENTS; slot++) {
+        const char *text = event_string(call, ATTACH_TEXT, slot);
+        if (!text)
+            return;
+        size_t start = begin_argument(decoder, spans);
+        const struct format *format = resolve(decoder, argument_format(call->call, slot));
+        if (format && (format->timing & ON_EXIT))
             await_exit(decoder);
-        put(decoder, text);
-    } else if ((call->flags & KNOWN_ARGUMENT(slot)) ||
-               event_attachment(call, ATTACH_STRING, slot)) {
-        show_argument(decoder, format, slot);
-    } else {
-        put(decoder, "?");
+        write_logged(decoder, slot, text);
+        spans->spans[spans->count++] = (struct argument_span){slot, start, decoder->out->size};
     }
+}
+
+static void write_argument(struct decoder *decoder, int slot, struct argument_spans *spans)
+{
+    const struct event *call = decoder->event;
+    const struct format *format = resolve(decoder, argument_format(call->call, slot));
+    if (!format)
+        return;
+    size_t start = begin_argument(decoder, spans);
+    if (call->call == CALL_clone)
+        put_format(decoder, "%s=", syscall_row(call->call)->arguments[slot].name);
+    if ((call->flags & KNOWN_ARGUMENT(slot)) || event_attachment(call, ATTACH_STRING, slot))
+        show_argument(decoder, format, slot);
+    else
+        put(decoder, "?");
     spans->spans[spans->count++] = (struct argument_span){slot, start, decoder->out->size};
 }
 
@@ -149,12 +171,14 @@ void write_arguments(struct buffer *out, const struct event *call,
     struct decoder decoder = decoder_begin(call, style);
     decoder.out = out;
     spans->count = 0;
-    bool logged = has_logged_text(call);
-    int count = logged ? MAX_ARGUMENTS : syscall_row(call->call)->argument_count;
-    for (int i = 0; i < count; i++)
-        write_argument(&decoder, call->call == CALL_clone ? clone_order[i] : i, logged, spans);
-    if (!logged && returns_from_signal(call))
+    if (has_logged_text(call)) {
+        write_logged_arguments(&decoder, spans);
+    } else if (returns_from_signal(call)) {
         show_argument(&decoder, AS(signal_frame), 0);
+    } else {
+        for (int i = 0; i < syscall_row(call->call)->argument_count; i++)
+            write_argument(&decoder, call->call == CALL_clone ? clone_order[i] : i, spans);
+    }
     spans->split = decoder.split;
 }
 
@@ -201,7 +225,9 @@ void write_result(struct buffer *out, const struct event *call, const struct dec
     const struct format *format = resolve(&decoder, result_format(call->call));
     uint64_t value = call->abi == ABI_I386 ? (uint32_t)call->result : (uint64_t)call->result;
     if (logged)
-        put(&decoder, logged);
+        write_logged(&decoder, SLOT_RESULT, logged);
+    else if (call->flags & CALL_WITHDRAWN)
+        write_error(&decoder, ERESTARTNOINTR);
     else if (!(call->flags & KNOWN_RESULT))
         put(&decoder, "?");
     else if (result_is_error(call->result))

@@ -9,7 +9,7 @@ struct argument_spans {
     int count;
     struct argument_span {
         int slot;
-        size_t start, end; /* Without a label, as clone's arguments have. */
+        size_t start, end; /* It may start with a label, as in clone's "flags=". */
     } spans[MAX_ARGUMENTS];
 };
 

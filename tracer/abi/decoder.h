@@ -158,6 +158,9 @@ bool await_output(struct decoder *decoder, struct datum pointer);
 /* Shows a descriptor, with -y's name. The event may have one at the current slot and `index`. */
 void show_descriptor(struct decoder *decoder, int fd, uint32_t index);
 
+/* Just the part in angle brackets, if it is wanted and known. */
+void put_descriptor_name(struct decoder *decoder, int fd, uint32_t index);
+
 /* For a descriptor inside a structure. */
 void show_nested_descriptor(struct decoder *decoder, int fd);
 

@@ -32,17 +32,21 @@ static const char *device_detail(const struct file_identity *identity, char *tex
     return text;
 }
 
-static void put_description(struct decoder *decoder, int fd, uint32_t index)
+void put_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
 {
+    if (decoder->style->names == NAMES_NONE || (fd < 0 && fd != AT_FDCWD))
+        return;
     const struct event *event = decoder->event;
     const struct attachment *name = event_attachment_at(event, ATTACH_NAME, decoder->slot, index);
     struct descriptor_lookup *lookup = decoder->style->lookup;
     bool detailed = decoder->style->names == NAMES_DETAILS;
     struct descriptor_facts facts;
     char device[32];
-    if (name) {
-        const struct attachment *given =
-            event_attachment_at(event, ATTACH_DETAIL, decoder->slot, index);
+    const struct attachment *given =
+        detailed ? event_attachment_at(event, ATTACH_DETAIL, decoder->slot, index) : NULL;
+    if (given && !name) {
+        put_name(decoder, "", given->data, false);
+    } else if (name) {
         const char *detail = given ? given->data
                                    : device_detail(event_identity(event, decoder->slot, index),
                                                    device, sizeof device);
@@ -65,8 +69,8 @@ void show_descriptor(struct decoder *decoder, int fd, uint32_t index)
         put(decoder, "AT_FDCWD");
     else
         text_signed(decoder->out, fd);
-    if (decoder->style->names != NAMES_NONE && (fd >= 0 || is_cwd))
-        put_description(decoder, fd, index);
+    if (fd >= 0 || is_cwd)
+        put_descriptor_name(decoder, fd, index);
 }
 
 void show_nested_descriptor(struct decoder *decoder, int fd)

@@ -1,0 +1,21 @@
+/* The values of the listing's options that name sets, as in -e trace=%file,!stat. */
+#pragma once
+
+#include "tracer/text/listing.h"
+
+/* A word that an option accepts. A list of them ends with a NULL text. */
+struct option_word {
+    const char *text;
+    unsigned value;
+};
+
+/* `option` is for the message, which lists the words. */
+bool listing_parse_word(const struct option_word *words, const char *option, const char *text,
+                        unsigned *value, struct failure *failure);
+
+/* "trace=open,close", "status=failed", or just "open,close". */
+bool listing_parse_expression(struct listing_options *options, const char *expression,
+                              struct failure *failure);
+
+bool listing_parse_set(struct listing_options *options, const char *qualifier, const char *set,
+                       struct failure *failure);

@@ -1,0 +1,95 @@
+/*
+ * What the parts of the listing share. listing.c decides what is shown and where; a notation
+ * (lines.c or json_lines.c) writes it.
+ */
+#pragma once
+
+#include "stctrace/map.h"
+#include "tracer/abi/call_text.h"
+#include "tracer/text/listing.h"
+#include "tracer/text/write/stream.h"
+#include "tracer/text/write/summary.h"
+
+/* A task whose calls are shown. */
+struct listed_task {
+    int32_t tid;
+    enum abi abi;
+    enum call_id last_call; /* What restart_syscall resumes. */
+    uint32_t last_number;
+    bool selected;   /* Its call in progress passed the filters on entry. */
+    bool half_shown; /* The first half of that call has been written. */
+    bool line_open;  /* Nothing has been written since. */
+    size_t column;
+    struct stream *stream;
+};
+
+struct frame {
+    uint64_t caller, module_offset, function_offset, line;
+    bool inlined;
+    char *function, *module, *source; /* NULL if not known. */
+};
+
+struct listing {
+    struct sink sink;
+    const struct listing_options *options;
+    const struct notation *notation;
+    struct decoding_style style;
+    size_t result_column;
+    unsigned hidden_notices;
+    bool coloured, separately, started;
+    enum source_kind source;
+    int64_t utc_offset;
+
+    struct stream stream;
+    struct failure failure;
+    struct map tasks, frames;
+    struct map used_files;         /* With -ff, the ids that have a file: a reused one appends. */
+    struct listed_task *open_line; /* The task whose first half ends the shared stream. */
+    ARRAY(char *) paths;
+    struct summary *summary;
+
+    /* A process that was attached to, while its threads are still being counted. */
+    int32_t attached_pid;
+    int attached_threads;
+
+    bool has_previous_time;
+    int64_t previous_time;
+    struct buffer text; /* Scratch. */
+};
+
+/* How the things that are shown get written. Each takes an event of the matching kind. */
+struct notation {
+    void (*entry)(struct listing *, struct listed_task *, const struct event *); /* May be NULL. */
+    void (*call)(struct listing *, struct listed_task *, const struct event *);
+    void (*signal)(struct listing *, struct listed_task *, const struct event *);
+    void (*exit)(struct listing *, struct listed_task *, const struct event *);
+    void (*superseded)(struct listing *, struct listed_task *, const struct event *);
+    void (*probe)(struct listing *, struct listed_task *, const struct event *);
+};
+
+extern const struct notation strace_notation, json_notation;
+
+/* Ends a task's first half with this text and a newline, if its line is still open. */
+void close_line(struct listing *listing, struct listed_task *task, const char *ending);
+
+/* Seconds, with `digits` digits after the point and at least `width` before it. */
+void put_seconds(struct buffer *out, int64_t nanoseconds, size_t width, int digits);
+
+/* Whether -P lets a call through. */
+bool touches_paths(struct listing *listing, const struct event *call);
+
+void remember_frame(struct listing *listing, const struct event *event);
+void forget_frames(struct listing *listing);
+
+struct stack_walk {
+    uint64_t id;
+    size_t steps;
+};
+
+static inline struct stack_walk stack_of(const struct event *event)
+{
+    return (struct stack_walk){(uint64_t)event->host << 32 | event->stack, 0};
+}
+
+/* Gives the frames to show, innermost first, then NULL. */
+const struct frame *next_frame(const struct listing *listing, struct stack_walk *walk);

@@ -1,0 +1,132 @@
+#include "tracer/text/write/summary.h"
+
+#include <inttypes.h>
+
+#include "stctrace/clock.h"
+
+struct row {
+    const char *name;
+    struct tally tally;
+    uint64_t key; /* Larger comes first. */
+    int number;
+};
+
+void summary_count(struct summary *summary, const struct event *call, bool wall_clock)
+{
+    if (!(call->flags & KNOWN_RESULT))
+        return;
+    const uint64_t *on_cpu = wall_clock ? NULL : event_words(call, SLOT_SUBJECT, 1);
+    uint64_t time = on_cpu ? *on_cpu : call->duration > 0 ? (uint64_t)call->duration : 0;
+    struct tally *tally = &summary->tallies[call->abi][call->call];
+    if (!tally->calls++ || time < tally->least)
+        tally->least = time;
+    if (time > tally->most)
+        tally->most = time;
+    tally->total += time;
+    tally->errors += result_is_error(call->result);
+}
+
+static uint64_t mean(const struct tally *tally)
+{
+    return tally->calls ? tally->total / tally->calls : 0;
+}
+
+static uint64_t sort_key(const struct tally *tally, enum summary_order order)
+{
+    const uint64_t keys[BY_NUMBER + 1] = {
+        [BY_TOTAL_TIME] = tally->total, [BY_LEAST_TIME] = tally->least,
+        [BY_MOST_TIME] = tally->most,   [BY_MEAN_TIME] = mean(tally),
+        [BY_CALLS] = tally->calls,      [BY_ERRORS] = tally->errors};
+    return keys[order];
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key > b->key ? -1 : 1;
+    return a->number != b->number ? a->number - b->number : strcmp(a->name, b->name);
+}
+
+static int wider(int width, uint64_t number)
+{
+    int digits = snprintf(NULL, 0, "%" PRIu64, number);
+    return digits > width ? digits : width;
+}
+
+struct widths {
+    int seconds, mean, calls, errors;
+};
+
+static void write_row(struct buffer *out, const struct widths *widths, const struct row *row,
+                      uint64_t whole)
+{
+    const struct tally *tally = &row->tally;
+    double share = !row->name ? 100 : whole ? 100 * (double)tally->total / (double)whole : 0;
+    buffer_format(out, "%6.2f %*.6f %*" PRIu64 " %*" PRIu64 " %*.0" PRIu64 " %s\n", share,
+                  widths->seconds, (double)tally->total / SECOND, widths->mean,
+                  mean(tally) / MICROSECOND, widths->calls, tally->calls, widths->errors,
+                  tally->errors, row->name ? row->name : "total");
+}
+
+static void write_table(struct buffer *out, const struct row *rows, size_t count)
+{
+    static const char dashes[] = "--------------------------------";
+    struct row total = {0};
+    int name_width = 16;
+    for (size_t i = 0; i < count; i++) {
+        total.tally.calls += rows[i].tally.calls;
+        total.tally.errors += rows[i].tally.errors;
+        total.tally.total += rows[i].tally.total;
+        if ((int)strlen(rows[i].name) > name_width)
+            name_width = (int)strlen(rows[i].name);
+    }
+    struct widths widths = {wider(4, total.tally.total / SECOND) + 7, 11,
+                            wider(9, total.tally.calls), wider(9, total.tally.errors)};
+    char rule[160];
+    snprintf(rule, sizeof rule, "------ %.*s %.*s %.*s %.*s %.*s\n", widths.seconds, dashes,
+             widths.mean, dashes, widths.calls, dashes, widths.errors, dashes, name_width, dashes);
+    buffer_format(out, "%% time %*s %*s %*s %*s syscall\n%s", widths.seconds, "seconds",
+                  widths.mean, "usecs/call", widths.calls, "calls", widths.errors, "errors", rule);
+    for (size_t i = 0; i < count; i++)
+        write_row(out, &widths, &rows[i], total.tally.total);
+    buffer_add_string(out, rule);
+    write_row(out, &widths, &total, total.tally.total);
+}
+
+static void write_objects(struct buffer *out, const struct row *rows, size_t count, enum abi abi)
+{
+    static const char *const names[ABI_COUNT] = {"x86_64", "i386", "x32", "aarch64", "arm"};
+    for (size_t i = 0; i < count; i++)
+        buffer_format(out,
+                      "{\"type\":\"summary\",\"abi\":\"%s\",\"name\":\"%s\",\"calls\":%" PRIu64
+                      ",\"errors\":%" PRIu64 ",\"seconds\":%.9f}\n",
+                      names[abi], rows[i].name, rows[i].tally.calls, rows[i].tally.errors,
+                      (double)rows[i].tally.total / SECOND);
+}
+
+void summary_write(const struct summary *summary, const struct listing_options *options,
+                   struct buffer *out)
+{
+    struct row *rows = allocate(CALL_COUNT, sizeof *rows);
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        size_t count = 0;
+        for (enum call_id call = 0; call < CALL_COUNT; call++) {
+            const struct tally *tally = &summary->tallies[abi][call];
+            if (tally->calls)
+                rows[count++] =
+                    (struct row){syscall_row(call)->name, *tally, sort_key(tally, options->order),
+                                 options->order == BY_NAME ? 0 : syscall_number(abi, call)};
+        }
+        qsort(rows, count, sizeof *rows, compare_rows);
+        if (options->json) {
+            write_objects(out, rows, count, abi);
+        } else if (count) {
+            if (abi == ABI_I386 || abi == ABI_X32)
+                buffer_format(out, "System call usage summary for %s mode:\n",
+                              abi == ABI_X32 ? "x32" : "32 bit");
+            write_table(out, rows, count);
+        }
+    }
+    free(rows);
+}
