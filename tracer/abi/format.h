@@ -33,6 +33,7 @@ enum format_kind {
     FORMAT_ANNOTATED, /* By `target`, then in parentheses by `selector` if that has a name. */
     FORMAT_STRUCTURE, /* `members`. */
     FORMAT_ARRAY,     /* As many of `target` as fill the datum. */
+    FORMAT_BOXED,     /* The same, but never abridged: mostly one number in brackets. */
     FORMAT_POINTER,   /* To one `target`. */
     FORMAT_VECTOR,    /* A pointer to as many of `target` as argument `slot` says. */
     FORMAT_OPERAND,   /* Whatever the command in argument `slot`, one of `selector`, asks for. */
@@ -110,7 +111,7 @@ struct format {
 #define STRUCTURE(wide, narrow, ...) \
     .kind = FORMAT_STRUCTURE, SIZE(wide, narrow), .members = (const struct member[]){__VA_ARGS__, {0}}
 #define ARRAY_OF(item) .kind = FORMAT_ARRAY, .target = (item)
-#define BOXED(item, wide, narrow) .kind = FORMAT_ARRAY, .target = (item), SIZE(wide, narrow)
+#define BOXED(item, wide, narrow) .kind = FORMAT_BOXED, .target = (item), SIZE(wide, narrow)
 #define POINTER_TO(target_, when) .kind = FORMAT_POINTER, .target = (target_), .timing = (when)
 #define VECTOR_OF(item, when, count) \
     .kind = FORMAT_VECTOR, .target = (item), .timing = (when), .slot = (count)

@@ -58,7 +58,7 @@ bool show_from_role(struct decoder *decoder, const struct format *target)
         put(decoder, "{flags=");
         show_number(decoder, target->members[0].format, words[0]);
         put(decoder, ", ...}");
-    } else if (words && target->kind == FORMAT_ARRAY && role != ROLE_VALUE) {
+    } else if (words && target->kind == FORMAT_BOXED && role != ROLE_VALUE) {
         show_number(decoder, target, words[0]);
     } else {
         return false;

@@ -130,12 +130,17 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
 }
 
 /* An item whose format has no size takes up the whole array: a number in brackets. */
-static void show_array(struct decoder *decoder, const struct format *item, struct datum datum)
+static void show_array(struct decoder *decoder, const struct format *item, struct datum datum,
+                       bool abridges)
 {
     size_t size = size_of(decoder, item) ? size_of(decoder, item) : datum.size;
     put(decoder, "[");
     for (size_t offset = 0; size && offset + size <= datum.size; offset += size) {
         put(decoder, offset ? ", " : "");
+        if (abridges && offset / size == item_limit(decoder)) {
+            put(decoder, "...");
+            break;
+        }
         show(decoder, item, datum_at(datum.bytes, offset, size));
     }
     put(decoder, "]");
@@ -256,7 +261,8 @@ void show(struct decoder *decoder, const struct format *format, struct datum dat
         show_members(decoder, format, datum);
         return put(decoder, "}");
     case FORMAT_ARRAY:
-        return show_array(decoder, format->target, datum);
+    case FORMAT_BOXED:
+        return show_array(decoder, format->target, datum, format->kind == FORMAT_ARRAY);
     case FORMAT_POINTER:
         return show_pointer(decoder, format, datum);
     case FORMAT_VECTOR:

@@ -88,6 +88,7 @@ static void choose_default(struct outputs *outputs, struct options *options, con
         options->listing.asked_for = strcmp(basename(program), "strace") == 0;
         analysis->report = !options->listing.asked_for;
     }
+    options->listing.report_shows_notes = analysis->report;
     if (analysis->report && !analysis->folder) {
         name_default_folder(options, outputs->default_folder, sizeof outputs->default_folder);
         analysis->folder = outputs->default_folder;

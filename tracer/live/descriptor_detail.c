@@ -1,20 +1,75 @@
 #include "tracer/live/descriptor_detail.h"
 
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
+#include "tracer/live/socket_detail.h"
 #include "tracer/proc/procfs.h"
+
+/* A copy of the task's socket, or -1. A thread with a table of its own fails the last check. */
+static int borrow_socket(const struct task *task, int fd, uint64_t inode)
+{
+    int process = (int)syscall(SYS_pidfd_open, task->process->pid, 0);
+    if (process < 0)
+        return -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    close(process);
+    struct stat status;
+    if (copy >= 0 && (fstat(copy, &status) != 0 || status.st_ino != inode)) {
+        close(copy);
+        return -1;
+    }
+    return copy;
+}
+
+static void describe_socket(struct buffer *detail, const struct task *task, int fd, uint64_t inode)
+{
+    char protocol[64] = {0};
+    if (getxattr(proc_numbered_path(task->tid, "fd", fd).text, "system.sockprotoname", protocol,
+                 sizeof protocol - 1) <= 0)
+        return;
+    buffer_format(detail, "%s:[", protocol);
+    int copy = borrow_socket(task, fd, inode);
+    if (copy < 0 || !describe_socket_ends(detail, copy, inode))
+        buffer_format(detail, "%ju", (uintmax_t)inode);
+    buffer_add_byte(detail, ']');
+    if (copy >= 0)
+        close(copy);
+}
+
+static void describe_pidfd(struct buffer *detail, const struct task *task, int fd)
+{
+    char info[512] = {0};
+    int file = open(proc_numbered_path(task->tid, "fdinfo", fd).text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    const char *line = read(file, info, sizeof info - 1) > 0 ? strstr(info, "\nPid:") : NULL;
+    long pid = line ? strtol(line + strlen("\nPid:"), NULL, 10) : 0;
+    if (pid > 0)
+        buffer_format(detail, "pid:%ld", pid);
+    close(file);
+}
 
 void attach_descriptor_detail(const struct task *task, int fd, struct place place)
 {
+    const struct attachment *name =
+        event_attachment_at(&place.builder->event, ATTACH_NAME, place.slot, place.index);
+    struct buffer detail = {0};
     struct statx status;
-    if (statx(AT_FDCWD, proc_numbered_path(task->tid, "fd", fd).text, AT_STATX_DONT_SYNC,
-              STATX_TYPE, &status) != 0)
+    if (name && strcmp(name->data, "anon_inode:[pidfd]") == 0)
+        describe_pidfd(&detail, task, fd);
+    else if (statx(AT_FDCWD, proc_numbered_path(task->tid, "fd", fd).text, AT_STATX_DONT_SYNC,
+                   STATX_TYPE | STATX_INO, &status) != 0)
         return;
-    if (!S_ISCHR(status.stx_mode) && !S_ISBLK(status.stx_mode))
-        return;
-    char detail[64];
-    snprintf(detail, sizeof detail, "%s %u:%u", S_ISCHR(status.stx_mode) ? "char" : "block",
-             status.stx_rdev_major, status.stx_rdev_minor);
-    builder_attach_string(place.builder, ATTACH_DETAIL, place.slot, detail)->index = place.index;
+    else if (S_ISSOCK(status.stx_mode))
+        describe_socket(&detail, task, fd, status.stx_ino);
+    else if (S_ISCHR(status.stx_mode) || S_ISBLK(status.stx_mode))
+        buffer_format(&detail, "%s %u:%u", S_ISCHR(status.stx_mode) ? "char" : "block",
+                      status.stx_rdev_major, status.stx_rdev_minor);
+    if (detail.size)
+        builder_attach(place.builder, ATTACH_DETAIL, place.slot, detail.bytes, detail.size)->index =
+            place.index;
+    buffer_free(&detail);
 }

@@ -74,10 +74,14 @@ const struct format path_format = {CUSTOM(show_path, 0)};
 
 static void show_string(struct decoder *decoder, struct datum datum)
 {
-    if (syscall_row(decoder->event->call)->arguments[decoder->slot].role == ROLE_PATH)
-        show_path(decoder, datum);
-    else
-        show_string_at(decoder, number_in(datum), decoder->style->string_limit);
+    size_t limit = decoder->style->string_limit;
+    const struct attachment *given = event_attachment(decoder->event, ATTACH_STRING, decoder->slot);
+    if (!given) {
+        show_string_at(decoder, number_in(datum), limit);
+        return;
+    }
+    put_quoted(decoder, given->data, smaller(given->size, limit));
+    put(decoder, given->size > limit ? "..." : "");
 }
 
 const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
@@ -120,6 +124,11 @@ const struct format returned_path_format = {CUSTOM(show_returned_path, ON_EXIT)}
 static void show_iovec_base(struct decoder *decoder, struct datum datum)
 {
     uint64_t length = load_word(decoder, datum.record, 1);
+    if (decoder->now == ON_EXIT && !event_succeeded(decoder->event) &&
+        decoder->event->call != CALL_sendmmsg) {
+        put_address(decoder, number_in(datum));
+        return;
+    }
     if (decoder->now == ON_EXIT) {
         if (decoder->data_left == UINT64_MAX)
             decoder->data_left = argument(decoder, SLOT_RESULT);
@@ -134,3 +143,12 @@ const struct format iovec_format = {STRUCTURE(16, 8, MEMBER(iov_base, WORD(0), A
                                               MEMBER(iov_len, WORD(1), AS(unsigned)))};
 const struct format remote_iovec_format = {STRUCTURE(16, 8, MEMBER(iov_base, WORD(0), AS(address)),
                                                      MEMBER(iov_len, WORD(1), AS(unsigned)))};
+
+/* The buffers are listed even if the read failed. The next argument is their count. */
+static void show_filled_iovecs(struct decoder *decoder, struct datum datum)
+{
+    await_exit(decoder);
+    show_vector(decoder, AS(iovec), number_in(datum), argument(decoder, decoder->slot + 1));
+}
+
+const struct format filled_iovecs_format = {CUSTOM(show_filled_iovecs, ON_EXIT)};

@@ -54,6 +54,15 @@ static const struct format fiemap_answer_format = {
     STRUCTURE(32, 32, MEMBER(fm_flags, AT(16, 4), AS(fiemap_flags)),
               MEMBER(fm_mapped_extents, AT(20, 4), AS(unsigned)))};
 
+static const struct format extent_flags_format = {
+    FLAGS("FIEMAP_EXTENT_???", N(FIEMAP_EXTENT_LAST), N(FIEMAP_EXTENT_UNKNOWN),
+          N(FIEMAP_EXTENT_DELALLOC), N(FIEMAP_EXTENT_ENCODED), N(FIEMAP_EXTENT_DATA_ENCRYPTED),
+          N(FIEMAP_EXTENT_NOT_ALIGNED), N(FIEMAP_EXTENT_DATA_INLINE), N(FIEMAP_EXTENT_DATA_TAIL),
+          N(FIEMAP_EXTENT_UNWRITTEN), N(FIEMAP_EXTENT_MERGED), N(FIEMAP_EXTENT_SHARED))};
+static const struct format extent_format = {STRUCTURE(
+    56, 56, MEMBER(fe_logical, AT(0, 8), AS(unsigned)), MEMBER(fe_physical, AT(8, 8), AS(unsigned)),
+    MEMBER(fe_length, AT(16, 8), AS(unsigned)), MEMBER(fe_flags, AT(40, 4), AS(extent_flags)))};
+
 static void show_fiemap(struct decoder *decoder, struct datum datum)
 {
     show_target(decoder, AS(fiemap_request), number_in(datum));
@@ -61,7 +70,11 @@ static void show_fiemap(struct decoder *decoder, struct datum datum)
     if (answer) {
         put(decoder, " => {");
         show_members(decoder, AS(fiemap_answer), datum_at(answer, 0, 32));
-        put(decoder, ", ...}");
+        put(decoder, decoder->style->unabridged ? ", fm_extents=" : ", ...");
+        if (decoder->style->unabridged)
+            show_vector(decoder, AS(extent), number_in(datum) + 32,
+                        smaller(load(answer + 20, 4), load(answer + 24, 4)));
+        put(decoder, "}");
     }
 }
 
@@ -100,6 +113,7 @@ const struct format ioctl_request_format = {CHOICE_OR(
     TAKES(BLKROSET, IN(boxed_int)), BARE(BLKRRPART), TAKES(BLKGETSIZE, OUT(boxed_ulong)),
     BARE(BLKFLSBUF), TAKES(BLKRAGET, OUT(boxed_ulong)), TAKES(BLKSSZGET, OUT(boxed_int)),
     TAKES(BLKBSZGET, OUT(boxed_int)), TAKES(BLKGETSIZE64, OUT(boxed_u64)),
+    {_IOR(0x12, 114, uint32_t), "BLKGETSIZE64", OPERANDS(NULL, OUT(boxed_u64))},
     TAKES(BLKIOMIN, OUT(boxed_uint)), TAKES(BLKIOOPT, OUT(boxed_uint)),
     TAKES(BLKALIGNOFF, OUT(boxed_int)), TAKES(BLKPBSZGET, OUT(boxed_uint)), N(BLKDISCARD),
     N(BLKZEROOUT), TAKES(LOOP_SET_FD, AS(source_fd)), BARE(LOOP_CLR_FD), BARE(LOOP_CTL_GET_FREE),

@@ -55,7 +55,7 @@ const struct format remap_flags_format = {
     FLAGS("MREMAP_???", N(MREMAP_MAYMOVE), N(MREMAP_FIXED), N(MREMAP_DONTUNMAP))};
 const struct format remap_target_format = {OPTIONAL(AS(address), remaps_to_address)};
 const struct format msync_flags_format = {
-    FLAGS("MS_???", N(MS_ASYNC), N(MS_INVALIDATE), N(MS_SYNC))};
+    FLAGS("MS_???", N(MS_SYNC), N(MS_ASYNC), N(MS_INVALIDATE))};
 const struct format mlock_flags_format = {FLAGS("MLOCK_???", N(MLOCK_ONFAULT))};
 const struct format mlockall_flags_format = {
     FLAGS("MCL_???", N(MCL_CURRENT), N(MCL_FUTURE), N(MCL_ONFAULT))};

@@ -70,7 +70,8 @@ enum { TASK_NAME_LENGTH = 15, MAPPING_NAME_LENGTH = 80 };
 
 static void show_new_name(struct decoder *decoder, struct datum datum)
 {
-    show_string_at(decoder, number_in(datum), TASK_NAME_LENGTH);
+    show_string_at(decoder, number_in(datum),
+                   smaller(TASK_NAME_LENGTH, decoder->style->string_limit));
 }
 
 static void show_name(struct decoder *decoder, struct datum datum)

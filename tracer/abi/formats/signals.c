@@ -44,10 +44,41 @@ static void show_sigset(struct decoder *decoder, struct datum datum)
 
 const struct format signal_format = {CUSTOM(show_signal, 0)};
 const struct format signal_number_format = {CUSTOM(show_signal_number, 0)};
-const struct format sigset_format = {CUSTOM(show_sigset, 0), SIZE(8, 8)};
+static const struct format sigset_format = {CUSTOM(show_sigset, 0), SIZE(8, 8)};
 const struct format old_sigset_format = {CUSTOM(show_sigset, 0), SIZE(4, 4)};
-const struct format sized_sigset_format = {STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), IN(sigset)),
-                                                     MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
+/* The call's last argument is the size of the set, and the kernel takes only one size. */
+static void show_checked_set(struct decoder *decoder, uint64_t address, uint64_t size)
+{
+    if (size == size_of(decoder, AS(sigset)))
+        show_target(decoder, AS(sigset), address);
+    else
+        put_address(decoder, address);
+}
+
+static void show_sigset_in(struct decoder *decoder, struct datum datum)
+{
+    int slot = decoder->event->call == CALL_signalfd4
+                   ? 2
+                   : syscall_row(decoder->event->call)->argument_count - 1;
+    show_checked_set(decoder, number_in(datum), argument(decoder, slot));
+}
+
+static void show_sigset_out(struct decoder *decoder, struct datum datum)
+{
+    if (await_output(decoder, datum))
+        show_sigset_in(decoder, datum);
+}
+
+static void show_sigset_before_size(struct decoder *decoder, struct datum datum)
+{
+    show_checked_set(decoder, number_in(datum), load_word(decoder, datum.record, 1));
+}
+
+const struct format sigset_in_format = {CUSTOM(show_sigset_in, ON_ENTRY)};
+const struct format sigset_out_format = {CUSTOM(show_sigset_out, ON_EXIT)};
+const struct format sized_sigset_format = {
+    STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), ANONYMOUS(CUSTOM(show_sigset_before_size, 0))),
+              MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
 const struct format mask_change_format = {
     CHOICE("SIG_???", N(SIG_BLOCK), N(SIG_UNBLOCK), N(SIG_SETMASK))};
 const struct format signalfd_flags_format = {FLAGS("SFD_???", N(SFD_CLOEXEC), N(SFD_NONBLOCK))};

@@ -35,8 +35,17 @@ const struct format protocol_format = {OPERAND(1, AS(family), 0, AS(unsigned))};
 static const struct format socket_kind_format = {CHOICE("SOCK_???", N(SOCK_STREAM), N(SOCK_DGRAM),
                                                         N(SOCK_RAW), N(SOCK_RDM), N(SOCK_SEQPACKET),
                                                         N(SOCK_DCCP), N(SOCK_PACKET))};
-const struct format socket_type_format = {
+static const struct format typed_socket_format = {
     FLAGS_AFTER(AS(socket_kind), 0xf, N(SOCK_CLOEXEC), N(SOCK_NONBLOCK))};
+
+static void show_socket_type(struct decoder *decoder, struct datum datum)
+{
+    show(decoder,
+         find_name(AS(socket_kind), number_in(datum) & 0xf) ? AS(typed_socket) : AS(socket_flags),
+         datum);
+}
+
+const struct format socket_type_format = {CUSTOM(show_socket_type, 0), .target = AS(typed_socket)};
 const struct format socket_flags_format = {FLAGS("SOCK_???", N(SOCK_CLOEXEC), N(SOCK_NONBLOCK))};
 const struct format shutdown_format = {CHOICE("SHUT_???", N(SHUT_RD), N(SHUT_WR), N(SHUT_RDWR))};
 
@@ -51,7 +60,7 @@ static void show_pending_error(struct decoder *decoder, struct datum datum)
 
 static const struct format pending_error_format = {
     BOXED(ANONYMOUS(CUSTOM(show_pending_error, 0)), 4, 4)};
-static const struct format boxed_kind_format = {BOXED(AS(socket_kind), 4, 4)};
+
 static const struct format linger_format = {
     STRUCTURE(8, 8, MEMBER(l_onoff, AT(0, 4), AS(signed)), MEMBER(l_linger, AT(4, 4), AS(signed)))};
 const struct format credentials_format = {STRUCTURE(12, 12, MEMBER(pid, AT(0, 4), AS(signed)),
@@ -61,19 +70,19 @@ static const struct format membership_format = {STRUCTURE(
     8, 8, MEMBER(imr_multiaddr, AT(0, 4), AS(ipv4)), MEMBER(imr_interface, AT(4, 4), AS(ipv4)))};
 
 static const struct format socket_options_format = {CHOICE(
-    "SO_???", N(SO_DEBUG), N(SO_REUSEADDR), TAKES(SO_TYPE, AS(boxed_kind)),
-    TAKES(SO_ERROR, AS(pending_error)), N(SO_DONTROUTE), N(SO_BROADCAST), N(SO_SNDBUF),
-    N(SO_RCVBUF), N(SO_KEEPALIVE), N(SO_OOBINLINE), N(SO_NO_CHECK), N(SO_PRIORITY),
-    TAKES(SO_LINGER, AS(linger)), N(SO_BSDCOMPAT), N(SO_REUSEPORT), N(SO_PASSCRED),
-    TAKES(SO_PEERCRED, AS(credentials)), N(SO_RCVLOWAT), N(SO_SNDLOWAT), N(SO_RCVTIMEO_OLD),
-    N(SO_SNDTIMEO_OLD), N(SO_BINDTODEVICE), TAKES(SO_ATTACH_FILTER, AS(filter_program)),
-    N(SO_DETACH_FILTER), N(SO_PEERNAME), N(SO_TIMESTAMP_OLD), N(SO_ACCEPTCONN), N(SO_PEERSEC),
-    N(SO_SNDBUFFORCE), N(SO_RCVBUFFORCE), N(SO_PASSSEC), N(SO_TIMESTAMPNS_OLD), N(SO_MARK),
-    N(SO_TIMESTAMPING_OLD), N(SO_PROTOCOL), N(SO_DOMAIN), N(SO_RXQ_OVFL), N(SO_PEEK_OFF),
-    N(SO_BUSY_POLL), N(SO_MAX_PACING_RATE), N(SO_INCOMING_CPU), N(SO_ATTACH_BPF), N(SO_MEMINFO),
-    N(SO_COOKIE), N(SO_PEERGROUPS), N(SO_ZEROCOPY), N(SO_TXTIME), N(SO_BINDTOIFINDEX),
-    N(SO_TIMESTAMP_NEW), N(SO_TIMESTAMPNS_NEW), N(SO_TIMESTAMPING_NEW), N(SO_RCVTIMEO_NEW),
-    N(SO_SNDTIMEO_NEW), N(SO_NETNS_COOKIE), NEW(SO_PASSPIDFD, 76), NEW(SO_PEERPIDFD, 77))};
+    "SO_???", N(SO_DEBUG), N(SO_REUSEADDR), N(SO_TYPE), TAKES(SO_ERROR, AS(pending_error)),
+    N(SO_DONTROUTE), N(SO_BROADCAST), N(SO_SNDBUF), N(SO_RCVBUF), N(SO_KEEPALIVE), N(SO_OOBINLINE),
+    N(SO_NO_CHECK), N(SO_PRIORITY), TAKES(SO_LINGER, AS(linger)), N(SO_BSDCOMPAT), N(SO_REUSEPORT),
+    N(SO_PASSCRED), TAKES(SO_PEERCRED, AS(credentials)), N(SO_RCVLOWAT), N(SO_SNDLOWAT),
+    N(SO_RCVTIMEO_OLD), N(SO_SNDTIMEO_OLD), N(SO_BINDTODEVICE),
+    TAKES(SO_ATTACH_FILTER, AS(filter_program)), N(SO_DETACH_FILTER), N(SO_PEERNAME),
+    N(SO_TIMESTAMP_OLD), N(SO_ACCEPTCONN), N(SO_PEERSEC), N(SO_SNDBUFFORCE), N(SO_RCVBUFFORCE),
+    N(SO_PASSSEC), N(SO_TIMESTAMPNS_OLD), N(SO_MARK), N(SO_TIMESTAMPING_OLD), N(SO_PROTOCOL),
+    N(SO_DOMAIN), N(SO_RXQ_OVFL), N(SO_PEEK_OFF), N(SO_BUSY_POLL), N(SO_MAX_PACING_RATE),
+    N(SO_INCOMING_CPU), N(SO_ATTACH_BPF), N(SO_MEMINFO), N(SO_COOKIE), N(SO_PEERGROUPS),
+    N(SO_ZEROCOPY), N(SO_TXTIME), N(SO_BINDTOIFINDEX), N(SO_TIMESTAMP_NEW), N(SO_TIMESTAMPNS_NEW),
+    N(SO_TIMESTAMPING_NEW), N(SO_RCVTIMEO_NEW), N(SO_SNDTIMEO_NEW), N(SO_NETNS_COOKIE),
+    NEW(SO_PASSPIDFD, 76), NEW(SO_PEERPIDFD, 77))};
 static const struct format ip_options_format = {CHOICE(
     "IP_???", N(IP_TOS), N(IP_TTL), N(IP_HDRINCL), N(IP_OPTIONS), N(IP_ROUTER_ALERT),
     N(IP_RECVOPTS), N(IP_RETOPTS), N(IP_PKTINFO), N(IP_PKTOPTIONS), N(IP_MTU_DISCOVER),

@@ -14,7 +14,7 @@ const struct format utsname_format = {STRUCTURE(
     MEMBER(machine, AT(260, 65), AS(text), IN_FULL),
     MEMBER(domainname, AT(325, 65), AS(text), IN_FULL))};
 static const struct format loads_format = {
-    ARRAY_OF(ANONYMOUS(.kind = FORMAT_UNSIGNED, SIZE(8, 4)))};
+    BOXED(ANONYMOUS(.kind = FORMAT_UNSIGNED, SIZE(8, 4)), 24, 12)};
 const struct format sysinfo_format = {STRUCTURE(
     112, 64, MEMBER(uptime, WORD(0), AS(unsigned)), MEMBER(loads, WORDS(1, 3), AS(loads)),
     MEMBER(totalram, WORD(4), AS(unsigned)), MEMBER(freeram, WORD(5), AS(unsigned)),

@@ -130,26 +130,11 @@ static void show_time_left(struct decoder *decoder, struct datum datum)
 
 const struct format time_left_format = {CUSTOM(show_time_left, ON_EXIT)};
 
-/* A negative id names the CPU clock of a task, or a clock behind a descriptor. */
-static void show_other_clock(struct decoder *decoder, struct datum datum)
-{
-    int id = (int)signed_in(datum);
-    static const char *const kinds[] = {"CPUCLOCK_PROF", "CPUCLOCK_VIRT", "CPUCLOCK_SCHED",
-                                        "0x3 /* CPUCLOCK_??? */"};
-    if (id >= 0)
-        put_format(decoder, "%#x /* CLOCK_??? */", (unsigned)id);
-    else if ((id & 7) == 3)
-        put_format(decoder, "%#x /* FD_TO_CLOCKID(%d) */", (unsigned)id, ~(id >> 3));
-    else
-        put_format(decoder, "%#x /* MAKE_%s_CPUCLOCK(%d, %s) */", (unsigned)id,
-                   id & 4 ? "THREAD" : "PROCESS", ~(id >> 3), kinds[id & 3]);
-}
-
-const struct format clock_format = {CHOICE_OR(
-    ANONYMOUS(CUSTOM(show_other_clock, 0)), N(CLOCK_REALTIME), N(CLOCK_MONOTONIC),
-    N(CLOCK_PROCESS_CPUTIME_ID), N(CLOCK_THREAD_CPUTIME_ID), N(CLOCK_MONOTONIC_RAW),
-    N(CLOCK_REALTIME_COARSE), N(CLOCK_MONOTONIC_COARSE), N(CLOCK_BOOTTIME), N(CLOCK_REALTIME_ALARM),
-    N(CLOCK_BOOTTIME_ALARM), NEW(CLOCK_SGI_CYCLE, 10), N(CLOCK_TAI))};
+const struct format clock_format = {
+    CHOICE("CLOCK_???", N(CLOCK_REALTIME), N(CLOCK_MONOTONIC), N(CLOCK_PROCESS_CPUTIME_ID),
+           N(CLOCK_THREAD_CPUTIME_ID), N(CLOCK_MONOTONIC_RAW), N(CLOCK_REALTIME_COARSE),
+           N(CLOCK_MONOTONIC_COARSE), N(CLOCK_BOOTTIME), N(CLOCK_REALTIME_ALARM),
+           N(CLOCK_BOOTTIME_ALARM), NEW(CLOCK_SGI_CYCLE, 10), N(CLOCK_TAI))};
 const struct format timer_flags_format = {FLAGS("TIMER_???", N(TIMER_ABSTIME))};
 const struct format interval_timer_format = {
     CHOICE("ITIMER_???", N(ITIMER_REAL), N(ITIMER_VIRTUAL), N(ITIMER_PROF))};

@@ -77,13 +77,13 @@ static bool is_member(const uint8_t *set, size_t fd)
 static void show_fd_set(struct decoder *decoder, struct datum datum)
 {
     const uint8_t *set = peek_all(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
-    if (!set && (set_bits(decoder) || !number_in(datum))) {
+    if (!set) {
         put_address(decoder, number_in(datum));
         return;
     }
     bool first = true;
     put(decoder, "[");
-    for (size_t fd = 0; set && fd < set_bits(decoder); fd++) {
+    for (size_t fd = 0; fd < set_bits(decoder); fd++) {
         if (is_member(set, fd)) {
             put_separator(decoder, &first, " ");
             show_nested_descriptor(decoder, (int)fd);

@@ -92,7 +92,7 @@ static void say_value(struct explainer *explainer, int slot)
             continue;
         struct span value = {buffer_string(&text) + spans.spans[i].start,
                              text.bytes + spans.spans[i].end};
-        take_label(&value);
+        json_take_label(&value);
         buffer_add(explainer->out, value.start, span_length(value));
     }
     buffer_free(&text);

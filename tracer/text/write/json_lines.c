@@ -82,7 +82,7 @@ static void put_arguments(struct listing *listing, struct buffer *out, const str
     buffer_add_byte(put_key(out, "args"), '{');
     for (int i = 0; i < spans.count; i++) {
         struct span text = {start + spans.spans[i].start, start + spans.spans[i].end};
-        struct span label = take_label(&text);
+        struct span label = json_take_label(&text);
         const char *name = syscall_row(call->call)->arguments[spans.spans[i].slot].name;
         buffer_add_string(out, i ? "," : "");
         if (span_length(label))

@@ -131,7 +131,7 @@ static struct span take_item(struct span *list, const char *separator)
     return trimmed(item);
 }
 
-struct span take_label(struct span *text)
+struct span json_take_label(struct span *text)
 {
     struct span rest = *text;
     if (rest.start < rest.end) {
@@ -149,7 +149,7 @@ static void convert(struct converter *converter, struct span text);
 /* A member with no label is known by its position, but for the one in an IPv6 address. */
 static void put_key(struct converter *converter, struct span *item, size_t position)
 {
-    struct span label = take_label(item);
+    struct span label = json_take_label(item);
     if (span_length(label))
         json_put_bytes(converter->out, label.start, span_length(label));
     else if (span_starts(*item, "inet_pton("))

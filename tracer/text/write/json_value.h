@@ -8,7 +8,7 @@
 void json_put_bytes(struct buffer *out, const char *bytes, size_t size);
 
 /* If `*text` starts with "name=", takes that off and gives the name; otherwise an empty span. */
-struct span take_label(struct span *text);
+struct span json_take_label(struct span *text);
 
 /* Always writes exactly one valid value. Returns whether the text says that it was cut short. */
 bool json_put_value(struct buffer *out, struct span text);

@@ -251,6 +251,7 @@ static void add_needs(struct sink *sink, struct needs *needs)
                 call_set_add(&calls, call);
     call_set_merge(&needs->calls, &calls);
     needs->analysed_calls |= listing->style.lookup != NULL;
+    needs->cpu_times |= options->summary && !options->wall_clock;
     if (!prints_lines(listing) && !options->paths.count)
         return;
 
