@@ -17,6 +17,8 @@ struct thread_counters {
 /* The kernel's clocks of a process. The first two advance by timer ticks, and the last is exact. */
 enum cpu_clock { TICKS_IN_ALL, TICKS_IN_USER_MODE, TIME_SCHEDULED };
 
+enum { MANY_THREADS = 8 };
+
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STAT_STATE = 3, STAT_MINOR_FAULTS = 10, STAT_MAJOR_FAULTS = 12, STAT_THREADS = 20 };
 
@@ -144,18 +146,22 @@ static pid_t read_threads(struct counters *counters, const pid_t *tids, size_t c
     }
     counters_free(counters);
     counters->threads = present;
-    return reader;
+    return counters->reader = reader;
 }
 
-pid_t counters_update(struct counters *counters, struct buffer *scratch)
+pid_t counters_update(struct counters *counters, bool thorough, struct buffer *scratch)
 {
     if (!update_times(counters->pid, &counters->sample) ||
         !procfs_read(proc_path(counters->pid, "stat").text, scratch))
         return 0;
     counters->sample.minor_faults = stat_field(scratch->bytes, STAT_MINOR_FAULTS);
     counters->sample.major_faults = stat_field(scratch->bytes, STAT_MAJOR_FAULTS);
-    if (stat_field(scratch->bytes, STAT_THREADS) <= 1)
+    uint64_t threads = stat_field(scratch->bytes, STAT_THREADS);
+    if (threads <= 1)
         return read_threads(counters, &counters->pid, 1, scratch);
+    if (threads > MANY_THREADS && !thorough && counters->reader &&
+        read_thread(counters, counters->reader, scratch))
+        return counters->reader;
     struct number_list tids;
     if (!proc_list(counters->pid, "task", &tids))
         return 0;

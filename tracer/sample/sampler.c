@@ -1,10 +1,11 @@
 /*
  * When to look at which process.
  *
- * Processes wait in one queue, in the order in which they are due. Looking is paid for from a
- * credit that grows by a fixed share of the time, so the period stretches by itself when there are
- * many processes or large ones. A last look is always taken if the process has done enough work to
- * dwarf it. For the others there is a second credit, which only a storm of them uses up.
+ * Every process waits in two queues: for a glance, which is cheap whatever its size, and for a walk
+ * through its threads and pages. Each queue is paid for from a credit that grows by a fixed share
+ * of the time, so its period stretches by itself when there are many processes or large ones. A
+ * last look is always taken if the process has done enough work to dwarf it. For the others there
+ * is a third credit, which only a storm of them uses up.
  */
 #include "tracer/sample/sampler.h"
 
@@ -24,22 +25,34 @@
 #define WORTH_A_LOOK (8 * MILLISECOND)
 #define WORTH_A_WALK (100 * MILLISECOND)
 
-enum { TIME_PER_CREDIT = 80, TIME_PER_EXIT_CREDIT = 160 };
+enum { TIME_PER_CREDIT = 160, LONG_LIST_OF_MAPPINGS = 16384 /* bytes */ };
+
+enum look { GLANCE, WALK, LOOK_KINDS };
+
+struct ticket {
+    TAILQ_ENTRY(ticket) link;
+    struct process *process;
+    int64_t due;
+    uint64_t cpu_time; /* At the last look: a process that has not run since has no news. */
+};
 
 struct process {
-    TAILQ_ENTRY(process) link;
-    int64_t due;
+    struct ticket tickets[LOOK_KINDS];
     struct counters counters;
     struct residency residency;
-    int64_t walk_debt;       /* The cost of the last walk, less that of the cheap looks since. */
-    uint64_t faults_at_walk; /* Pages come in by faults, so with no new ones there is no news. */
+    bool many_mappings;
+};
+
+struct queue {
+    TAILQ_HEAD(, ticket) tickets; /* In the order in which they are due. */
+    int64_t credit;
 };
 
 struct sampler {
     struct sink *sink;
     struct map processes;
-    TAILQ_HEAD(, process) queue;
-    int64_t credit, exit_credit, credited_until;
+    struct queue queues[LOOK_KINDS];
+    int64_t exit_credit, credited_until;
     bool said_skipped;
     struct residency_reader reader;
 };
@@ -48,9 +61,11 @@ struct sampler *sampler_create(struct sink *sink)
 {
     struct sampler *sampler = allocate(1, sizeof *sampler);
     sampler->sink = sink;
-    sampler->credit = MOST_CREDIT;
     sampler->exit_credit = MOST_EXIT_CREDIT;
-    TAILQ_INIT(&sampler->queue);
+    for (enum look look = 0; look < LOOK_KINDS; look++) {
+        TAILQ_INIT(&sampler->queues[look].tickets);
+        sampler->queues[look].credit = MOST_CREDIT;
+    }
     return sampler;
 }
 
@@ -72,10 +87,10 @@ void sampler_destroy(struct sampler *sampler)
     free(sampler);
 }
 
-static void enqueue(struct sampler *sampler, struct process *process, int64_t now)
+static void enqueue(struct queue *queue, struct ticket *ticket, int64_t now)
 {
-    process->due = now + SHORTEST_PERIOD;
-    TAILQ_INSERT_TAIL(&sampler->queue, process, link);
+    ticket->due = now + SHORTEST_PERIOD;
+    TAILQ_INSERT_TAIL(&queue->tickets, ticket, link);
 }
 
 void sampler_add(struct sampler *sampler, pid_t pid, int64_t now)
@@ -84,7 +99,10 @@ void sampler_add(struct sampler *sampler, pid_t pid, int64_t now)
     struct process *process = allocate(1, sizeof *process);
     process->counters.pid = pid;
     map_put(&sampler->processes, (uint64_t)pid, process);
-    enqueue(sampler, process, now);
+    for (enum look look = 0; look < LOOK_KINDS; look++) {
+        process->tickets[look].process = process;
+        enqueue(&sampler->queues[look], &process->tickets[look], now);
+    }
 }
 
 void sampler_remove(struct sampler *sampler, pid_t pid)
@@ -92,7 +110,8 @@ void sampler_remove(struct sampler *sampler, pid_t pid)
     struct process *process = map_remove(&sampler->processes, (uint64_t)pid);
     if (!process)
         return;
-    TAILQ_REMOVE(&sampler->queue, process, link);
+    for (enum look look = 0; look < LOOK_KINDS; look++)
+        TAILQ_REMOVE(&sampler->queues[look].tickets, &process->tickets[look], link);
     free_process(process);
 }
 
@@ -109,21 +128,12 @@ static int64_t at_most(int64_t value, int64_t limit)
 
 static void earn_credit(struct sampler *sampler, int64_t now)
 {
-    int64_t elapsed = now > sampler->credited_until ? now - sampler->credited_until : 0;
-    sampler->credit = at_most(sampler->credit + elapsed / TIME_PER_CREDIT, MOST_CREDIT);
-    sampler->exit_credit =
-        at_most(sampler->exit_credit + elapsed / TIME_PER_EXIT_CREDIT, MOST_EXIT_CREDIT);
+    int64_t earned =
+        now > sampler->credited_until ? (now - sampler->credited_until) / TIME_PER_CREDIT : 0;
+    for (enum look look = 0; look < LOOK_KINDS; look++)
+        sampler->queues[look].credit = at_most(sampler->queues[look].credit + earned, MOST_CREDIT);
+    sampler->exit_credit = at_most(sampler->exit_credit + earned, MOST_EXIT_CREDIT);
     sampler->credited_until = now;
-}
-
-static uint64_t cpu_time_of(const struct process *process)
-{
-    return process->counters.sample.user_time + process->counters.sample.system_time;
-}
-
-static uint64_t faults_of(const struct process *process)
-{
-    return process->counters.sample.minor_faults + process->counters.sample.major_faults;
 }
 
 static void send_new_name(struct sampler *sampler, struct process *process, pid_t tid)
@@ -138,21 +148,27 @@ static void send_new_name(struct sampler *sampler, struct process *process, pid_
     sampler->sink->event(sampler->sink, event);
 }
 
-/* Completes the sample whose counters are fresh. A walk also counts each file's resident pages. */
-static void send_sample(struct sampler *sampler, struct process *process, pid_t tid, bool walk,
-                        int64_t now)
+static void take_look(struct sampler *sampler, struct process *process, enum look look, int64_t now)
 {
     struct residency_reader *reader = &sampler->reader;
     struct process_sample *sample = &process->counters.sample;
     pid_t pid = process->counters.pid;
-    const struct event stamp = {
-        .kind = EVENT_SAMPLE, .flags = KNOWN_TIME, .tid = pid, .pid = pid, .time = now};
+    pid_t tid = counters_update(&process->counters, look == WALK, &reader->text);
+    if (!tid)
+        return;
     MAP_FOR_EACH (entry, &process->counters.threads)
         send_new_name(sampler, process, (pid_t)entry->key);
-    if (walk
-            ? !residency_read_files(reader, &process->residency, tid, sample, &stamp, sampler->sink)
-            : !residency_read_sizes(reader, tid, sample))
-        return;
+
+    const struct event stamp = {
+        .kind = EVENT_SAMPLE, .flags = KNOWN_TIME, .tid = pid, .pid = pid, .time = now};
+    if (look == WALK) {
+        if (!residency_read_files(reader, &process->residency, tid, sample, &stamp, sampler->sink))
+            return;
+    } else if (!process->many_mappings) {
+        if (!residency_read_sizes(reader, tid, sample))
+            return;
+        process->many_mappings = reader->text.size > LONG_LIST_OF_MAPPINGS;
+    }
     *builder_begin(&reader->builder, EVENT_SAMPLE) = stamp;
     builder_attach(&reader->builder, ATTACH_WORDS, SLOT_SUBJECT, sample, sizeof *sample);
     sampler->sink->event(sampler->sink, &reader->builder.event);
@@ -184,8 +200,8 @@ void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t n
 
     int64_t began = effort();
     bool walk = cpu_time >= WORTH_A_WALK || sampler->exit_credit > MOST_EXIT_CREDIT * 3 / 4;
-    if (counters_update(&process->counters, &sampler->reader.text))
-        send_sample(sampler, process, tid, walk, now);
+    process->counters.reader = tid;
+    take_look(sampler, process, walk ? WALK : GLANCE, now);
     if (cpu_time < (walk ? WORTH_A_WALK : WORTH_A_LOOK))
         sampler->exit_credit -= effort() - began;
 }
@@ -201,54 +217,47 @@ void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
     sampler->exit_credit -= effort() - began;
 }
 
-/* Walks get at most half of what is spent on a process, so that its counters stay frequent. */
-static void look(struct sampler *sampler, struct process *process, int64_t now)
+static void look_if_it_ran(struct sampler *sampler, struct process *process, enum look look,
+                           int64_t now)
 {
     uint64_t cpu_time;
-    if (!counters_cpu_time(process->counters.pid, &cpu_time))
+    if (!counters_cpu_time(process->counters.pid, &cpu_time) ||
+        cpu_time == process->tickets[look].cpu_time)
         return;
-    bool idle = cpu_time == cpu_time_of(process);
-    if (idle && faults_of(process) == process->faults_at_walk)
-        return;
-
-    int64_t began = effort();
-    pid_t tid = counters_update(&process->counters, &sampler->reader.text);
-    if (!tid)
-        return;
-    bool walk = faults_of(process) != process->faults_at_walk && (idle || process->walk_debt <= 0);
-    send_sample(sampler, process, tid, walk, now);
-    if (walk) {
-        process->faults_at_walk = faults_of(process);
-        process->walk_debt = effort() - began;
-    } else {
-        process->walk_debt -= effort() - began;
+    take_look(sampler, process, look, now);
+    process->tickets[look].cpu_time = cpu_time;
+    if (look == WALK) { /* It has done the glance's work too. */
+        struct ticket *glance = &process->tickets[GLANCE];
+        glance->cpu_time = cpu_time;
+        TAILQ_REMOVE(&sampler->queues[GLANCE].tickets, glance, link);
+        enqueue(&sampler->queues[GLANCE], glance, now);
     }
 }
 
-static void take_turn(struct sampler *sampler, int64_t now)
+/* Returns how long the queue now has to wait. */
+static int64_t take_turn(struct sampler *sampler, enum look look, int64_t now)
 {
+    struct queue *queue = &sampler->queues[look];
     int64_t began = effort(), spent = 0;
-    struct process *process;
-    while (spent < sampler->credit && spent < LONGEST_TURN &&
-           (process = TAILQ_FIRST(&sampler->queue))->due <= now) {
-        look(sampler, process, now);
-        TAILQ_REMOVE(&sampler->queue, process, link);
-        enqueue(sampler, process, now);
+    struct ticket *ticket;
+    while ((ticket = TAILQ_FIRST(&queue->tickets))->due <= now && spent < queue->credit &&
+           spent < LONGEST_TURN) {
+        look_if_it_ran(sampler, ticket->process, look, now);
+        TAILQ_REMOVE(&queue->tickets, ticket, link);
+        enqueue(queue, ticket, now);
         spent = effort() - began;
     }
-    sampler->credit -= spent;
+    queue->credit -= spent;
+    int64_t until_paid = -queue->credit * TIME_PER_CREDIT;
+    return ticket->due - now > until_paid ? ticket->due - now : until_paid;
 }
 
 int64_t sampler_tick(struct sampler *sampler, int64_t now)
 {
-    if (TAILQ_EMPTY(&sampler->queue))
+    if (sampler->processes.count == 0)
         return now + SHORTEST_PERIOD;
     earn_credit(sampler, now);
-    if (sampler->credit > 0 && TAILQ_FIRST(&sampler->queue)->due <= now)
-        take_turn(sampler, now);
-
-    int64_t wait = TAILQ_FIRST(&sampler->queue)->due - now;
-    if (wait < -sampler->credit * TIME_PER_CREDIT)
-        wait = -sampler->credit * TIME_PER_CREDIT;
+    int64_t wait = take_turn(sampler, WALK, now);
+    wait = at_most(wait, take_turn(sampler, GLANCE, now));
     return now + (wait < SHORTEST_SLEEP ? SHORTEST_SLEEP : wait);
 }

@@ -206,17 +206,18 @@ Test(sampler, an_idle_process_is_sampled_once)
     assert_number(seen.samples, 1);
 }
 
-Test(sampler, the_period_stretches_with_the_cost)
+Test(sampler, a_huge_process_is_sampled_often_within_the_share)
 {
     for (int i = 0; i < 20000; i++)
         cr_assert(mmap(NULL, 4096, i % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
                        0) != MAP_FAILED);
     sampler_add(sampler, getpid(), 0);
     int64_t now = 0, began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    while (seen.samples < 20)
+    while (now < 120 * SECOND)
         now = sampler_tick(sampler, now);
     int64_t spent = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began;
     cr_assert(spent < now / 40, "%ld ns of %ld", spent, now);
+    cr_assert(seen.samples > 120, "only %d samples", seen.samples);
 }
 
 Test(sampler, a_storm_of_exits_is_thinned_and_says_so_once)
