@@ -1,9 +1,11 @@
 #include "tracer/proc/mappings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 /* Ends the line with a NUL, and returns the next. */
 static char *cut_line(char *line)
@@ -71,4 +73,19 @@ bool proc_mapping_is_file(const struct proc_mapping *mapping)
     bool shared_memory = mapping->deleted && (strncmp(name, "/SYSV", strlen("/SYSV")) == 0 ||
                                               strcmp(name, "/anon_hugepage") == 0);
     return name[0] == '/' && !shared_memory && strcmp(name, "/dev/zero") != 0;
+}
+
+struct proc_path proc_mapping_path(pid_t tid, uint64_t start, uint64_t end)
+{
+    struct proc_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, start,
+             end);
+    return path;
+}
+
+bool proc_is_whole_file_mapping(pid_t tid, uint64_t address, uint64_t length)
+{
+    uint64_t page = (uint64_t)getpagesize(), end = (address + length + page - 1) / page * page;
+    char first;
+    return readlink(proc_mapping_path(tid, address, end).text, &first, 1) > 0;
 }

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "tracer/proc/procfs.h"
+
 struct proc_mapping {
     uint64_t start, end, offset;
     uint64_t device, inode;
@@ -19,3 +21,9 @@ bool procfs_next_mapping(char **cursor, struct proc_mapping *mapping);
 
 /* False also for the nameless files that the kernel puts behind shared anonymous memory. */
 bool proc_mapping_is_file(const struct proc_mapping *mapping);
+
+/* Whether exactly this range maps a file. It costs far less than reading the list. */
+bool proc_is_whole_file_mapping(pid_t tid, uint64_t address, uint64_t length);
+
+/* The link to the file behind a mapping. Anyone may read it, but to follow it takes privilege. */
+struct proc_path proc_mapping_path(pid_t tid, uint64_t start, uint64_t end);

@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "stctrace/clock.h"
+#include "tracer/proc/mappings.h"
 #include "tracer/sample/counters.h"
 #include "tracer/sample/residency.h"
 
@@ -25,7 +26,10 @@
 #define WORTH_A_LOOK (8 * MILLISECOND)
 #define WORTH_A_WALK (100 * MILLISECOND)
 
-enum { TIME_PER_CREDIT = 160, LONG_LIST_OF_MAPPINGS = 16384 /* bytes */ };
+enum { TIME_PER_CREDIT = 160 };
+
+/* In bytes. */
+enum { LONG_LIST_OF_MAPPINGS = 16 << 10, SMALLEST_WATCHED_MAPPING = 256 << 10 };
 
 enum look { GLANCE, WALK, LOOK_KINDS };
 
@@ -164,6 +168,7 @@ static void take_look(struct sampler *sampler, struct process *process, enum loo
     if (look == WALK) {
         if (!residency_read_files(reader, &process->residency, tid, sample, &stamp, sampler->sink))
             return;
+        process->many_mappings = false; /* It may have run another program since. */
     } else if (!process->many_mappings) {
         if (!residency_read_sizes(reader, tid, sample))
             return;
@@ -201,6 +206,7 @@ void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t n
     int64_t began = effort();
     bool walk = cpu_time >= WORTH_A_WALK || sampler->exit_credit > MOST_EXIT_CREDIT * 3 / 4;
     process->counters.reader = tid;
+    process->many_mappings = false;
     take_look(sampler, process, walk ? WALK : GLANCE, now);
     if (cpu_time < (walk ? WORTH_A_WALK : WORTH_A_LOOK))
         sampler->exit_credit -= effort() - began;
@@ -215,6 +221,22 @@ void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
     counters_update_thread(&process->counters, tid, &sampler->reader.text);
     send_new_name(sampler, process, tid);
     sampler->exit_credit -= effort() - began;
+}
+
+void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, uint64_t length,
+                          int64_t now)
+{
+    struct process *process = map_get(&sampler->processes, (uint64_t)pid);
+    struct queue *walks = &sampler->queues[WALK];
+    if (!process || length < SMALLEST_WATCHED_MAPPING)
+        return;
+    earn_credit(sampler, now);
+    if (walks->credit <= 0)
+        return;
+    int64_t began = effort();
+    if (proc_is_whole_file_mapping(pid, address, length))
+        take_look(sampler, process, WALK, now);
+    walks->credit -= effort() - began;
 }
 
 static void look_if_it_ran(struct sampler *sampler, struct process *process, enum look look,

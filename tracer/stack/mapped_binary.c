@@ -1,7 +1,6 @@
 #include "tracer/stack/mapped_binary.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #include "tracer/proc/procfs.h"
 #include "tracer/stack/page_cache.h"
 
-enum { PATH_SIZE = 96, LARGEST_IMAGE = 256 << 20, FINGERPRINT_SIZE = 512 };
+enum { LARGEST_IMAGE = 256 << 20, FINGERPRINT_SIZE = 512 };
 
 static bool mount_is_fuse(const char *line, uint64_t device)
 {
@@ -52,10 +51,7 @@ static int open_if_mapped(const struct proc_mapping *mapping, const char *start,
 /* map_files is exact but needs privilege. A name starts at the task's root, or else at ours. */
 static int locate(pid_t tid, const struct proc_mapping *mapping)
 {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
-             mapping->end);
-    int fd = open_if_mapped(mapping, path, "");
+    int fd = open_if_mapped(mapping, proc_mapping_path(tid, mapping->start, mapping->end).text, "");
     if (fd >= 0)
         return fd;
     if (mapping->deleted)

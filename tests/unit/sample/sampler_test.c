@@ -125,6 +125,19 @@ Test(sampler, residency_sums_a_files_mappings_and_tells_only_changes)
     cr_assert(seen.deleted);
 }
 
+Test(sampler, only_the_unmapping_of_a_file_is_worth_a_look)
+{
+    int fd = write_file("mapped", MIB);
+    fstat(fd, &seen.file);
+    void *file = mmap(NULL, MIB - 1, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *memory = mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sampler_add(sampler, getpid(), 0);
+    sampler_before_unmap(sampler, getpid(), (uintptr_t)memory, MIB, SECOND);
+    assert_number(seen.samples, 0);
+    sampler_before_unmap(sampler, getpid(), (uintptr_t)file, MIB - 1, 3600 * SECOND);
+    assert_number(seen.resident_bytes, MIB);
+}
+
 Test(sampler, shared_anonymous_memory_is_no_file)
 {
     sampler_add(sampler, getpid(), 0);
