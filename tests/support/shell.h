@@ -7,7 +7,10 @@
 #pragma once
 
 #include <criterion/criterion.h>
+#include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
 
 void enter_scratch(void);
 void leave_scratch(void);
@@ -47,4 +50,11 @@ long long json_file_integer(const char *path, const char *key);
     do {                                                                                           \
         long long actual_ = (long long)(actual), expected_ = (long long)(expected);                \
         cr_assert(actual_ == expected_, "%s is %lld, not %lld", #actual, actual_, expected_);      \
+    } while (0)
+
+#define assert_str(actual, expected)                                                               \
+    do {                                                                                           \
+        const char *actual_ = (actual), *expected_ = (expected);                                   \
+        cr_assert(actual_ &&strcmp(actual_, expected_) == 0, "got \"%.4000s\", not \"%s\"",        \
+                  actual_ ? actual_ : "(null)", expected_);                                        \
     } while (0)
