@@ -6,10 +6,13 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PACKAGES := PKG_CONFIG='$(PKG_CONFIG)' .packaging/packages.sh
 
-LIBRARIES := libseccomp libunwind-ptrace libdw libzstd zlib jansson libxxhash capstone libedit
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)) -lm
+# A missing library is reported by the `libraries` target, with the package that has it.
+LIBRARIES := $(shell $(PACKAGES) libraries build)
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 
 PROJECT_FLAGS := -std=c17 -D_GNU_SOURCE -pthread -Iinclude -I. -I$(BUILD) $(LIBRARY_CFLAGS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -23,18 +26,23 @@ LIBRARY := $(BUILD)/libstctrace.a
 PROGRAM := $(BUILD)/stctrace
 
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all example libraries clean
 
 all: $(PROGRAM)
 
-$(PROGRAM): $(BUILD)/tracer/cli/main.o $(LIBRARY)
-	$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+libraries:
+	@$(PACKAGES) check build
+
+# From the objects and not the archive, so that a symbol defined twice is an error.
+$(PROGRAM): $(OBJECTS)
+	@echo "  LD $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(COMPILE) $(WARNINGS) $(WERROR) -c -o $@ $<
@@ -43,6 +51,13 @@ $(BUILD)/%.o: %.S
 	@mkdir -p $(@D)
 	@echo "  AS $<"
 	@$(COMPILE) -c -o $@ $<
+
+example: $(BUILD)/example/store
+
+$(BUILD)/example/store: docs/example/store.c
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) -std=c17 -D_GNU_SOURCE -pthread -O1 -g $(WARNINGS) $(WERROR) -o $@ $< -lm
 
 clean:
 	rm -rf $(BUILD)

@@ -7,36 +7,45 @@ TRACEE_FOLDER ?= $(BUILD)/tests/tracees
 TRACEES := $(patsubst tests/tracees/%.c,$(TRACEE_FOLDER)/%,$(wildcard tests/tracees/*.c))
 TRACEE_FLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -I.
 
-C_FILES = $(sort $(shell find include tracer analysis tests -name '*.[ch]'))
-SHELL_FILES = $(wildcard run.sh .ci/run) $(shell find tracer analysis tests docs -name '*.sh')
+C_FILES = $(sort $(shell find include tracer analysis tests docs -name '*.[ch]'))
+SHELL_FILES = run.sh .ci/run $(shell find .packaging tracer analysis tests docs -name '*.sh' -o -name '*.bash')
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
 
-.PHONY: test test-programs sanitize lint strict format check-format tidy shellcheck layering
+.PHONY: test test-programs test-libraries sanitize
+.PHONY: lint strict strict-clang format check-format tidy shellcheck layering
 
 $(TEST_OBJECTS): WARNINGS := -Wall -Wextra
+$(TEST_OBJECTS): | test-libraries
+
+test-libraries:
+	@$(PACKAGES) check test
 
 $(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
-	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs criterion)
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell $(PKG_CONFIG) --libs criterion) $(LDLIBS)
 
 $(TRACEE_FOLDER)/%: tests/tracees/%.c $(wildcard tests/tracees/*.h)
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(CC) $(TRACEE_FLAGS) -o $@ $<
 
-test-programs: $(PROGRAM) $(TEST_RUNNER) $(TRACEES)
+test-programs: $(PROGRAM) example $(TEST_RUNNER) $(TRACEES)
 
 test: test-programs
-	STCTRACE=$(abspath $(PROGRAM)) TRACEES=$(abspath $(TRACEE_FOLDER)) SOURCE=$(CURDIR) \
+	@env -u MAKEFLAGS -u MAKELEVEL STCTRACE="$(abspath $(PROGRAM))" STCTRACE_BUILD="$(BUILD)" \
+	    TRACEES="$(abspath $(TRACEE_FOLDER))" SOURCE="$(CURDIR)" \
 	    $(TEST_RUNNER) $(if $(FILTER),--filter '$(FILTER)') </dev/null
 
 sanitize:
 	$(MAKE) BUILD=$(BUILD)/sanitize TRACEE_FOLDER=$(TRACEE_FOLDER) CFLAGS='-O1 -g' \
 	    SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all' test
 
-lint: strict check-format tidy shellcheck layering
+lint: strict strict-clang check-format tidy shellcheck layering
 
 strict:
-	$(MAKE) BUILD=$(BUILD)/strict WERROR=-Werror all
+	$(MAKE) BUILD=$(BUILD)/strict WERROR=-Werror all example
+
+strict-clang:
+	$(MAKE) BUILD=$(BUILD)/strict-clang CC=clang CFLAGS=-O0 WERROR=-Werror all example
 
 format:
 	@clang-format -i $(C_FILES)
@@ -50,7 +59,7 @@ tidy: $(LIBRARY)
 	    clang-tidy --quiet {} -- $(PROJECT_FLAGS) -fno-caret-diagnostics
 
 shellcheck:
-	shellcheck $(SHELL_FILES)
+	@shellcheck -x $(SHELL_FILES)
 
 layering:
 	@! grep -rnE '#\s*include\s*["<](\.\./|analysis/)' tracer include

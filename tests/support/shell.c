@@ -11,6 +11,8 @@
 
 #include "stctrace/buffer.h"
 
+enum { COMMAND_SECONDS = 300 };
+
 static char scratch[PATH_MAX];
 static ARRAY(char *) kept;
 
@@ -18,6 +20,17 @@ static const char *keep(char *text)
 {
     ARRAY_PUSH(kept, text);
     return text;
+}
+
+/*
+ * Criterion 2.4 loses some of its time limits, and ends only the test's own process. Each test
+ * leads a process group, so this takes the command's children too.
+ */
+static void end_hung_test(int number)
+{
+    static const char message[] = "a command of this test hung, and is being killed\n";
+    (void)number, (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL);
 }
 
 /* The command starts with default signals and only three descriptors, as from a login shell. */
@@ -40,7 +53,10 @@ static int spawn_and_wait(char *const *words, FILE *out, FILE *err)
     pid_t child;
     int status = 0;
     cr_assert(posix_spawnp(&child, words[0], &actions, &attributes, words, environ) == 0);
+    signal(SIGALRM, end_hung_test);
+    alarm(COMMAND_SECONDS);
     cr_assert(waitpid(child, &status, 0) == child);
+    alarm(0);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
