@@ -30,6 +30,7 @@ struct task {
     struct working_directory *cwd;
     struct address_space *space;
     struct pending_call pending;
+struct map own; /* What it opened itself, kept while a log has shown no clone. */
 };
 
 /* An open file inside a message that has not been received. */
@@ -51,7 +52,7 @@ struct trace {
     struct map inherited; /* Open files by origin and descriptor. */
     struct map latest;    /* The open file last put under each number, in any table. */
     ARRAY(struct passed_file) passed;
-    bool shows_close, shows_dup, shows_rename;
+    bool shows_close, shows_dup, shows_rename, shows_spawn;
 };
 
 struct model {

@@ -42,8 +42,16 @@ static struct working_directory *cwd_create(struct link *link)
     return cwd;
 }
 
+static void release_all(struct map *open_files)
+{
+MAP_FOR_EACH (entry, open_files)
+open_file_release(entry->value);
+map_free(open_files);
+}
+
 static void task_destroy(struct model *model, struct task *task)
 {
+release_all(&task->own);
     pending_end(model, task);
     free(task->pending.closed.items);
     table_release(task->table);
@@ -66,12 +74,7 @@ static void task_remove(struct model *model, struct trace *trace, int32_t tid)
         task_destroy(model, task);
 }
 
-static void release_all(struct map *open_files)
-{
-    MAP_FOR_EACH (entry, open_files)
-        open_file_release(entry->value);
-    map_free(open_files);
-}
+
 
 void trace_destroy(struct model *model, struct trace *trace)
 {
@@ -213,6 +216,7 @@ struct task *task_exec(struct model *model, const struct event *event)
     }
     table_unshare(&task->table);
     table_exec(task->table);
+release_all(&task->own);
     space_release(task->space);
     task->space = space_copy(NULL);
     name_program(model, task->process, event);

@@ -145,11 +145,11 @@ static const struct {
     [HABIT_SYNCS] = {"sync-every-write", "A sync after nearly every write",
                      "Sync once for a batch of writes, as a larger transaction does.", eager_syncs},
     [HABIT_SEARCHING] = {"search-path-storm", "Failed lookups along a search path",
-                         "Shorten the search path, or put the directories with most hits first."},
+                         "Shorten the search path, or put the directories with most hits first.", NULL},
     [HABIT_REOPENING] = {"open-close-churn", "The same file is opened again and again",
                          "Keep it open, or keep what was read from it.", reopening},
     [HABIT_LEAKING] = {"descriptor-leak", "Descriptors pile up",
-                       "Close each one when it is done with, before the limit is reached."},
+                       "Close each one when it is done with, before the limit is reached.", NULL},
 };
 
 /* Takes over the two buffers. */
