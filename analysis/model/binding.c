@@ -23,8 +23,8 @@ void install_descriptor(struct model *model, int fd, struct open_file *open, boo
     /* A child that redirects its own output says nothing about anyone else's. */
     if (trace->is_log && fd > 2 && fd < MAX_REMEMBERED_FD)
         remember(&trace->latest, (uint32_t)fd, open);
-if (trace->is_log && !trace->shows_spawn && fd < MAX_REMEMBERED_FD)
-remember(&model->task->own, (uint32_t)fd, open);
+    if (trace->is_log && !trace->shows_spawn && fd < MAX_REMEMBERED_FD)
+        remember(&model->task->own, (uint32_t)fd, open);
 }
 
 /* A server makes sockets without end, and each would cost a row. */
@@ -115,27 +115,31 @@ bool goes_by(const struct open_file *open, const struct attachment *name)
 }
 
 /* Whether a new name for a descriptor means that its file moved, and not that it is another. */
-static bool was_renamed(const struct task *task, const struct open_file *open, int fd, const struct path *to)
+static bool was_renamed(const struct task *task, const struct open_file *open, int fd,
+                        const struct path *to)
 {
-const struct trace *trace = task->trace;
+    const struct trace *trace = task->trace;
     if (!to->absolute || !open->link->path->absolute)
         return false;
     if (!trace->is_log)
         return true;
     bool movable = file_of(open)->type == FILE_REGULAR || file_of(open)->type == FILE_DIRECTORY;
     bool surely_its = trace->shows_spawn || map_get(&task->own, (uint32_t)fd) == open;
-return movable && surely_its && open->witnessed && trace->shows_close && !open->link->removed &&
+    return movable && surely_its && open->witnessed && trace->shows_close && !open->link->removed &&
            (!path_link(to) || (trace->shows_dup && !trace->shows_rename));
 }
 
 /* Returns false if the name shows that the descriptor is no longer this open file. */
-static bool follow_name(struct model *model, struct open_file *open, int fd, const struct attachment *name)
+static bool follow_name(struct model *model, struct open_file *open, int fd,
+                        const struct attachment *name)
 {
-struct machine *machine = current_machine(model);
+    struct machine *machine = current_machine(model);
     struct path *path = path_intern(&machine->paths, name->data);
     struct link *link = open->link;
     struct file *file = link->file;
-    if (file->nameless) {
+    bool other_kind = (file->type == FILE_SOCKET || file->type == FILE_PIPE) &&
+                      strncmp(link->path->name, name->data, strlen("pipe")) != 0;
+    if (file->nameless && !other_kind) {
         link_move(machine, link, path, false);
         link->file->nameless = false;
         file_classify(link->file);
@@ -162,9 +166,9 @@ static struct open_file *borrow(struct model *model, int fd, const struct attach
 {
     const struct trace *trace = model->task->trace;
     struct open_file *open = trace->shows_spawn ? NULL : map_get(&model->task->own, (uint32_t)fd);
-if (open && (!name || goes_by(open, name)))
-return open;
-open = trace->origins > 1 ? map_get(&trace->latest, (uint32_t)fd) : NULL;
+    if (open && (!name || goes_by(open, name)))
+        return open;
+    open = trace->origins > 1 ? map_get(&trace->latest, (uint32_t)fd) : NULL;
     if (!open || (name && !goes_by(open, name)))
         return NULL;
     model->doubts.borrowed_descriptors += !name && model->event->kind == EVENT_CALL;
@@ -208,11 +212,11 @@ struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool ex
         table_close(model->task->table, fd);
     }
     if (!name && is_bare_socket(model->event, slot))
-return adopt(model, fd, slot, NULL);
+        return adopt(model, fd, slot, NULL);
     if (!open || !name || !goes_by(open, name)) {
         struct open_file *borrowed = borrow(model, fd, name);
         if (borrowed)
-return borrowed;
+            return borrowed;
         if (!open || !name || !follow_name(model, open, fd, name))
             return name || exists ? adopt(model, fd, slot, name) : NULL;
     }

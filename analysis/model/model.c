@@ -93,9 +93,9 @@ static void apply_success(struct model *model, const struct syscall *row)
 static void apply_close(struct model *model, bool applied_early)
 {
     model->task->trace->shows_close = true;
-if (model->effect.open[0])
-ARRAY_PUSH(model->held, open_file_hold(model->effect.open[0]));
-open_file_release(map_remove(&model->task->own, (uint32_t)event_fd(model->event, ROLE_FD)));
+    if (model->effect.open[0])
+        ARRAY_PUSH(model->held, open_file_hold(model->effect.open[0]));
+    open_file_release(map_remove(&model->task->own, (uint32_t)event_fd(model->event, ROLE_FD)));
     if (applied_early)
         return;
     if (syscall_row(model->event->call)->operation == OP_CLOSE_RANGE) {
@@ -139,7 +139,7 @@ static void apply_call(struct model *model)
         pending_end(model, model->task);
     }
     model->task->trace->shows_spawn |= row->operation == OP_SPAWN;
-bool never_ran = event->flags & CALL_WITHDRAWN || result_is_restart(event->result);
+    bool never_ran = event->flags & CALL_WITHDRAWN || result_is_restart(event->result);
     if (row->operation == OP_SEND_FDS && (never_ran || !event_succeeded(event)))
         recall_descriptors(model);
     if (never_ran)

@@ -30,7 +30,7 @@ struct task {
     struct working_directory *cwd;
     struct address_space *space;
     struct pending_call pending;
-struct map own; /* What it opened itself, kept while a log has shown no clone. */
+    struct map own; /* What it opened itself, kept while a log has shown no clone. */
 };
 
 /* An open file inside a message that has not been received. */

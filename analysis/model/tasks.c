@@ -44,14 +44,14 @@ static struct working_directory *cwd_create(struct link *link)
 
 static void release_all(struct map *open_files)
 {
-MAP_FOR_EACH (entry, open_files)
-open_file_release(entry->value);
-map_free(open_files);
+    MAP_FOR_EACH (entry, open_files)
+        open_file_release(entry->value);
+    map_free(open_files);
 }
 
 static void task_destroy(struct model *model, struct task *task)
 {
-release_all(&task->own);
+    release_all(&task->own);
     pending_end(model, task);
     free(task->pending.closed.items);
     table_release(task->table);
@@ -73,8 +73,6 @@ static void task_remove(struct model *model, struct trace *trace, int32_t tid)
     if (task)
         task_destroy(model, task);
 }
-
-
 
 void trace_destroy(struct model *model, struct trace *trace)
 {
@@ -216,7 +214,7 @@ struct task *task_exec(struct model *model, const struct event *event)
     }
     table_unshare(&task->table);
     table_exec(task->table);
-release_all(&task->own);
+    release_all(&task->own);
     space_release(task->space);
     task->space = space_copy(NULL);
     name_program(model, task->process, event);

@@ -89,7 +89,8 @@ static void put_file(struct line *line, const struct open_file *open)
     put_names(line, NULL, "", open);
 }
 
-static void put_both(struct line *line, const struct open_file *first, const struct open_file *second)
+static void put_both(struct line *line, const struct open_file *first,
+                     const struct open_file *second)
 {
     struct buffer name = {0};
     put_names(line, first ? path_text(first->link->path, &name) : NULL, "||", second);
@@ -117,8 +118,9 @@ static void put_seek(struct line *line)
 {
     const struct open_file *open = line->effect->open[0];
     put_argument(line, FD, ROLE_FD);
-    put_number(line, OFFSET, line->event->call != CALL_lseek && open ? (int64_t)open->position
-                                                                    : line->event->result);
+    put_number(line, OFFSET,
+               line->event->call != CALL_lseek && open ? (int64_t)open->position
+                                                       : line->event->result);
     put_flags(line, FLAGS_WHENCE, (uint64_t)event_value(line->event, ROLE_WHENCE, 0));
     put_argument(line, LENGTH, ROLE_OFFSET);
     put_file(line, open);
@@ -200,7 +202,8 @@ static void put_spawn(struct line *line)
     const uint64_t *words = event_words(event, event_slot(event, ROLE_FLAGS_POINTER), 1);
     put_number(line, CPID, event->result);
     if (words || event_has(event, ROLE_FLAGS))
-        put_flags(line, FLAGS_CLONE, words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, 0));
+        put_flags(line, FLAGS_CLONE,
+                  words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, 0));
 }
 
 static void put_close(struct line *line)
@@ -239,7 +242,8 @@ static struct form form_of(const struct event *event, const struct effect *effec
     case OP_OPEN:
         return (struct form){event->call == CALL_openat2 ? "openat" : row->name, put_open};
     case OP_NEW_FD:
-        return (struct form){row->name, event->call == CALL_memfd_create ? put_open : put_new_descriptor};
+        return (struct form){row->name,
+                             event->call == CALL_memfd_create ? put_open : put_new_descriptor};
     case OP_NEW_FD_PAIR:
         return (struct form){row->name, put_pair};
     case OP_CLOSE:
@@ -247,7 +251,8 @@ static struct form form_of(const struct event *event, const struct effect *effec
     case OP_DUP:
         return (struct form){row->name, put_dup};
     case OP_FCNTL:
-        return (struct form){"fcntl", command == F_DUPFD || command == F_DUPFD_CLOEXEC ? put_dup : NULL};
+        return (struct form){"fcntl",
+                             command == F_DUPFD || command == F_DUPFD_CLOEXEC ? put_dup : NULL};
     case OP_STAT:
         return (struct form){stat_name(event, effect), put_stat};
     case OP_SPAWN:

@@ -57,7 +57,8 @@ static void describe_file(struct row *row, const void *item)
     TEXT(row, "fate", fates[file->file->fate]);
     NUMBER_IF(row, "lifetime_ns", file->lifetime >= 0, file->lifetime);
     NUMBER(row, "assumed_offsets", file->extras->assumed);
-    NUMBER_IF(row, "sampled_resident_bytes", file->extras->sampled, file->extras->peak_resident_bytes);
+    NUMBER_IF(row, "sampled_resident_bytes", file->extras->sampled,
+              file->extras->peak_resident_bytes);
     TEXT(row, "host", file->file->machine->name);
 }
 
@@ -209,9 +210,9 @@ static void describe_site(struct row *row, const void *item)
 static void describe_function(struct row *row, const void *item)
 {
     static const char *const columns[WORK_FIELDS] = {
-        [WORK_TIME] = "total_ns", [WORK_CALLS] = "syscalls", [WORK_READS] = "reads",
-        [WORK_WRITES] = "writes", [WORK_BYTES_READ] = "bytes_read",
-        [WORK_BYTES_WRITTEN] = "bytes_written"};
+        [WORK_TIME] = "total_ns",         [WORK_CALLS] = "syscalls",
+        [WORK_READS] = "reads",           [WORK_WRITES] = "writes",
+        [WORK_BYTES_READ] = "bytes_read", [WORK_BYTES_WRITTEN] = "bytes_written"};
     const struct probed_function *function = item;
     TEXT(row, "function", function->name);
     NUMBER(row, "calls", function->entries);
@@ -221,7 +222,9 @@ static void describe_function(struct row *row, const void *item)
 }
 
 #define TABLE(name, describe, array)                                                               \
-    {name, describe, results->array.items, results->array.count, sizeof *results->array.items}
+    {                                                                                              \
+        name, describe, results->array.items, results->array.count, sizeof *results->array.items   \
+    }
 
 struct table results_table(const struct results *results, enum table_id id)
 {

@@ -5,7 +5,8 @@
 
 enum { DAY_SECONDS = 24 * 60 * 60 };
 
-bool event_tables_open(struct event_tables *tables, const struct tally *tally, struct failure *failure)
+bool event_tables_open(struct event_tables *tables, const struct tally *tally,
+                       struct failure *failure)
 {
     const char *folder = tally->options->folder;
     tables->tally = tally;
@@ -56,7 +57,8 @@ void event_tables_add_access(struct event_tables *tables, const struct event *ev
     fputs(time, stream);
     write_cells(stream, (int64_t[]){effect->process->pid, effect->process->parent_pid}, 2);
     fputs(operation, stream);
-    write_cells(stream, (int64_t[]){access->fd, (int64_t)access->offset, (int64_t)access->length, id}, 4);
+    write_cells(stream,
+                (int64_t[]){access->fd, (int64_t)access->offset, (int64_t)access->length, id}, 4);
     putc_unlocked('\n', stream);
 
     stream = tables->blocks.stream;
@@ -69,7 +71,8 @@ void event_tables_add_access(struct event_tables *tables, const struct event *ev
         fputs(fraction, stream);
         write_cells(stream, (int64_t[]){effect->process->pid}, 1);
         fputs(operation, stream);
-        write_cells(stream, (int64_t[]){block_study_number(study, id, block), id, (int64_t)block}, 3);
+        write_cells(stream, (int64_t[]){block_study_number(study, id, block), id, (int64_t)block},
+                    3);
         putc_unlocked('\n', stream);
     }
 }

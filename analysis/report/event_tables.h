@@ -12,7 +12,8 @@ struct event_tables {
     struct buffer text, name;
 };
 
-bool event_tables_open(struct event_tables *tables, const struct tally *tally, struct failure *failure);
+bool event_tables_open(struct event_tables *tables, const struct tally *tally,
+                       struct failure *failure);
 void event_tables_add_call(struct event_tables *tables, const struct event *event,
                            const struct effect *effect);
 

@@ -100,13 +100,15 @@ static void write_action(struct iolog *log, const struct action *action)
             verbs[action->verb], action->offset, action->length);
 }
 
-bool fio_export_commit(struct fio_export *export, const struct model *model, struct failure *failure)
+bool fio_export_commit(struct fio_export *export, const struct model *model,
+                       struct failure *failure)
 {
     if (fflush(export->spool) != 0 || ferror(export->spool))
         return FAIL(failure, "cannot write %s: no room for its scratch file; set TMPDIR",
                     export->file.path);
     rewind(export->spool);
-    struct iolog log = {model, export->file.stream, .states = allocate(model_file_count(model) + 1, 1)};
+    struct iolog log = {model, export->file.stream,
+                        .states = allocate(model_file_count(model) + 1, 1)};
     fputs("fio version 2 iolog\n", log.stream);
     for (struct action action; fread(&action, sizeof action, 1, export->spool) == 1;)
         write_action(&log, &action);

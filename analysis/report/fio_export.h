@@ -13,5 +13,6 @@ struct fio_export {
 bool fio_export_open(struct fio_export *export, const char *path, struct failure *failure);
 void fio_export_add(struct fio_export *export, const struct tally *tally, const struct event *event,
                     const struct effect *effect);
-bool fio_export_commit(struct fio_export *export, const struct model *model, struct failure *failure);
+bool fio_export_commit(struct fio_export *export, const struct model *model,
+                       struct failure *failure);
 void fio_export_close(struct fio_export *export);

@@ -65,7 +65,7 @@ static bool is_ours(const char *name)
         "blkdf3-+([a-z0-9-])_buffer_simulation.csv",
         "blkdf4-@(recency|frequency)_estimator_simulation-@(read|write|all).json",
         "fileio.strace_@(real|logical)time.@(png|svg|pdf|gp|dat)",
-"@(blkdf[1-4]|blkdf2_cdf|working_set).@(png|svg|pdf|gp|dat)",
+        "@(blkdf[1-4]|blkdf2_cdf|working_set).@(png|svg|pdf|gp|dat)",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)

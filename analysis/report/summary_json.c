@@ -67,7 +67,8 @@ static void describe_trust(struct row *row, const struct results *results)
     NUMBER(row, "unstopped_calls", tally->unstopped_calls);
     NUMBER(row, "latency_bias_ns", tally->duration_bias);
     NUMBER_IF(row, "estimated_tracer_ns", results->tracer_share >= 0, tally->stop_time);
-    set_real(row->object, "estimated_tracer_share", results->tracer_share >= 0, results->tracer_share);
+    set_real(row->object, "estimated_tracer_share", results->tracer_share >= 0,
+             results->tracer_share);
     NUMBER(row, "unparsed_lines", tally->unparsed_lines);
     NUMBER(row, "assumed_offsets", tally->assumed);
     NUMBER(row, "unordered_accesses", tally->unordered);

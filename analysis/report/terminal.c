@@ -18,7 +18,8 @@ struct screen {
 
 static struct screen screen_for(const struct results *results, FILE *stream)
 {
-    struct screen screen = {results, .width = SIZE_MAX, .bold = "", .dim = "", .yellow = "", .plain = ""};
+    struct screen screen = {results,   .width = SIZE_MAX, .bold = "",
+                            .dim = "", .yellow = "",      .plain = ""};
     if (!isatty(fileno(stream)))
         return screen;
     struct winsize size = {0};
@@ -110,7 +111,8 @@ static void print_io(struct screen *screen)
     if (results->mapped_bytes)
         buffer_format(text, "; mapped %s", human_bytes(results->mapped_bytes).text);
     if (results->syncs)
-        buffer_format(text, "; %s sync%s", human_count(results->syncs).text, plural(results->syncs));
+        buffer_format(text, "; %s sync%s", human_count(results->syncs).text,
+                      plural(results->syncs));
     if (results->syncs && results->timed)
         buffer_format(text, " took %s", human_time(results->sync_time).text);
     buffer_add_byte(text, '.');
@@ -237,8 +239,8 @@ void summary_print(const struct results *results, const char *folder, FILE *stre
     buffer_format(&screen.out, "\n%sstctrace report: ", screen.bold);
     end_with(&screen, strlen("stctrace report: "), results->title, 200);
     if (results->tally->source == SOURCE_BLOCKS) {
-        buffer_format(&screen.out, "%s references to %s blocks.\n", human_count(blocks->references).text,
-                      human_count(blocks->distinct).text);
+        buffer_format(&screen.out, "%s references to %s blocks.\n",
+                      human_count(blocks->references).text, human_count(blocks->distinct).text);
     } else {
         print_run(&screen);
         print_io(&screen);

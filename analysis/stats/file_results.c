@@ -41,7 +41,8 @@ static void measure_reach(struct file_result *result, uint64_t block_size, bool 
         both.start = smaller(both.start, extents[1].start);
         both.end = both.end > extents[1].end ? both.end : extents[1].end;
     }
-    result->touched_in_all = bytes_touched(pair_sum(result->touched), both, blocks.distinct, block_size);
+    result->touched_in_all =
+        bytes_touched(pair_sum(result->touched), both, blocks.distinct, block_size);
 }
 
 static struct file_result file_result_of(const struct results *results,
@@ -77,8 +78,10 @@ static struct file_result file_result_of(const struct results *results,
 static int compare_files(const void *left, const void *right)
 {
     const struct file_result *a = left, *b = right;
-    uint64_t moved_a = pair_sum(a->totals->traffic.bytes), moved_b = pair_sum(b->totals->traffic.bytes);
-    int order = descending(moved_a && file_is_storage(a->file), moved_b && file_is_storage(b->file));
+    uint64_t moved_a = pair_sum(a->totals->traffic.bytes),
+             moved_b = pair_sum(b->totals->traffic.bytes);
+    int order =
+        descending(moved_a && file_is_storage(a->file), moved_b && file_is_storage(b->file));
     order = order ? order : descending(moved_a, moved_b);
     return order ? order : descending(b->file->id, a->file->id);
 }

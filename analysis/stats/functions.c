@@ -25,8 +25,9 @@ static uint64_t thread_key(const struct event *event)
 static size_t function_named(struct functions *functions, const char *name, size_t length)
 {
     size_t i = 0;
-    while (i < functions->list.count && (strncmp(functions->list.items[i].name, name, length) != 0 ||
-                                         functions->list.items[i].name[length]))
+    while (i < functions->list.count &&
+           (strncmp(functions->list.items[i].name, name, length) != 0 ||
+            functions->list.items[i].name[length]))
         i++;
     if (i == functions->list.count && i < MAX_FUNCTIONS)
         ARRAY_PUSH(functions->list,

@@ -32,7 +32,8 @@ struct functions {
 
 void functions_add_hit(struct functions *functions, const struct event *event);
 
-/* The running totals of the event's thread, for the caller to add to; NULL until it hits a probe. */
+/* The running totals of the event's thread, for the caller to add to; NULL until it hits a probe.
+ */
 struct work *functions_thread_work(const struct functions *functions, const struct event *event);
 
 void functions_end_thread(struct functions *functions, const struct event *event);

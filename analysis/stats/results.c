@@ -18,7 +18,8 @@ static void add_process(struct results *results, const struct process *process, 
     };
     for (size_t i = 0; i < totals->samples.points.count; i++) {
         result.last_sample = &totals->samples.points.items[i].sample;
-        ARRAY_PUSH(results->samples, (struct sample_result){process, &totals->samples.points.items[i]});
+        ARRAY_PUSH(results->samples,
+                   (struct sample_result){process, &totals->samples.points.items[i]});
     }
     ARRAY_PUSH(results->processes, result);
     ARRAY_PUSH(results->busiest_processes, result);
@@ -75,7 +76,8 @@ static void add_calls(struct results *results)
         if (!totals->calls)
             continue;
         struct percentiles latency = latency_percentiles(&totals->latency, tally->duration_bias);
-        ARRAY_PUSH(results->syscalls, (struct call_result){syscall_row(call)->name, totals, latency});
+        ARRAY_PUSH(results->syscalls,
+                   (struct call_result){syscall_row(call)->name, totals, latency});
         results->calls += totals->calls;
         results->errors += totals->errors;
         results->call_time = add_capped(results->call_time, latency.total);
@@ -132,7 +134,9 @@ static void add_stacks(struct results *results)
         const struct frame *frame = tally->stacks.frames.items[i];
         if (!frame->calls)
             continue;
-        struct stack_result stack = {frame, frame->calls, {frame->bytes[0], frame->bytes[1]},
+        struct stack_result stack = {frame,
+                                     frame->calls,
+                                     {frame->bytes[0], frame->bytes[1]},
                                      timing_net(frame->time, tally->duration_bias)};
         ARRAY_PUSH(results->stacks, stack);
         const struct frame *site = call_site(frame);
@@ -170,8 +174,10 @@ static double tracer_share(const struct tally *tally)
 void results_compute(struct results *results, const struct tally *tally,
                      const struct block_study *study, const struct block_answers *blocks)
 {
-    static const char *const sources[] = {[SOURCE_LAUNCH] = "launch", [SOURCE_ATTACH] = "attach",
-                                          [SOURCE_LOG] = "log", [SOURCE_BLOCKS] = "blocks"};
+    static const char *const sources[] = {[SOURCE_LAUNCH] = "launch",
+                                          [SOURCE_ATTACH] = "attach",
+                                          [SOURCE_LOG] = "log",
+                                          [SOURCE_BLOCKS] = "blocks"};
     *results = (struct results){
         .tally = tally,
         .blocks = blocks,
@@ -206,10 +212,12 @@ void results_free(struct results *results)
     for (size_t i = 0; i < results->warnings.count; i++)
         free(results->warnings.items[i]);
     void *arrays[] = {
-        results->files.items,         results->directories.items, results->processes.items,
-        results->busiest_processes.items, results->samples.items, results->syscalls.items,
-        results->missing_paths.items, results->missing_names.items, results->stacks.items,
-        results->sites.items,         results->functions.items,   results->throughput.items,
+        results->files.items,         results->directories.items,
+        results->processes.items,     results->busiest_processes.items,
+        results->samples.items,       results->syscalls.items,
+        results->missing_paths.items, results->missing_names.items,
+        results->stacks.items,        results->sites.items,
+        results->functions.items,     results->throughput.items,
         results->findings.items,      results->warnings.items,
     };
     for (size_t i = 0; i < COUNT_OF(arrays); i++)

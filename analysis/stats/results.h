@@ -77,7 +77,7 @@ struct results {
     const struct tally *tally;
     const struct block_answers *blocks;
     const char *title, *source;
-    bool timed;      /* Calls have durations. */
+    bool timed; /* Calls have durations. */
     bool many_hosts;
     uint64_t calls, errors, call_time;
     uint64_t stored_files, mapped_bytes, other_bytes[2], syncs, sync_time;

@@ -5,7 +5,8 @@
 
 enum verdict { VERDICT_UNMATCHED, VERDICT_INCLUDED, VERDICT_EXCLUDED };
 
-/* `*` matches slashes too. A pattern that does not start with one may match any tail of the path. */
+/* `*` matches slashes too. A pattern that does not start with one may match any tail of the path.
+ */
 enum verdict judge_path(const struct analysis_options *options, const char *path);
 
 static inline bool has_selection(const struct analysis_options *options)

@@ -53,12 +53,14 @@ static bool matches_any(const char *const *patterns, size_t count, const char *t
 /* A static program has the library inside it, and any program may have inlined its wrappers. */
 static bool is_library(const struct frame *frame)
 {
-    static const char *const modules[] = {"libc.so*",   "libc-[0-9]*", "libc.musl*", "libpthread[.-]*",
-                                          "libstdc++.*", "libc++.*",    "?vdso?"};
+    static const char *const modules[] = {"libc.so*",        "libc-[0-9]*", "libc.musl*",
+                                          "libpthread[.-]*", "libstdc++.*", "libc++.*",
+                                          "?vdso?"};
     static const char *const functions[] = {
-        "__*",     "_IO_*",   "new_do_write", "syscall", "pread",   "pwrite",   "open64", "lseek64",
-        "openat64", "fopen",  "fopen64",      "fclose",  "fread",   "fwrite",   "fflush", "fgets",
-        "fputs",   "fprintf", "printf",       "puts",    "fstatat", "syscall.*"};
+        "__*",    "_IO_*",   "new_do_write", "syscall",  "pread",   "pwrite",
+        "open64", "lseek64", "openat64",     "fopen",    "fopen64", "fclose",
+        "fread",  "fwrite",  "fflush",       "fgets",    "fputs",   "fprintf",
+        "printf", "puts",    "fstatat",      "syscall.*"};
     return matches_any(modules, COUNT_OF(modules), basename(frame->module)) ||
            matches_any(functions, COUNT_OF(functions), frame->function) ||
            syscall_row(syscall_by_name(frame->function, strlen(frame->function)))->classes &

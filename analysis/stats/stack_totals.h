@@ -8,7 +8,7 @@
 
 struct frame {
     const struct frame *caller;
-    const char *function; /* "module+0x1a2b" where it has no name. */
+    const char *function;        /* "module+0x1a2b" where it has no name. */
     const char *module, *source; /* "" if not known. */
     uint64_t line;
     uint32_t index; /* In `frames`, where a caller comes before what it calls. */
@@ -30,7 +30,8 @@ void stack_totals_add_frame(struct stack_totals *totals, const struct event *eve
 /* NULL if the event has no stack. */
 static inline struct frame *stack_of(const struct stack_totals *totals, const struct event *event)
 {
-    return event->stack ? map_get(&totals->by_id, (uint64_t)event->host << 32 | event->stack) : NULL;
+    return event->stack ? map_get(&totals->by_id, (uint64_t)event->host << 32 | event->stack)
+                        : NULL;
 }
 
 /* The innermost frame that is not the C or C++ library's. */

@@ -14,8 +14,11 @@ static void take_start(struct tally *tally, const struct event *event)
 {
     if (tally->traces++)
         return;
-    tally->source = event->start.source <= SOURCE_BLOCKS ? (enum source_kind)event->start.source : SOURCE_LOG;
-    tally->time_base = event->start.time_base <= TIME_RELATIVE ? (enum time_base)event->start.time_base : TIME_NONE;
+    tally->source =
+        event->start.source <= SOURCE_BLOCKS ? (enum source_kind)event->start.source : SOURCE_LOG;
+    tally->time_base = event->start.time_base <= TIME_RELATIVE
+                           ? (enum time_base)event->start.time_base
+                           : TIME_NONE;
     tally->utc_offset = event->start.utc_offset;
     const struct attachment *words = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
     if (words)

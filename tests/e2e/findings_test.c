@@ -73,9 +73,10 @@ Test(findings, each_process_may_read_a_file_once)
 
 Test(findings, sqlite_with_a_small_cache_reads_its_database_again)
 {
-    must_run("sqlite3 db 'create table t(k integer primary key, v); with recursive n(i) as (select 1"
-             " union all select i + 1 from n where i < 20000) insert into t select i, zeroblob(200)"
-             " from n'");
+    must_run(
+        "sqlite3 db 'create table t(k integer primary key, v); with recursive n(i) as (select 1"
+        " union all select i + 1 from n where i < 20000) insert into t select i, zeroblob(200)"
+        " from n'");
     must_run(REPORT " -- sqlite3 db 'pragma cache_size = 50; select sum(length(b.v)) from t a, t b"
                     " where b.k = a.k * 7919 %% 20000'");
     cr_assert_str_eq(csv_cell("out/findings.csv", "rank", "1", "kind"), "re-reading");

@@ -104,9 +104,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *kind;
         void (*run)(bool bad);
-    } habits[] = {{"tiny-reads", tiny_reads},    {"tiny-writes", tiny_writes},
-                  {"re-reading", rereading},     {"seek-then-read", seeking},
-                  {"sync-every-write", syncing}, {"search-path-storm", searching},
+    } habits[] = {{"tiny-reads", tiny_reads},      {"tiny-writes", tiny_writes},
+                  {"re-reading", rereading},       {"seek-then-read", seeking},
+                  {"sync-every-write", syncing},   {"search-path-storm", searching},
                   {"open-close-churn", reopening}, {"descriptor-leak", leaking}};
     for (size_t i = 0; argc == 3 && i < sizeof habits / sizeof habits[0]; i++) {
         if (strcmp(argv[1], habits[i].kind) == 0) {

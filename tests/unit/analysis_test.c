@@ -50,7 +50,8 @@ static void start(void)
     enter_scratch();
     cr_assert(freopen("summary", "w", stderr));
     sink = analysis_open(
-        &(struct analysis_options){.report = true, .folder = "out", .tables = true, .policies = "lru"},
+        &(struct analysis_options){
+            .report = true, .folder = "out", .tables = true, .policies = "lru"},
         &failure);
     start_trace("one");
 }
@@ -97,7 +98,8 @@ static void attach_file(int slot, const char *path, uint64_t size, uint64_t gene
     builder_attach(&builder, ATTACH_IDENTITY, slot, &identity, sizeof identity);
 }
 
-static void opened(int tid, const char *path, int flags, int fd, uint64_t size, uint32_t event_flags)
+static void opened(int tid, const char *path, int flags, int fd, uint64_t size,
+                   uint32_t event_flags)
 {
     call(tid, CALL_openat, AT_FDCWD, fd, event_flags)->args[2] = (uint64_t)flags;
     attach_file(SLOT_RESULT, path, size, 0);
@@ -170,14 +172,16 @@ Test(analysis, overlaps_and_lost_results_are_counted)
 
 Test(analysis, an_exabyte_read_is_counted_at_once)
 {
-finish();
-sink = analysis_open(&(struct analysis_options){.report = true, .folder = "out", .policies = "lru"}, &(struct failure){0});
-start_trace("one");
-opened(1, "/a", O_RDONLY, 3, 100, 0);
-for (int i = 0; i < 10; i++)
-called(1, CALL_read, 3, INT64_C(1) << 60, 0);
-cr_assert(sink->finish(sink, &(struct failure){0}));
-assert_number(json_file_integer("out/summary.json", "bytes_read"), INT64_MAX);
+    finish();
+    sink = analysis_open(
+        &(struct analysis_options){.report = true, .folder = "out", .policies = "lru"},
+        &(struct failure){0});
+    start_trace("one");
+    opened(1, "/a", O_RDONLY, 3, 100, 0);
+    for (int i = 0; i < 10; i++)
+        called(1, CALL_read, 3, INT64_C(1) << 60, 0);
+    cr_assert(sink->finish(sink, &(struct failure){0}));
+    assert_number(json_file_integer("out/summary.json", "bytes_read"), INT64_MAX);
 }
 
 static void described(int fd, uint64_t offset, int twin_fd, uint64_t generation)
@@ -224,7 +228,8 @@ static void end_with_bias(uint64_t bias)
     static const int64_t durations[] = {5000, 5000, 6000, 400};
     opened(1, "/a", O_RDONLY, 3, 100, 0);
     for (size_t i = 0; i < COUNT_OF(durations); i++) {
-        call(1, CALL_read, 3, 1, KNOWN_DURATION | (i == 3 ? CALL_UNSTOPPED : 0))->duration = durations[i];
+        call(1, CALL_read, 3, 1, KNOWN_DURATION | (i == 3 ? CALL_UNSTOPPED : 0))->duration =
+            durations[i];
         send();
     }
     struct event *event = begin(EVENT_END, 0);
@@ -272,7 +277,8 @@ Test(analysis, stacks_are_folded_and_findings_name_their_site)
     finish();
     cr_assert_str_eq(read_text("out/stacks.folded"), "main 10\nmain;next:byte;getc 2000\n");
     assert_number(csv_number("out/call_sites.csv", "function", "byte", "bytes_read"), 2000);
-    cr_assert_str_eq(csv_cell("out/findings.csv", "kind", "tiny-reads", "call_site"), "next;byte (app)");
+    cr_assert_str_eq(csv_cell("out/findings.csv", "kind", "tiny-reads", "call_site"),
+                     "next;byte (app)");
 }
 
 static void hit(int tid, const char *label)
@@ -358,13 +364,17 @@ Test(analysis, the_lookup_answers_as_of_a_calls_entry)
 /* A recording can hold anything. The sanitizers are the judge here, and so is getting a report. */
 Test(analysis, nonsense_is_survived)
 {
-    static const char *const names[] = {"/a", "/a/b", "b", "..", "", "/", "pipe:[1]", "/proc/self/fd/3"};
-    static const int64_t values[] = {0, 1, 2, 3, 3, 4, -1, -2, AT_FDCWD, O_CREAT, INT64_MAX, INT64_MIN};
+    static const char *const names[] = {"/a", "/a/b", "b",        "..",
+                                        "",   "/",    "pipe:[1]", "/proc/self/fd/3"};
+    static const int64_t values[] = {0,  1,  2,        3,       3,         4,
+                                     -1, -2, AT_FDCWD, O_CREAT, INT64_MAX, INT64_MIN};
     unsigned seed = 1;
 #define ANY(array) (array)[(size_t)rand_r(&seed) % COUNT_OF(array)]
     for (int i = 0; i < 60000; i++) {
         int kind = rand_r(&seed) % 60;
-        struct event *event = begin(kind < EVENT_BLOCK ? kind : kind < 20 ? EVENT_ENTER : EVENT_CALL,
+        struct event *event = begin(kind < EVENT_BLOCK ? kind
+                                    : kind < 20        ? EVENT_ENTER
+                                                       : EVENT_CALL,
                                     rand_r(&seed) % 4);
         do
             event->call = rand_r(&seed) % CALL_COUNT;
@@ -385,8 +395,8 @@ Test(analysis, nonsense_is_survived)
             if (rand_r(&seed) % 4 == 0)
                 builder_attach_string(&builder, ATTACH_NAME, slot, ANY(names))->flags = i & 2;
             if (rand_r(&seed) % 2 && event->call != CALL_ioctl)
-                builder_attach(&builder, rand_r(&seed) % 2 ? ATTACH_IDENTITY : ATTACH_WORDS, slot, words,
-                               sizeof words);
+                builder_attach(&builder, rand_r(&seed) % 2 ? ATTACH_IDENTITY : ATTACH_WORDS, slot,
+                               words, sizeof words);
         }
         event->host = i > 30000;
         send();

@@ -35,7 +35,7 @@ Test(report_text, long_text_loses_its_middle)
 Test(report_text, no_cell_starts_a_formula)
 {
     static const char *const cases[][2] = {
-        {"", ""},           {"plain", "plain"},           {"=1+1", "'=1+1"}, {" @x", "' @x"},
+        {"", ""},           {"plain", "plain"},        {"=1+1", "'=1+1"}, {" @x", "' @x"},
         {"a,b", "\"a,b\""}, {"-\"\n", "\"'-\"\"\n\""}, {"\xff", "\\xff"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char cell[32] = "";
