@@ -229,10 +229,14 @@ static void show_interface_list(struct decoder *decoder, struct datum datum)
         put_address(decoder, number_in(datum));
         return;
     }
+    bool only_asks_size = !load_word(decoder, list, 1);
     put(decoder, "{ifc_len=");
-    put_list_size(decoder, (int)load(list, 4));
+    if (!only_asks_size)
+        put_list_size(decoder, (int)load(list, 4));
     const uint8_t *filled = await_exit(decoder) ? peek_all(decoder, number_in(datum), 4) : NULL;
-    if (filled && load(filled, 4) != load(list, 4)) {
+    if (only_asks_size) {
+        put_list_size(decoder, (int)load(filled ? filled : list, 4));
+    } else if (filled && load(filled, 4) != load(list, 4)) {
         put(decoder, " => ");
         put_list_size(decoder, (int)load(filled, 4));
     }

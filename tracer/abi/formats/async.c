@@ -65,6 +65,12 @@ static const struct format features_format = {
           N(IORING_FEAT_EXT_ARG), N(IORING_FEAT_NATIVE_WORKERS), N(IORING_FEAT_RSRC_TAGS),
           N(IORING_FEAT_CQE_SKIP), N(IORING_FEAT_LINKED_FILE))};
 
+static bool shares_workers(const struct decoder *decoder, const uint8_t *parameters)
+{
+    (void)decoder;
+    return load(parameters + 8, 4) & IORING_SETUP_ATTACH_WQ;
+}
+
 #define OFFSET(name, index) MEMBER(name, AT(4 * (index), 4), AS(unsigned))
 
 static const struct format submission_offsets_format = {
@@ -76,7 +82,7 @@ static const struct format completion_offsets_format = {
 static const struct format ring_request_format = {STRUCTURE(
     120, 120, MEMBER(flags, AT(8, 4), AS(setup_flags)), MEMBER(sq_thread_cpu, AT(12, 4), AS(hex)),
     MEMBER(sq_thread_idle, AT(16, 4), AS(unsigned)),
-    MEMBER(wq_fd, AT(24, 4), AS(fd), UNLESS_ZERO))};
+    MEMBER(wq_fd, AT(24, 4), AS(fd), .present = shares_workers))};
 static const struct format ring_answer_format = {STRUCTURE(
     120, 120, OFFSET(sq_entries, 0), OFFSET(cq_entries, 1),
     MEMBER(features, AT(20, 4), AS(features)), MEMBER(sq_off, AT(40, 40), AS(submission_offsets)),

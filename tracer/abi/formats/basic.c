@@ -16,11 +16,11 @@ const struct format u64_format = {.kind = FORMAT_UNSIGNED, SIZE(8, 8)};
 
 const struct format boxed_int_format = {BOXED(AS(signed), 4, 4)};
 const struct format boxed_uint_format = {BOXED(AS(unsigned), 4, 4)};
-const struct format boxed_hex_format = {BOXED(AS(hex), 4, 4)};
+
 const struct format boxed_ulong_format = {BOXED(AS(unsigned), 8, 4)};
 const struct format boxed_s64_format = {BOXED(AS(signed), 8, 8)};
 const struct format boxed_u64_format = {BOXED(AS(unsigned), 8, 8)};
-const struct format boxed_address_format = {BOXED(AS(hex), 8, 4)};
+const struct format boxed_address_format = {BOXED(AS(address), 8, 4)};
 
 /* The tracer names the descriptors that are arguments by their kind; any other is ours to name. */
 static void show_fd(struct decoder *decoder, struct datum datum)
@@ -152,3 +152,17 @@ static void show_filled_iovecs(struct decoder *decoder, struct datum datum)
 }
 
 const struct format filled_iovecs_format = {CUSTOM(show_filled_iovecs, ON_EXIT)};
+
+static void show_whole_string(struct decoder *decoder, struct datum datum)
+{
+    show_string_at(decoder, number_in(datum), PATH_MAX - 1);
+}
+
+static bool never(const struct decoder *decoder)
+{
+    (void)decoder;
+    return false;
+}
+
+const struct format whole_string_format = {CUSTOM(show_whole_string, ON_ENTRY)};
+const struct format unused_format = {OPTIONAL(NULL, never)};

@@ -1,9 +1,11 @@
 /* Opening, moving, naming and watching files. */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/falloc.h>
 #include <linux/openat2.h>
 #include <sys/eventfd.h>
+#include <sys/fanotify.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
@@ -120,6 +122,61 @@ const struct format inotify_mask_format = {
           N(IN_DELETE), N(IN_DELETE_SELF), N(IN_MOVE_SELF), N(IN_UNMOUNT), N(IN_Q_OVERFLOW),
           N(IN_IGNORED), N(IN_ONLYDIR), N(IN_DONT_FOLLOW), N(IN_EXCL_UNLINK), N(IN_MASK_CREATE),
           N(IN_MASK_ADD), N(IN_ISDIR), N(IN_ONESHOT))};
+
+static const struct format fanotify_class_format = {
+    CHOICE("FAN_CLASS_???", N(FAN_CLASS_NOTIF), N(FAN_CLASS_CONTENT), N(FAN_CLASS_PRE_CONTENT))};
+const struct format fanotify_flags_format = {FLAGS_AFTER(
+    AS(fanotify_class), FAN_CLASS_CONTENT | FAN_CLASS_PRE_CONTENT, N(FAN_CLOEXEC), N(FAN_NONBLOCK),
+    N(FAN_UNLIMITED_QUEUE), N(FAN_UNLIMITED_MARKS), N(FAN_ENABLE_AUDIT), N(FAN_REPORT_PIDFD),
+    N(FAN_REPORT_TID), N(FAN_REPORT_FID), N(FAN_REPORT_DIR_FID), N(FAN_REPORT_NAME))};
+const struct format fanotify_marking_format = {
+    FLAGS("FAN_MARK_???", N(FAN_MARK_ADD), N(FAN_MARK_REMOVE), N(FAN_MARK_DONT_FOLLOW),
+          N(FAN_MARK_ONLYDIR), N(FAN_MARK_MOUNT), N(FAN_MARK_IGNORED_MASK),
+          N(FAN_MARK_IGNORED_SURV_MODIFY), N(FAN_MARK_FLUSH), N(FAN_MARK_FILESYSTEM))};
+const struct format fanotify_events_format = {
+    FLAGS("FAN_???", N(FAN_ACCESS), N(FAN_MODIFY), N(FAN_ATTRIB), N(FAN_CLOSE_WRITE),
+          N(FAN_CLOSE_NOWRITE), N(FAN_OPEN), N(FAN_MOVED_FROM), N(FAN_MOVED_TO), N(FAN_CREATE),
+          N(FAN_DELETE), N(FAN_DELETE_SELF), N(FAN_MOVE_SELF), N(FAN_OPEN_EXEC), N(FAN_Q_OVERFLOW),
+          N(FAN_OPEN_PERM), N(FAN_ACCESS_PERM), N(FAN_OPEN_EXEC_PERM), N(FAN_ONDIR),
+          N(FAN_EVENT_ON_CHILD))};
+
+/* What follows a handle's size: its type, and that many bytes. */
+static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64_t address)
+{
+    size_t size = smaller(load(head, 4), MAX_HANDLE_SZ);
+    put_format(decoder, ", handle_type=%d", (int)load(head + 4, 4));
+    const uint8_t *bytes = peek_all(decoder, address + sizeof(struct file_handle), size);
+    if (bytes && decoder->out) {
+        put(decoder, ", f_handle=");
+        text_quoted(decoder->out, bytes, size, HEX_ALWAYS);
+    }
+}
+
+static void show_handle(struct decoder *decoder, struct datum datum)
+{
+    uint64_t address = number_in(datum);
+    const uint8_t *head = peek_all(decoder, address, sizeof(struct file_handle));
+    if (!head) {
+        put_address(decoder, address);
+        return;
+    }
+    uint64_t room = load(head, 4);
+    put_format(decoder, "{handle_bytes=%ju", (uintmax_t)room);
+    bool filled = decoder->event->call != CALL_name_to_handle_at;
+    if (!filled) {
+        filled = await_exit(decoder);
+        head = filled || decoder->event->result == -EOVERFLOW
+                   ? peek_all(decoder, address, sizeof(struct file_handle))
+                   : NULL;
+    }
+    if (head && load(head, 4) != room)
+        put_format(decoder, " => %ju", (uintmax_t)load(head, 4));
+    if (head && filled)
+        put_handle_body(decoder, head, address);
+    put(decoder, "}");
+}
+
+const struct format handle_format = {CUSTOM(show_handle, ON_ENTRY | ON_EXIT)};
 
 /* A value that is a C string is shown without its NUL. */
 static void show_attribute(struct decoder *decoder, uint64_t address, uint64_t size)

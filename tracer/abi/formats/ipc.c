@@ -27,18 +27,71 @@ const struct format ipc_flags_format = {CUSTOM(show_ipc_flags, 0), .target = AS(
 const struct format shmat_flags_format = {
     FLAGS("SHM_???", N(SHM_RDONLY), N(SHM_RND), N(SHM_REMAP), N(SHM_EXEC))};
 const struct format msg_flags_format = {
-    FLAGS("MSG_???", N(IPC_NOWAIT), N(MSG_NOERROR), N(MSG_EXCEPT), N(MSG_COPY))};
+    FLAGS("MSG_???", N(MSG_NOERROR), N(MSG_EXCEPT), N(MSG_COPY), N(IPC_NOWAIT))};
 
-#define IPC_COMMANDS N(IPC_RMID), N(IPC_SET), N(IPC_STAT), N(IPC_INFO)
+static bool is_report(const struct decoder *decoder, const uint8_t *record)
+{
+    (void)record;
+    return decoder->now == ON_EXIT;
+}
 
-const struct format shm_command_format = {CHOICE("SHM_???", IPC_COMMANDS, N(SHM_LOCK),
-                                                 N(SHM_UNLOCK), N(SHM_STAT), N(SHM_INFO),
-                                                 N(SHM_STAT_ANY))};
-const struct format sem_command_format = {
-    CHOICE("SEM_???", IPC_COMMANDS, N(GETPID), N(GETVAL), N(GETALL), N(GETNCNT), N(GETZCNT),
-           N(SETVAL), N(SETALL), N(SEM_STAT), N(SEM_INFO), N(SEM_STAT_ANY))};
-const struct format msg_command_format = {
-    CHOICE("MSG_???", IPC_COMMANDS, N(MSG_STAT), N(MSG_INFO), N(MSG_STAT_ANY))};
+#define REPORTED(name, place, format)                                                              \
+    {                                                                                              \
+#name, place, AS(format), ALWAYS, 0, is_report                                             \
+    }
+
+static const struct format permissions_format = {
+    STRUCTURE(48, 36, MEMBER(uid, AT(4, 4), AS(uid)), MEMBER(gid, AT(8, 4), AS(uid)),
+              MEMBER(mode, AT(20, 2), AS(octal)), REPORTED(key, AT(0, 4), unsigned),
+              REPORTED(cuid, AT(12, 4), uid), REPORTED(cgid, AT(16, 4), uid))};
+static const struct format segment_format = {STRUCTURE(
+    112, 84, MEMBER(shm_perm, AT2(0, 48, 0, 36), AS(permissions)),
+    REPORTED(shm_segsz, AT2(48, 8, 36, 4), unsigned), REPORTED(shm_cpid, AT2(80, 4, 64, 4), signed),
+    REPORTED(shm_lpid, AT2(84, 4, 68, 4), signed),
+    REPORTED(shm_nattch, AT2(88, 8, 72, 4), unsigned),
+    REPORTED(shm_atime, AT2(56, 8, 40, 4), unsigned),
+    REPORTED(shm_dtime, AT2(64, 8, 48, 4), unsigned),
+    REPORTED(shm_ctime, AT2(72, 8, 56, 4), unsigned))};
+static const struct format queue_format = {
+    STRUCTURE(120, 88, MEMBER(msg_perm, AT2(0, 48, 0, 36), AS(permissions)),
+              REPORTED(msg_stime, AT2(48, 8, 36, 4), unsigned),
+              REPORTED(msg_rtime, AT2(56, 8, 44, 4), unsigned),
+              REPORTED(msg_ctime, AT2(64, 8, 52, 4), unsigned),
+              REPORTED(msg_qnum, AT2(80, 8, 64, 4), unsigned),
+              MEMBER(msg_qbytes, AT2(88, 8, 68, 4), AS(unsigned)),
+              REPORTED(msg_lspid, AT2(96, 4, 72, 4), signed),
+              REPORTED(msg_lrpid, AT2(100, 4, 76, 4), signed))};
+
+static const struct format shm_commands_format = {
+    CHOICE("SHM_???", N(IPC_RMID), TAKES(IPC_SET, IN(segment)), TAKES(IPC_STAT, OUT(segment)),
+           TAKES(SHM_STAT, OUT(segment)), N(IPC_INFO), N(SHM_LOCK), N(SHM_UNLOCK), N(SHM_INFO),
+           N(SHM_STAT_ANY))};
+static const struct format msg_commands_format = {
+    CHOICE("MSG_???", N(IPC_RMID), TAKES(IPC_SET, IN(queue)), TAKES(IPC_STAT, OUT(queue)),
+           TAKES(MSG_STAT, OUT(queue)), N(IPC_INFO), N(MSG_INFO), N(MSG_STAT_ANY))};
+static const struct format sem_commands_format = {CHOICE(
+    "SEM_???", N(IPC_RMID), N(IPC_SET), N(IPC_STAT), N(IPC_INFO), N(GETPID), N(GETVAL), N(GETALL),
+    N(GETNCNT), N(GETZCNT), N(SETVAL), N(SETALL), N(SEM_STAT), N(SEM_INFO), N(SEM_STAT_ANY))};
+
+/* A 32-bit program asks for today's structures with this bit. */
+enum { NEW_LAYOUT = 0x100 };
+
+static void show_ipc_command(struct decoder *decoder, struct datum datum)
+{
+    enum call_id call = decoder->event->call;
+    put(decoder, number_in(datum) & NEW_LAYOUT ? "IPC_64|" : "");
+    show_number(decoder,
+                call == CALL_shmctl   ? AS(shm_commands)
+                : call == CALL_msgctl ? AS(msg_commands)
+                                      : AS(sem_commands),
+                number_in(datum) & ~(uint64_t)NEW_LAYOUT);
+}
+
+const struct format ipc_command_format = {CUSTOM(show_ipc_command, 0)};
+const struct format shm_status_format = {OPERAND(1, AS(shm_commands), 1, AS(address)),
+                                         .mask = NEW_LAYOUT};
+const struct format msg_status_format = {OPERAND(1, AS(msg_commands), 1, AS(address)),
+                                         .mask = NEW_LAYOUT};
 
 static const struct format sem_flags_format = {FLAGS("SEM_???", N(SEM_UNDO), N(IPC_NOWAIT))};
 const struct format sembuf_format = {STRUCTURE(6, 6, MEMBER(sem_num, AT(0, 2), AS(unsigned)),

@@ -60,7 +60,7 @@ const struct format mlock_flags_format = {FLAGS("MLOCK_???", N(MLOCK_ONFAULT))};
 const struct format mlockall_flags_format = {
     FLAGS("MCL_???", N(MCL_CURRENT), N(MCL_FUTURE), N(MCL_ONFAULT))};
 const struct format pkey_rights_format = {
-    FLAGS("PKEY_???", N(PKEY_DISABLE_ACCESS), N(PKEY_DISABLE_WRITE))};
+    FLAGS("PKEY_???", N(PKEY_DISABLE_ACCESS), N(PKEY_DISABLE_WRITE), NEW(PKEY_DISABLE_EXECUTE, 4))};
 const struct format memory_advice_format = {
     CHOICE("MADV_???", N(MADV_NORMAL), N(MADV_RANDOM), N(MADV_SEQUENTIAL), N(MADV_WILLNEED),
            N(MADV_DONTNEED), N(MADV_FREE), N(MADV_REMOVE), N(MADV_DONTFORK), N(MADV_DOFORK),
@@ -93,6 +93,7 @@ const struct format memory_policy_format = {
 const struct format boxed_policy_format = {BOXED(AS(memory_policy), 4, 4)};
 const struct format mbind_flags_format = {
     FLAGS("MPOL_???", N(MPOL_MF_STRICT), N(MPOL_MF_MOVE), N(MPOL_MF_MOVE_ALL))};
+const struct format move_flags_format = {FLAGS("MPOL_???", N(MPOL_MF_MOVE), N(MPOL_MF_MOVE_ALL))};
 const struct format policy_query_flags_format = {
     FLAGS("MPOL_???", N(MPOL_F_NODE), N(MPOL_F_ADDR), N(MPOL_F_MEMS_ALLOWED))};
 
@@ -136,7 +137,7 @@ static bool names_a_cpu(const struct decoder *decoder)
 
 static bool queries_barriers(const struct decoder *decoder)
 {
-    return argument(decoder, 0) == MEMBARRIER_CMD_QUERY;
+    return argument(decoder, 0) == MEMBARRIER_CMD_QUERY && argument(decoder, SLOT_RESULT);
 }
 
 static const struct format barriers_format = {ANNOTATED(AS(hex), ANONYMOUS(FLAGS(NULL, BARRIERS)))};

@@ -1,4 +1,4 @@
-/* A process's settings: prctl, arch_prctl, seccomp, capabilities and credentials. */
+/* A process's settings: prctl, arch_prctl, capabilities and credentials. */
 #include <asm/prctl.h>
 #include <linux/capability.h>
 #include <linux/keyctl.h>
@@ -17,7 +17,7 @@ const struct format boxed_old_uid_format = {BOXED(AS(old_uid), 4, 2)};
 /* With no room given, the call only counts the groups. */
 static void show_groups_out(struct decoder *decoder, struct datum datum)
 {
-    if (await_exit(decoder) && argument(decoder, 0))
+    if (await_exit(decoder) && (argument(decoder, 0) || !argument(decoder, SLOT_RESULT)))
         show_vector(decoder, decoder->event->call == CALL_getgroups32 ? AS(uid) : AS(old_uid),
                     number_in(datum), argument(decoder, SLOT_RESULT));
     else
@@ -152,10 +152,9 @@ const struct format prctl_fourth_format = {OPERAND(3, AS(prctl_option), 0, AS(he
 const struct format prctl_fifth_format = {OPERAND(4, AS(prctl_option), 0, AS(hex))};
 const struct format prctl_result_format = {OPERAND(OPERAND_RESULT, AS(prctl_option), 0, NULL)};
 
-static const struct format boxed_pointer_format = {BOXED(AS(address), 8, 4)};
 const struct format arch_prctl_code_format = {CHOICE(
-    "ARCH_???", N(ARCH_SET_GS), N(ARCH_SET_FS), TAKES(ARCH_GET_FS, OUT(boxed_pointer)),
-    TAKES(ARCH_GET_GS, OUT(boxed_pointer)), BARE(ARCH_GET_CPUID), N(ARCH_SET_CPUID),
+    "ARCH_???", N(ARCH_SET_GS), N(ARCH_SET_FS), TAKES(ARCH_GET_FS, OUT(boxed_address)),
+    TAKES(ARCH_GET_GS, OUT(boxed_address)), BARE(ARCH_GET_CPUID), N(ARCH_SET_CPUID),
     N(ARCH_GET_XCOMP_SUPP), N(ARCH_GET_XCOMP_PERM), N(ARCH_REQ_XCOMP_PERM), N(ARCH_MAP_VDSO_X32),
     N(ARCH_MAP_VDSO_32), N(ARCH_MAP_VDSO_64), NEW(ARCH_SHSTK_ENABLE, 0x5001),
     NEW(ARCH_SHSTK_DISABLE, 0x5002), NEW(ARCH_SHSTK_LOCK, 0x5003), NEW(ARCH_SHSTK_UNLOCK, 0x5004),
@@ -185,24 +184,6 @@ static void show_thread_area_result(struct decoder *decoder, struct datum datum)
 
 const struct format thread_area_result_format = {CUSTOM(show_thread_area_result, ON_EXIT)};
 
-const struct format filter_program_format = {
-    STRUCTURE(16, 8, MEMBER(len, AT(0, 2), AS(unsigned)), MEMBER(filter, WORD(1), AS(address)))};
-static const struct format filter_flags_format = {
-    FLAGS("SECCOMP_FILTER_FLAG_???", N(SECCOMP_FILTER_FLAG_TSYNC), N(SECCOMP_FILTER_FLAG_LOG),
-          N(SECCOMP_FILTER_FLAG_SPEC_ALLOW), N(SECCOMP_FILTER_FLAG_NEW_LISTENER),
-          N(SECCOMP_FILTER_FLAG_TSYNC_ESRCH), N(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV))};
-static const struct format filter_action_format = {BOXED(
-    ANONYMOUS(CHOICE("SECCOMP_RET_???", N(SECCOMP_RET_KILL_PROCESS), N(SECCOMP_RET_KILL_THREAD),
-                     N(SECCOMP_RET_TRAP), N(SECCOMP_RET_ERRNO), N(SECCOMP_RET_USER_NOTIF),
-                     N(SECCOMP_RET_TRACE), N(SECCOMP_RET_LOG), N(SECCOMP_RET_ALLOW))),
-    4, 4)};
-const struct format seccomp_operation_format = {CHOICE(
-    "SECCOMP_???", N(SECCOMP_SET_MODE_STRICT),
-    TAKES(SECCOMP_SET_MODE_FILTER, AS(filter_flags), IN(filter_program)),
-    TAKES(SECCOMP_GET_ACTION_AVAIL, AS(unsigned), IN(filter_action)), N(SECCOMP_GET_NOTIF_SIZES))};
-const struct format seccomp_flags_format = {OPERAND(1, AS(seccomp_operation), 0, AS(unsigned))};
-const struct format seccomp_argument_format = {OPERAND(2, AS(seccomp_operation), 0, AS(address))};
-
 const struct format keyring_format = {CHOICE_OR(
     AS(signed), N(KEY_SPEC_THREAD_KEYRING), N(KEY_SPEC_PROCESS_KEYRING),
     N(KEY_SPEC_SESSION_KEYRING), N(KEY_SPEC_USER_KEYRING), N(KEY_SPEC_USER_SESSION_KEYRING))};
@@ -211,7 +192,3 @@ const struct format keyctl_operation_format = {
            N(KEYCTL_REVOKE), N(KEYCTL_CHOWN), N(KEYCTL_SETPERM), N(KEYCTL_DESCRIBE),
            N(KEYCTL_CLEAR), N(KEYCTL_LINK), N(KEYCTL_UNLINK), N(KEYCTL_SEARCH), N(KEYCTL_READ),
            N(KEYCTL_SET_TIMEOUT), N(KEYCTL_INVALIDATE), N(KEYCTL_GET_PERSISTENT))};
-const struct format landlock_flags_format = {
-    FLAGS("LANDLOCK_CREATE_RULESET_???", NEW(LANDLOCK_CREATE_RULESET_VERSION, 1))};
-const struct format landlock_rule_format = {CHOICE(
-    "LANDLOCK_RULE_???", NEW(LANDLOCK_RULE_PATH_BENEATH, 1), NEW(LANDLOCK_RULE_NET_PORT, 2))};

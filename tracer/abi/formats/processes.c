@@ -256,15 +256,36 @@ const struct format kcmp_type_format = {
            BARE(KCMP_SIGHAND), BARE(KCMP_IO), BARE(KCMP_SYSVSEM), N(KCMP_EPOLL_TFD))};
 const struct format kcmp_index_format = {OPERAND(1, AS(kcmp_type), 2, AS(hex))};
 
+static const struct format ptrace_options_format = {
+    FLAGS("PTRACE_O_???", N(PTRACE_O_TRACESYSGOOD), N(PTRACE_O_TRACEFORK), N(PTRACE_O_TRACEVFORK),
+          N(PTRACE_O_TRACECLONE), N(PTRACE_O_TRACEEXEC), N(PTRACE_O_TRACEVFORKDONE),
+          N(PTRACE_O_TRACEEXIT), N(PTRACE_O_TRACESECCOMP), N(PTRACE_O_EXITKILL),
+          N(PTRACE_O_SUSPEND_SECCOMP))};
+
+#define RESUMES(name)                                                                              \
+    {                                                                                              \
+        name, #name, OPERANDS(NULL, AS(signed), AS(address), AS(signal))                           \
+    }
+
 const struct format ptrace_request_format = {
-    CHOICE("PTRACE_???", N(PTRACE_TRACEME), N(PTRACE_PEEKTEXT), N(PTRACE_PEEKDATA),
-           N(PTRACE_PEEKUSER), N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER),
-           N(PTRACE_CONT), N(PTRACE_KILL), N(PTRACE_SINGLESTEP), N(PTRACE_GETREGS),
-           N(PTRACE_SETREGS), N(PTRACE_GETFPREGS), N(PTRACE_SETFPREGS), N(PTRACE_ATTACH),
-           N(PTRACE_DETACH), N(PTRACE_SYSCALL), N(PTRACE_SETOPTIONS), N(PTRACE_GETEVENTMSG),
-           N(PTRACE_GETSIGINFO), N(PTRACE_SETSIGINFO), N(PTRACE_GETREGSET), N(PTRACE_SETREGSET),
-           N(PTRACE_SEIZE), N(PTRACE_INTERRUPT), N(PTRACE_LISTEN), N(PTRACE_PEEKSIGINFO),
-           N(PTRACE_GETSIGMASK), N(PTRACE_SETSIGMASK), N(PTRACE_GET_SYSCALL_INFO))};
+    CHOICE("PTRACE_???", BARE(PTRACE_TRACEME), TAKES(PTRACE_ATTACH, AS(signed)),
+           TAKES(PTRACE_KILL, AS(signed)), TAKES(PTRACE_INTERRUPT, AS(signed)),
+           TAKES(PTRACE_LISTEN, AS(signed)), RESUMES(PTRACE_CONT), RESUMES(PTRACE_SINGLESTEP),
+           RESUMES(PTRACE_SYSCALL), RESUMES(PTRACE_DETACH),
+           TAKES(PTRACE_SEIZE, AS(signed), AS(address), AS(ptrace_options)),
+           TAKES(PTRACE_SETOPTIONS, AS(signed), AS(address), AS(ptrace_options)),
+           TAKES(PTRACE_GETEVENTMSG, AS(signed), AS(address), OUT(boxed_ulong)),
+           TAKES(PTRACE_GETSIGINFO, AS(signed), AS(address), OUT(siginfo)),
+           TAKES(PTRACE_SETSIGINFO, AS(signed), AS(address), IN(siginfo)),
+           TAKES(PTRACE_PEEKTEXT, AS(signed), AS(address), OUT(boxed_address)),
+           TAKES(PTRACE_PEEKDATA, AS(signed), AS(address), OUT(boxed_address)), N(PTRACE_PEEKUSER),
+           N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER), N(PTRACE_GETREGS),
+           N(PTRACE_SETREGS), N(PTRACE_GETFPREGS), N(PTRACE_SETFPREGS), N(PTRACE_GETREGSET),
+           N(PTRACE_SETREGSET), N(PTRACE_PEEKSIGINFO), N(PTRACE_GETSIGMASK), N(PTRACE_SETSIGMASK),
+           N(PTRACE_GET_SYSCALL_INFO))};
+const struct format ptrace_pid_format = {OPERAND(1, AS(ptrace_request), 0, AS(signed))};
+const struct format ptrace_address_format = {OPERAND(2, AS(ptrace_request), 0, AS(address))};
+const struct format ptrace_data_format = {OPERAND(3, AS(ptrace_request), 0, AS(address))};
 
 static const struct format persona_type_format = {
     CHOICE("PER_???", N(PER_LINUX), N(PER_LINUX32), N(PER_BSD))};

@@ -190,7 +190,7 @@ const struct format futex_operation_format = {
     FLAGS_AFTER(AS(futex_command), ~(uint64_t)FUTEX_CLOCK_REALTIME, N(FUTEX_CLOCK_REALTIME))};
 
 #define FUTEX_OPERAND(number, otherwise)                                                           \
-    OPERAND(number, AS(futex_command), 1, otherwise), .mask = FUTEX_CLOCK_REALTIME
+    OPERAND(number, AS(futex_command), 1, otherwise), .mask = ~(uint64_t)0xff
 
 const struct format futex_value_format = {FUTEX_OPERAND(1, AS(unsigned))};
 const struct format futex_timeout_format = {FUTEX_OPERAND(2, AS(address))};

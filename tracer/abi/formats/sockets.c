@@ -47,6 +47,12 @@ static void show_socket_type(struct decoder *decoder, struct datum datum)
 
 const struct format socket_type_format = {CUSTOM(show_socket_type, 0), .target = AS(typed_socket)};
 const struct format socket_flags_format = {FLAGS("SOCK_???", N(SOCK_CLOEXEC), N(SOCK_NONBLOCK))};
+const struct format socket_call_format = {CHOICE_OR(
+    AS(signed), NEW(SYS_SOCKET, 1), NEW(SYS_BIND, 2), NEW(SYS_CONNECT, 3), NEW(SYS_LISTEN, 4),
+    NEW(SYS_ACCEPT, 5), NEW(SYS_GETSOCKNAME, 6), NEW(SYS_GETPEERNAME, 7), NEW(SYS_SOCKETPAIR, 8),
+    NEW(SYS_SEND, 9), NEW(SYS_RECV, 10), NEW(SYS_SENDTO, 11), NEW(SYS_RECVFROM, 12),
+    NEW(SYS_SHUTDOWN, 13), NEW(SYS_SETSOCKOPT, 14), NEW(SYS_GETSOCKOPT, 15), NEW(SYS_SENDMSG, 16),
+    NEW(SYS_RECVMSG, 17), NEW(SYS_ACCEPT4, 18), NEW(SYS_RECVMMSG, 19), NEW(SYS_SENDMMSG, 20))};
 const struct format shutdown_format = {CHOICE("SHUT_???", N(SHUT_RD), N(SHUT_WR), N(SHUT_RDWR))};
 
 static void show_pending_error(struct decoder *decoder, struct datum datum)
@@ -125,7 +131,7 @@ static void show_option(struct decoder *decoder, uint64_t address, int size)
 {
     const struct format *value = resolve(decoder, AS(option_value));
     size_t expected = size_of(decoder, value);
-    if (size < 0)
+    if (size < 0 || (!size && decoder->now == ON_EXIT))
         put_address(decoder, address);
     else if ((size_t)size == expected || ((size_t)size > expected && value != AS(boxed_int)))
         show_target(decoder, value, address);

@@ -15,7 +15,7 @@ const struct format file_type_format = {
 
 static void show_file_mode(struct decoder *decoder, struct datum datum)
 {
-    uint64_t mode = (uint16_t)number_in(datum);
+    uint64_t mode = datum.record ? number_in(datum) : (uint16_t)number_in(datum);
     const struct name *type = find_name(AS(file_type), mode & S_IFMT);
     if ((mode & S_IFMT) && !type) {
         show_number(decoder, AS(octal), mode);
@@ -29,7 +29,7 @@ static void show_file_mode(struct decoder *decoder, struct datum datum)
         show_number(decoder, AS(file_type)->target, mode & (S_ISUID | S_ISGID | S_ISVTX));
         put(decoder, "|");
     }
-    show_number(decoder, AS(octal), mode & 0777);
+    show_number(decoder, AS(octal), mode & ~(uint64_t)(S_IFMT | S_ISUID | S_ISGID | S_ISVTX));
 }
 
 static void show_device(struct decoder *decoder, struct datum datum)

@@ -25,19 +25,48 @@ const struct format sysinfo_format = {STRUCTURE(
 
 const struct format random_flags_format = {
     FLAGS("GRND_???", N(GRND_NONBLOCK), N(GRND_RANDOM), N(GRND_INSECURE))};
-const struct format syslog_action_format = {CHOICE_OR(
-    AS(signed), NEW(SYSLOG_ACTION_CLOSE, 0), NEW(SYSLOG_ACTION_OPEN, 1), NEW(SYSLOG_ACTION_READ, 2),
-    NEW(SYSLOG_ACTION_READ_ALL, 3), NEW(SYSLOG_ACTION_READ_CLEAR, 4), NEW(SYSLOG_ACTION_CLEAR, 5),
-    NEW(SYSLOG_ACTION_CONSOLE_OFF, 6), NEW(SYSLOG_ACTION_CONSOLE_ON, 7),
-    NEW(SYSLOG_ACTION_CONSOLE_LEVEL, 8), NEW(SYSLOG_ACTION_SIZE_UNREAD, 9),
-    NEW(SYSLOG_ACTION_SIZE_BUFFER, 10))};
+
+#define LOG_ACTION(name, number, ...)                                                              \
+    {                                                                                              \
+        number, "SYSLOG_ACTION_" #name, OPERANDS(NULL, __VA_ARGS__)                                \
+    }
+
+static const struct format syslog_action_format = {
+    CHOICE(NULL, LOG_ACTION(CLOSE, 0, NULL), LOG_ACTION(OPEN, 1, NULL),
+           LOG_ACTION(READ, 2, AS(buffer_out), AS(signed)),
+           LOG_ACTION(READ_ALL, 3, AS(buffer_out), AS(signed)),
+           LOG_ACTION(READ_CLEAR, 4, AS(buffer_out), AS(signed)), LOG_ACTION(CLEAR, 5, NULL),
+           LOG_ACTION(CONSOLE_OFF, 6, NULL), LOG_ACTION(CONSOLE_ON, 7, NULL),
+           LOG_ACTION(CONSOLE_LEVEL, 8, AS(address), AS(signed)), LOG_ACTION(SIZE_UNREAD, 9, NULL),
+           LOG_ACTION(SIZE_BUFFER, 10, NULL))};
+
+static void show_syslog_type(struct decoder *decoder, struct datum datum)
+{
+    const struct name *action = find_name(AS(syslog_action), number_in(datum));
+    put_format(decoder, "%d /* %s */", (int)signed_in(datum),
+               action ? action->text : "SYSLOG_ACTION_???");
+}
+
+const struct format syslog_type_format = {CUSTOM(show_syslog_type, 0)};
+const struct format syslog_buffer_format = {OPERAND(1, AS(syslog_action), 0, AS(address))};
+const struct format syslog_length_format = {OPERAND(2, AS(syslog_action), 0, AS(signed))};
+
+const struct format module_flags_format = {
+    FLAGS("O_???", NEW(O_NONBLOCK, 04000), NEW(O_TRUNC, 01000))};
+const struct format load_flags_format = {
+    FLAGS("MODULE_INIT_???", NEW(MODULE_INIT_IGNORE_MODVERSIONS, 1),
+          NEW(MODULE_INIT_IGNORE_VERMAGIC, 2), NEW(MODULE_INIT_COMPRESSED_FILE, 4))};
+const struct format swap_flags_format = {FLAGS_AFTER(
+    AS(unsigned), 0x7fff, NEW(SWAP_FLAG_PREFER, 0x8000), NEW(SWAP_FLAG_DISCARD, 0x10000))};
 const struct format reboot_magic_format = {
     CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC1), N(LINUX_REBOOT_MAGIC2),
            N(LINUX_REBOOT_MAGIC2A), N(LINUX_REBOOT_MAGIC2B), N(LINUX_REBOOT_MAGIC2C))};
-const struct format reboot_command_format = {CHOICE(
-    "LINUX_REBOOT_CMD_???", N(LINUX_REBOOT_CMD_RESTART), N(LINUX_REBOOT_CMD_HALT),
-    N(LINUX_REBOOT_CMD_CAD_ON), N(LINUX_REBOOT_CMD_CAD_OFF), N(LINUX_REBOOT_CMD_POWER_OFF),
-    N(LINUX_REBOOT_CMD_RESTART2), N(LINUX_REBOOT_CMD_SW_SUSPEND), N(LINUX_REBOOT_CMD_KEXEC))};
+const struct format reboot_command_format = {
+    CHOICE("LINUX_REBOOT_CMD_???", N(LINUX_REBOOT_CMD_RESTART), N(LINUX_REBOOT_CMD_HALT),
+           N(LINUX_REBOOT_CMD_CAD_ON), N(LINUX_REBOOT_CMD_CAD_OFF), N(LINUX_REBOOT_CMD_POWER_OFF),
+           TAKES(LINUX_REBOOT_CMD_RESTART2, AS(string)), N(LINUX_REBOOT_CMD_SW_SUSPEND),
+           N(LINUX_REBOOT_CMD_KEXEC))};
+const struct format reboot_argument_format = {OPERAND(1, AS(reboot_command), 2, NULL)};
 const struct format perf_flags_format = {FLAGS("PERF_FLAG_???", N(PERF_FLAG_FD_NO_GROUP),
                                                N(PERF_FLAG_FD_OUTPUT), N(PERF_FLAG_PID_CGROUP),
                                                N(PERF_FLAG_FD_CLOEXEC))};
@@ -55,7 +84,8 @@ static const struct format mount_bits_format = {
           N(MS_REMOUNT), N(MS_MANDLOCK), N(MS_DIRSYNC), N(MS_NOSYMFOLLOW), N(MS_NOATIME),
           N(MS_NODIRATIME), N(MS_BIND), N(MS_MOVE), N(MS_REC), N(MS_SILENT), N(MS_POSIXACL),
           N(MS_UNBINDABLE), N(MS_PRIVATE), N(MS_SLAVE), N(MS_SHARED), N(MS_RELATIME),
-          N(MS_KERNMOUNT), N(MS_I_VERSION), N(MS_STRICTATIME), N(MS_LAZYTIME))};
+          N(MS_KERNMOUNT), N(MS_I_VERSION), N(MS_STRICTATIME), N(MS_LAZYTIME), N(MS_SUBMOUNT),
+          N(MS_NOREMOTELOCK), N(MS_NOSEC), N(MS_BORN), N(MS_ACTIVE), NEW(MS_NOUSER, 0x80000000))};
 
 /* Old programs put a magic number in the top half. */
 static uint64_t without_magic(uint64_t flags)
@@ -88,8 +118,8 @@ const struct format umount_flags_format = {FLAGS("MNT_???", NEW(MNT_FORCE, 1), N
                                                  NEW(MNT_EXPIRE, 4), NEW(UMOUNT_NOFOLLOW, 8))};
 const struct format open_tree_flags_format = {
     FLAGS("OPEN_TREE_???", N(OPEN_TREE_CLONE), NEW(OPEN_TREE_CLOEXEC, 02000000),
-          NEW(AT_SYMLINK_NOFOLLOW, 0x100), NEW(AT_NO_AUTOMOUNT, 0x800), NEW(AT_EMPTY_PATH, 0x1000),
-          NEW(AT_RECURSIVE, 0x8000))};
+          NEW(AT_SYMLINK_NOFOLLOW, 0x100), NEW(AT_REMOVEDIR, 0x200), NEW(AT_SYMLINK_FOLLOW, 0x400),
+          NEW(AT_NO_AUTOMOUNT, 0x800), NEW(AT_EMPTY_PATH, 0x1000), NEW(AT_RECURSIVE, 0x8000))};
 const struct format move_mount_flags_format = {
     FLAGS("MOVE_MOUNT_???", N(MOVE_MOUNT_F_SYMLINKS), N(MOVE_MOUNT_F_AUTOMOUNTS),
           N(MOVE_MOUNT_F_EMPTY_PATH), N(MOVE_MOUNT_T_SYMLINKS), N(MOVE_MOUNT_T_AUTOMOUNTS),
