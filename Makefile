@@ -2,7 +2,9 @@
 # make test       unit and end-to-end tests (FILTER='suite/*' picks some)
 # make sanitize   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make lint       strict warnings, clang-format, clang-tidy, shellcheck, layering
-# make bench      untraced, strace and stctrace side by side
+# make bench      untraced, strace and stctrace side by side (BENCH=name picks one)
+# make soak       very large jobs under a memory cap (SCALE=N divides them by N)
+# make install    into PREFIX, under DESTDIR; also uninstall, dist and deb
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -63,5 +65,5 @@ clean:
 	rm -rf $(BUILD)
 
 # A folder with rules of its own keeps them beside its files.
-include tests/rules.mk $(wildcard tracer/*/rules.mk analysis/*/rules.mk tests/*/rules.mk)
+include .packaging/rules.mk tests/rules.mk $(wildcard tracer/*/rules.mk analysis/*/rules.mk tests/*/rules.mk)
 -include $(OBJECTS:.o=.d)

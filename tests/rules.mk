@@ -28,7 +28,7 @@ $(TRACEE_FOLDER)/%: tests/tracees/%.c $(wildcard tests/tracees/*.h)
 	@echo "  CC $<"
 	@$(CC) $(TRACEE_FLAGS) -o $@ $<
 
-test-programs: $(PROGRAM) example $(TEST_RUNNER) $(TRACEES)
+test-programs: all example $(TEST_RUNNER) $(TRACEES)
 
 test: test-programs
 	@env -u MAKEFLAGS -u MAKELEVEL STCTRACE="$(abspath $(PROGRAM))" STCTRACE_BUILD="$(BUILD)" \
