@@ -12,26 +12,25 @@ cd "$scratch"
 calls=%file,%desc,%process,mmap,munmap,mremap
 
 head -c 20M /dev/zero >data
-for unit in 1 2 3 4; do
+for unit in 1 2; do
     printf '#include <stdio.h>\nint f%d(void) { return puts(""); }\n' "$unit" >"unit$unit.c"
 done
 
-# The median of three runs, in milliseconds.
+# In milliseconds.
 measure() {
     local began
-    for _ in 1 2 3; do
-        began=$(date +%s%N)
-        "$@" >/dev/null 2>errors || {
-            cat errors >&2
-            return 1
-        }
-        echo $((($(date +%s%N) - began) / 1000000))
-    done | sort -n | sed -n 2p
+    began=$(date +%s%N)
+    "$@" >/dev/null 2>errors || {
+        cat errors >&2
+        return 1
+    }
+    echo $((($(date +%s%N) - began) / 1000000))
 }
 
 compare() {
     local name=$1 theirs report listing
     shift
+    "$@" 2>/dev/null # Warms the page cache. strace is too slow to be run more than once.
     theirs=$(measure strace -f --seccomp-bpf -k -e trace="$calls" -o log "$@")
     report=$(measure "$program" --stacks --out report -- "$@")
     listing=$(measure "$program" -f -k -e trace="$calls" -o log -- "$@")
@@ -43,4 +42,4 @@ compare() {
 
 compare dd dd if=data of=/dev/null bs=4096
 compare tar tar cf headers.tar -C /usr/include linux
-compare compile cc -c unit1.c unit2.c unit3.c unit4.c
+compare compile cc -c unit1.c unit2.c
