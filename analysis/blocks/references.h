@@ -4,7 +4,7 @@
 #include "analysis/blocks/word_store.h"
 
 /* Within these, every count and position fits in 32 bits, and memory in a few gigabytes. */
-enum { MAX_BLOCKS = 1 << 26, MAX_REFERENCES = 1 << 30, MAX_BLOCKS_PER_ACCESS = 1 << 24 };
+enum { MAX_BLOCKS = 1 << 26, MAX_REFERENCES = 1 << 29, MAX_BLOCKS_PER_ACCESS = 1 << 24 };
 
 /* A word is a block's number, with these bits for its first reference and for a write. */
 enum { FIRST_TOUCH = 1 << 30, WRITE_SHIFT = 31 };

@@ -15,7 +15,7 @@ struct time_mark {
 /* All zeros is empty. */
 struct time_marks {
     ARRAY(struct time_mark) marks;
-    int doublings;
+    double ticks_per_second;
     int64_t next_tick, latest;
 };
 

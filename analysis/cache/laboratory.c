@@ -11,7 +11,8 @@ enum {
     BUDGET_PER_REFERENCE = 2,
     GREATEST_BUDGET = 150000000,
     SHORTEST_SIMULATION = 50000,
-    SEARCH_STEPS = 5,
+    SEARCH_ROUNDS = 2,
+    SEARCH_PARTS = 5,
 };
 
 struct laboratory {
@@ -99,10 +100,15 @@ static uint64_t search_between(struct laboratory *lab, const struct cache_row *t
     set |= too_small ? 1U << best_policy(lab, too_small) : 0;
     set |= enough ? 1U << best_policy(lab, enough) : 0;
     uint64_t low = too_small ? too_small->blocks : 0;
-    for (int step = 0; step < SEARCH_STEPS && high - low > 1; step++) {
-        struct cache_row middle = {.blocks = low + (high - low) / 2};
-        simulator_run(lab->simulator, &middle, 1, set);
-        *(is_enough(lab, &middle) ? &high : &low) = middle.blocks;
+    for (int round = 0; round < SEARCH_ROUNDS; round++) {
+        struct cache_row probes[SEARCH_PARTS];
+        uint64_t step = (high - low + SEARCH_PARTS - 1) / SEARCH_PARTS;
+        size_t count = 0;
+        for (uint64_t size = low + step; size < high; size += step)
+            probes[count++] = (struct cache_row){.blocks = size};
+        simulator_run(lab->simulator, probes, count, set);
+        for (size_t i = 0; i < count && probes[i].blocks < high; i++)
+            *(is_enough(lab, &probes[i]) ? &high : &low) = probes[i].blocks;
     }
     return high;
 }
