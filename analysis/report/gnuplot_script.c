@@ -5,10 +5,12 @@
 
 enum { TITLE_COLUMNS = 70 };
 
-static const char *const colours[COLOUR_POLICIES + POLICY_COUNT] = {
-    "#8a919c", "#2166ac", "#d6452b", "#00797f", "#e67e00", "#2166ac",
-    "#e67e00", "#8c564b", "#7b4fb5", "#d62f6c", "#8a919c", "#17a5c4",
-    "#2e9440", "#d6452b", "#a39400", "#d77fd0", "#000000"};
+static const char *const colours[] = {"#8a919c", "#2166ac", "#d6452b", "#00797f", "#e67e00",
+                                      "#2166ac", "#e67e00", "#8c564b", "#7b4fb5", "#d62f6c",
+                                      "#8a919c", "#17a5c4", "#2e9440", "#d6452b", "#a39400",
+                                      "#d77fd0", "#000000"};
+
+_Static_assert(COUNT_OF(colours) == COLOUR_POLICIES + POLICY_COUNT, "a colour for each policy");
 
 /* Shapes that stay apart in grey. */
 static const int point_types[] = {7, 6, 4, 8, 10, 12, 1, 2, 5, 9, 11, 13};

@@ -59,3 +59,19 @@ for entry in small:200,000 large:5,000,000 huge:100,000,000; do
     read -r seconds memory < <(measure "$stctrace" --replay "${entry%:*}")
     printf '%12s references: %6.2f s, %d MB\n' "${entry#*:}" "$seconds" "$memory"
 done
+
+echo
+echo "Estimates against --exact at 200,000 references, in points of hit ratio:"
+"$stctrace" --replay small --format blocks --out sampled 2>/dev/null
+"$stctrace" --replay small --format blocks --out exact --exact 2>/dev/null
+awk -F, 'NR == FNR { exact[$1, $2] = $5; next }
+    $8 == 1 && ($1, $2) in exact {
+        error = 100 * sqrt(($5 - exact[$1, $2]) ^ 2)
+        rows++; total += error; stated += 100 * $9
+        if (error > worst) worst = error
+        if (100 * $9 > stated_worst) stated_worst = 100 * $9
+    }
+    END {
+        printf "true error %.2f on average and %.2f at most; stated error %.2f and %.2f\n",
+            total / rows, worst, stated / rows, stated_worst
+    }' exact/cache.csv sampled/cache.csv
