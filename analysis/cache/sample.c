@@ -1,5 +1,6 @@
 #include "analysis/cache/sample.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
 #include "analysis/blocks/block_table.h"
@@ -103,6 +104,7 @@ void sample_draw(struct sample *sample, const struct sample_source *source, uint
                  uint32_t draw)
 {
     struct members members = choose_members(source, stride, draw);
+    assert(stride && members.references);
     struct block_table numbers = {0};
     struct word_reader reader = word_reader_of(&source->whole->words, false);
     sample->references.words.folder = source->whole->words.folder;

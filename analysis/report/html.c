@@ -8,6 +8,7 @@
 /* rules.mk makes it from the folder page/. */
 extern const char report_template[];
 __asm__(".pushsection .rodata\n"
+        ".globl report_template\n"
         "report_template:\n"
         ".incbin \"report_template.html\"\n"
         ".byte 0\n"

@@ -1,5 +1,7 @@
 #include "tests/unit/cache/naive_policies.h"
 
+#include <assert.h>
+
 #include "analysis/cache/policy.h"
 
 struct resident {
@@ -33,6 +35,7 @@ static struct resident take(struct naive_cache *cache, size_t index)
 
 static void evict(struct naive_cache *cache, size_t policy)
 {
+    assert(cache->count);
     size_t victim = 0;
     if (policy == POLICY_clock) {
         while (cache->residents[0].marked) {
@@ -128,6 +131,7 @@ static void step(struct ring *ring, enum kind hand)
         while (hand == COLD && ring->counts[TEST] > ring->capacity)
             step(ring, TEST);
     }
+    assert(ring->length);
     ring->hands[hand] = (ring->hands[hand] + 1) % ring->length;
     while (hand == COLD && ring->counts[HOT] > ring->capacity - ring->cold_target)
         step(ring, HOT);
