@@ -1,4 +1,5 @@
 /* The summary that people read when a run ends. */
+#include <ctype.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -60,6 +61,8 @@ static void paragraph(struct screen *screen, const char *style, const char *inde
     for (const char *rest = buffer_string(&escaped); *rest;) {
         size_t length = strlen(rest);
         const char *gap = length > room ? memrchr(rest, ' ', room + 1) : NULL;
+        if (gap && gap > rest && isdigit((unsigned char)gap[-1])) /* It stays with its unit. */
+            gap = memrchr(rest, ' ', (size_t)(gap - rest));
         if (gap && gap > rest + strspn(rest, " "))
             length = (size_t)(gap - rest);
         buffer_add(&screen->out, rest, length);
@@ -100,13 +103,14 @@ static void print_io(struct screen *screen)
     const uint64_t *bytes = results->tally->stored.bytes;
     struct buffer *text = &screen->text;
     if (pair_sum(bytes))
-        buffer_format(text, "Read %s and wrote %s in %s file%s", human_bytes(bytes[0]).text,
-                      human_bytes(bytes[1]).text, human_count(results->stored_files).text,
-                      plural(results->stored_files));
+        buffer_format(text, "Read %s and wrote %s in %s file%s",
+                      bytes[0] ? human_bytes(bytes[0]).text : "nothing",
+                      bytes[1] ? human_bytes(bytes[1]).text : "nothing",
+                      human_count(results->stored_files).text, plural(results->stored_files));
     else
         buffer_add_string(text, "No file I/O: no regular file was read or written");
     if (pair_sum(results->other_bytes))
-        buffer_format(text, "; %s through pipes, devices and the like",
+        buffer_format(text, "; %s through pipes and the like",
                       human_bytes(pair_sum(results->other_bytes)).text);
     if (results->mapped_bytes)
         buffer_format(text, "; mapped %s", human_bytes(results->mapped_bytes).text);

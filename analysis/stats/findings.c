@@ -102,7 +102,8 @@ static struct waste seek_pairs(const struct inquiry *inquiry)
 static struct waste eager_syncs(const struct inquiry *inquiry)
 {
     const struct file_result *file = inquiry->file;
-    uint64_t syncs = file->extras->syncs, writes = file->totals->traffic.calls[1];
+    uint64_t syncs = file->extras->syncs + file->extras->synced_writes;
+    uint64_t writes = file->totals->traffic.calls[1];
     if (syncs < MIN_SYNCS || writes < MIN_SYNCS || writes > MAX_WRITES_PER_SYNC * syncs ||
         file->totals->traffic.bytes[1] / syncs > MAX_BYTES_PER_SYNC)
         return (struct waste){0};
@@ -110,7 +111,10 @@ static struct waste eager_syncs(const struct inquiry *inquiry)
         buffer_format(inquiry->evidence, "%s syncs for %s writes, %s a sync",
                       human_count(syncs).text, human_count(writes).text,
                       human_bytes(file->totals->traffic.bytes[1] / syncs).text);
-    return waste_of(inquiry->results, syncs, 1, file->extras->sync_time, syncs * NOMINAL_SYNC);
+    struct timing time = file->extras->sync_time;
+    if (file->extras->synced_writes)
+        timing_add(&time, file->totals->time[1]);
+    return waste_of(inquiry->results, syncs, 1, time, syncs * NOMINAL_SYNC);
 }
 
 /* Directories are opened again to walk them, and /proc to see what has changed. */

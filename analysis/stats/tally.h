@@ -38,7 +38,8 @@ struct visitors {
 
 /* What most files never need. */
 struct file_extras {
-    uint64_t tiny[2]; /* Requests that a buffer would have joined to the one before. */
+    uint64_t tiny[2];       /* Requests that a buffer would have joined to the one before. */
+    uint64_t synced_writes; /* Under O_SYNC or O_DSYNC. */
     uint64_t seeks, seek_pairs, syncs, errors, assumed;
     struct timing seek_time, sync_time;
     uint64_t maps, mapped_bytes, peak_resident_bytes;

@@ -107,6 +107,10 @@ static void count_shape(const struct call *call, const struct access *access,
         extras_of(call->tally, totals)->tiny[access->write]++;
         blame(call, access->write ? HABIT_TINY_WRITES : HABIT_TINY_READS, id);
     }
+    if (access->write && access->open->flags & OPEN_DATA_SYNC) {
+        extras_of(call->tally, totals)->synced_writes++;
+        blame(call, HABIT_SYNCS, id);
+    }
     if (access->after_seek)
         extras_of(call->tally, totals)->seek_pairs++;
 }

@@ -42,6 +42,12 @@ Test(findings, syncs)
     check_habit("sync-every-write", "30 syncs for 30 writes");
 }
 
+Test(findings, synchronous_writes_are_syncs)
+{
+    must_run(REPORT " -- dd if=/dev/zero of=data bs=4k count=25 oflag=dsync");
+    cr_assert_str_eq(kinds(), "sync-every-write");
+}
+
 Test(findings, searching)
 {
     check_habit("search-path-storm", "part0.h\n   missed 8 times in 8 places");
