@@ -175,7 +175,7 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
     if (!log->started) {
         log->started = true;
         send_start(sink,
-                   &(struct event){.kind = EVENT_START, .start = {SOURCE_LOG, log->time_base}},
+                   &(struct event){.kind = EVENT_START, .start = {.source = SOURCE_LOG, .time_base = log->time_base}},
                    stream->name);
     }
     if (window_advance(&log->window)) {

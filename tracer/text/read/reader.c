@@ -96,7 +96,7 @@ static bool may_be_whole(struct span text, size_t piece_size)
 {
     if (span_size(text) > piece_size + RESULT_REACH)
         text.at = text.end - piece_size - RESULT_REACH;
-    return span_ends(text, "...>") || last_result_bracket(text);
+    return span_ends(span_trimmed(text), "...>") || last_result_bracket(text);
 }
 
 static bool is_broken(const struct line *line)
