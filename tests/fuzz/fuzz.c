@@ -20,7 +20,7 @@ static struct options *options_for(size_t choice)
         "--out report --tables --stacks --policies lru --cache-sizes 2",
         "--print -f -tt -T -yy -k -C -o /dev/null",
         "--explain -o /dev/null",
-        "--record /dev/null",
+        "--record /dev/null --timeline timeline.json",
     };
     static struct {
         struct options options;
