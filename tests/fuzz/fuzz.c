@@ -21,13 +21,15 @@ static struct options *options_for(size_t choice)
         "--print -f -tt -T -yy -k -C -o /dev/null",
         "--explain -o /dev/null",
         "--record /dev/null --timeline timeline.json",
+        "--export-fio fio.log",
     };
     static struct {
         struct options options;
         char text[200];
         ARRAY(char *) words;
     } parsed[COUNT_OF(outputs)];
-    size_t i = choice % COUNT_OF(outputs);
+    /* A report takes far longer to write than the others, so it has fewer turns. */
+    size_t i = choice % 31 == 0 ? 0 : 1 + choice % (COUNT_OF(outputs) - 1);
     if (parsed[i].words.count == 0) {
         snprintf(parsed[i].text, sizeof parsed[i].text, "stctrace %s --replay -", outputs[i]);
         for (char *rest = parsed[i].text; rest;)
