@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "stctrace/map.h"
 #include "tracer/cli/outputs.h"
 
 static char names[MAX_FUZZ_FILES][sizeof "input.1"] = {"input.1", "input.2", "input.3", "input.4"};
@@ -43,17 +44,75 @@ static struct options *options_for(size_t choice)
     return &parsed[i].options;
 }
 
-void fuzz_replay(size_t count, size_t choice)
+static void replay_into(size_t count, struct sink *sink)
 {
     char *paths[MAX_FUZZ_FILES];
     for (size_t i = 0; i < count; i++)
         paths[i] = names[i];
     struct failure failure = {0};
-    struct outputs outputs;
-    if (!outputs_open(&outputs, options_for(choice), "stctrace", &failure))
-        abort();
-    bool replayed =
-        replay_run(&(struct replay_options){paths, count, NULL}, &outputs.sink, &failure);
+    bool replayed = replay_run(&(struct replay_options){paths, count, NULL}, sink, &failure);
     assert(replayed != failed(&failure));
-    outputs.sink.finish(&outputs.sink, &failure);
+    sink->finish(sink, &failure);
+}
+
+/* Holds a source to the promises in event.h. */
+struct checker {
+    struct sink sink;
+    bool follows_tasks; /* A recording only repeats what it was given. */
+    size_t events, ends, open_calls;
+    struct map tasks;
+};
+
+static void need_everything(struct sink *sink, struct needs *needs)
+{
+    (void)sink;
+    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++) {
+        call_set_add(&needs->contents, call);
+        call_set_add(&needs->stacks, call);
+    }
+}
+
+static void check_event(struct sink *sink, const struct event *event)
+{
+    struct checker *checker = (struct checker *)sink;
+    assert(checker->events > 0 || event->kind == EVENT_START);
+    assert(event->kind < EVENT_KIND_COUNT && event->call < CALL_COUNT && event->abi < ABI_COUNT);
+    checker->events++;
+    checker->ends += event->kind == EVENT_END;
+    for (size_t i = 0; i < event->attachment_count; i++) {
+        const struct attachment *attachment = &event->attachments[i];
+        assert((uintptr_t)attachment->data % 8 == 0 &&
+               ((const char *)attachment->data)[attachment->size] == '\0');
+    }
+    if (!checker->follows_tasks)
+        return;
+    if (event->kind == EVENT_TASK)
+        map_put(&checker->tasks, (uint64_t)event->tid, checker);
+    assert(!event->tid || map_get(&checker->tasks, (uint64_t)event->tid));
+    checker->open_calls += event->kind == EVENT_ENTER;
+    checker->open_calls -= event->kind == EVENT_CALL && (event->flags & CALL_WAS_ENTERED);
+}
+
+static bool check_end(struct sink *sink, struct failure *failure)
+{
+    (void)failure;
+    struct checker *checker = (struct checker *)sink;
+    assert((checker->ends > 0) == (checker->events > 0) && checker->open_calls == 0);
+    map_free(&checker->tasks);
+    return true;
+}
+
+void fuzz_replay(size_t count, size_t choice, bool is_log)
+{
+    if (choice % 2) {
+        struct checker checker = {.sink = {need_everything, check_event, NULL, check_end},
+                                  .follows_tasks = is_log};
+        replay_into(count, &checker.sink);
+        return;
+    }
+    struct failure failure = {0};
+    struct outputs outputs;
+    if (!outputs_open(&outputs, options_for(choice / 2), "stctrace", &failure))
+        abort();
+    replay_into(count, &outputs.sink);
 }

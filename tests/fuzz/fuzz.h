@@ -1,6 +1,7 @@
 /* What the two fuzz targets share. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,4 +13,4 @@ enum { MAX_FUZZ_FILES = 4 };
 void fuzz_write(size_t number, const void *data, size_t size);
 
 /* Replays the first `count` such files into one kind of output, which `choice` picks. */
-void fuzz_replay(size_t count, size_t choice);
+void fuzz_replay(size_t count, size_t choice, bool is_log);

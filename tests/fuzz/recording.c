@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t copies = 1 + size / 16 % 2; /* Two are merged. */
     for (size_t i = 1; i <= copies; i++)
         fuzz_write(i, buffer_string(&file), file.size);
-    fuzz_replay(copies, size);
+    fuzz_replay(copies, size, false);
     buffer_free(&file);
     return 0;
 }

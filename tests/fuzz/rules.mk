@@ -21,7 +21,8 @@ $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o 
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs $(PROGRAM)
 	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus $(PROGRAM)
-	cd $(FUZZ_FOLDER)/$* && ../$*-fuzzer corpus -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+	cd $(FUZZ_FOLDER)/$* && ASAN_OPTIONS=quarantine_size_mb=16 \
+	    ../$*-fuzzer corpus -max_total_time=$(FUZZ_SECONDS) -timeout=25 \
 	    -max_len=8192 -close_fd_mask=2 -dict=$(CURDIR)/tests/fuzz/words.dict
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

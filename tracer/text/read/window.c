@@ -10,7 +10,7 @@ enum {
 void window_open(struct window *window, struct line_stream *stream)
 {
     *window = (struct window){.stream = stream,
-                              .ahead = allocate(WINDOW_LINES, sizeof *window->ahead),
+                              .ahead = reallocate(NULL, WINDOW_LINES, sizeof *window->ahead),
                               .credit = FULL_CREDIT};
 }
 
