@@ -28,7 +28,8 @@ static int refuse_all(unsigned error)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
     };
     struct sock_fprog program = {sizeof steps / sizeof steps[0], steps};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
 }
 
 static long value_of(char letter, int slot, const unsigned char *pages)
@@ -49,13 +50,15 @@ static long value_of(char letter, int slot, const unsigned char *pages)
 
 int main(int argc, char **argv)
 {
-    unsigned char *pages = mmap((void *)0x10000000, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    unsigned char *pages = mmap((void *)0x10000000, 2 * PAGE, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     if (argc < 2 || pages == MAP_FAILED || refuse_all(atoi(argv[1])))
         return 1;
     for (int i = 0; i < PAGE; i++)
         pages[i] = i % 61 == 60 ? 0 : 0x81 + i % 61;
     for (long number = 0; number <= LAST_CALL; number++) {
-        if (number == SYS_exit_group || (sizeof(long) == 8 && (number == URETPROBE || number == UPROBE)))
+        if (number == SYS_exit_group ||
+            (sizeof(long) == 8 && (number == URETPROBE || number == UPROBE)))
             continue;
         for (char **pattern = argv + 2; *pattern && strlen(*pattern) == 6; pattern++) {
             long a[6];

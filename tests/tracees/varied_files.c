@@ -27,7 +27,9 @@ static char buffer[4096];
 
 static void transfers(int fd)
 {
-    static const char odd[] = "a\0" "1\t\n\v\f\r\"\\\177\200\377<>\1" "8 and more than thirty-two bytes";
+    static const char odd[] = "a\0"
+                              "1\t\n\v\f\r\"\\\177\200\377<>\1"
+                              "8 and more than thirty-two bytes";
     RAW(write, fd, odd, sizeof odd);
     RAW(write, fd, "text\n", 5);
     RAW(write, fd, "", 0);
@@ -115,7 +117,26 @@ static void descriptors(int fd)
     RAW(eventfd, -1);
     int sealed = memfd_create("a name that is more than thirty-two bytes long", MFD_ALLOW_SEALING);
     close(memfd_create("huge", MFD_HUGETLB | 21 << 26));
-    const int commands[][2] = {{F_DUPFD, 50}, {F_DUPFD_CLOEXEC, 0}, {F_GETFD}, {F_SETFD, FD_CLOEXEC}, {F_GETFD}, {F_SETFD, 0}, {F_GETFL}, {F_SETFL, O_NONBLOCK | O_APPEND}, {F_SETOWN, 0}, {F_SETSIG, 10}, {F_GETSIG}, {F_GETLEASE}, {F_SETLEASE, F_UNLCK}, {F_NOTIFY, DN_CREATE}, {F_GETPIPE_SZ}, {F_SETPIPE_SZ, 4096}, {F_GET_SEALS}, {F_ADD_SEALS, F_SEAL_GROW}, {F_GET_SEALS}, {999, 5}};
+    const int commands[][2] = {{F_DUPFD, 50},
+                               {F_DUPFD_CLOEXEC, 0},
+                               {F_GETFD},
+                               {F_SETFD, FD_CLOEXEC},
+                               {F_GETFD},
+                               {F_SETFD, 0},
+                               {F_GETFL},
+                               {F_SETFL, O_NONBLOCK | O_APPEND},
+                               {F_SETOWN, 0},
+                               {F_SETSIG, 10},
+                               {F_GETSIG},
+                               {F_GETLEASE},
+                               {F_SETLEASE, F_UNLCK},
+                               {F_NOTIFY, DN_CREATE},
+                               {F_GETPIPE_SZ},
+                               {F_SETPIPE_SZ, 4096},
+                               {F_GET_SEALS},
+                               {F_ADD_SEALS, F_SEAL_GROW},
+                               {F_GET_SEALS},
+                               {999, 5}};
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
         fcntl(sealed, commands[i][0], commands[i][1]);
     fcntl(fd, F_GETOWN);
@@ -192,7 +213,7 @@ static void names(int fd)
     fstatat(AT_FDCWD, "fifo", &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT);
     RAW(statx, AT_FDCWD, "file", 0, STATX_BASIC_STATS, buffer);
     RAW(statx, fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_ALL, buffer);
-    RAW(statx, AT_FDCWD, "/proc", AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MODE, buffer);
+    RAW(statx, AT_FDCWD, "/sys", AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MODE, buffer);
     RAW(statfs, "/proc", buffer);
     IGNORE(access("file", R_OK | X_OK));
     RAW(faccessat, folder, "x", F_OK);
@@ -231,7 +252,10 @@ static void memory(int fd)
     munmap(mremap(shared, 4096, 16384, MREMAP_MAYMOVE), 16384);
 
     aio_context_t context = 0;
-    struct iocb request = {.aio_lio_opcode = IOCB_CMD_PWRITE, .aio_fildes = fd, .aio_buf = (unsigned long)"data", .aio_nbytes = 4};
+    struct iocb request = {.aio_lio_opcode = IOCB_CMD_PWRITE,
+                           .aio_fildes = fd,
+                           .aio_buf = (unsigned long)"data",
+                           .aio_nbytes = 4};
     RAW(io_setup, 2, &context);
     RAW(io_submit, context, 1, (struct iocb *[]){&request});
     RAW(io_getevents, context, 1, 1, buffer, NULL);

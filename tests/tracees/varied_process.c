@@ -34,7 +34,8 @@ static void signals(void)
     sigaddset(&some, SIGALRM);
     sigaddset(&some, SIGRTMIN + 1);
     sigfillset(&all);
-    struct sigaction action = {.sa_handler = ignore, .sa_mask = all, .sa_flags = SA_RESTART | SA_SIGINFO | SA_ONSTACK};
+    struct sigaction action = {
+        .sa_handler = ignore, .sa_mask = all, .sa_flags = SA_RESTART | SA_SIGINFO | SA_ONSTACK};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR2, &action, &(struct sigaction){0});
     signal(SIGALRM, ignore);
@@ -76,16 +77,22 @@ static void children(void)
     waitid(P_ALL, 0, (siginfo_t *)buffer, WEXITED | WNOWAIT);
     waitpid(-1, &status, __WALL);
     if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-        execve("/bin/true", (char *[]){"true", "", "an argument of more than thirty-two bytes", NULL}, (char *[]){"A=b", NULL});
+        execve("/bin/true",
+               (char *[]){"true", "", "an argument of more than thirty-two bytes", NULL},
+               (char *[]){"A=b", NULL});
         _exit(1);
     }
     wait(NULL);
-    struct clone_args arguments = {.flags = CLONE_PIDFD | CLONE_PARENT_SETTID, .pidfd = (unsigned long)&pidfd, .parent_tid = (unsigned long)&status, .exit_signal = SIGCHLD};
+    struct clone_args arguments = {.flags = CLONE_PIDFD | CLONE_PARENT_SETTID,
+                                   .pidfd = (unsigned long)&pidfd,
+                                   .parent_tid = (unsigned long)&status,
+                                   .exit_signal = SIGCHLD};
     if (RAW(clone3, &arguments, sizeof arguments) == 0)
         RAW(exit, 0);
     wait(&status);
     RAW(clone3, NULL, 0);
-    RAW(clone, CLONE_THREAD | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID, NULL, &status, &status, &status);
+    RAW(clone, CLONE_THREAD | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID, NULL, &status, &status,
+        &status);
     waitpid(-1, &status, WNOHANG | WUNTRACED);
     RAW(execve, "missing", NULL, NULL);
     RAW(execve, "missing", BAD, (char *[]){NULL});
@@ -147,7 +154,8 @@ static void waits(void)
     RAW(futex, &word, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME, 0, NULL, NULL, ~0U);
     RAW(futex, &word, FUTEX_WAKE_BITSET, 1, NULL, NULL, 5);
     RAW(futex, &word, FUTEX_CMP_REQUEUE_PRIVATE, 1, 2, buffer, 3);
-    RAW(futex, &word, FUTEX_WAKE_OP_PRIVATE, 1, 1, buffer, FUTEX_OP(FUTEX_OP_SET, 0, FUTEX_OP_CMP_GT, 1));
+    RAW(futex, &word, FUTEX_WAKE_OP_PRIVATE, 1, 1, buffer,
+        FUTEX_OP(FUTEX_OP_SET, 0, FUTEX_OP_CMP_GT, 1));
     RAW(futex, &word, FUTEX_UNLOCK_PI);
     RAW(futex, &word, 77, 1, 2, 3, 4);
     RAW(nanosleep, &brief, buffer);
@@ -159,10 +167,15 @@ static void waits(void)
     alarm(0);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {100, 0}}, (struct itimerval *)buffer);
     timer_t timer;
-    timer_create(CLOCK_REALTIME, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1, .sigev_value.sival_ptr = BAD}, &timer);
+    timer_create(CLOCK_REALTIME,
+                 &(struct sigevent){.sigev_notify = SIGEV_SIGNAL,
+                                    .sigev_signo = SIGUSR1,
+                                    .sigev_value.sival_ptr = BAD},
+                 &timer);
     timer_gettime(timer, (struct itimerspec *)buffer);
     timer_delete(timer);
-    timerfd_settime(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK), TFD_TIMER_ABSTIME, &(struct itimerspec){{1, 2}, {3, 4}}, NULL);
+    timerfd_settime(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK), TFD_TIMER_ABSTIME,
+                    &(struct itimerspec){{1, 2}, {3, 4}}, NULL);
 }
 
 int main(void)

@@ -36,7 +36,8 @@ static void internet(struct sockaddr *address, socklen_t size)
     int server = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, IPPROTO_TCP);
     int client = socket(address->sa_family, SOCK_STREAM, 0);
     options(server);
-    if (bind(server, address, size) != 0 || listen(server, 5) != 0 || getsockname(server, address, &size) != 0 || connect(client, address, size) != 0)
+    if (bind(server, address, size) != 0 || listen(server, 5) != 0 ||
+        getsockname(server, address, &size) != 0 || connect(client, address, size) != 0)
         return;
     int served = accept4(server, (struct sockaddr *)buffer, &(socklen_t){128}, SOCK_CLOEXEC);
     getpeername(served, (struct sockaddr *)buffer, &(socklen_t){2});
@@ -48,7 +49,9 @@ static void internet(struct sockaddr *address, socklen_t size)
     shutdown(client, SHUT_WR);
 
     int datagrams = socket(address->sa_family, SOCK_DGRAM, IPPROTO_UDP);
-    IGNORE(bind(datagrams, address, size));
+    ((struct sockaddr_in *)address)->sin_port = 0;
+    if (bind(datagrams, address, size) != 0 || getsockname(datagrams, address, &size) != 0)
+        return;
     sendto(datagrams, "ping", 4, 0, address, size);
     recvfrom(datagrams, buffer, 2, MSG_TRUNC, (struct sockaddr *)buffer + 4, &(socklen_t){64});
 }
@@ -61,13 +64,17 @@ static void messages(const int pair[2])
     } control = {{CMSG_LEN(2 * sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), (int[]){0, pair[0]}, 2 * sizeof(int));
     struct iovec parts[] = {{"one", 3}, {"two", 3}}, room[] = {{buffer, 4}, {buffer + 4, 50}};
-    struct msghdr out = {.msg_iov = parts, .msg_iovlen = 2, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr out = {.msg_iov = parts,
+                         .msg_iovlen = 2,
+                         .msg_control = &control,
+                         .msg_controllen = sizeof control};
     struct msghdr in = {buffer + 100, 100, room, 2, &control, sizeof control, 0};
     sendmsg(pair[0], &out, 0);
     recvmsg(pair[1], &in, MSG_CMSG_CLOEXEC);
     recvmsg(pair[1], &in, MSG_DONTWAIT);
     sendmsg(pair[0], BAD, 0);
-    struct mmsghdr several[] = {{{.msg_iov = parts, .msg_iovlen = 1}, 0}, {{.msg_iov = parts, .msg_iovlen = 2}, 0}};
+    struct mmsghdr several[] = {{{.msg_iov = parts, .msg_iovlen = 1}, 0},
+                                {{.msg_iov = parts, .msg_iovlen = 2}, 0}};
     sendmmsg(pair[0], several, 2, MSG_NOSIGNAL);
     several[0].msg_hdr.msg_iov = several[1].msg_hdr.msg_iov = room;
     recvmmsg(pair[1], several, 2, MSG_DONTWAIT, NULL);
@@ -91,7 +98,7 @@ static void polling(const int pair[2])
     writing = reading;
     select(pair[1] + 1, &reading, &writing, NULL, NULL);
     pselect(pair[1] + 1, &writing, NULL, &reading, &(struct timespec){0, 0}, &mask);
-    RAW(select, 0, NULL, &writing, NULL, &(struct timeval){0, 1});
+    select(0, NULL, &writing, NULL, &(struct timeval){0, 0});
 
     struct epoll_event event = {EPOLLOUT | EPOLLET | EPOLLRDHUP, {.u64 = 7}};
     int set = epoll_create1(EPOLL_CLOEXEC);
@@ -104,10 +111,11 @@ static void polling(const int pair[2])
 static void local(void)
 {
     struct sockaddr_un named = {AF_UNIX, "socket"}, abstract = {AF_UNIX, "\0nobody"};
-    int server = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0), client = socket(AF_UNIX, SOCK_STREAM, 0);
+    int server = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0),
+        client = socket(AF_UNIX, SOCK_STREAM, 0);
     IGNORE(bind(server, (struct sockaddr *)&named, sizeof named));
     listen(server, 1);
-    IGNORE(connect(client, (struct sockaddr *)&abstract, 9));
+    IGNORE(bind(-1, (struct sockaddr *)&abstract, 9));
     IGNORE(connect(client, BAD, 9));
     IGNORE(connect(client, (struct sockaddr *)&named, sizeof named));
     int served = accept(server, (struct sockaddr *)buffer, &(socklen_t){110});
@@ -116,7 +124,8 @@ static void local(void)
     getsockname(served, (struct sockaddr *)buffer, &(socklen_t){110});
     socket(99, 15 | SOCK_CLOEXEC, 7);
     int kernel = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
-    IGNORE(bind(kernel, (struct sockaddr *)&(struct sockaddr_nl){.nl_family = AF_NETLINK}, sizeof(struct sockaddr_nl)));
+    IGNORE(bind(kernel, (struct sockaddr *)&(struct sockaddr_nl){.nl_family = AF_NETLINK},
+                sizeof(struct sockaddr_nl)));
     const unsigned long requests[] = {SIOCGIFINDEX, SIOCGIFFLAGS, SIOCGIFMTU, SIOCGIFHWADDR};
     for (size_t i = 0; i < sizeof requests / sizeof requests[0]; i++)
         ioctl(client, requests[i], &(struct ifreq){.ifr_name = "lo"});

@@ -76,6 +76,15 @@ void contents_capture(struct event_builder *call, enum call_phase phase,
     free(decoder.copies.items);
 }
 
+bool argument_is_listed(const struct event *call, int slot)
+{
+    const struct format *format = argument_format(call->call, slot);
+    if (format->kind != FORMAT_OPERAND && format->kind != FORMAT_OPTIONAL)
+        return true;
+    struct decoder decoder = decoder_begin(call, NULL);
+    return resolve(&decoder, format) != NULL;
+}
+
 bool call_returned_descriptor(const struct event *call)
 {
     if (!event_succeeded(call))

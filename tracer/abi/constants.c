@@ -10,6 +10,7 @@
 
 /* Names that custom formats write, or that other versions of strace do. */
 static const struct name others[] = {N(AT_FDCWD),
+                                     NEW(IPC_64, 0x100),
                                      N(O_ASYNC),
                                      N(O_NDELAY),
                                      N(MAP_ANON),
@@ -45,6 +46,8 @@ static void index_format(const struct format *format)
         return;
     index_names(format->names);
     index_format(format->target);
+    if (format->kind == FORMAT_OPERAND && format->operand == 1 && format->mask)
+        index_format(format->selector);
     for (const struct member *member = format->members; member && member->format; member++)
         index_format(member->format);
 }

@@ -30,5 +30,11 @@ enum call_phase { PHASE_ENTRY, PHASE_EXIT };
 void contents_capture(struct event_builder *call, enum call_phase phase,
                       const struct memory_reader *memory, const struct needs *needs);
 
+/*
+ * False for an argument that a listing leaves out, given the arguments before it: futex has some
+ * of those in the middle.
+ */
+bool argument_is_listed(const struct event *call, int slot);
+
 /* Whether this call returned a descriptor; for fcntl and the like, that depends on the command. */
 bool call_returned_descriptor(const struct event *call);

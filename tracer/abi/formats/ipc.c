@@ -87,7 +87,7 @@ static void show_ipc_command(struct decoder *decoder, struct datum datum)
                 number_in(datum) & ~(uint64_t)NEW_LAYOUT);
 }
 
-const struct format ipc_command_format = {CUSTOM(show_ipc_command, 0)};
+const struct format ipc_command_format = {CUSTOM(show_ipc_command, 0), .target = AS(sem_commands)};
 const struct format shm_status_format = {OPERAND(1, AS(shm_commands), 1, AS(address)),
                                          .mask = NEW_LAYOUT};
 const struct format msg_status_format = {OPERAND(1, AS(msg_commands), 1, AS(address)),

@@ -49,8 +49,10 @@ const struct format old_sigset_format = {CUSTOM(show_sigset, 0), SIZE(4, 4)};
 /* The call's last argument is the size of the set, and the kernel takes only one size. */
 static void show_checked_set(struct decoder *decoder, uint64_t address, uint64_t size)
 {
-    if (size == size_of(decoder, AS(sigset)))
-        show_target(decoder, AS(sigset), address);
+    if (size == size_of(decoder, AS(sigset)) ||
+        (size == size_of(decoder, AS(old_sigset)) && decoder->narrow))
+        show_target(decoder, size == size_of(decoder, AS(sigset)) ? AS(sigset) : AS(old_sigset),
+                    address);
     else
         put_address(decoder, address);
 }

@@ -80,26 +80,28 @@ static void show_file_time(struct decoder *decoder, struct datum datum)
 
 static const struct format file_time_format = {CUSTOM(show_file_time, 0)};
 
-#define FILE_TIME(name, word, narrow_offset)                                                       \
-    MEMBER(name, AT2(8 * (word), 8, narrow_offset, 4), AS(file_time), IN_FULL),                    \
-        MEMBER(name##_nsec, AT2(8 * (word) + 8, 8, (narrow_offset) + 4, 4), AS(unsigned), IN_FULL)
+#define FILE_TIME(name, offset, size, narrow_offset)                                               \
+    MEMBER(name, AT2(offset, size, narrow_offset, 4), AS(file_time), IN_FULL),                     \
+        MEMBER(name##_nsec, AT2((offset) + (size), size, (narrow_offset) + 4, 4), AS(unsigned),    \
+               IN_FULL)
 
 #undef st_atime
 #undef st_mtime
 #undef st_ctime
 
-const struct format stat_format = {STRUCTURE(
-    144, 64, MEMBER(st_dev, WORD(0), AS(device), IN_FULL),
-    MEMBER(st_ino, WORD(1), AS(unsigned), IN_FULL),
-    MEMBER(st_mode, AT2(24, 4, 8, 2), AS(file_mode)),
-    MEMBER(st_nlink, AT2(16, 8, 10, 2), AS(unsigned), IN_FULL),
-    MEMBER(st_uid, AT2(28, 4, 12, 2), AS(uid), IN_FULL),
-    MEMBER(st_gid, AT2(32, 4, 14, 2), AS(uid), IN_FULL),
-    MEMBER(st_blksize, AT2(56, 8, 24, 4), AS(unsigned), IN_FULL),
-    MEMBER(st_blocks, AT2(64, 8, 28, 4), AS(unsigned), IN_FULL),
-    MEMBER(st_rdev, AT2(40, 8, 16, 4), AS(device), .present = is_device),
-    MEMBER(st_size, AT2(48, 8, 20, 4), AS(unsigned), .present = has_size),
-    FILE_TIME(st_atime, 9, 32), FILE_TIME(st_mtime, 11, 40), FILE_TIME(st_ctime, 13, 48))};
+const struct format stat_format = {
+    STRUCTURE(144, 64, MEMBER(st_dev, WORD(0), AS(device), IN_FULL),
+              MEMBER(st_ino, WORD(1), AS(unsigned), IN_FULL),
+              MEMBER(st_mode, AT2(24, 4, 8, 2), AS(file_mode)),
+              MEMBER(st_nlink, AT2(16, 8, 10, 2), AS(unsigned), IN_FULL),
+              MEMBER(st_uid, AT2(28, 4, 12, 2), AS(uid), IN_FULL),
+              MEMBER(st_gid, AT2(32, 4, 14, 2), AS(uid), IN_FULL),
+              MEMBER(st_blksize, AT2(56, 8, 24, 4), AS(unsigned), IN_FULL),
+              MEMBER(st_blocks, AT2(64, 8, 28, 4), AS(unsigned), IN_FULL),
+              MEMBER(st_rdev, AT2(40, 8, 16, 4), AS(device), .present = is_device),
+              MEMBER(st_size, AT2(48, 8, 20, 4), AS(unsigned), .present = has_size),
+              FILE_TIME(st_atime, 72, 8, 32), FILE_TIME(st_mtime, 88, 8, 40),
+              FILE_TIME(st_ctime, 104, 8, 48))};
 
 const struct format stat64_format = {STRUCTURE(
     96, 96, MEMBER(st_dev, AT(0, 8), AS(device), IN_FULL),
@@ -109,8 +111,8 @@ const struct format stat64_format = {STRUCTURE(
     MEMBER(st_blksize, AT(52, 4), AS(unsigned), IN_FULL),
     MEMBER(st_blocks, AT(56, 8), AS(unsigned), IN_FULL),
     MEMBER(st_rdev, AT(32, 8), AS(device), .present = is_device),
-    MEMBER(st_size, AT(44, 8), AS(unsigned), .present = has_size), FILE_TIME(st_atime, 9, 64),
-    FILE_TIME(st_mtime, 11, 72), FILE_TIME(st_ctime, 13, 80))};
+    MEMBER(st_size, AT(44, 8), AS(unsigned), .present = has_size), FILE_TIME(st_atime, 64, 4, 64),
+    FILE_TIME(st_mtime, 72, 4, 72), FILE_TIME(st_ctime, 80, 4, 80))};
 
 const struct format old_stat_format = {STRUCTURE(
     32, 32, MEMBER(st_dev, AT(0, 2), AS(device), IN_FULL),

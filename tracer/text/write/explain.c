@@ -6,7 +6,7 @@
 
 #include "stctrace/clock.h"
 #include "tracer/abi/call_text.h"
-#include "tracer/text/write/json_value.h"
+#include "tracer/text/read/syntax.h"
 
 enum { SLOW_CALL = 10 * MILLISECOND, WORDS_LIMIT = 64 };
 
@@ -92,8 +92,8 @@ static void say_value(struct explainer *explainer, int slot)
             continue;
         struct span value = {buffer_string(&text) + spans.spans[i].start,
                              text.bytes + spans.spans[i].end};
-        json_take_label(&value);
-        buffer_add(explainer->out, value.start, span_length(value));
+        take_label(&value);
+        buffer_add(explainer->out, value.at, span_size(value));
     }
     buffer_free(&text);
 }

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "tracer/abi/constants.h"
+#include "tracer/text/read/syntax.h"
 #include "tracer/text/write/explain.h"
 #include "tracer/text/write/json_value.h"
 #include "tracer/text/write/state.h"
@@ -82,11 +83,11 @@ static void put_arguments(struct listing *listing, struct buffer *out, const str
     buffer_add_byte(put_key(out, "args"), '{');
     for (int i = 0; i < spans.count; i++) {
         struct span text = {start + spans.spans[i].start, start + spans.spans[i].end};
-        struct span label = json_take_label(&text);
+        struct span label = take_label(&text);
         const char *name = syscall_row(call->call)->arguments[spans.spans[i].slot].name;
         buffer_add_string(out, i ? "," : "");
-        if (span_length(label))
-            json_put_bytes(out, label.start, span_length(label));
+        if (span_size(label))
+            json_put_bytes(out, label.at, span_size(label));
         else if (name)
             json_put_bytes(out, name, strlen(name));
         else

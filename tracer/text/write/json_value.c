@@ -1,8 +1,8 @@
 #include "tracer/text/write/json_value.h"
 
-#include <ctype.h>
-
 #include "tracer/abi/text.h"
+#include "tracer/text/read/syntax.h"
+#include "tracer/text/read/value.h"
 
 enum { MAX_DEPTH = 32 };
 
@@ -51,50 +51,23 @@ void json_put_bytes(struct buffer *out, const char *bytes, size_t size)
     buffer_add_byte(out, '"');
 }
 
-static int digit_value(char c)
-{
-    return isdigit((unsigned char)c)    ? c - '0'
-           : isxdigit((unsigned char)c) ? (c | 0x20) - 'a' + 10
-                                        : 16;
-}
-
-/* `*text` starts just after the backslash. */
-static char take_escape(struct span *text)
-{
-    static const char letters[] = "tnvfr";
-    const char *letter = memchr(letters, *text->start, 5);
-    int base = *text->start == 'x' ? 16 : 8, value = 0;
-    if (base == 8 && digit_value(*text->start) >= 8)
-        return text->start++, letter ? (char)('\t' + (letter - letters)) : text->start[-1];
-    text->start += base == 16;
-    for (int left = base == 16 ? 2 : 3;
-         left && text->start < text->end && digit_value(*text->start) < base; left--)
-        value = value * base + digit_value(*text->start++);
-    return (char)value;
-}
-
 static void put_unescaped(struct converter *converter, const char *prefix, struct span text)
 {
     struct buffer bytes = {0};
     buffer_add_string(&bytes, prefix);
-    while (text.start < text.end) {
-        char c = *text.start++;
-        if (c == '\\' && text.start < text.end)
-            c = take_escape(&text);
-        buffer_add_byte(&bytes, c);
-    }
+    bytes.size += unescape(text, buffer_room(&bytes, span_size(text)));
     json_put_bytes(converter->out, bytes.bytes, bytes.size);
     buffer_free(&bytes);
 }
 
 static void put_string(struct converter *converter, const char *prefix, struct span text)
 {
-    if (span_length(text) >= 5 && memcmp(text.end - 4, "\"...", 4) == 0) {
+    if (span_size(text) >= 5 && memcmp(text.end - 4, "\"...", 4) == 0) {
         converter->truncated = true;
         text.end -= 3;
     }
-    text.start++;
-    text.end -= text.start < text.end;
+    text.at++;
+    text.end -= text.at < text.end;
     put_unescaped(converter, prefix, text);
 }
 
@@ -102,11 +75,11 @@ static void put_string(struct converter *converter, const char *prefix, struct s
 static struct span trimmed(struct span text)
 {
     struct span kept = {text.end, text.end};
-    for (bool first = true; text.start < text.end;) {
+    for (bool first = true; text.at < text.end;) {
         struct token token = next_token(&text);
-        if (token.kind == TOKEN_COMMENT || *token.text.start == ' ')
+        if (token.kind == TOKEN_COMMENT || *token.text.at == ' ')
             continue;
-        kept = (struct span){first ? token.text.start : kept.start, token.text.end};
+        kept = (struct span){first ? token.text.at : kept.at, token.text.end};
         first = false;
     }
     return kept;
@@ -115,33 +88,20 @@ static struct span trimmed(struct span text)
 /* The first `separator` outside all brackets, or the end. */
 static const char *find_outside(struct span text, const char *separator)
 {
-    for (int depth = 0; text.start < text.end;) {
+    for (int depth = 0; text.at < text.end;) {
         if (depth == 0 && span_starts(text, separator))
             break;
-        char c = *next_token(&text).text.start;
+        char c = *next_token(&text).text.at;
         depth += (c == '[' || c == '{' || c == '(') - (c == ']' || c == '}' || c == ')');
     }
-    return text.start;
+    return text.at;
 }
 
-static struct span take_item(struct span *list, const char *separator)
+static struct span take_up_to(struct span *list, const char *separator)
 {
-    struct span item = {list->start, find_outside(*list, separator)};
-    list->start = item.end < list->end ? item.end + strlen(separator) : list->end;
+    struct span item = {list->at, find_outside(*list, separator)};
+    list->at = item.end < list->end ? item.end + strlen(separator) : list->end;
     return trimmed(item);
-}
-
-struct span json_take_label(struct span *text)
-{
-    struct span rest = *text;
-    if (rest.start < rest.end) {
-        struct token name = next_token(&rest);
-        if (name.kind == TOKEN_WORD && span_starts(rest, "=")) {
-            text->start = rest.start + 1;
-            return name.text;
-        }
-    }
-    return (struct span){text->start, text->start};
 }
 
 static void convert(struct converter *converter, struct span text);
@@ -149,9 +109,9 @@ static void convert(struct converter *converter, struct span text);
 /* A member with no label is known by its position, but for the one in an IPv6 address. */
 static void put_key(struct converter *converter, struct span *item, size_t position)
 {
-    struct span label = json_take_label(item);
-    if (span_length(label))
-        json_put_bytes(converter->out, label.start, span_length(label));
+    struct span label = take_label(item);
+    if (span_size(label))
+        json_put_bytes(converter->out, label.at, span_size(label));
     else if (span_starts(*item, "inet_pton("))
         buffer_add_string(converter->out, "\"sin6_addr\"");
     else
@@ -165,10 +125,10 @@ static void put_items(struct converter *converter, struct span list, bool is_obj
     bool has_commas =
         is_object || find_outside(list, ",") < list.end || find_outside(list, " => ") < list.end;
     buffer_add_byte(converter->out, is_object ? '{' : '[');
-    for (size_t count = 0; list.start < list.end;) {
-        struct span item = take_item(&list, has_commas ? "," : " ");
+    for (size_t count = 0; list.at < list.end;) {
+        struct span item = take_up_to(&list, has_commas ? "," : " ");
         converter->truncated |= !is_object && span_is(item, "...");
-        if (!span_length(item) || span_is(item, "..."))
+        if (!span_size(item) || span_is(item, "..."))
             continue;
         if (count)
             buffer_add_byte(converter->out, ',');
@@ -182,15 +142,15 @@ static void put_items(struct converter *converter, struct span list, bool is_obj
 
 static void put_descriptor(struct converter *converter, struct span fd, struct span name)
 {
-    bool deleted = name.end[-1] == ')' && span_length(name) > strlen("<>(deleted)");
-    name = (struct span){name.start + 1, name.end - (deleted ? strlen(">(deleted)") : 1)};
-    const char *detail = memchr(name.start, '<', span_length(name));
+    bool deleted = name.end[-1] == ')' && span_size(name) > strlen("<>(deleted)");
+    name = (struct span){name.at + 1, name.end - (deleted ? strlen(">(deleted)") : 1)};
+    const char *detail = memchr(name.at, '<', span_size(name));
     if (detail && detail + 1 == name.end)
         detail = NULL;
     buffer_add_string(converter->out, "{\"fd\":");
     convert(converter, fd);
     buffer_add_string(converter->out, ",\"name\":");
-    put_unescaped(converter, "", (struct span){name.start, detail ? detail : name.end});
+    put_unescaped(converter, "", (struct span){name.at, detail ? detail : name.end});
     if (detail) {
         buffer_add_string(converter->out, ",\"detail\":");
         put_unescaped(converter, "", (struct span){detail + 1, name.end - 1});
@@ -201,41 +161,41 @@ static void put_descriptor(struct converter *converter, struct span fd, struct s
 /* Octal and hexadecimal numbers stay text: they are modes, masks and addresses. */
 static bool is_decimal(struct span text)
 {
-    text.start += span_starts(text, "-");
-    if (!span_length(text) || (*text.start == '0' && span_length(text) > 1))
+    text.at += span_starts(text, "-");
+    if (!span_size(text) || (*text.at == '0' && span_size(text) > 1))
         return false;
-    while (text.start < text.end && isdigit((unsigned char)*text.start))
-        text.start++;
-    return text.start == text.end;
+    while (text.at < text.end && is_digit(*text.at))
+        text.at++;
+    return text.at == text.end;
 }
 
 /* The C that strace wraps around a port, a host or a limit. */
 static bool put_expression(struct converter *converter, struct span word, struct span rest)
 {
     if (is_decimal(word) && span_is(rest, "*1024")) {
-        text_unsigned(converter->out, strtoull(word.start, NULL, 10) * 1024);
+        text_unsigned(converter->out, strtoull(word.at, NULL, 10) * 1024);
         return true;
     }
     if (!span_starts(rest, "(") || rest.end[-1] != ')' ||
         !(span_starts(word, "hton") || span_starts(word, "inet_")))
         return false;
-    struct span operands = {rest.start + 1, rest.end - 1};
+    struct span operands = {rest.at + 1, rest.end - 1};
     if (span_is(word, "inet_pton"))
-        take_item(&operands, ",");
-    convert(converter, take_item(&operands, ","));
+        take_up_to(&operands, ",");
+    convert(converter, take_up_to(&operands, ","));
     return true;
 }
 
 static bool put_compound(struct converter *converter, struct span text)
 {
-    struct span rest = text, inside = {text.start + 1, text.end - 1};
+    struct span rest = text, inside = {text.at + 1, text.end - 1};
     struct token first = next_token(&rest);
     struct span after = rest;
-    struct token second = rest.start < rest.end ? next_token(&after) : first;
-    bool is_pair = rest.start < rest.end && after.start == after.end;
-    if (first.kind == TOKEN_STRING && rest.start == rest.end) {
+    struct token second = rest.at < rest.end ? next_token(&after) : first;
+    bool is_pair = rest.at < rest.end && after.at == after.end;
+    if (first.kind == TOKEN_STRING && rest.at == rest.end) {
         put_string(converter, "", text);
-    } else if (is_pair && *text.start == '@' && second.kind == TOKEN_STRING) {
+    } else if (is_pair && *text.at == '@' && second.kind == TOKEN_STRING) {
         put_string(converter, "@", second.text);
     } else if (is_pair && second.kind == TOKEN_NAME) {
         put_descriptor(converter, first.text, second.text);
@@ -244,10 +204,10 @@ static bool put_compound(struct converter *converter, struct span text)
         convert(converter, rest);
         buffer_add_byte(converter->out, '}');
     } else if (span_starts(text, "{WIF") && text.end[-1] == '}') {
-        json_put_bytes(converter->out, inside.start, span_length(inside));
-    } else if ((*text.start == '[' && text.end[-1] == ']') ||
-               (*text.start == '{' && text.end[-1] == '}')) {
-        put_items(converter, inside, *text.start == '{');
+        json_put_bytes(converter->out, inside.at, span_size(inside));
+    } else if ((*text.at == '[' && text.end[-1] == ']') ||
+               (*text.at == '{' && text.end[-1] == '}')) {
+        put_items(converter, inside, *text.at == '{');
     } else {
         return put_expression(converter, first.text, rest);
     }
@@ -260,18 +220,18 @@ static void convert(struct converter *converter, struct span text)
     text = trimmed(text);
     const char *arrow = find_outside(text, " => ");
     bool shallow = ++converter->depth < MAX_DEPTH;
-    if (!span_length(text) || span_is(text, "NULL") || span_is(text, "?")) {
+    if (!span_size(text) || span_is(text, "NULL") || span_is(text, "?")) {
         buffer_add_string(out, "null");
     } else if (is_decimal(text)) {
-        buffer_add(out, text.start, span_length(text));
+        buffer_add(out, text.at, span_size(text));
     } else if (shallow && arrow < text.end) {
         buffer_add_string(out, "{\"in\":");
-        convert(converter, (struct span){text.start, arrow});
+        convert(converter, (struct span){text.at, arrow});
         buffer_add_string(out, ",\"out\":");
         convert(converter, (struct span){arrow + strlen(" => "), text.end});
         buffer_add_byte(out, '}');
     } else if (!shallow || !put_compound(converter, text)) {
-        json_put_bytes(out, text.start, span_length(text));
+        json_put_bytes(out, text.at, span_size(text));
     }
     converter->depth--;
 }

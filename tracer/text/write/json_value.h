@@ -7,8 +7,5 @@
 /* A JSON string of any bytes. Those that are not UTF-8 become the four characters \xNN. */
 void json_put_bytes(struct buffer *out, const char *bytes, size_t size);
 
-/* If `*text` starts with "name=", takes that off and gives the name; otherwise an empty span. */
-struct span json_take_label(struct span *text);
-
 /* Always writes exactly one valid value. Returns whether the text says that it was cut short. */
 bool json_put_value(struct buffer *out, struct span text);

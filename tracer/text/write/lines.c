@@ -48,9 +48,8 @@ static const char *colour_of(struct token token)
     static const char *const colours[TOKEN_OTHER + 1] = {[TOKEN_STRING] = COLOUR_STRING,
                                                          [TOKEN_NAME] = COLOUR_DESCRIPTOR,
                                                          [TOKEN_COMMENT] = COLOUR_ASIDE};
-    return token.kind == TOKEN_WORD && isupper((unsigned char)*token.text.start)
-               ? COLOUR_CONSTANT
-               : colours[token.kind];
+    return token.kind == TOKEN_WORD && isupper((unsigned char)*token.text.at) ? COLOUR_CONSTANT
+                                                                              : colours[token.kind];
 }
 
 /* Part of the scratch text. */
@@ -61,12 +60,12 @@ static void add_values(const struct listing *listing, struct listed_task *task, 
         return;
     struct span text = {listing->text.bytes + start, listing->text.bytes + end};
     if (!listing->coloured) {
-        add(task, text.start, span_length(text));
+        add(task, text.at, span_size(text));
         return;
     }
-    while (text.start < text.end) {
+    while (text.at < text.end) {
         struct token token = next_token(&text);
-        add_in(listing, task, colour_of(token), token.text.start, span_length(token.text));
+        add_in(listing, task, colour_of(token), token.text.at, span_size(token.text));
     }
 }
 

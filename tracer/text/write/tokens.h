@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tracer/text/read/span.h"
 
 enum token_kind {
     TOKEN_WORD,   /* A name or a number. */
@@ -15,22 +14,10 @@ enum token_kind {
     TOKEN_OTHER, /* One character, or "<<". */
 };
 
-struct span {
-    const char *start, *end;
-};
-
 struct token {
     enum token_kind kind;
     struct span text;
 };
-
-static inline size_t span_length(struct span span)
-{
-    return (size_t)(span.end - span.start);
-}
-
-bool span_starts(struct span span, const char *prefix);
-bool span_is(struct span span, const char *text);
 
 /* Takes the first token off text that is not empty. */
 struct token next_token(struct span *text);
