@@ -35,7 +35,8 @@ enum event_kind {
     EVENT_SIGNAL,     /* signal; the 64-bit siginfo_t as ATTACH_MEMORY_IN at SLOT_SUBJECT. */
     EVENT_DESCRIPTOR, /* descriptor; name and identity at SLOT_SUBJECT. */
     EVENT_MAPPING,    /* mapping, one that no call showed; name and identity at SLOT_SUBJECT. */
-    EVENT_SAMPLE,     /* A struct process_sample as ATTACH_WORDS at SLOT_SUBJECT. */
+    EVENT_SAMPLE,     /* At SLOT_SUBJECT, a struct process_sample as ATTACH_WORDS; or the name of a
+                         thread, as a string whose index is the thread's id. */
     EVENT_RESIDENCY,  /* residency; name and identity at SLOT_SUBJECT. */
     EVENT_FRAME,      /* frame; strings at SLOT_FUNCTION, SLOT_MODULE and SLOT_SOURCE. */
     EVENT_PROBE,      /* probe; its label at SLOT_SUBJECT. */

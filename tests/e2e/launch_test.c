@@ -171,3 +171,11 @@ Test(launch, reports_on_sigterm_while_a_daemon_lives_on)
         assert_number(strstr(outcome.err, "stays in the background") != NULL, i == 0);
     }
 }
+
+Test(launch, never_writes_over_a_file_that_it_replays)
+{
+    must_run("$STCTRACE --record run.stc true && cp run.stc copy && ln -s run.stc alias");
+    assert_one_line(shell("$STCTRACE --replay run.stc -o alias"), 1, "being replayed");
+    assert_one_line(shell("$STCTRACE --record run.stc --replay - < run.stc"), 1, "being replayed");
+    must_run("cmp run.stc copy");
+}

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -125,12 +126,32 @@ static bool open_members(struct outputs *outputs, const struct options *options,
     return add(outputs, outputs->analysis);
 }
 
+static bool same_regular_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return first && stat(first, &a) == 0 && S_ISREG(a.st_mode) &&
+           stat(strcmp(second, "-") == 0 ? "/dev/stdin" : second, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool spare_inputs(const struct options *options, struct failure *failure)
+{
+    const char *files[] = {options->listing.output, options->recording, options->timeline,
+                           options->analysis.references_export, options->analysis.fio_export};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        for (size_t input = 0; input < options->replay.path_count; input++)
+            if (same_regular_file(files[i], options->replay.paths[input]))
+                return FAIL(failure, "%s is being replayed; give the output another name",
+                            files[i]);
+    return true;
+}
+
 bool outputs_open(struct outputs *outputs, struct options *options, const char *program,
                   struct failure *failure)
 {
     *outputs = (struct outputs){.sink = {gather_needs, fan_out, flush_all, finish_all}};
     choose_default(outputs, options, program);
-    if (open_members(outputs, options, failure)) {
+    if (spare_inputs(options, failure) && open_members(outputs, options, failure)) {
         size_t listing_members = 1 + (size_t)listing_wants_lookup(&options->listing);
         options->live.first_tasks_only = options->listing.asked_for && !options->listing.follow &&
                                          outputs->count == listing_members;

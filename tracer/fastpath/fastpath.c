@@ -16,11 +16,12 @@ static void make_added_calls(void)
     void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(page, 1, MADV_WIPEONFORK);
     madvise(page, 1, MADV_DONTFORK);
+    madvise(page, 1, MADV_DONTDUMP);
     syscall(SYS_fstat, -1, NULL);
     syscall(SYS_readlink, "", name, sizeof name);
     syscall(SYS_name_to_handle_at, -1, "", NULL, NULL, AT_EMPTY_PATH);
-    shmget(IPC_PRIVATE, 0, 0);
-    shmat(-1, NULL, 0);
+    (void)shmget(IPC_PRIVATE, 0, 0);
+    (void)shmat(-1, NULL, 0);
     shmctl(-1, IPC_RMID, NULL);
     shmdt(NULL);
 }

@@ -97,7 +97,8 @@ bool install_shared_memory(struct injection *injection)
         attach_segment(injection, space);
     if (space->shared && !space->shared_ready)
         space->shared_ready =
-            INJECT(injection, madvise, space->shared_address, SHARED_SIZE, MADV_DONTFORK) == 0;
+            INJECT(injection, madvise, space->shared_address, SHARED_SIZE, MADV_DONTFORK) == 0 &&
+            INJECT(injection, madvise, space->shared_address, SHARED_SIZE, MADV_DONTDUMP) == 0;
     return space->shared_ready;
 }
 

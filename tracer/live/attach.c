@@ -38,15 +38,16 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
     int error = leader ? 0 : ESRCH;
     bool traced = false;
     for (size_t before = SIZE_MAX; !error && before != seized->count;) {
-        struct number_list threads;
+        struct number_list threads = {0};
         before = seized->count;
-        proc_list(leader, "task", &threads);
+        if (tracer->options->first_tasks_only && !tracer->filter.size)
+            ARRAY_PUSH(threads, pid);
+        else
+            proc_list(leader, "task", &threads);
         for (size_t i = 0; i < threads.count && !error; i++) {
             if (!task_by_tid(tracer, threads.items[i]))
                 error = seize_thread(tracer, threads.items[i], seized);
             traced |= task_by_tid(tracer, threads.items[i]) != NULL;
-            if (tracer->options->first_tasks_only && !tracer->filter.size)
-                break;
         }
         free(threads.items);
     }

@@ -14,7 +14,6 @@
 #include "tracer/live/spawn.h"
 #include "tracer/live/waits.h"
 #include "tracer/live/watch.h"
-#include "tracer/stack/stacks.h"
 
 static bool is_wanted(const struct tracer *tracer, const struct event *call)
 {
@@ -44,16 +43,12 @@ static void begin_wanted_call(struct tracer *tracer, struct task *task, const st
     capture_entry(tracer, task, &memory);
     if (call_is_modelled(tracer, call))
         descriptors_before_call(tracer, task);
-    bool with_stack =
-        tracer->phase == TRACER_TRACING && call_set_has(&tracer->needs.stacks, call->call);
-    if (with_stack)
-        call->stack = stacks_capture(task->space->stack, task->tid);
+    if (call_set_has(&tracer->needs.stacks, call->call))
+        call->stack = capture_stack(tracer, task);
 
     int64_t now = tracer_now(tracer);
     task->awaiting_exit = true;
     stop_resume(tracer, task, 0);
-    if (with_stack)
-        stacks_publish(tracer->stacks, tracer->sink);
     emit_open_call(tracer, task, now);
 }
 

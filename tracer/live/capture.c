@@ -7,6 +7,7 @@
 #include "tracer/live/descriptors.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stat_layouts.h"
+#include "tracer/stack/stacks.h"
 
 enum { USUAL_PATH_SIZE = 256 };
 
@@ -230,4 +231,13 @@ void capture_exit(struct tracer *tracer, struct task *task, const struct memory_
         capture_outcome(tracer, task, memory, opened);
     if (is_printed(tracer, &task->call.event))
         contents_capture(&task->call, PHASE_EXIT, memory, &tracer->needs);
+}
+
+uint32_t capture_stack(struct tracer *tracer, struct task *task)
+{
+    if (!task->space->stack || tracer->phase != TRACER_TRACING)
+        return 0;
+    uint32_t stack = stacks_capture(task->space->stack, task->tid);
+    stacks_publish(tracer->stacks, tracer->sink);
+    return stack;
 }

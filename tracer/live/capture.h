@@ -11,6 +11,9 @@ struct stopped_task {
 
 struct memory_reader capture_reader(struct stopped_task *source);
 
+/* Returns 0 if no stacks are taken. */
+uint32_t capture_stack(struct tracer *tracer, struct task *task);
+
 /* `memory` is the task's own, or the fast path's copy of the parts that matter. */
 void capture_entry(struct tracer *tracer, struct task *task, const struct memory_reader *memory);
 

@@ -5,6 +5,7 @@
 
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/calls.h"
+#include "tracer/live/capture.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/lifecycle.h"
 #include "tracer/live/spawn.h"
@@ -20,9 +21,12 @@ static void on_signal(struct tracer *tracer, struct task *task, int signal)
     }
     fastpath_evict(tracer, task);
     waits_on_wake(tracer, task, signal);
+    uint32_t stack = capture_stack(tracer, task);
     stop_resume(tracer, task, signal);
 
-    emit_begin(tracer, EVENT_SIGNAL, task)->signal.number = signal;
+    struct event *event = emit_begin(tracer, EVENT_SIGNAL, task);
+    event->signal.number = signal;
+    event->stack = stack;
     builder_attach(&tracer->scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
     emit_send(tracer);
 }

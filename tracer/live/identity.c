@@ -39,7 +39,8 @@ void identity_set_generation(struct file_identity *identity, const struct file_h
 {
     if (!S_ISREG(identity->mode) && !S_ISDIR(identity->mode))
         return;
-    identity->generation = XXH3_64bits(handle->f_handle, handle->handle_bytes);
+    /* As wide as the kernel's own generation. */
+    identity->generation = (uint32_t)XXH3_64bits(handle->f_handle, handle->handle_bytes);
     identity->known |= IDENTITY_GENERATION;
 }
 

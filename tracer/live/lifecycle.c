@@ -4,6 +4,7 @@
 
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/calls.h"
+#include "tracer/live/capture.h"
 #include "tracer/live/descriptors.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/image.h"
@@ -63,6 +64,9 @@ struct task *lifecycle_on_exec(struct tracer *tracer, struct task *leader, pid_t
     if (tracer->needs.analysed_calls)
         image_send_mappings(tracer, task, false);
     image_check_privileges(tracer, task);
+    /* The command's own exec has no caller to show, so show where the program starts. */
+    if (!task->call.event.stack && call_set_has(&tracer->needs.stacks, task->call.event.call))
+        task->call.event.stack = capture_stack(tracer, task);
     return task;
 }
 

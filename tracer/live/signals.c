@@ -12,12 +12,15 @@
 #define SAME_SIGNAL_TIME (2 * SECOND)
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 
 bool signals_take_over(struct signals *signals, struct live_front front, bool stay_running,
                        struct failure *failure)
 {
     sigset_t taken;
     sigfillset(&taken);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&taken, faults[i]);
     if (!stay_running) {
         sigdelset(&taken, SIGTSTP);
         sigdelset(&taken, SIGTTIN);

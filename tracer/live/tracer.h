@@ -57,7 +57,9 @@ struct tracer {
     struct sampler *sampler;
 };
 
+/* A stop takes microseconds, so finer digits are noise that a recording would have to keep. */
 static inline int64_t tracer_now(const struct tracer *tracer)
 {
-    return clock_nanoseconds(CLOCK_MONOTONIC) + tracer->clock_origin;
+    enum { RESOLUTION = 250 };
+    return (clock_nanoseconds(CLOCK_MONOTONIC) + tracer->clock_origin) / RESOLUTION * RESOLUTION;
 }

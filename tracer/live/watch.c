@@ -7,6 +7,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/memory.h"
+#include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
 
 static bool prints_calls(const struct needs *needs)
@@ -65,6 +66,9 @@ static void on_mapping_call(struct tracer *tracer, struct task *task)
         fastpath_vacate(tracer, task, call->args[0], call->args[1]);
     if (operation == OP_REMAP && (flags & MREMAP_FIXED))
         fastpath_vacate(tracer, task, call->args[4], call->args[2]);
+    if (operation == OP_UNMAP && tracer->sampler)
+        sampler_before_unmap(tracer->sampler, task->process->pid, call->args[0], call->args[1],
+                             tracer_now(tracer));
     task->awaiting_exit |= task->space->stack != NULL;
 }
 
