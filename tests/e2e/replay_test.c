@@ -77,6 +77,14 @@ Test(replay, another_version_of_strace_gives_the_same_bytes)
         check_flags(strace, "-f -N -yy --color=always 2>log");
 }
 
+Test(replay, successful_calls_only_leaves_no_line_unread)
+{
+    must_run(
+        "strace -f -z -tt -yy -o log bash -c 'for i in {1..20}; do x=$(echo | cat); done' &&" REPLAY
+        " log");
+    assert_number(json_file_integer("out/summary.json", "unparsed_lines"), 0);
+}
+
 Test(replay, an_old_terminal_through_a_pipe)
 {
     must_run("gzip <$SOURCE/tests/data/logs/terminal.log | " REPLAY " -");

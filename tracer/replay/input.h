@@ -43,7 +43,7 @@ static inline bool input_starts_with(struct input *input, const void *bytes, siz
 void input_expect_text(struct input *input);
 
 /* After a line, this many more bytes are available unless the input ends first. */
-enum { LINE_PEEK = 4 };
+enum { LINE_PEEK = 12 };
 
 /* The next line, without its end. The caller may change it. NULL at the end and on failure. */
 char *input_line(struct input *input, size_t *size);

@@ -141,6 +141,47 @@ static void mend(struct line_reader *reader, struct line *line)
     finish_wrapped(reader, line, piece);
 }
 
+/* Reading on may move the input's bytes. The line has to be parsed again from the copy. */
+static void keep_text(struct line_reader *reader, const struct line *line)
+{
+    if (line->text.at != reader->mended.bytes) {
+        reader->mended.size = 0;
+        buffer_add(&reader->mended, line->text.at, span_size(line->text));
+    }
+}
+
+static bool prefix_follows(const struct input *input)
+{
+    struct span next = span_of(input->next, input_available(input));
+    uint64_t number;
+    return span_starts(next, "[pid ") ||
+           (take_decimal(&next, &number) && strchr(" <:.", span_first(next)));
+}
+
+/* With -z or -Z, strace can put a call's second half right below its first, with no heading. */
+static void join_bare_half(struct line_reader *reader, struct line *line)
+{
+    size_t first_half = (size_t)(line->body.end - line->text.at);
+    keep_text(reader, line);
+    struct span piece;
+    if (read_text(reader->input, &piece)) {
+        if (last_result_bracket(piece) && !starts_afresh(piece, false)) {
+            struct buffer whole = {0};
+            buffer_add(&whole, reader->mended.bytes, first_half);
+            buffer_add(&whole, piece.at, span_size(piece));
+            line_parse(line, span_of(whole.bytes, whole.size), reader->wanted);
+            bool joined = line->ending == ENDING_RESULT;
+            buffer_free(joined ? &reader->mended : &whole);
+            if (joined) {
+                reader->mended = whole;
+                return;
+            }
+        }
+        put_back(reader->input, piece);
+    }
+    line_parse(line, mended_text(reader), reader->wanted);
+}
+
 static bool frame_follows(const struct input *input)
 {
     return span_starts(span_of(input->next, input_available(input)), " > ");
@@ -149,10 +190,7 @@ static bool frame_follows(const struct input *input)
 static void gather_frames(struct line_reader *reader, struct line *line)
 {
     size_t size = span_size(line->text);
-    if (line->text.at != reader->mended.bytes) {
-        reader->mended.size = 0;
-        buffer_add(&reader->mended, line->text.at, size);
-    }
+    keep_text(reader, line);
     struct span frame;
     while (frame_follows(reader->input) && reader->mended.size < MAX_LINE_SIZE &&
            read_text(reader->input, &frame)) {
@@ -233,6 +271,8 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
     line_parse(line, text, reader->wanted);
     if (is_broken(line) || (span_size(text) == reader->wrap_width && line_is_of_task(line)))
         mend(reader, line);
+    if (line->kind == LINE_CALL && line->ending == ENDING_UNFINISHED && !prefix_follows(input))
+        join_bare_half(reader, line);
     if (line->ending == ENDING_TOO_DEEP)
         return FAIL(&input->failure, "%s: line %" PRIu64 " nests more than %d brackets deep",
                     input->name, line->number, MAX_NESTING);
