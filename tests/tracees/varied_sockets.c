@@ -1,6 +1,6 @@
 /* Makes socket and polling calls. It talks only to itself, over local sockets and the loopback. */
 #include <arpa/inet.h>
-#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -126,6 +126,12 @@ static void local(void)
     int kernel = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
     IGNORE(bind(kernel, (struct sockaddr *)&(struct sockaddr_nl){.nl_family = AF_NETLINK},
                 sizeof(struct sockaddr_nl)));
+    struct {
+        struct nlmsghdr header;
+        struct ifinfomsg link;
+    } question = {{sizeof question, RTM_GETLINK, NLM_F_REQUEST, 1, 0}, {.ifi_index = 99999}};
+    send(kernel, &question, sizeof question, 0);
+    recv(kernel, buffer, sizeof buffer, MSG_DONTWAIT);
     const unsigned long requests[] = {SIOCGIFINDEX, SIOCGIFFLAGS, SIOCGIFMTU, SIOCGIFHWADDR};
     for (size_t i = 0; i < sizeof requests / sizeof requests[0]; i++)
         ioctl(client, requests[i], &(struct ifreq){.ifr_name = "lo"});

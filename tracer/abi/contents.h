@@ -14,6 +14,9 @@ struct memory_reader {
      * a descriptor that was found inside a structure.
      */
     void (*describe)(void *context, struct event_builder *call, int fd, int slot, uint32_t index);
+
+    /* Optional. Negative unless the descriptor is a netlink socket. */
+    int (*netlink_protocol)(void *context, int fd);
     uint64_t stack_pointer; /* On entry, or 0. The mask that sigreturn restores is found there. */
 };
 

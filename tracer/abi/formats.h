@@ -53,6 +53,9 @@ extern const struct format signal_frame_format;
 /* Adds a comment with the local date, unless the time is 0. The fraction has `digits` digits. */
 void put_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits);
 
+/* Data that is read or written: as a string, or taken apart if the socket is netlink. */
+void show_payload(struct decoder *decoder, uint64_t address, uint64_t size);
+
 void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size);
 
 /* A length that goes to the kernel as the room there is, and comes back as the room it needed. */

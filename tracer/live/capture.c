@@ -125,10 +125,17 @@ static void decorate_nested(void *context, struct event_builder *call, int fd, i
         decorate(source->tracer, source->task, fd, (struct place){call, slot, index});
 }
 
+static int ask_netlink_protocol(void *context, int fd)
+{
+    return descriptor_netlink_protocol(((struct stopped_task *)context)->task, fd);
+}
+
 struct memory_reader capture_reader(struct stopped_task *source)
 {
-    return (struct memory_reader){
-        .read = read_stopped, .describe = decorate_nested, .context = source};
+    return (struct memory_reader){.read = read_stopped,
+                                  .describe = decorate_nested,
+                                  .netlink_protocol = ask_netlink_protocol,
+                                  .context = source};
 }
 
 static void decorate_arguments(struct tracer *tracer, struct task *task)

@@ -1,5 +1,6 @@
 #include "tracer/live/descriptor_detail.h"
 
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -24,13 +25,38 @@ static int borrow_socket(const struct task *task, int fd, uint64_t inode)
     return copy;
 }
 
+struct protocol {
+    char name[64]; /* Empty for what is not a socket. */
+};
+
+static struct protocol protocol_of(const struct task *task, int fd)
+{
+    struct protocol protocol = {0};
+    getxattr(proc_numbered_path(task->tid, "fd", fd).text, "system.sockprotoname", protocol.name,
+             sizeof protocol.name - 1);
+    return protocol;
+}
+
+int descriptor_netlink_protocol(const struct task *task, int fd)
+{
+    struct stat status;
+    if (strcmp(protocol_of(task, fd).name, "NETLINK") != 0 ||
+        stat(proc_numbered_path(task->tid, "fd", fd).text, &status) != 0)
+        return -1;
+    int protocol = -1, copy = borrow_socket(task, fd, status.st_ino);
+    if (copy >= 0) {
+        getsockopt(copy, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
+        close(copy);
+    }
+    return protocol;
+}
+
 static void describe_socket(struct buffer *detail, const struct task *task, int fd, uint64_t inode)
 {
-    char protocol[64] = {0};
-    if (getxattr(proc_numbered_path(task->tid, "fd", fd).text, "system.sockprotoname", protocol,
-                 sizeof protocol - 1) <= 0)
+    struct protocol protocol = protocol_of(task, fd);
+    if (!protocol.name[0])
         return;
-    buffer_format(detail, "%s:[", protocol);
+    buffer_format(detail, "%s:[", protocol.name);
     int copy = borrow_socket(task, fd, inode);
     if (copy < 0 || !describe_socket_ends(detail, copy, inode))
         buffer_format(detail, "%ju", (uintmax_t)inode);

@@ -5,3 +5,6 @@
 
 /* Attaches ATTACH_DETAIL if this kind of file has any. The task is stopped. */
 void attach_descriptor_detail(const struct task *task, int fd, struct place place);
+
+/* Negative unless the descriptor is a netlink socket. */
+int descriptor_netlink_protocol(const struct task *task, int fd);

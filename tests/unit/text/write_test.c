@@ -135,6 +135,15 @@ static size_t read_noise(void *context, uint64_t address, void *out, size_t size
     return size;
 }
 
+static int odd_ones_are_netlink(void *context, int fd)
+{
+    (void)context;
+    return fd % 2 - 1;
+}
+
+static const struct memory_reader noise = {.read = read_noise,
+                                           .netlink_protocol = odd_ones_are_netlink};
+
 static uint64_t random_argument(const struct decoder *decoder, int slot, uint64_t *state)
 {
     const struct format *format = resolve(decoder, argument_format(decoder->event->call, slot));
@@ -175,11 +184,11 @@ static void make_call(struct event_builder *builder, enum call_id call, uint64_t
         if (row->arguments[slot].kind == ARG_PATH || row->arguments[slot].role == ROLE_PATH)
             builder_attach_string(builder, ATTACH_STRING, slot, "/a, b) = \"<\3777>\n");
     }
-    contents_capture(builder, PHASE_ENTRY, &(struct memory_reader){.read = read_noise}, &needs);
+    contents_capture(builder, PHASE_ENTRY, &noise, &needs);
     event->result = next_random(state) % 4 ? (int64_t)next_random(state) % 90 : -ENOENT;
     if (row->result == RESULT_PID || row->operation == OP_EXEC)
         event->result = -EAGAIN;
-    contents_capture(builder, PHASE_EXIT, &(struct memory_reader){.read = read_noise}, &needs);
+    contents_capture(builder, PHASE_EXIT, &noise, &needs);
 }
 
 enum { ROUNDS = 24 };

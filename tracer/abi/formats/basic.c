@@ -89,7 +89,7 @@ const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
 /* The next argument is the length. */
 static void show_buffer_in(struct decoder *decoder, struct datum datum)
 {
-    show_data(decoder, number_in(datum), argument(decoder, decoder->slot + 1), decoder->style->hex);
+    show_payload(decoder, number_in(datum), argument(decoder, decoder->slot + 1));
 }
 
 static uint64_t bytes_returned(const struct decoder *decoder)
@@ -100,7 +100,7 @@ static uint64_t bytes_returned(const struct decoder *decoder)
 static void show_buffer_out(struct decoder *decoder, struct datum datum)
 {
     if (await_output(decoder, datum))
-        show_data(decoder, number_in(datum), bytes_returned(decoder), decoder->style->hex);
+        show_payload(decoder, number_in(datum), bytes_returned(decoder));
 }
 
 static void show_random_bytes(struct decoder *decoder, struct datum datum)
@@ -135,7 +135,7 @@ static void show_iovec_base(struct decoder *decoder, struct datum datum)
         length = smaller(length, decoder->data_left);
         decoder->data_left -= length;
     }
-    show_data(decoder, number_in(datum), length, decoder->style->hex);
+    show_payload(decoder, number_in(datum), length);
 }
 
 static const struct format iovec_base_format = {CUSTOM(show_iovec_base, 0)};

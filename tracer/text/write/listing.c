@@ -218,7 +218,8 @@ static void on_event(struct sink *sink, const struct event *event)
     struct listing *listing = (struct listing *)sink;
     listing->started = true;
     if (event->kind == EVENT_START) {
-        listing->source = (enum source_kind)event->start.source;
+        stream_drain(&listing->stream, &listing->failure); /* Empties an old file. */
+ listing->source = (enum source_kind)event->start.source;
         listing->utc_offset = event->start.time_base == TIME_EPOCH ? event->start.utc_offset : 0;
     } else if (event->kind == EVENT_TASK) {
         add_task(listing, event);

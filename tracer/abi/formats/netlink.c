@@ -1,0 +1,311 @@
+/* Netlink messages: every header, and the bodies that describe links, addresses and routes. */
+#include <arpa/inet.h>
+#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
+
+#include "tracer/abi/constants.h"
+#include "tracer/abi/formats.h"
+
+enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = sizeof(struct nlattr) };
+
+static struct datum after(struct datum datum, size_t size)
+{
+    size = smaller(size, datum.size);
+    return (struct datum){datum.bytes + size, datum.size - size, NULL};
+}
+
+static void show_raw(struct decoder *decoder, struct datum datum)
+{
+    size_t shown = smaller(datum.size, decoder->style->string_limit);
+    text_quoted(decoder->out, datum.bytes, shown, HEX_ALWAYS);
+    put(decoder, shown < datum.size ? "..." : "");
+}
+
+static void show_host(struct decoder *decoder, struct datum datum)
+{
+    char text[INET6_ADDRSTRLEN];
+    if (datum.size == sizeof(struct in_addr))
+        show(decoder, AS(ipv4), datum);
+    else if (datum.size == sizeof(struct in6_addr))
+        put_format(decoder, "inet_pton(AF_INET6, \"%s\")",
+                   inet_ntop(AF_INET6, datum.bytes, text, sizeof text));
+    else
+        show_raw(decoder, datum);
+}
+
+static void show_link_address(struct decoder *decoder, struct datum datum)
+{
+    for (size_t i = 0; i < datum.size; i++)
+        put_format(decoder, i ? ":%02x" : "%02x", datum.bytes[i]);
+}
+
+/* Counters of one width, of which older kernels send fewer. */
+static void show_counters(struct decoder *decoder, struct datum datum, size_t width)
+{
+    static const char *const names[] = {
+        "rx_packets",          "tx_packets",        "rx_bytes",         "tx_bytes",
+        "rx_errors",           "tx_errors",         "rx_dropped",       "tx_dropped",
+        "multicast",           "collisions",        "rx_length_errors", "rx_over_errors",
+        "rx_crc_errors",       "rx_frame_errors",   "rx_fifo_errors",   "rx_missed_errors",
+        "tx_aborted_errors",   "tx_carrier_errors", "tx_fifo_errors",   "tx_heartbeat_errors",
+        "tx_window_errors",    "rx_compressed",     "tx_compressed",    "rx_nohandler",
+        "rx_otherhost_dropped"};
+    put(decoder, "{");
+    for (size_t i = 0; i < smaller(datum.size / width, COUNT_OF(names)); i++)
+        put_format(decoder, "%s%s=%ju", i ? ", " : "", names[i],
+                   (uintmax_t)load(datum.bytes + i * width, width));
+    put(decoder, "}");
+}
+
+static void show_counters32(struct decoder *decoder, struct datum datum)
+{
+    show_counters(decoder, datum, 4);
+}
+
+static void show_wide_counters(struct decoder *decoder, struct datum datum)
+{
+    show_counters(decoder, datum, 8);
+}
+
+static const struct format host_format = {CUSTOM(show_host, 0)};
+static const struct format link_address_format = {CUSTOM(show_link_address, 0)};
+static const struct format counters_format = {CUSTOM(show_counters32, 0)};
+static const struct format wide_counters_format = {CUSTOM(show_wide_counters, 0)};
+static const struct format scope_format = {CHOICE(NULL, N(RT_SCOPE_UNIVERSE), N(RT_SCOPE_SITE),
+                                                  N(RT_SCOPE_LINK), N(RT_SCOPE_HOST),
+                                                  N(RT_SCOPE_NOWHERE))};
+static const struct format address_flags_format = {FLAGS(
+    "IFA_F_???", N(IFA_F_SECONDARY), N(IFA_F_NODAD), N(IFA_F_OPTIMISTIC), N(IFA_F_DADFAILED),
+    N(IFA_F_HOMEADDRESS), N(IFA_F_DEPRECATED), N(IFA_F_TENTATIVE), N(IFA_F_PERMANENT),
+    N(IFA_F_MANAGETEMPADDR), N(IFA_F_NOPREFIXROUTE), N(IFA_F_MCAUTOJOIN), N(IFA_F_STABLE_PRIVACY))};
+static const struct format lifetimes_format = {STRUCTURE(
+    16, 16, MEMBER(ifa_prefered, AT(0, 4), AS(unsigned)), MEMBER(ifa_valid, AT(4, 4), AS(unsigned)),
+    MEMBER(cstamp, AT(8, 4), AS(unsigned)), MEMBER(tstamp, AT(12, 4), AS(unsigned)))};
+static const struct format link_filter_format = {
+    FLAGS("RTEXT_FILTER_???", N(RTEXT_FILTER_VF), N(RTEXT_FILTER_BRVLAN),
+          N(RTEXT_FILTER_BRVLAN_COMPRESSED), N(RTEXT_FILTER_SKIP_STATS))};
+static const struct format table_format = {CHOICE(NULL, N(RT_TABLE_UNSPEC), N(RT_TABLE_COMPAT),
+                                                  N(RT_TABLE_DEFAULT), N(RT_TABLE_MAIN),
+                                                  N(RT_TABLE_LOCAL))};
+static const struct format origin_format = {
+    CHOICE("RTPROT_???", N(RTPROT_UNSPEC), N(RTPROT_REDIRECT), N(RTPROT_KERNEL), N(RTPROT_BOOT),
+           N(RTPROT_STATIC), N(RTPROT_RA), N(RTPROT_DHCP))};
+static const struct format route_type_format = {
+    CHOICE("RTN_???", N(RTN_UNSPEC), N(RTN_UNICAST), N(RTN_LOCAL), N(RTN_BROADCAST), N(RTN_ANYCAST),
+           N(RTN_MULTICAST), N(RTN_BLACKHOLE), N(RTN_UNREACHABLE), N(RTN_PROHIBIT))};
+
+#define COUNT(name)                                                                                \
+    {                                                                                              \
+        name, #name, OPERANDS(NULL, AS(unsigned))                                                  \
+    }
+
+static const struct format link_format = {STRUCTURE(
+    16, 16, MEMBER(ifi_family, AT(0, 1), AS(family)), MEMBER(ifi_type, AT(2, 2), AS(hardware)),
+    MEMBER(ifi_index, AT(4, 4), AS(interface)), MEMBER(ifi_flags, AT(8, 4), AS(interface_flags)),
+    MEMBER(ifi_change, AT(12, 4), AS(hex)))};
+static const struct format link_attributes_format = {CHOICE(
+    "IFLA_???", TAKES(IFLA_ADDRESS, AS(link_address)), TAKES(IFLA_BROADCAST, AS(link_address)),
+    TAKES(IFLA_PERM_ADDRESS, AS(link_address)), TAKES(IFLA_IFNAME, AS(text)),
+    TAKES(IFLA_QDISC, AS(text)), TAKES(IFLA_STATS, AS(counters)),
+    TAKES(IFLA_STATS64, AS(wide_counters)), TAKES(IFLA_EXT_MASK, AS(link_filter)), COUNT(IFLA_MTU),
+    COUNT(IFLA_LINK), COUNT(IFLA_MASTER), COUNT(IFLA_TXQLEN), COUNT(IFLA_OPERSTATE),
+    COUNT(IFLA_LINKMODE), COUNT(IFLA_GROUP), COUNT(IFLA_PROMISCUITY), COUNT(IFLA_NUM_TX_QUEUES),
+    COUNT(IFLA_NUM_RX_QUEUES), COUNT(IFLA_CARRIER), COUNT(IFLA_CARRIER_CHANGES),
+    COUNT(IFLA_PROTO_DOWN), COUNT(IFLA_GSO_MAX_SEGS), COUNT(IFLA_GSO_MAX_SIZE),
+    COUNT(IFLA_CARRIER_UP_COUNT), COUNT(IFLA_CARRIER_DOWN_COUNT), COUNT(IFLA_MIN_MTU),
+    COUNT(IFLA_MAX_MTU), COUNT(IFLA_GRO_MAX_SIZE), COUNT(IFLA_TSO_MAX_SIZE),
+    COUNT(IFLA_TSO_MAX_SEGS), COUNT(IFLA_ALLMULTI), N(IFLA_MAP), N(IFLA_LINKINFO), N(IFLA_AF_SPEC),
+    N(IFLA_XDP), N(IFLA_PROP_LIST))};
+static const struct format ip_address_format = {STRUCTURE(
+    8, 8, MEMBER(ifa_family, AT(0, 1), AS(family)), MEMBER(ifa_prefixlen, AT(1, 1), AS(unsigned)),
+    MEMBER(ifa_flags, AT(2, 1), AS(address_flags)), MEMBER(ifa_scope, AT(3, 1), AS(scope)),
+    MEMBER(ifa_index, AT(4, 4), AS(interface)))};
+static const struct format address_attributes_format = {
+    CHOICE("IFA_???", TAKES(IFA_ADDRESS, AS(host)), TAKES(IFA_LOCAL, AS(host)),
+           TAKES(IFA_LABEL, AS(text)), TAKES(IFA_BROADCAST, AS(host)), TAKES(IFA_ANYCAST, AS(host)),
+           TAKES(IFA_CACHEINFO, AS(lifetimes)), TAKES(IFA_FLAGS, AS(address_flags)),
+           COUNT(IFA_RT_PRIORITY), NEW(IFA_PROTO, 11))};
+static const struct format route_format = {STRUCTURE(
+    12, 12, MEMBER(rtm_family, AT(0, 1), AS(family)), MEMBER(rtm_dst_len, AT(1, 1), AS(unsigned)),
+    MEMBER(rtm_src_len, AT(2, 1), AS(unsigned)), MEMBER(rtm_tos, AT(3, 1), AS(hex)),
+    MEMBER(rtm_table, AT(4, 1), AS(table)), MEMBER(rtm_protocol, AT(5, 1), AS(origin)),
+    MEMBER(rtm_scope, AT(6, 1), AS(scope)), MEMBER(rtm_type, AT(7, 1), AS(route_type)),
+    MEMBER(rtm_flags, AT(8, 4), AS(hex)))};
+static const struct format route_attributes_format = {
+    CHOICE("RTA_???", TAKES(RTA_DST, AS(host)), TAKES(RTA_SRC, AS(host)),
+           TAKES(RTA_IIF, AS(interface)), TAKES(RTA_OIF, AS(interface)),
+           TAKES(RTA_GATEWAY, AS(host)), COUNT(RTA_PRIORITY), TAKES(RTA_PREFSRC, AS(host)),
+           TAKES(RTA_TABLE, AS(table)), N(RTA_METRICS), N(RTA_CACHEINFO), N(RTA_PREF))};
+
+/* The operands of a message's type are its body and the names of its attributes. */
+// clang-format off
+#define ABOUT(thing, body, attributes) \
+    TAKES(RTM_NEW##thing, body, attributes), TAKES(RTM_DEL##thing, body, attributes), \
+    TAKES(RTM_GET##thing, body, attributes)
+// clang-format on
+
+static const struct format control_type_format = {
+    CHOICE("NLMSG_???", N(NLMSG_NOOP), N(NLMSG_ERROR), N(NLMSG_DONE), N(NLMSG_OVERRUN))};
+static const struct format routing_type_format = {
+    CHOICE_OR(AS(control_type), ABOUT(LINK, AS(link), AS(link_attributes)),
+              ABOUT(ADDR, AS(ip_address), AS(address_attributes)),
+              ABOUT(ROUTE, AS(route), AS(route_attributes)))};
+
+#define COMMON_FLAGS                                                                               \
+    N(NLM_F_REQUEST), N(NLM_F_MULTI), N(NLM_F_ACK), N(NLM_F_ECHO), N(NLM_F_DUMP_INTR),             \
+        N(NLM_F_DUMP_FILTERED)
+
+static const struct format plain_flags_format = {FLAGS("NLM_F_???", COMMON_FLAGS)};
+static const struct format query_flags_format = {FLAGS(
+    "NLM_F_???", COMMON_FLAGS, N(NLM_F_DUMP), N(NLM_F_ROOT), N(NLM_F_MATCH), N(NLM_F_ATOMIC))};
+static const struct format creation_flags_format = {FLAGS(
+    "NLM_F_???", COMMON_FLAGS, N(NLM_F_REPLACE), N(NLM_F_EXCL), N(NLM_F_CREATE), N(NLM_F_APPEND))};
+static const struct format error_flags_format = {
+    FLAGS("NLM_F_???", COMMON_FLAGS, N(NLM_F_CAPPED), N(NLM_F_ACK_TLVS))};
+
+/* Messages and attributes are both runs of records that start with their own length. */
+struct run {
+    size_t head, length_size;
+    void (*show)(struct decoder *decoder, struct datum record, const struct format *types);
+};
+
+static void show_run(struct decoder *decoder, const struct run *run, struct datum all,
+                     const struct format *types)
+{
+    size_t first = NLMSG_ALIGN(load(all.bytes, run->length_size));
+    bool several = first >= run->head && first + run->head <= all.size;
+    put(decoder, several ? "[" : "");
+    for (size_t count = 0; all.size >= run->head; count++) {
+        size_t length = load(all.bytes, run->length_size);
+        put(decoder, count ? ", " : "");
+        if (count == item_limit(decoder)) {
+            put(decoder, "...");
+            break;
+        }
+        run->show(
+            decoder,
+            datum_at(all.bytes, 0, length < run->head ? run->head : smaller(length, all.size)),
+            types);
+        all = after(all, length < run->head ? all.size : NLMSG_ALIGN(length));
+    }
+    put(decoder, several ? "]" : "");
+}
+
+static void show_attribute(struct decoder *decoder, struct datum attribute,
+                           const struct format *types)
+{
+    struct datum value = after(attribute, ATTRIBUTE_HEAD);
+    uint64_t type = load(attribute.bytes + 2, 2);
+    const struct name *name = find_name(types, type & ~(uint64_t)NLA_F_NESTED);
+    const struct format *format = name && name->operands ? name->operands[1] : NULL;
+    put_format(decoder, "%s{nla_len=%ju, nla_type=%s", value.size ? "[" : "",
+               (uintmax_t)load(attribute.bytes, 2), type & NLA_F_NESTED ? "NLA_F_NESTED|" : "");
+    show_number(decoder, types, type & ~(uint64_t)NLA_F_NESTED);
+    put(decoder, value.size ? "}, " : "}");
+    if (format && value.size)
+        show(decoder, format, value);
+    else if (value.size)
+        show_raw(decoder, value);
+    put(decoder, value.size ? "]" : "");
+}
+
+static void show_body(struct decoder *decoder, struct datum body, const struct name *type)
+{
+    static const struct run attributes = {ATTRIBUTE_HEAD, 2, show_attribute};
+    const struct format *head = type->operands[1];
+    if (body.size < size_of(decoder, head)) {
+        put(decoder, "{");
+        show_members(decoder, head, datum_at(body.bytes, 0, 1));
+        put(decoder, ", ...}");
+        return;
+    }
+    show(decoder, head, body);
+    body = after(body, size_of(decoder, head));
+    if (body.size >= ATTRIBUTE_HEAD) {
+        put(decoder, ", ");
+        show_run(decoder, &attributes, body, type->operands[2]);
+    }
+}
+
+static void show_header(struct decoder *decoder, const uint8_t *header, const struct format *types)
+{
+    uint64_t type = load(header + 4, 2);
+    bool is_routing = types == AS(routing_type) && type >= RTM_BASE;
+    const struct format *flags = type == NLMSG_ERROR           ? AS(error_flags)
+                                 : is_routing && type % 4 == 2 ? AS(query_flags)
+                                 : is_routing && type % 4 == 0 ? AS(creation_flags)
+                                                               : AS(plain_flags);
+    put_format(decoder, "{nlmsg_len=%u, nlmsg_type=", (unsigned)load(header, 4));
+    show_number(decoder, types, type);
+    put(decoder, ", nlmsg_flags=");
+    show_number(decoder, flags, load(header + 6, 2));
+    put_format(decoder, ", nlmsg_seq=%u, nlmsg_pid=%d}", (unsigned)load(header + 8, 4),
+               (int)load(header + 12, 4));
+}
+
+static void show_message(struct decoder *decoder, struct datum message, const struct format *types);
+
+/* An error quotes the request. One that quotes another error is not followed further. */
+static void show_error(struct decoder *decoder, struct datum body, const struct format *types)
+{
+    int error = (int)load(body.bytes, 4);
+    if (error < 0 && error >= -MAX_ERRNO && errno_name(-error))
+        put_format(decoder, "{error=-%s", errno_name(-error));
+    else
+        put_format(decoder, "{error=%d", error);
+    struct datum request = after(body, 4);
+    if (request.size >= NLMSG_HDRLEN && load(request.bytes + 4, 2) != NLMSG_ERROR) {
+        put(decoder, ", msg=");
+        show_message(decoder, request, types);
+    }
+    put(decoder, "}");
+}
+
+static void show_message(struct decoder *decoder, struct datum message, const struct format *types)
+{
+    struct datum body = after(message, NLMSG_HDRLEN);
+    uint64_t type = load(message.bytes + 4, 2);
+    const struct name *name = find_name(types, type);
+    put(decoder, body.size ? "[" : "");
+    show_header(decoder, message.bytes, types);
+    if (!body.size)
+        return;
+    put(decoder, ", ");
+    if (name && name->operands)
+        show_body(decoder, body, name);
+    else if (type == NLMSG_ERROR && body.size >= 4)
+        show_error(decoder, body, types);
+    else if (type == NLMSG_DONE && body.size == 4)
+        show(decoder, AS(signed), body);
+    else
+        show_raw(decoder, body);
+    put(decoder, "]");
+}
+
+/* The protocol of a netlink socket is kept as a word in the slot of its descriptor. */
+static int netlink_protocol(struct decoder *decoder)
+{
+    const struct memory_reader *memory = decoder->memory;
+    const uint64_t *known = event_words(decoder->event, 0, 1);
+    if (known || !memory || !memory->netlink_protocol)
+        return known ? (int)*known : -1;
+    int64_t protocol = memory->netlink_protocol(memory->context, (int)argument(decoder, 0));
+    if (protocol >= 0)
+        builder_attach(decoder->builder, ATTACH_WORDS, 0, &protocol, sizeof protocol);
+    return (int)protocol;
+}
+
+void show_payload(struct decoder *decoder, uint64_t address, uint64_t size)
+{
+    static const struct run messages = {NLMSG_HDRLEN, 4, show_message};
+    bool may_be_netlink =
+        size >= NLMSG_HDRLEN && (syscall_row(decoder->event->call)->classes & CLASS_NETWORK);
+    int protocol = may_be_netlink ? netlink_protocol(decoder) : -1;
+    struct datum all =
+        protocol < 0 ? (struct datum){0} : peek(decoder, address, smaller(size, MAX_NETLINK_SIZE));
+    if (all.size < NLMSG_HDRLEN)
+        show_data(decoder, address, size, decoder->style->hex);
+    else if (decoder->out)
+        show_run(decoder, &messages, all,
+                 protocol == NETLINK_ROUTE ? AS(routing_type) : AS(control_type));
+}
