@@ -48,8 +48,7 @@ static void *create(struct cache_shape shape)
     cache->marks = allocate(shape.blocks, 1);
     cache->learner = learner;
     cache->capacity = cache->period_left = shape.capacity;
-    cache->protected_limit =
-        shape.capacity - (shape.capacity < 50 ? 1 : (shape.capacity + 50) / 100);
+    cache->protected_limit = shape.capacity - one_percent(shape, 50);
     cache->lru_weight = cache->lfu_weight = 0.5F;
     cache->penalty = expf((float)-learner->rate);
     return cache;

@@ -24,7 +24,7 @@ static void *create(struct cache_shape shape)
     cache->kinds = allocate(shape.blocks, 1);
     cache->head = shape.blocks;
     cache->depth_limit = 2 * shape.capacity;
-    cache->hir_limit = shape.capacity < 100 ? 1 : shape.capacity / 100;
+    cache->hir_limit = one_percent(shape, 0);
     cache->lir_room = shape.capacity - cache->hir_limit;
     return cache;
 }

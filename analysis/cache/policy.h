@@ -12,7 +12,19 @@ struct cache_shape {
     uint32_t capacity;   /* At least 2: a cache of one block leaves a policy no choice. */
     uint32_t blocks;     /* Every block number is below this. */
     uint32_t references; /* How many will come in all. */
+    uint32_t stands_for; /* On a sample, the capacity of the cache that this is a model of. */
 };
+
+/*
+ * 1% of the cache, and at least one block. A queue of one thrashes on two blocks used in turn, so a
+ * model keeps two where its original has them.
+ */
+static inline uint32_t one_percent(struct cache_shape shape, uint32_t round_up_by)
+{
+    uint32_t own = (shape.capacity + round_up_by) / 100;
+    uint32_t least = (shape.stands_for + round_up_by) / 100 >= 2 ? 2 : 1;
+    return own > least ? own : least;
+}
 
 /* What a clairvoyant policy is given for a reference whose block never comes again. */
 #define NEVER_AGAIN UINT32_MAX

@@ -15,7 +15,7 @@ struct sample_pair {
 
 struct simulation {
     const struct policy *policy;
-    uint32_t capacity;
+    uint32_t capacity, full_capacity;
     struct references *references;
     struct word_store *next_uses;
     uint32_t misses;
@@ -144,9 +144,9 @@ static void note_progress(struct simulator *simulator, size_t references)
 static void simulate(struct simulator *simulator, struct simulation *simulation)
 {
     const struct policy *policy = simulation->policy;
-    void *cache =
-        policy->create((struct cache_shape){simulation->capacity, simulation->references->distinct,
-                                            reference_count(simulation->references)});
+    void *cache = policy->create(
+        (struct cache_shape){simulation->capacity, simulation->references->distinct,
+                             reference_count(simulation->references), simulation->full_capacity});
     struct word_reader reader = policy->clairvoyant
                                     ? word_reader_of(simulation->next_uses, true)
                                     : word_reader_of(&simulation->references->words, false);
@@ -207,7 +207,8 @@ static void plan_row(struct simulator *simulator, const struct cache_row *row, u
     for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
         if (!has_policy(set, policy))
             continue;
-        struct simulation simulation = {policies[policy], (uint32_t)row->blocks, simulator->whole,
+        struct simulation simulation = {policies[policy],      (uint32_t)row->blocks,
+                                        (uint32_t)row->blocks, simulator->whole,
                                         &simulator->next_uses, 0};
         if (!pair)
             ARRAY_PUSH(simulator->simulations, simulation);

@@ -73,7 +73,7 @@ static size_t simulate(const struct policy *policy, const uint32_t *trace, struc
 static void check_lru(const struct cache_row *row, const uint32_t *trace, uint32_t distinct)
 {
     (void)distinct;
-    assert_number(simulate(&lru_policy, trace, (struct cache_shape){row->blocks, 400, LENGTH}),
+    assert_number(simulate(&lru_policy, trace, (struct cache_shape){row->blocks, 400, LENGTH, 0}),
                   row->misses[POLICY_lru]);
 }
 
@@ -88,8 +88,8 @@ Test(policies, miss_each_block_once_if_all_fit)
     uint32_t *trace = make_trace(UNIFORM, LENGTH, 50, 1);
     for (size_t policy = 0; policy < POLICY_COUNT; policy++)
         if (policies[policy]->create && !policies[policy]->clairvoyant)
-            assert_number(simulate(policies[policy], trace, (struct cache_shape){50, 50, LENGTH}),
-                          50);
+            assert_number(
+                simulate(policies[policy], trace, (struct cache_shape){50, 50, LENGTH, 0}), 50);
     free(trace);
 }
 
@@ -99,7 +99,7 @@ Test(policies, adaptive_ones_keep_a_hot_set_through_a_scan)
     uint32_t trace[ALL];
     for (uint32_t i = 0; i < ALL; i++)
         trace[i] = i >= WARMING && i < WARMING + SCAN ? i : i % HOT;
-    struct cache_shape shape = {100, ALL, ALL};
+    struct cache_shape shape = {100, ALL, ALL, 0};
     assert_number(simulate(&lru_policy, trace, shape), HOT + SCAN + HOT);
     assert_number(simulate(&arc_policy, trace, shape), HOT + SCAN);
     assert_number(simulate(&lirs_policy, trace, shape), HOT + SCAN);
@@ -110,7 +110,7 @@ Test(policies, adaptive_ones_keep_a_hot_set_through_a_scan)
 Test(policies, adaptive_ones_keep_their_variants)
 {
     uint32_t *trace = make_trace(HOT_AND_SCAN, 50000, 4000, 7);
-    struct cache_shape shape = {400, 4000, 50000};
+    struct cache_shape shape = {400, 4000, 50000, 0};
     assert_number(simulate(&arc_policy, trace, shape), 28453);
     assert_number(simulate(&lirs_policy, trace, shape), 28215);
     assert_number(simulate(&s3fifo_policy, trace, shape), 29639);
@@ -125,7 +125,7 @@ Test(policies, lfu_tells_apart_counts_past_its_last_list)
     for (size_t i = MANY + 1; i < ALL - 2; i++)
         trace[i] = 1;
     trace[ALL - 2] = 2; /* Evicts 1, which is newer than 0 but has one use fewer. */
-    assert_number(simulate(&lfu_policy, trace, (struct cache_shape){2, 3, ALL}), 3);
+    assert_number(simulate(&lfu_policy, trace, (struct cache_shape){2, 3, ALL, 0}), 3);
     free(trace);
 }
 
