@@ -99,6 +99,7 @@ Test(log, arguments)
         {"mmap2(NULL, 1, PROT_READ, MAP_SHARED, 7, 0x3) = 0xb7000000", ",7,12288)=3070230528\n"},
         {"writev#64(7, [{\"a\", 1}], 1) = 1\n64:readv(8, [], 0) = 0",
          "writev(7,_,1)=1\n1 readv(8,_,0)=0\n"},
+        {"ioctl(7, _IOC(_IOC_WRITE, 0x94, 0x9, 0x4), 8) = 0", "ioctl(7,1074041865,8)=0\n"},
         {"close(7, 0x1, 0x2) = 0", "close(7)=0\n"},
         {"openat2(7, \"a\", {flags=O_RDWR|O_NEWER_FLAG, resolve=0}, 24) = 8", "words2=2\n"},
         {"fstat64(7, {st_mode=S_IFREG|0600, st_size=12, ...}) = 0",

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "tracer/abi/constants.h"
+#include "tracer/abi/contents.h"
 #include "tracer/text/read/value.h"
 
 enum { MMAP2_UNIT = 4096 };
@@ -108,18 +109,23 @@ static bool names_descriptor(const struct line *line, int slot)
 void read_call_arguments(struct call_decoder *decoder, const struct line *line)
 {
     const struct syscall *row = syscall_row(line->call);
+    struct event *event = &decoder->builder.event;
     if (line->call == CALL_clone) {
-        decode_clone(&decoder->builder.event, line);
+        decode_clone(event, line);
         return;
     }
-    for (int slot = 0, i = 0; slot < row->argument_count && i < line->argument_count; slot++, i++) {
+    bool has_gaps = line->argument_count < row->argument_count && row->operation == OP_NONE;
+    for (int slot = 0, i = 0; slot < row->argument_count && i < line->argument_count; slot++) {
+        if (has_gaps && !argument_is_listed(event, slot))
+            continue;
         const struct item *item = &line->arguments[i];
         decode_argument(decoder, &row->arguments[slot], slot, item);
         if (names_descriptor(line, i))
             attach_descriptor_name(decoder, item->decoration, slot, 0);
         /* -e raw shows both registers of a split offset. */
-        i += row->arguments[slot].kind == ARG_SPLIT_INT64 &&
-             line->argument_count > row->argument_count;
+        bool doubled = row->arguments[slot].kind == ARG_SPLIT_INT64 &&
+                       line->argument_count > row->argument_count;
+        i += doubled ? 2 : 1;
     }
 }
 

@@ -83,8 +83,21 @@ static void handle_notice(struct log *log, const struct line *line)
                                                      : ABI_X86_64;
 }
 
+/* A program may print "f(x) = 3" where strace would have put a pid or a time, or inside a call. */
+static bool is_output(const struct log *log, const struct line *line)
+{
+    if (line->call != CALL_UNKNOWN || line->kind != LINE_CALL || line->prefix.tid ||
+        line->prefix.flags)
+        return false;
+    return log->time_base != TIME_NONE || (log->last_task && log->last_task->pending.active);
+}
+
 static void handle_call_line(struct log *log)
 {
+    if (is_output(log, current_line(log))) {
+        tally_line(&log->foreign_lines, current_line(log));
+        return;
+    }
     log->has_calls = true;
     struct task *task = log_task_of_line(log);
     if (current_line(log)->kind == LINE_CALL)
@@ -175,7 +188,8 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
     if (!log->started) {
         log->started = true;
         send_start(sink,
-                   &(struct event){.kind = EVENT_START, .start = {.source = SOURCE_LOG, .time_base = log->time_base}},
+                   &(struct event){.kind = EVENT_START,
+                                   .start = {.source = SOURCE_LOG, .time_base = log->time_base}},
                    stream->name);
     }
     if (window_advance(&log->window)) {

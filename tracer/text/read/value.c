@@ -1,5 +1,6 @@
 #include "tracer/text/read/value.h"
 
+#include <linux/ioctl.h>
 #include <sys/sysmacros.h>
 
 #include "stctrace/clock.h"
@@ -82,6 +83,23 @@ static bool take_device(struct span *text, uint64_t *value)
     return take(text, ")");
 }
 
+/* "_IOC_READ|_IOC_WRITE, 0xee, 0xdd, 0x4)": direction, type, number and size. */
+static bool take_request(struct span *text, uint64_t *value)
+{
+    uint64_t direction = 0, type, number, size;
+    do {
+        direction |= take(text, "_IOC_READ")    ? _IOC_READ
+                     : take(text, "_IOC_WRITE") ? _IOC_WRITE
+                                                : 0;
+    } while (take(text, "|"));
+    take(text, "_IOC_NONE");
+    if (!take(text, ", ") || !take_number(text, &type) || !take(text, ", ") ||
+        !take_number(text, &number) || !take(text, ", ") || !take_number(text, &size))
+        return false;
+    *value = _IOC(direction, type, number, size);
+    return take(text, ")");
+}
+
 static bool take_name(struct span *text, uint64_t *value)
 {
     bool known = false;
@@ -95,6 +113,8 @@ static bool take_name(struct span *text, uint64_t *value)
         }
         if (span_is(name, "makedev"))
             return take(text, "(") && take_device(text, value);
+        if (span_is(name, "_IOC"))
+            return take(text, "(") && take_request(text, value);
         known = known || constant_by_name(name.at, span_size(name), value);
     } while (take(text, " or "));
     return known;

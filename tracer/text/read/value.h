@@ -15,8 +15,8 @@ bool take_hexadecimal(struct span *text, uint64_t *value);
 bool take_seconds(struct span *text, int64_t *nanoseconds);
 
 /*
- * The value that the text begins with: numbers, names and makedev(), joined by "|". A name that
- * is not known adds nothing; the result is false if no part was known.
+ * The value that the text begins with: numbers, names, makedev() and _IOC(), joined by "|". A name
+ * that is not known adds nothing; the result is false if no part was known.
  */
 bool read_value(struct span text, uint64_t *value);
 
