@@ -5,7 +5,7 @@
 #include "stctrace/buffer.h"
 
 static const struct option_group *const groups[] = {&source_options, &output_options,
-                                                    &listing_option_group};
+                                                    &probe_option_group, &listing_option_group};
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
@@ -117,7 +117,9 @@ static bool check_source(const struct options *options, struct failure *failure)
         return FAIL(failure, "--attach-filter goes with -p, and not with --no-seccomp");
     if ((live->user || live->environment.count) && !live->command)
         return FAIL(failure, "-u and -E go with a command to start");
-    return true;
+    if (options->replaying && probes_asked_for(&live->probes))
+        return FAIL(failure, "--probe and --console need a running program, not --replay");
+    return probe_options_check(&live->probes, failure);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct failure *failure)

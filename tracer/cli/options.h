@@ -33,7 +33,8 @@ struct option_group {
     size_t count;
 };
 
-extern const struct option_group source_options, output_options, listing_option_group;
+extern const struct option_group source_options, output_options, probe_option_group,
+    listing_option_group;
 
 /* The last two members of a spec that just sets a bool, or keeps its value in a const char *. */
 #define SETS_FLAG(member) option_set_flag, offsetof(struct options, member)

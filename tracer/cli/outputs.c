@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tracer/probe/printer.h"
 #include "tracer/record/recorder.h"
 
 static void gather_needs(struct sink *sink, struct needs *needs)
@@ -85,7 +86,10 @@ static void choose_default(struct outputs *outputs, struct options *options, con
     bool other_output = options->listing.asked_for || options->recording || options->timeline ||
                         options->ctf || analysis->references_export || analysis->fio_export;
     analysis->report = analysis->folder || analysis->tables || analysis->figures;
-    if (!analysis->report && !other_output) {
+    const struct probe_options *probes = &options->live.probes;
+    outputs->hits_alone =
+        !analysis->report && !other_output && probes->specs.count && !probes->console;
+    if (!analysis->report && !other_output && !outputs->hits_alone) {
         options->listing.asked_for = strcmp(basename(program), "strace") == 0;
         analysis->report = !options->listing.asked_for;
     }
@@ -107,9 +111,18 @@ static bool open_listing(struct outputs *outputs, const struct listing_options *
     return opened;
 }
 
+static void open_printer(struct outputs *outputs, struct options *options)
+{
+    struct probe_options *probes = &options->live.probes;
+    probes->printer = printer_open(probes->console       ? HITS_HELD
+                                   : outputs->hits_alone ? HITS_AT_ONCE
+                                                         : HITS_HIDDEN,
+                                   !options->analysis.report && !options->listing.asked_for);
+    add(outputs, probes->printer);
+}
+
 /* The report comes last, so that its summary is the last thing on the terminal. */
-static bool open_members(struct outputs *outputs, const struct options *options,
-                         struct failure *failure)
+static bool open_members(struct outputs *outputs, struct options *options, struct failure *failure)
 {
     const struct analysis_options *analysis = &options->analysis;
     if (options->listing.asked_for && !open_listing(outputs, &options->listing, failure))
@@ -120,9 +133,13 @@ static bool open_members(struct outputs *outputs, const struct options *options,
         return false;
     if (options->ctf && !add(outputs, ctf_open(options->ctf, failure)))
         return false;
-    if (!analysis->report && !analysis->references_export && !analysis->fio_export)
+    /* It counts as an output, so children are followed: they inherit the breakpoints. */
+    if (probes_asked_for(&options->live.probes))
+        open_printer(outputs, options);
+    if (!analysis->report && !analysis->references_export && !analysis->fio_export &&
+        !options->live.probes.console)
         return true;
-    outputs->analysis = analysis_open(analysis, failure);
+    outputs->analysis = options->live.probes.analysis = analysis_open(analysis, failure);
     return add(outputs, outputs->analysis);
 }
 

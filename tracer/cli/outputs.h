@@ -10,6 +10,7 @@ struct outputs {
     struct sink *members[MAX_OUTPUTS];
     size_t count;
     struct sink *analysis; /* One of the members, or NULL. */
+    bool hits_alone;       /* The lines of the probes are the only output. */
     char default_folder[128];
 };
 

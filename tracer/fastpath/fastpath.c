@@ -51,6 +51,7 @@ struct fastpath *fastpath_create(const struct needs *needs)
     }
     /* What -yy says of a socket can be found only while it is open. */
     fastpath->gate_files_only = needs->descriptor_names == NAMES_DETAILS;
+    memcpy(fastpath->offered, fastpath->rules, sizeof fastpath->offered);
     stamp_clock_update(&fastpath->clock);
     return fastpath;
 }

@@ -39,6 +39,12 @@ bool fastpath_absorb_trap(struct task *task, const siginfo_t *info);
 /* The program is about to remap or rewrite this range. */
 void fastpath_vacate(struct tracer *tracer, struct task *task, uint64_t address, uint64_t length);
 
+/* A breakpoint is about to go to this address, so its instruction must run where it is. */
+void fastpath_make_way(struct tracer *tracer, struct task *task, uint64_t address);
+
+/* From now on this call stops, even at a site that is patched. */
+void fastpath_withhold(struct tracer *tracer, enum call_id call);
+
 /* Ends the fast path of the task's space for good, before its call takes effect. */
 void fastpath_shut_down(struct tracer *tracer, struct task *task);
 

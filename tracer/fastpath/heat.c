@@ -98,7 +98,7 @@ enum injection_outcome fastpath_on_entry(struct tracer *tracer, struct task *tas
 
     if (!tracer->fastpath || tracer->phase != TRACER_TRACING || task->process->sandboxed ||
         (space && space->shut_down) || call->abi != ABI_X86_64 || call->number >= RULE_COUNT ||
-        !(tracer->fastpath->rules[call->number].flags & RULE_ENABLED))
+        !(tracer->fastpath->offered[call->number].flags & RULE_ENABLED))
         return INJECTION_NONE;
     if (!space)
         space = task->space->fast = allocate(1, sizeof *space);

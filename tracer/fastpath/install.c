@@ -49,9 +49,10 @@ bool install_stub(struct injection *injection)
         space->stub_ready =
             INJECT(injection, madvise, STUB_NEGATED_KEYS, STUB_END - STUB_NEGATED_KEYS,
                    MADV_WIPEONFORK) == 0 &&
-            memory_write(task, STUB_BASE, stub_start, stub_address(stub_end) - STUB_BASE) &&
-            memory_write(task, STUB_RULES, fastpath->rules, sizeof fastpath->rules);
-    return space->stub_ready;
+            memory_write(task, STUB_BASE, stub_start, stub_address(stub_end) - STUB_BASE);
+    /* Each time, since a child may have been forked just before a call was withheld. */
+    return space->stub_ready &&
+           memory_write(task, STUB_RULES, fastpath->offered, sizeof fastpath->offered);
 }
 
 static bool give_segment(int segment, pid_t tid)

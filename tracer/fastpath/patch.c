@@ -4,6 +4,7 @@
 #include "tracer/fastpath/state.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stop.h"
+#include "tracer/probe/probes.h"
 #include "tracer/proc/mappings.h"
 #include "tracer/proc/procfs.h"
 
@@ -57,6 +58,7 @@ bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct 
         memory_read(task, start, bytes, end - start) != end - start)
         return false;
 
+    probes_show_original(task->space, start, bytes, end - start);
     ARRAY(uint64_t) pads = {0};
     for (size_t i = 0; i < space->sites.count; i++) {
         const struct site *other = &space->sites.items[i];
@@ -71,7 +73,11 @@ bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct 
     struct code_window window = {start, bytes, end - start, pads.items, pads.count};
     bool planned = site_plan(tracer->fastpath->disassembler, &window, call, site);
     free(pads.items);
-    return planned;
+    /* A trap just before the padding would leave a task at the padding's address. */
+    return planned &&
+           !probes_occupy(task->space, site->entry.address, call + sizeof call_instruction) &&
+           !(site->pad.size &&
+             probes_occupy(task->space, site->pad.address - 1, site->pad.address + JUMP_SIZE));
 }
 
 /*

@@ -1,5 +1,6 @@
 /* Getting out of the program's way. */
 #include "tracer/fastpath/state.h"
+#include "tracer/live/memory.h"
 #include "tracer/live/stop.h"
 
 /* A task in such a call has yet to make calls of the stub's own, or to ask the tracer. */
@@ -61,6 +62,18 @@ static void abandon_memory(struct tracer *tracer, struct task *task)
     task->space->fast->abandoned = true;
 }
 
+static void restore_site(struct tracer *tracer, struct task *task, struct site *site)
+{
+    patch_restore(tracer, task, site);
+    map_remove(&task->space->fast->hits, site->call + sizeof call_instruction);
+}
+
+static bool site_overlaps(const struct site *site, uint64_t address, uint64_t length)
+{
+    return overlaps(site->entry.address, site->call + sizeof call_instruction - site->entry.address,
+                    address, length);
+}
+
 void fastpath_vacate(struct tracer *tracer, struct task *task, uint64_t address, uint64_t length)
 {
     enum { PAGE = 4096 };
@@ -74,10 +87,33 @@ void fastpath_vacate(struct tracer *tracer, struct task *task, uint64_t address,
     }
     for (size_t i = 0; i < space->sites.count; i++) {
         struct site *site = &space->sites.items[i];
-        uint64_t size = site->call + sizeof call_instruction - site->entry.address;
-        if (!site->restored && overlaps(site->entry.address, size, address, length)) {
-            patch_restore(tracer, task, site);
-            map_remove(&space->hits, site->call + sizeof call_instruction);
-        }
+        if (!site->restored && site_overlaps(site, address, length))
+            restore_site(tracer, task, site);
+    }
+}
+
+void fastpath_make_way(struct tracer *tracer, struct task *task, uint64_t address)
+{
+    struct fast_space *space = task->space->fast;
+    for (size_t i = 0; space && !space->abandoned && i < space->sites.count; i++) {
+        struct site *site = &space->sites.items[i];
+        if (!site->restored && (site_overlaps(site, address, 1) ||
+                                overlaps(site->pad.address, site->pad.size, address, 2)))
+            restore_site(tracer, task, site);
+    }
+}
+
+void fastpath_withhold(struct tracer *tracer, enum call_id call)
+{
+    int number = syscall_number(ABI_X86_64, call);
+    if (!tracer->fastpath || number < 0 || number >= RULE_COUNT)
+        return;
+    struct rule *rule = &tracer->fastpath->offered[number];
+    rule->flags &= (uint8_t)~RULE_ENABLED;
+    MAP_FOR_EACH (entry, &tracer->tasks) {
+        struct task *task = entry->value;
+        const struct fast_space *space = task->held ? NULL : task->space->fast;
+        if (space && space->stub_ready && !space->abandoned)
+            memory_write(task, STUB_RULES + (size_t)number * sizeof *rule, rule, sizeof *rule);
     }
 }

@@ -45,6 +45,7 @@ struct fast_space {
 
 struct fastpath {
     struct rule rules[RULE_COUNT];
+    struct rule offered[RULE_COUNT]; /* The stub's: a call that is withheld may still be logged. */
     bool gate_files_only;
     ARRAY(struct lane *) lanes, ready;
     struct stamp_clock clock;

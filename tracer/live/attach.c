@@ -10,6 +10,7 @@
 #include "tracer/live/seize.h"
 #include "tracer/live/spawn.h"
 #include "tracer/live/stop.h"
+#include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 
 /* A task in a vfork or an uninterruptible sleep may take any time to stop. */
@@ -102,6 +103,7 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
     if (attached && seized.count) {
         stop_all(tracer);
         start_trace(tracer, &seized);
+        probes_on_attach(tracer);
     }
     free(seized.items);
     return attached;
@@ -110,6 +112,7 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
 void detach_begin(struct tracer *tracer)
 {
     ARRAY(struct task *) zombies = {0};
+    probes_withdraw(tracer);
     tracer->phase = TRACER_DETACHING;
     MAP_FOR_EACH (entry, &tracer->tasks) {
         struct task *task = entry->value;

@@ -14,6 +14,7 @@
 #include "tracer/live/spawn.h"
 #include "tracer/live/waits.h"
 #include "tracer/live/watch.h"
+#include "tracer/probe/probes.h"
 
 static bool is_wanted(const struct tracer *tracer, const struct event *call)
 {
@@ -93,6 +94,7 @@ void calls_on_entry(struct tracer *tracer, struct task *task, const struct stop 
     if (syscall_row(call->call)->operation == OP_SPAWN)
         spawn_on_entry(tracer, task);
     watch_entry(tracer, task);
+    probes_on_entry(tracer, task);
     if (is_wanted(tracer, call)) {
         begin_wanted_call(tracer, task, stop);
         return;
@@ -152,10 +154,15 @@ void calls_on_exit(struct tracer *tracer, struct task *task, const struct stop *
     waits_on_exit(tracer, task, stop->result);
     task->awaiting_exit = false;
 
-    /* The task runs while the sinks work. */
-    stop_resume(tracer, task, 0);
+    /* The task runs while the sinks work, unless a probe may have to look at it after them. */
+    if (!tracer->probes)
+        stop_resume(tracer, task, 0);
     if (wanted && !cut_short)
         emit_close_call(tracer, task);
+    if (tracer->probes) {
+        probes_on_exit(tracer, task, stop);
+        stop_resume(tracer, task, 0);
+    }
 }
 
 void calls_finish(struct tracer *tracer, struct task *task, int64_t result)

@@ -8,25 +8,33 @@
 #include "tracer/live/capture.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/lifecycle.h"
+#include "tracer/live/registers.h"
 #include "tracer/live/spawn.h"
 #include "tracer/live/waits.h"
+#include "tracer/probe/probes.h"
 
-static void on_signal(struct tracer *tracer, struct task *task, int signal)
+static void on_signal(struct tracer *tracer, struct task *task, int signal, int64_t now)
 {
     siginfo_t info;
-    if (ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) != 0 ||
-        fastpath_absorb_trap(task, &info)) {
+    struct registers registers;
+    bool alive = ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) == 0;
+    if (alive && probes_on_signal(tracer, task, &info, now))
+        return;
+    if (!alive || fastpath_absorb_trap(task, &info)) {
         stop_resume(tracer, task, 0);
         return;
     }
     fastpath_evict(tracer, task);
     waits_on_wake(tracer, task, signal);
     uint32_t stack = capture_stack(tracer, task);
+    bool located = registers_get(task->tid, &registers);
     stop_resume(tracer, task, signal);
 
     struct event *event = emit_begin(tracer, EVENT_SIGNAL, task);
     event->signal.number = signal;
     event->stack = stack;
+    event->ip = located ? registers_ip(&registers) : 0;
+    event->flags |= located ? KNOWN_IP : 0;
     builder_attach(&tracer->scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
     emit_send(tracer);
 }
@@ -52,6 +60,7 @@ static void on_trap(struct tracer *tracer, struct task *task)
         signals_mirror_stop(&tracer->signals, false);
     fastpath_evict(tracer, task);
     waits_on_wake(tracer, task, 0);
+    probes_on_interrupt(tracer, task);
     stop_resume(tracer, task, 0);
 }
 
@@ -92,7 +101,7 @@ static void handle(struct tracer *tracer, struct task *task, struct wait_report 
         stop_resume(tracer, task, 0);
         break;
     case STOP_SIGNAL:
-        on_signal(tracer, task, stop.signal);
+        on_signal(tracer, task, stop.signal, now);
         break;
     case STOP_GROUP:
         on_group_stop(tracer, task, stop.signal);

@@ -12,6 +12,7 @@
 
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/registers.h"
+#include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 
 #define TRACE SCMP_ACT_TRACE(FILTER_TAG)
@@ -46,11 +47,11 @@ static bool applies(const struct tracer *tracer, const struct condition *conditi
                                             : tracer->fastpath != NULL);
 }
 
-static bool always_stops(const struct tracer *tracer, enum call_id call)
+bool filter_always_stops(const struct tracer *tracer, enum call_id call)
 {
     const struct syscall *row = syscall_row(call);
     if (call_set_has(&tracer->needs.calls, call) || row->operation == OP_SPAWN ||
-        call == CALL_seccomp)
+        call == CALL_seccomp || probes_need_call(tracer, call))
         return true;
     if (row->operation == OP_UNMAP || row->operation == OP_REMAP)
         if (tracer->fastpath || tracer->stacks)
@@ -67,7 +68,7 @@ static bool may_stop(const struct tracer *tracer, enum call_id call)
         if (conditions[i].call == call && applies(tracer, &conditions[i]))
             return true;
     /* These stand for many calls. */
-    return always_stops(tracer, call) || call == CALL_socketcall || call == CALL_ipc;
+    return filter_always_stops(tracer, call) || call == CALL_socketcall || call == CALL_ipc;
 }
 
 static bool exists_here(enum call_id call)
@@ -88,7 +89,7 @@ static int library_number(enum call_id call)
 static bool needs_trace_by_default(const struct tracer *tracer)
 {
     for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++)
-        if (always_stops(tracer, call) && (call == CALL_UNKNOWN || exists_here(call)) &&
+        if (filter_always_stops(tracer, call) && (call == CALL_UNKNOWN || exists_here(call)) &&
             library_number(call) == __NR_SCMP_ERROR)
             return true;
     return false;
@@ -107,11 +108,11 @@ static int list_traced(const struct tracer *tracer, scmp_filter_ctx context)
 {
     int error = 0;
     for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT && !error; call++)
-        if (always_stops(tracer, call) && library_number(call) != __NR_SCMP_ERROR)
+        if (filter_always_stops(tracer, call) && library_number(call) != __NR_SCMP_ERROR)
             error = seccomp_rule_add(context, TRACE, library_number(call), 0);
     for (size_t i = 0; i < COUNT_OF(conditions) && !error; i++) {
         const struct condition *rule = &conditions[i];
-        if (applies(tracer, rule) && !always_stops(tracer, rule->call))
+        if (applies(tracer, rule) && !filter_always_stops(tracer, rule->call))
             error = seccomp_rule_add(
                 context, TRACE, library_number(rule->call), 1,
                 SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));

@@ -11,6 +11,7 @@
 #include "tracer/live/memory.h"
 #include "tracer/live/registers.h"
 #include "tracer/live/spawn.h"
+#include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
 
 /* Nothing was sent while the child was still stctrace, so a command that fails leaves no output. */
@@ -64,6 +65,7 @@ struct task *lifecycle_on_exec(struct tracer *tracer, struct task *leader, pid_t
     if (tracer->needs.analysed_calls)
         image_send_mappings(tracer, task, false);
     image_check_privileges(tracer, task);
+    probes_on_exec(tracer, task);
     /* The command's own exec has no caller to show, so show where the program starts. */
     if (!task->call.event.stack && call_set_has(&tracer->needs.stacks, task->call.event.call))
         task->call.event.stack = capture_stack(tracer, task);

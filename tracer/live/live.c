@@ -14,6 +14,7 @@
 #include "tracer/live/launch.h"
 #include "tracer/live/lifecycle.h"
 #include "tracer/live/loop.h"
+#include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
@@ -33,12 +34,13 @@ static bool prepare(struct tracer *tracer, struct failure *failure)
         tracer->stacks = stacks_create();
     if (tracer->needs.samples)
         tracer->sampler = sampler_create(tracer->sink);
-    if (options->no_seccomp || (!options->command && !options->attach_filter))
-        return true;
-    if (!options->no_patch && !tracer->stacks)
+    bool may_filter = !options->no_seccomp && (options->command || options->attach_filter);
+    if (may_filter && !options->no_patch && !tracer->stacks)
         tracer->fastpath = fastpath_create(&tracer->needs);
+    if (!probes_create(tracer, failure))
+        return false;
     /* A filter that spares no call would only add its side effects. */
-    if (count_calls(&tracer->needs.calls) == CALL_COUNT && !tracer->fastpath)
+    if (!may_filter || (count_calls(&tracer->needs.calls) == CALL_COUNT && !tracer->fastpath))
         return true;
     return filter_build(tracer, failure);
 }
@@ -89,9 +91,10 @@ static bool start(struct tracer *tracer, struct failure *failure)
     return options->command || attach_all(tracer, failure);
 }
 
-static void end_trace(struct tracer *tracer)
+static void end_trace(struct tracer *tracer, struct failure *failure)
 {
     fastpath_drain(tracer, NULL);
+    probes_finish(tracer, failure);
     size_t processes = 0;
     MAP_FOR_EACH (entry, &tracer->tasks) {
         struct task *task = entry->value;
@@ -127,6 +130,7 @@ static void free_tracer(struct tracer *tracer)
 {
     while (tracer->tasks.count)
         task_free(tracer, map_next(&tracer->tasks, NULL)->value);
+    probes_destroy(tracer);
     if (tracer->stacks)
         stacks_destroy(tracer->stacks);
     fastpath_destroy(tracer->fastpath);
@@ -167,7 +171,7 @@ bool live_run(const struct live_options *options, struct sink *sink, struct live
         loop_run(tracer);
     bool traced = tracer->phase != TRACER_STARTING;
     if (traced)
-        end_trace(tracer);
+        end_trace(tracer, failure);
     note_outcome(tracer, outcome, failure);
     stop_recording(tracer);
     if (traced && tracer->filter.size && !tracer->waiter.no_tracees)

@@ -5,6 +5,7 @@
 
 #include "stctrace/memory.h"
 #include "stctrace/sink.h"
+#include "tracer/probe/options.h"
 
 /* The process that the user's shell waits for, where that is not the tracer: see cli/front.c. */
 struct live_front {
@@ -20,6 +21,7 @@ struct live_options {
     bool no_seccomp, no_patch, attach_filter;
     bool first_tasks_only; /* No output shows children, so follow them only if the filter must. */
     struct live_front front;
+    struct probe_options probes;
 };
 
 struct tracer;

@@ -7,14 +7,16 @@
 #include "tracer/live/dispatch.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/waits.h"
+#include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
 
 #define FLUSH_PERIOD (5 * MILLISECOND)
 #define IDLE_PERIOD SECOND
-#define BLOCKED_TIME (30 * MILLISECOND) /* After this, a call is shown although it has not ended.  \
-                                         */
-#define DYING_TIME (200 * MILLISECOND)  /* For children that Ctrl-C is ending too. */
-#define DETACH_PATIENCE (2 * SECOND)    /* The kernel lets go of the rest when we exit. */
+#define BLOCKED_TIME                                                                               \
+    (30 * MILLISECOND)                 /* After this, a call is shown although it has not ended.   \
+                                        */
+#define DYING_TIME (200 * MILLISECOND) /* For children that Ctrl-C is ending too. */
+#define DETACH_PATIENCE (2 * SECOND)   /* The kernel lets go of the rest when we exit. */
 #define LEFT_BEHIND_TIME SECOND
 
 struct schedule {
@@ -55,16 +57,16 @@ static void tell_of_stragglers(const struct tracer *tracer, struct schedule *sch
 /* The command gets the user's signal and decides for itself; the trace ends no sooner than it. */
 static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
-    if (tracer->root || tracer->phase == TRACER_LINGERING)
+    if ((tracer->root && !tracer->leaving) || tracer->phase == TRACER_LINGERING)
         return false;
-    if (tracer->options->command) {
+    if (tracer->options->command && !tracer->leaving) {
         schedule->root_ended_at = schedule->root_ended_at ? schedule->root_ended_at : now;
         if (!tracer->signals.interrupted)
             tell_of_stragglers(tracer, schedule, now);
         if (now - schedule->root_ended_at < DYING_TIME)
             return false;
     }
-    if (!tracer->signals.interrupted)
+    if (!tracer->signals.interrupted && !tracer->leaving)
         return false;
     if (tracer->filter.size)
         return true;
@@ -122,6 +124,7 @@ void loop_run(struct tracer *tracer)
         now = tracer_now(tracer);
         if (now >= wake)
             tick(tracer, &schedule, now);
+        schedule.next_tick = earlier(schedule.next_tick, probes_poll(tracer));
         if (should_end(tracer, &schedule, now))
             return;
     }

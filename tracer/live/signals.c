@@ -95,6 +95,7 @@ void signals_wait(struct signals *signals, pid_t program, int64_t timeout)
     struct pollfd sources[] = {
         {.fd = signals->fd, .events = POLLIN},
         {.fd = signals->front.pid ? signals->front.socket : -1, .events = POLLIN},
+        {.fd = signals->console_input ? signals->console_input : -1, .events = POLLIN},
     };
     struct timespec limit = {timeout / SECOND, timeout % SECOND};
     if (ppoll(sources, COUNT_OF(sources), &limit, NULL) <= 0)

@@ -10,6 +10,7 @@
 struct signals {
     int fd;
     struct live_front front;
+    int console_input; /* Also ends a wait when it can be read; 0 if there is none. */
     bool front_stopped;
     bool interrupted; /* The user has asked for an end. */
     int64_t received_at[NSIG];

@@ -14,6 +14,7 @@
 #include "tracer/live/image.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/registers.h"
+#include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 
 static void write_clone_flags(struct task *task, const struct edited_clone *edit, uint64_t flags)
@@ -141,6 +142,7 @@ void spawn_on_first_stop(struct tracer *tracer, struct task *task)
         task->edited_clone.edited = false;
     restore_clone_flags(task);
     fastpath_on_new_task(tracer, task);
+    probes_on_first_stop(tracer, task);
 }
 
 void spawn_send_first_task(struct tracer *tracer, struct task *task, int64_t time)

@@ -5,6 +5,7 @@
 
 #include "tracer/live/registers.h"
 #include "tracer/live/tracer.h"
+#include "tracer/probe/probes.h"
 
 enum { SYSCALL_TRAP = SIGTRAP | 0x80 };
 
@@ -83,7 +84,9 @@ enum abi stop_abi(pid_t tid, uint64_t number)
 static void restart(struct tracer *tracer, struct task *task, enum __ptrace_request request,
                     int signal)
 {
-    if (tracer->phase == TRACER_DETACHING) {
+    if (tracer->phase == TRACER_DETACHING && probes_trap_is_pending(task)) {
+        request = PTRACE_SYSCALL;
+    } else if (tracer->phase == TRACER_DETACHING) {
         /* If this fails the task is dying, and its wait status will come. */
         task->stopped = ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal) == 0;
         return;
@@ -95,7 +98,7 @@ static void restart(struct tracer *tracer, struct task *task, enum __ptrace_requ
 void stop_resume(struct tracer *tracer, struct task *task, int signal)
 {
     bool every_call = !task->filtered || task->awaiting_exit || task->wait.deadline ||
-                      task->process->filter_hidden;
+                      task->process->filter_hidden || probes_need_every_call(tracer);
     task->listening = false;
     restart(tracer, task, every_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }

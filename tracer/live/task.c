@@ -6,6 +6,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/descriptors.h"
 #include "tracer/live/tracer.h"
+#include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
 
@@ -57,6 +58,7 @@ static void leave_space(struct tracer *tracer, struct task *task)
     if (space->stack)
         stack_space_destroy(space->stack);
     fastpath_free_space(space->fast);
+    probes_free_space(space);
     free(space);
 }
 
@@ -101,6 +103,7 @@ void task_inherit(struct tracer *tracer, struct task *task, struct task *creator
     }
     task->descriptors = flags & CLONE_FILES ? descriptors_share(creator->descriptors)
                                             : descriptors_copy(creator->descriptors);
+    probes_on_spawn(tracer, task, creator, flags);
 }
 
 void task_stand_alone(struct tracer *tracer, struct task *task, pid_t pid)
@@ -129,6 +132,7 @@ void task_free(struct tracer *tracer, struct task *task)
     end_hold(tracer, task);
     tracer->spawns_in_progress -= task->spawning;
     map_remove(&tracer->tasks, (uint64_t)task->tid);
+    probes_free_task(task);
     builder_free(&task->call);
     free(task);
 }

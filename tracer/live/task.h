@@ -20,6 +20,7 @@ struct space {
     int memory_fd; /* /proc/PID/mem, or -1 until it is wanted. */
     struct fast_space *fast;
     struct stack_space *stack;
+    struct probe_space *probes;
 };
 
 /* A wait with a timeout that tracing broke, and that is running again; see waits.h. */
@@ -58,6 +59,7 @@ struct task {
     struct edited_clone edited_clone;
     struct restarted_wait wait;
 
+    struct probe_task *probes;
     struct lane *lane;
     uint64_t thread_pointer; /* Kept only while the tracer has a fast path. */
     unsigned misses;         /* Stops at patched sites for want of a lane. */

@@ -29,6 +29,7 @@ struct tracer {
     struct sink *sink;
     struct needs needs;
     enum tracer_phase phase;
+    bool leaving; /* The trace is to end now, even if the command runs on. */
 
     struct map tasks; /* By tid. */
     size_t spawns_in_progress, held_tasks;
@@ -55,6 +56,7 @@ struct tracer {
     struct fastpath *fastpath;
     struct stacks *stacks;
     struct sampler *sampler;
+    struct probes *probes;
 };
 
 /* A stop takes microseconds, so finer digits are noise that a recording would have to keep. */

@@ -1,0 +1,28 @@
+/*
+ * Having a stopped task run a few bytes of ours, with signals blocked. They go after the end of a
+ * file's code, in the rest of its last page, and are taken out again. The tracer waits for the task
+ * meanwhile, so one such place serves all threads.
+ */
+#pragma once
+
+#include "tracer/probe/state.h"
+
+enum { EXCURSION_ROOM = 48 };
+
+/* 0 if the space has no room. */
+uint64_t excursion_place(const struct probe_space *space);
+
+enum passage {
+    PASSED,     /* The task is still stopped. */
+    PASSED_ON,  /* It has a new wait status, which the waiter holds. */
+    NOT_PASSED, /* The same two, with the task back at the instruction, which has not run. */
+    NOT_PASSED_ON,
+};
+
+/* Runs the instruction, at which the task is stopped with these registers. */
+enum passage excursion_run(struct tracer *tracer, struct task *task,
+                           const struct instruction *instruction, const struct registers *before);
+
+/* Has the task set its action for SIGTRAP. Its registers stay as they are. */
+enum passage excursion_set_trap_action(struct tracer *tracer, struct task *task,
+                                       const uint8_t action[SIGNAL_ACTION_SIZE]);

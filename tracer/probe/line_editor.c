@@ -1,0 +1,163 @@
+#include "tracer/probe/line_editor.h"
+
+#include <fcntl.h>
+#include <histedit.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "stctrace/memory.h"
+
+enum { HISTORY_SIZE = 1000, TRACER_END = 0, EDITOR_END = 1 };
+
+struct line_editor {
+    int ends[2]; /* Lines go one way, and a byte for each prompt the other. */
+    FILE *input, *output;
+    const char *const *words;
+    EditLine *line;
+    History *history;
+    pthread_t thread;
+};
+
+static struct line_editor *editor_of(EditLine *line)
+{
+    void *editor;
+    el_get(line, EL_CLIENTDATA, &editor);
+    return editor;
+}
+
+static char *prompt(EditLine *line)
+{
+    static char text[] = "(stctrace) ";
+    (void)line;
+    return text;
+}
+
+/* As libedit's own, but it gives up when the tracer hangs up. Commands are ASCII. */
+static int read_character(EditLine *line, wchar_t *character)
+{
+    const struct line_editor *editor = editor_of(line);
+    struct pollfd sources[] = {{fileno(editor->input), POLLIN, 0},
+                               {editor->ends[EDITOR_END], POLLIN, 0}};
+    unsigned char byte;
+    while (poll(sources, COUNT_OF(sources), -1) < 0)
+        continue;
+    if (sources[1].revents || read(sources[0].fd, &byte, 1) != 1)
+        return 0;
+    *character = byte;
+    return 1;
+}
+
+static unsigned char complete(EditLine *line, int key)
+{
+    const LineInfo *typed = el_line(line);
+    size_t length = (size_t)(typed->cursor - typed->buffer), matches = 0;
+    const char *match = NULL;
+    (void)key;
+    for (const char *const *word = editor_of(line)->words; *word; word++)
+        if (strncmp(*word, typed->buffer, length) == 0)
+            match = *word, matches++;
+    if (matches != 1)
+        return CC_ERROR;
+    el_insertstr(line, match + length);
+    el_insertstr(line, " ");
+    return CC_REFRESH;
+}
+
+static void *serve(void *argument)
+{
+    struct line_editor *editor = argument;
+    int socket = editor->ends[EDITOR_END], length;
+    HistEvent ignored;
+    for (char byte; read(socket, &byte, 1) == 1;) {
+        const char *text = el_gets(editor->line, &length);
+        if (!text || length <= 0 || text[length - 1] != '\n') {
+            fputc('\n', editor->output);
+            break;
+        }
+        if (text[strspn(text, " \t\n")])
+            history(editor->history, &ignored, H_ENTER, text);
+        fflush(editor->output);
+        send(socket, text, (size_t)length, MSG_NOSIGNAL);
+    }
+    fflush(editor->output);
+    shutdown(socket, SHUT_WR);
+    return NULL;
+}
+
+static FILE *open_copy(int fd, const char *mode)
+{
+    return must_exist(fdopen(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), mode));
+}
+
+static void configure(struct line_editor *editor)
+{
+    HistEvent ignored;
+    editor->history = must_exist(history_init());
+    history(editor->history, &ignored, H_SETSIZE, HISTORY_SIZE);
+    history(editor->history, &ignored, H_SETUNIQUE, 1);
+
+    EditLine *line = editor->line =
+        must_exist(el_init("stctrace", editor->input, editor->output, stderr));
+    el_set(line, EL_CLIENTDATA, editor);
+    el_set(line, EL_EDITOR, "emacs");
+    el_set(line, EL_PROMPT, prompt);
+    el_set(line, EL_HIST, history, editor->history);
+    el_set(line, EL_GETCFN, read_character);
+    el_set(line, EL_ADDFN, "complete", "Complete a command", complete);
+    el_set(line, EL_BIND, "^I", "complete", NULL);
+    el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_set(line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+    el_source(line, NULL);
+}
+
+static void release(struct line_editor *editor)
+{
+    el_end(editor->line);
+    history_end(editor->history);
+    fclose(editor->input);
+    fclose(editor->output);
+    close(editor->ends[TRACER_END]);
+    close(editor->ends[EDITOR_END]);
+    free(editor);
+}
+
+struct line_editor *line_editor_start(int input, int output, const char *const *words,
+                                      struct failure *failure)
+{
+    struct line_editor *editor = allocate(1, sizeof *editor);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, editor->ends) != 0) {
+        failure_set(failure, "cannot make a socket pair: %m");
+        free(editor);
+        return NULL;
+    }
+    editor->input = open_copy(input, "r");
+    editor->output = open_copy(output, "w");
+    editor->words = words;
+    configure(editor);
+    int error = pthread_create(&editor->thread, NULL, serve, editor);
+    if (!error)
+        return editor;
+    failure_set(failure, "cannot start a thread: %s", strerror(error));
+    release(editor);
+    return NULL;
+}
+
+int line_editor_lines(const struct line_editor *editor)
+{
+    return editor->ends[TRACER_END];
+}
+
+void line_editor_prompt(struct line_editor *editor)
+{
+    send(editor->ends[TRACER_END], "", 1, MSG_NOSIGNAL);
+}
+
+void line_editor_stop(struct line_editor *editor)
+{
+    shutdown(editor->ends[TRACER_END], SHUT_RDWR);
+    pthread_join(editor->thread, NULL);
+    release(editor);
+}
