@@ -88,6 +88,8 @@ Test(against_strace, on_32_bit_programs)
         must_run("gcc -m32 -static -D_GNU_SOURCE -w -I$SOURCE -o varied32 "
                  "$SOURCE/tests/tracees/varied_%s.c",
                  names[i]);
+        if (shell("mkdir trial%zu && cd trial%zu && ../varied32", i, i).status == 126)
+            cr_skip_test("this kernel runs no 32-bit programs");
         compare(&total, "-v -y -n", "../varied32");
     }
     judge(&total, "32-bit", 400);

@@ -173,3 +173,10 @@ Test(listing, replays_to_the_live_analysis)
     assert_number(json_file_integer("again/summary.json", "block_references"),
                   json_file_integer("live/summary.json", "block_references"));
 }
+
+Test(listing, shows_a_blocked_call_before_it_ends)
+{
+    must_run("mkfifo gate; $STCTRACE -e trace=openat -o log cat gate & "
+             "until grep -qs 'gate\", O_RDONLY$' log; do sleep 0.05; done; : >gate; wait $!");
+    assert_contains(read_text("log"), "openat(AT_FDCWD, \"gate\", O_RDONLY)      = 3\n");
+}

@@ -292,6 +292,8 @@ static void write_explanation(struct listing *listing, struct listed_task *task,
 
 static void write_call(struct listing *listing, struct listed_task *task, const struct event *call)
 {
+    if (task->half_shown && !task->line_open && (call->flags & CALL_DETACHED))
+        return;
     if (!task->half_shown) {
         begin_line(listing, task, call, call->time);
         add_name(listing, task, call);

@@ -23,7 +23,7 @@ static bool prints_lines(const struct listing *listing)
     return listing->options->summary != SUMMARY_ONLY;
 }
 
-/* A message from the tracer itself, which starts a line of its own on standard error. */
+/* A line from the tracer itself on standard error. It is signed, unless it is in brackets. */
 static __attribute__((format(printf, 2, 3))) void notify(struct listing *listing,
                                                          const char *format, ...)
 {
@@ -39,7 +39,10 @@ static __attribute__((format(printf, 2, 3))) void notify(struct listing *listing
     for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
-    dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, text);
+    if (text[0] == '[')
+        dprintf(STDERR_FILENO, "%s\n", text);
+    else
+        dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, text);
 }
 
 static bool gives_notice(const struct listing *listing, enum notice notice)
@@ -57,11 +60,27 @@ static void announce_attached(struct listing *listing)
     listing->attached_threads = 0;
 }
 
+/* The threads of a process that -p names follow it at once, and share its notice. */
+static void note_attached(struct listing *listing, const struct event *event)
+{
+    if (listing->attached_threads && event->pid == listing->attached_pid) {
+        listing->attached_threads++;
+        return;
+    }
+    announce_attached(listing);
+    listing->attached_pid = event->tid;
+    listing->attached_threads = 1;
+    if (event->task.creator_tid)
+        announce_attached(listing);
+}
+
 static void add_task(struct listing *listing, const struct event *event)
 {
     bool is_root = !event->task.creator_tid, from_log = listing->source == SOURCE_LOG;
     uint64_t key = task_key(event, event->tid);
-    bool is_named = is_root && (event->tid == event->pid || !listing->tasks.count);
+    bool is_named =
+        is_root && (event->tid == event->pid ||
+                    listing->tasks.count < listing->options->attach_count || !listing->tasks.count);
     if (!(is_named || listing->options->follow || from_log) || map_get(&listing->tasks, key))
         return;
     struct listed_task *task = allocate(1, sizeof *task);
@@ -78,15 +97,9 @@ static void add_task(struct listing *listing, const struct event *event)
     }
     map_put(&listing->tasks, key, task);
 
-    if (!gives_notice(listing, NOTICE_ATTACH) || from_log ||
-        (is_root && listing->source != SOURCE_ATTACH))
-        return;
-    if (!is_root || event->pid != listing->attached_pid)
-        announce_attached(listing);
-    listing->attached_pid = is_root ? event->pid : event->tid;
-    listing->attached_threads++;
-    if (!is_root)
-        announce_attached(listing);
+    if (gives_notice(listing, NOTICE_ATTACH) && !from_log &&
+        (!is_root || listing->source == SOURCE_ATTACH))
+        note_attached(listing, event);
 }
 
 static void free_task(struct listing *listing, struct listed_task *task)
@@ -219,7 +232,7 @@ static void on_event(struct sink *sink, const struct event *event)
     listing->started = true;
     if (event->kind == EVENT_START) {
         stream_drain(&listing->stream, &listing->failure); /* Empties an old file. */
- listing->source = (enum source_kind)event->start.source;
+        listing->source = (enum source_kind)event->start.source;
         listing->utc_offset = event->start.time_base == TIME_EPOCH ? event->start.utc_offset : 0;
     } else if (event->kind == EVENT_TASK) {
         add_task(listing, event);
