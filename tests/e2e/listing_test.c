@@ -180,3 +180,10 @@ Test(listing, shows_a_blocked_call_before_it_ends)
              "until grep -qs 'gate\", O_RDONLY$' log; do sleep 0.05; done; : >gate; wait $!");
     assert_contains(read_text("log"), "openat(AT_FDCWD, \"gate\", O_RDONLY)      = 3\n");
 }
+
+Test(listing, lets_no_raw_byte_of_a_log_reach_the_terminal)
+{
+    write_text("log", "write(1, \"\a\233x\", 3) = 3\n");
+    assert_contains(must_run("$STCTRACE -a1 --replay log").err,
+                    "write(1, \"\\007\\233x\", 3) = 3\n");
+}

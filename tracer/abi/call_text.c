@@ -104,9 +104,12 @@ void write_call_name(struct buffer *out, const struct event *call)
         return;
     }
     const char *logged = event_string(call, ATTACH_TEXT, SLOT_SUBJECT);
-    buffer_add_string(out, logged ? logged : "syscall_");
-    if (!logged)
+    if (logged) {
+        text_harmless(out, logged, strlen(logged));
+    } else {
+        buffer_add_string(out, "syscall_");
         text_hex(out, call->number);
+    }
 }
 
 static bool has_logged_text(const struct event *call)
@@ -121,7 +124,7 @@ static bool has_logged_text(const struct event *call)
 static void write_logged(struct decoder *decoder, int slot, const char *text)
 {
     decoder->slot = slot;
-    put(decoder, text);
+    text_harmless(decoder->out, text, strlen(text));
     char *end;
     long fd = strtol(text, &end, 10);
     enum argument_kind kind =
@@ -268,7 +271,7 @@ bool write_signal_details(struct buffer *out, const struct event *signal,
     const char *logged = event_string(signal, ATTACH_TEXT, SLOT_SUBJECT);
     if (logged && strchr(logged, '{') && strrchr(logged, '}') > strchr(logged, '{')) {
         const char *start = strchr(logged, '{');
-        buffer_add(out, start, (size_t)(strrchr(logged, '}') - start) + 1);
+        text_harmless(out, start, (size_t)(strrchr(logged, '}') - start) + 1);
         return true;
     }
     const struct attachment *info = event_attachment(signal, ATTACH_MEMORY_IN, SLOT_SUBJECT);

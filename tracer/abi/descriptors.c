@@ -14,7 +14,7 @@ static void put_name(struct decoder *decoder, const char *name, const char *deta
         text_escaped(decoder->out, name, strlen(name), decoder->style->hex, true);
     if (detail) {
         put(decoder, is_path ? "<" : "");
-        put(decoder, detail);
+        text_harmless(decoder->out, detail, strlen(detail));
         put(decoder, is_path ? ">" : "");
     }
     buffer_add_byte(decoder->out, '>');

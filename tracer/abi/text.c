@@ -108,3 +108,15 @@ void text_quoted(struct buffer *out, const void *bytes, size_t size, enum hex_st
     text_escaped(out, bytes, size, hex, false);
     buffer_add_byte(out, '"');
 }
+
+void text_harmless(struct buffer *out, const char *text, size_t size)
+{
+    char *to = buffer_room(out, 4 * size);
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] >= ' ' && text[i] <= '~')
+            *to++ = text[i];
+        else
+            to = octal_escape(to, (uint8_t)text[i], true);
+    }
+    out->size = (size_t)(to - out->bytes);
+}

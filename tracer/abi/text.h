@@ -28,3 +28,6 @@ void text_escaped(struct buffer *out, const void *bytes, size_t size, enum hex_s
                   bool in_angles);
 
 void text_quoted(struct buffer *out, const void *bytes, size_t size, enum hex_strings hex);
+
+/* For text that is in strace's notation already, but comes from a file: escapes only raw bytes. */
+void text_harmless(struct buffer *out, const char *text, size_t size);

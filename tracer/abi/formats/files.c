@@ -182,7 +182,7 @@ const struct format handle_format = {CUSTOM(show_handle, ON_ENTRY | ON_EXIT)};
 static void show_attribute(struct decoder *decoder, uint64_t address, uint64_t size)
 {
     const uint8_t *value =
-        size && size <= decoder->style->string_limit + 1 ? peek_all(decoder, address, size) : NULL;
+        size && size <= decoder->style->string_limit ? peek_all(decoder, address, size) : NULL;
     if (value && !value[size - 1])
         put_quoted(decoder, value, size - 1);
     else

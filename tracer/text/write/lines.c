@@ -381,14 +381,9 @@ static void write_probe(struct listing *listing, struct listed_task *task,
     const char *captures = event_string(event, ATTACH_STRING, SLOT_MESSAGE);
     buffer_add_string(out, event->probe.is_return ? "return from " : "probe ");
     put_escaped(out, event_string(event, ATTACH_STRING, SLOT_SUBJECT));
-    if (captures && *captures)
+    if (captures && *captures) {
         buffer_add_byte(out, ' ');
-    /* The captures are in strace's notation already, so only what could break the line goes. */
-    for (; captures && *captures; captures++) {
-        if (isprint((unsigned char)*captures))
-            buffer_add_byte(out, *captures);
-        else
-            buffer_format(out, "\\%03o", (unsigned char)*captures);
+        text_harmless(out, captures, strlen(captures));
     }
     write_remark(listing, task, event, "***");
 }
