@@ -193,12 +193,14 @@ static void write_terminal(FILE *stream, const char *format, size_t panels)
                 250 * width, 250 * height);
     else if (strcmp(format, "svg") == 0)
         fprintf(stream,
-                "set terminal svg size %.0f,%.0f font 'sans-serif,13' background 'white'\n"
+                "set terminal svg size %.0f,%.0f font 'sans-serif,11' fontscale 1.25 background "
+                "'white'\n"
                 "mark = 0.8\n",
                 110 * width, 110 * height);
     else
-        fprintf(stream, "set terminal pdfcairo size %gin,%gin font 'sans,14'\nmark = 0.7\n", width,
-                height);
+        fprintf(stream,
+                "set terminal pdfcairo size %gin,%gin font 'sans,11' fontscale 0.62\nmark = 0.7\n",
+                width, height);
 }
 
 void write_gnuplot_script(FILE *stream, const struct figure *figure,

@@ -27,7 +27,7 @@ function totalTiles({ summary: totals, blocks }) {
     tile("Blocks touched", format.bytes(blocks.distinct * blocks.block_size),
       calls ? `in ${counted(totals.files_accessed, "file")}` : counted(blocks.distinct, "block")),
     !calls && tile("References", format.count(blocks.references), `to blocks of ${format.bytes(blocks.block_size)}`),
-    totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "not counted as read"),
+    totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "apart from reads"),
     calls && tile("Calls", format.count(totals.calls), `${format.count(totals.errors)} failed`),
     totals.call_ns > 0 && tile("Time in calls", format.nanoseconds(totals.call_ns),
       totals.syncs ? `${format.nanoseconds(totals.sync_ns)} in ${counted(totals.syncs, "sync")}` : "waits included"),
