@@ -49,6 +49,7 @@ addEventListener("load", async () => {
   say("sections", `${all("#links a").map((link) => link.textContent).join(", ")}.`);
   say("findings", all(".findings li").map((item) => item.textContent).join(" | "));
   say("flame", all(".flame div").map((box) => box.textContent).join(" "));
+  if (cardTitled("Probed functions")) say("probed", firstCells(cardTitled("Probed functions")));
   say("foreign elements", all("img, main script, main svg, i").length);
   if (cardTitled("Files")?.querySelector("table")) useFiles(cardTitled("Files"));
   if (cardTitled("Access map")) pointAtMap(cardTitled("Access map").querySelector("canvas"));

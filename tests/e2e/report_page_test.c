@@ -71,12 +71,14 @@ Test(report_page, shows_one_bare_block)
     assert_contains(browse(), "SEEN sections: Answers, Blocks.");
 }
 
-Test(report_page, shows_findings_and_stacks_of_a_live_program)
+Test(report_page, shows_findings_stacks_and_probes_of_a_live_program)
 {
-    must_run("$STCTRACE --stacks --out out -- dd if=/dev/zero of=zeros bs=1 count=5000");
+    must_run("$STCTRACE --stacks --probe setlocale --probe setlocale%%return --out out -- "
+             "dd if=/dev/zero of=zeros bs=1 count=5000");
     const char *seen = browse();
     assert_contains(seen, "Call site");
     assert_contains(seen, "Cure");
+    assert_contains(seen, "SEEN probed: setlocale");
     assert_contains(seen, "SEEN flame: all ");
     assert_contains(seen, "Calls, Stacks, Memory and load.");
 }
