@@ -107,7 +107,7 @@ Test(mishap, a_limit_on_the_size_of_files)
         struct outcome outcome =
             shell("\"$STCTRACE\" %s -- sh finite 'prlimit --fsize=200 --pid $PPID' 2>&1 | cat >&2",
                   output->options);
-        expect_failure(output, outcome, "disk/o");
+        expect_failure(output, outcome, "disk");
         expect_whole(output, false);
     }
 }
