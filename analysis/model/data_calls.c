@@ -17,7 +17,7 @@ static inline struct request request_of(const struct event *event, int side)
     const struct syscall *row = syscall_row(event->call);
     struct request request = {.write = side || row->operation == OP_WRITE};
     if (row->operation == OP_COPY) {
-        int slot = row->slot_of_role[side ? ROLE_OFFSET2_POINTER : ROLE_OFFSET_POINTER];
+        int slot = event_slot(event, side ? ROLE_OFFSET2_POINTER : ROLE_OFFSET_POINTER);
         const uint64_t *words = event_words(event, slot, 1);
         request.positioned = words || (slot >= 0 && event->args[slot]);
         request.offset_known = words;

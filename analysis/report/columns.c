@@ -14,6 +14,10 @@ const char *site_label(const struct frame *site, struct buffer *out)
     return buffer_string(out);
 }
 
+/* For a header, whose item points to nothing. */
+static const struct traffic no_traffic;
+static const struct process_sample no_sample;
+
 static void describe_traffic(struct row *row, const struct traffic *traffic)
 {
     NUMBER(row, "reads", traffic->calls[0]);
@@ -30,12 +34,12 @@ static void describe_file(struct row *row, const void *item)
     static const char *const fates[] = {
         [FATE_KEPT] = "", [FATE_RENAMED] = "renamed", [FATE_REMOVED] = "removed"};
     const struct file_result *file = item;
-    bool timed = row->results->timed, stored = file && file_is_storage(file->file);
+    bool timed = row->results->timed, stored = !row->header && file_is_storage(file->file);
     NUMBER(row, "id", file->file->id);
     TEXT(row, "path", path_text(file->file->name->path, &row->text));
     TEXT(row, "type", file_type_name(file->file->type));
     NUMBER(row, "opens", file->file->opens);
-    describe_traffic(row, file ? &file->totals->traffic : NULL);
+    describe_traffic(row, row->header ? &no_traffic : &file->totals->traffic);
     NUMBER(row, "mapped_bytes", file->mapped_bytes);
     NUMBER_IF(row, "size", stored && file->file->size_known, file->file->size);
     TEXT(row, "pattern", file->pattern);
@@ -68,7 +72,7 @@ static void describe_directory(struct row *row, const void *item)
     TEXT(row, "path", path_text(directory->path, &row->text));
     NUMBER(row, "files", directory->files);
     NUMBER(row, "opens", directory->opens);
-    describe_traffic(row, directory ? &directory->traffic : NULL);
+    describe_traffic(row, &directory->traffic);
     TEXT(row, "host", directory->machine->name);
 }
 
@@ -87,15 +91,15 @@ static void describe_load(struct row *row, const struct process_sample *sample)
 static void describe_process(struct row *row, const void *item)
 {
     const struct process_result *result = item;
-    const struct process *process = result ? result->process : NULL;
-    const struct process_tally *totals = result ? result->totals : NULL;
+    const struct process *process = result->process;
+    const struct process_tally *totals = result->totals;
     bool has_times = row->results->tally->has_times;
     NUMBER(row, "id", process->id);
     NUMBER(row, "pid", process->pid);
     NUMBER_IF(row, "ppid", process->parent_pid, process->parent_pid);
     TEXT(row, "command", process->command);
     NUMBER(row, "opens", totals->opens);
-    describe_traffic(row, totals ? &totals->traffic : NULL);
+    describe_traffic(row, row->header ? &no_traffic : &totals->traffic);
     NUMBER(row, "file_bytes_read", totals->stored_bytes[0]);
     NUMBER(row, "file_bytes_written", totals->stored_bytes[1]);
     NUMBER(row, "calls", totals->calls);
@@ -115,7 +119,7 @@ static void describe_process(struct row *row, const void *item)
               WTERMSIG(process->wait_status));
     NUMBER_IF(row, "sampled_peak_resident_bytes", result->last_sample,
               totals->samples.peak_resident_bytes);
-    describe_load(row, result ? result->last_sample : NULL);
+    describe_load(row, result->last_sample);
     TEXT(row, "executable", process->executable);
     TEXT(row, "host", process->machine->name);
 }
@@ -123,7 +127,7 @@ static void describe_process(struct row *row, const void *item)
 static void describe_sample(struct row *row, const void *item)
 {
     const struct sample_result *result = item;
-    const struct process_sample *sample = result ? &result->point->sample : NULL;
+    const struct process_sample *sample = row->header ? &no_sample : &result->point->sample;
     NUMBER(row, "process_id", result->process->id);
     NUMBER(row, "pid", result->process->pid);
     NUMBER(row, "time_ns", result->point->time);
@@ -138,7 +142,7 @@ static void describe_sample(struct row *row, const void *item)
 static void describe_call(struct row *row, const void *item)
 {
     const struct call_result *call = item;
-    bool timed = call && call->latency.count;
+    bool timed = call->latency.count;
     TEXT(row, "name", call->name);
     NUMBER(row, "calls", call->totals->calls);
     NUMBER(row, "errors", call->totals->errors);

@@ -46,12 +46,14 @@ static const void *item_at(struct table table, size_t index)
 void table_write_csv(const struct results *results, struct table table, FILE *stream)
 {
     struct row row = {.results = results, .stream = stream};
+    void *blank = allocate(1, table.item_size);
     for (size_t line = 0; line <= table.count; line++) {
         row.header = line == 0;
         row.cells = 0;
-        table.describe(&row, line ? item_at(table, line - 1) : NULL);
+        table.describe(&row, line ? item_at(table, line - 1) : blank);
         putc_unlocked('\n', stream);
     }
+    free(blank);
     buffer_free(&row.text);
 }
 

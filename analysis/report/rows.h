@@ -8,7 +8,7 @@ struct row {
     const struct results *results;
     FILE *stream;   /* For CSV. */
     json_t *object; /* Otherwise. */
-    bool header;    /* Only the names are wanted, and there is no item. */
+    bool header;    /* Only the names are wanted, and the item is all zeros. */
     size_t cells;
     struct buffer text;
 };
