@@ -242,12 +242,12 @@ void summary_print(const struct results *results, const char *folder, FILE *stre
     const struct block_answers *blocks = results->blocks;
     buffer_format(&screen.out, "\n%sstctrace report: ", screen.bold);
     end_with(&screen, strlen("stctrace report: "), results->title, 200);
-    if (results->tally->source == SOURCE_BLOCKS) {
-        buffer_format(&screen.out, "%s references to %s blocks.\n",
-                      human_count(blocks->references).text, human_count(blocks->distinct).text);
-    } else {
+    if (results->tally->source != SOURCE_BLOCKS) {
         print_run(&screen);
         print_io(&screen);
+    } else if (blocks->block_size) { /* It is 0 if the study failed. */
+        buffer_format(&screen.out, "%s references to %s blocks.\n",
+                      human_count(blocks->references).text, human_count(blocks->distinct).text);
     }
     print_files(&screen, TOP_FILES);
     print_processes(&screen);
