@@ -80,6 +80,7 @@ static void add_symbol(struct code_file *file, const struct symbol_table *table,
                             .kind = type == STT_FUNC     ? SYMBOL_FUNCTION
                                     : type == STT_OBJECT ? SYMBOL_OBJECT
                                                          : SYMBOL_INDIRECT,
+                            .local = GELF_ST_BIND(raw->st_info) == STB_LOCAL,
                             .address = raw->st_value,
                             .size = raw->st_size};
     read_version(table, index, &symbol);

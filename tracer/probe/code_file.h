@@ -13,6 +13,7 @@ struct symbol {
     size_t length;
     const char *version; /* NULL if it has none. */
     bool superseded;     /* Not the version that programs are linked with today. */
+    bool local;
     enum symbol_kind kind;
     uint64_t address, size;
 };

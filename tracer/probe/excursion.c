@@ -89,7 +89,7 @@ static bool advance(struct excursion *trip, enum __ptrace_request request)
         trip->status = -1;
         if (ptrace(request, tid, NULL, NULL) != 0)
             return false;
-        bool slow = !stops_in_time(tid);
+        bool slow = !stops_in_time(tid) && request != PTRACE_SYSCALL;
         if (slow)
             stop_request(trip->task);
         if (!waiter_await(&trip->tracer->waiter, tid, &trip->status))
@@ -100,7 +100,8 @@ static bool advance(struct excursion *trip, enum __ptrace_request request)
         if (kind == STOP_GONE || kind == STOP_DYING || kind == STOP_EXITING || kind == STOP_EXEC ||
             !registers_get(tid, &trip->registers))
             return false;
-        if ((kind != STOP_TRAP && kind != STOP_GROUP) ||
+        bool interrupted = kind == STOP_TRAP || kind == STOP_GROUP;
+        if (!interrupted ||
             (slow && registers_ip(&trip->registers) == trip->place && !sigtrap_is_queued(tid)))
             return true;
         trip->interrupt_owed = true;
@@ -207,8 +208,7 @@ enum passage excursion_set_trap_action(struct tracer *tracer, struct task *task,
     bool alive;
     do
         alive = advance(&trip, PTRACE_SYSCALL);
-    while (alive && (trip.stop.kind == STOP_ENTRY || trip.stop.kind == STOP_FILTER ||
-                     trip.stop.kind == STOP_TRAP));
+    while (alive && (trip.stop.kind == STOP_ENTRY || trip.stop.kind == STOP_FILTER));
     trip.registers = before;
     return end(&trip, alive, trip.stop.kind == STOP_EXIT ? PASSED : NOT_PASSED_ON);
 }

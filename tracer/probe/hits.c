@@ -1,6 +1,7 @@
 /* Making the event for a hit. */
 #include <inttypes.h>
 
+#include "tracer/live/capture.h"
 #include "tracer/live/emit.h"
 #include "tracer/probe/state.h"
 #include "tracer/stack/stacks.h"
@@ -46,9 +47,7 @@ static uint32_t take_stack(struct tracer *tracer, struct task *task)
         tracer->stacks = stacks_create();
     if (!task->space->stack)
         task->space->stack = stack_space_create(tracer->stacks);
-    uint32_t stack = stacks_capture(task->space->stack, task->tid);
-    stacks_publish(tracer->stacks, tracer->sink);
-    return stack;
+    return capture_stack(tracer, task);
 }
 
 void hit_send(struct tracer *tracer, struct task *task, struct probe *probe,
@@ -57,7 +56,9 @@ void hit_send(struct tracer *tracer, struct task *task, struct probe *probe,
     const struct probe_spec *spec = &probe->spec;
     uint32_t stack = spec->stack ? take_stack(tracer, task) : 0;
     struct event *event = emit_begin(tracer, EVENT_PROBE, task);
-    event->time = now;
+    /* What the tracer does at the two stops is kept out of the time between them. */
+    if (spec->is_return)
+        event->time = now;
     event->flags |= KNOWN_IP;
     event->ip = registers_ip(registers);
     event->abi = machine_abi(registers);

@@ -155,8 +155,12 @@ static void find_targets(struct probes *probes, struct probe *probe, const struc
                          struct targets *targets)
 {
     const struct probe_spec *spec = &probe->spec;
+    /* The dynamic linker has its own strlen and mmap, which nobody means without saying so. */
+    bool exports_only = !spec->library && strncmp(basename(file->path), "ld-linux", 8) == 0;
     for (size_t i = 0; i < file->symbols.count; i++) {
         const struct symbol *symbol = &file->symbols.items[i];
+        if (exports_only && symbol->local)
+            continue;
         struct target target = {symbol->address + spec->offset, symbol->kind == SYMBOL_INDIRECT};
         bool known = targets->count && targets->items[targets->count - 1].address == target.address;
         if (!known && has_version(symbol, spec->version) &&

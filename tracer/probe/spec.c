@@ -8,12 +8,12 @@
 
 #define BLANKS " \t\r\n"
 
-/* A C++ name may have blanks inside its brackets. */
+/* A C++ name may have blanks inside its brackets, and "const" after them. */
 static size_t length_of_place(const char *text)
 {
     int depth = 0;
     for (size_t i = 0;; i++) {
-        if (depth <= 0 && strchr(BLANKS, text[i]))
+        if (depth <= 0 && strchr(BLANKS, text[i]) && strncmp(text + i, " const", 6) != 0)
             return i;
         if (!text[i])
             return strcspn(text, BLANKS);
