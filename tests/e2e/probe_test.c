@@ -46,6 +46,17 @@ Test(probe, racing_threads_miss_nothing)
     assert_number(occurrences(text, " rax=0x256\n"), 8);
 }
 
+Test(probe, stop_signals_miss_nothing)
+{
+    assert_number(count_lines(hits("--probe step " PROBED " stops 200")), 8 * 200);
+}
+
+Test(probe, threads_may_die_at_a_probe)
+{
+    for (int count = 20; count < 30; count++)
+        must_run("\"$STCTRACE\" --probe step " PROBED " upheaval %d", count);
+}
+
 Test(probe, follows_fork_vfork_and_exec)
 {
     assert_number(count_lines(hits("--probe step " PROBED " family 5")), 20);

@@ -278,6 +278,39 @@ static void busy(void)
     puts("unharmed");
 }
 
+static void *end_soon(void *unused)
+{
+    while (total < 1000)
+        continue;
+    if (count % 2)
+        execlp("true", "true", NULL);
+    exit(unused != NULL);
+}
+
+/* A thread exits or execs while all the others, the leader too, are at the probe. */
+static void upheaval(void)
+{
+    pthread_t thread;
+    for (int i = 0; i < 3; i++)
+        pthread_create(&thread, NULL, i ? steps_until_told : end_soon, NULL);
+    steps_until_told(NULL);
+}
+
+/* A child is stopped and continued, over and over, while its threads take their steps. */
+static void stops(void)
+{
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0)
+        exit((threads(), 0));
+    while (kill(child, SIGSTOP) == 0 && waitpid(child, &status, WUNTRACED) == child &&
+           WIFSTOPPED(status)) {
+        kill(child, SIGCONT);
+        usleep(2000);
+    }
+    assert(status == 0);
+}
+
 /* Does a round of writes and other calls for each byte that comes through the FIFO. */
 static void rounds(void)
 {
@@ -306,6 +339,8 @@ int main(int argc, char **argv)
     MODE(traps);
     MODE(busy);
     MODE(rounds);
+    MODE(upheaval);
+    MODE(stops);
 #ifdef __x86_64__
     MODE(storm);
     MODE(faults);

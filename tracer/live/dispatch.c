@@ -17,10 +17,15 @@ static void on_signal(struct tracer *tracer, struct task *task, int signal, int6
 {
     siginfo_t info;
     struct registers registers;
-    bool alive = ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) == 0;
-    if (alive && probes_on_signal(tracer, task, &info, now))
+    /* A task that was killed in this stop has moved on to its exit stop, which is reported next. */
+    if (ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) != 0 ||
+        info.si_code == (PTRACE_EVENT_EXIT << 8 | SIGTRAP)) {
+        task->stopped = false;
         return;
-    if (!alive || fastpath_absorb_trap(task, &info)) {
+    }
+    if (probes_on_signal(tracer, task, &info, now))
+        return;
+    if (fastpath_absorb_trap(task, &info)) {
         stop_resume(tracer, task, 0);
         return;
     }

@@ -41,7 +41,7 @@ static void show_probe(struct session *session, const struct probe *probe)
     if (places)
         buffer_format(&line, ", set in %zu place%s)", places, places == 1 ? "" : "s");
     else
-        buffer_add_string(&line, probe->spec.symbol ? ", waiting for its code)" : ")");
+        buffer_add_string(&line, probe->placed ? ")" : ", waiting for its code)");
     printer_put_line(session->output, "", buffer_string(&line));
     buffer_free(&line);
 }

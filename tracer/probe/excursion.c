@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "tracer/live/memory.h"
+#include "tracer/proc/procfs.h"
 
 #define SPIN_TIME (50 * MICROSECOND)
 #define PATIENCE (20 * MILLISECOND)
@@ -21,7 +22,6 @@ struct excursion {
     struct tracer *tracer;
     struct task *task;
     uint64_t place, signal_mask;
-    uint8_t displaced[EXCURSION_ROOM];
 
     int status;
     struct stop stop;
@@ -41,11 +41,32 @@ uint64_t excursion_place(const struct probe_space *space)
     return 0;
 }
 
+static bool borrow(struct task *task, uint64_t place)
+{
+    struct borrowed_bytes *borrowed = &task->space->probes->borrowed;
+    if (borrowed->place != place &&
+        memory_read(task, place, borrowed->original, EXCURSION_ROOM) != EXCURSION_ROOM)
+        return false;
+    borrowed->place = place;
+    return true;
+}
+
+void excursion_clean_up(struct task *task)
+{
+    struct borrowed_bytes *borrowed = &task->space->probes->borrowed;
+    uint8_t present[EXCURSION_ROOM];
+    if (task->space->probes->forked && borrowed->place &&
+        memory_read(task, borrowed->place, present, sizeof present) == sizeof present &&
+        memcmp(present, borrowed->original, sizeof present) != 0)
+        memory_write(task, borrowed->place, borrowed->original, sizeof present);
+    borrowed->place = 0;
+}
+
 static bool begin(struct excursion *trip, struct tracer *tracer, struct task *task,
                   const uint8_t *code, size_t size)
 {
     *trip = (struct excursion){tracer, task, .place = excursion_place(task->space->probes)};
-    if (memory_read(task, trip->place, trip->displaced, EXCURSION_ROOM) != EXCURSION_ROOM ||
+    if (!borrow(task, trip->place) ||
         ptrace(PTRACE_GETSIGMASK, task->tid, sizeof trip->signal_mask, &trip->signal_mask) != 0 ||
         !memory_write(task, trip->place, code, size))
         return false;
@@ -61,8 +82,7 @@ static bool has_status(pid_t tid)
            info.si_pid;
 }
 
-/* An instruction can wait for a page that another task must supply, and that task for us. */
-static bool stops_in_time(pid_t tid)
+static bool stops_in_time(const struct waiter *waiter, pid_t tid)
 {
     sigset_t child;
     sigemptyset(&child);
@@ -72,12 +92,28 @@ static bool stops_in_time(pid_t tid)
         int64_t waited = clock_nanoseconds(CLOCK_MONOTONIC) - start;
         if (waited >= PATIENCE)
             return false;
-        if (waited < SPIN_TIME)
+        if (waited < SPIN_TIME && waiter->may_spin && !waiter->backoff)
             sched_yield();
         else
             sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = PATIENCE - waited});
     }
     return true;
+}
+
+/*
+ * No wait here is blind. An instruction can wait for a page that another task must supply, and a
+ * leader that has been killed is not reported before its threads; those tasks wait for us.
+ */
+static bool await_stop(struct excursion *trip, bool may_interrupt, bool *slow)
+{
+    pid_t tid = trip->task->tid;
+    for (*slow = false; !stops_in_time(&trip->tracer->waiter, tid); *slow = may_interrupt) {
+        if (strchr("ZX", proc_state(tid)))
+            return false;
+        if (may_interrupt)
+            stop_request(trip->task);
+    }
+    return waiter_await(&trip->tracer->waiter, tid, &trip->status);
 }
 
 /* Returns false if the task is dying. An interrupt is put off, unless the task seems stuck. */
@@ -87,12 +123,9 @@ static bool advance(struct excursion *trip, enum __ptrace_request request)
     for (;;) {
         trip->stop.kind = STOP_DYING;
         trip->status = -1;
-        if (ptrace(request, tid, NULL, NULL) != 0)
-            return false;
-        bool slow = !stops_in_time(tid) && request != PTRACE_SYSCALL;
-        if (slow)
-            stop_request(trip->task);
-        if (!waiter_await(&trip->tracer->waiter, tid, &trip->status))
+        bool slow;
+        if (waiter_has(&trip->tracer->waiter, tid) || ptrace(request, tid, NULL, NULL) != 0 ||
+            !await_stop(trip, request != PTRACE_SYSCALL, &slow))
             return false;
         trip->tracer->overhead.stops++;
         stop_classify(tid, trip->status, &trip->stop);
@@ -111,7 +144,7 @@ static bool advance(struct excursion *trip, enum __ptrace_request request)
 static enum passage end(struct excursion *trip, bool alive, enum passage passage)
 {
     struct task *task = trip->task;
-    memory_write(task, trip->place, trip->displaced, EXCURSION_ROOM);
+    memory_write(task, trip->place, task->space->probes->borrowed.original, EXCURSION_ROOM);
     if (alive) {
         registers_set(task->tid, &trip->registers);
         ptrace(PTRACE_SETSIGMASK, task->tid, sizeof trip->signal_mask, &trip->signal_mask);

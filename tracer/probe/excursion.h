@@ -7,10 +7,11 @@
 
 #include "tracer/probe/state.h"
 
-enum { EXCURSION_ROOM = 48 };
-
 /* 0 if the space has no room. */
 uint64_t excursion_place(const struct probe_space *space);
+
+/* The mappings may have changed, or have been copied by a fork while our bytes were in. */
+void excursion_clean_up(struct task *task);
 
 enum passage {
     PASSED,     /* The task is still stopped. */

@@ -199,6 +199,7 @@ void placement_update(struct tracer *tracer, struct task *task)
         task->space->probes = allocate(1, sizeof *task->space->probes);
     struct probe_space *space = task->space->probes;
     memory_open(task);
+    excursion_clean_up(task);
     read_regions(probes, task);
     forget_unmapped(space);
     MAP_FOR_EACH (entry, &space->breakpoints) {
@@ -237,6 +238,7 @@ struct probe_space *placement_copy(const struct probe_space *parent)
 {
     struct probe_space *child = allocate(1, sizeof *child);
     child->forked = true;
+    child->borrowed = parent->borrowed;
     for (size_t i = 0; i < parent->regions.count; i++)
         ARRAY_PUSH(child->regions, parent->regions.items[i]).file->users++;
     for (size_t i = 0; i < parent->choices.count; i++)

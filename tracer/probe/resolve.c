@@ -13,8 +13,8 @@ static bool starts_file_name(const char *name, const char *start)
 /* "c", "libc" and "libc.so" all stand for libc.so.6. */
 bool resolve_covers_file(const struct probe_spec *spec, const struct code_file *file)
 {
-    if (!spec->library)
-        return true;
+    if (!spec->library) /* The vDSO's functions are reached through libc's of the same names. */
+        return file->path[0] == '/';
     if (strchr(spec->library, '/'))
         return strcmp(spec->library, file->path) == 0;
     const char *name = basename(file->path);

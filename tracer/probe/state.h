@@ -45,10 +45,18 @@ struct choice {
     uint64_t chooser, function;
 };
 
+enum { EXCURSION_ROOM = 48 };
+
+struct borrowed_bytes {
+    uint64_t place; /* 0 if they have not been read. */
+    uint8_t original[EXCURSION_ROOM];
+};
+
 struct probe_space {
     ARRAY(struct region) regions;
     struct map breakpoints; /* By address. */
     ARRAY(struct choice) choices;
+    struct borrowed_bytes borrowed;
     bool surveyed;
     bool forked; /* Its memory was copied at a moment that the tracer did not see. */
 };

@@ -8,7 +8,8 @@
 static struct breakpoint *find_cause(struct task *task, const siginfo_t *info,
                                      struct registers *registers)
 {
-    if (info->si_signo != SIGTRAP || !task->space->probes || !registers_get(task->tid, registers))
+    if (info->si_signo != SIGTRAP || (info->si_code > 0 && info->si_code != SI_KERNEL) ||
+        !task->space->probes || !registers_get(task->tid, registers))
         return NULL;
     uint64_t address = registers_ip(registers) - 1;
     struct breakpoint *breakpoint = map_get(&task->space->probes->breakpoints, address);

@@ -30,7 +30,7 @@ static void search_file(struct probes *probes, const struct probe_spec *spec,
         const struct symbol *symbol = &file->symbols.items[i];
         if (symbol->version && symbol_is_named(symbol, spec->symbol))
             search->old_version = symbol;
-        if (symbol->kind == SYMBOL_OBJECT || symbol->superseded ||
+        if (symbol->kind == SYMBOL_OBJECT || symbol->superseded || (symbol->local && !favoured) ||
             memmem(symbol->name, symbol->length, ".cold", 5))
             continue;
         char *name = resolve_plain_name(probes, symbol);
@@ -48,7 +48,7 @@ static void search_files(struct probes *probes, const struct probe_spec *spec,
         search->may_load_code |= file->may_load_code;
         if (resolve_covers_file(spec, file))
             search_file(probes, spec, file, search);
-        else
+        else if (spec->library)
             nearest_offer(&search->libraries, basename(file->path), false);
     }
     /* What a static program can do is not to be seen from what it imports. */
