@@ -14,7 +14,7 @@ BEGIN {
 
 FNR == NR && /^[A-Z].*:$/ { heading[count + 1] = substr($0, 1, length($0) - 1) }
 FNR == NR && /^  -/ { line[++count] = $0 }
-FNR == NR && count && /^    / { own_line[count] = substr($0, HELP_COLUMN + 1) }
+FNR == NR && count && /^    / { below[count] = below[count] substr($0, HELP_COLUMN) }
 FNR == NR { next }
 
 !/@OPTIONS@/ { print; next }
@@ -32,9 +32,10 @@ FNR == NR { next }
 }
 
 # Sets letter, name, value, optional and help.
-function read_option(n,    rest) {
-    rest = n in own_line ? substr(line[n], 3) : substr(line[n], 3, HELP_COLUMN - 2)
-    help = n in own_line ? own_line[n] : substr(line[n], HELP_COLUMN + 1)
+function read_option(n,    rest, too_wide) {
+    too_wide = below[n] != "" && line[n] !~ /[^ ]  /
+    rest = too_wide ? substr(line[n], 3) : substr(line[n], 3, HELP_COLUMN - 2)
+    help = substr((too_wide ? "" : substr(line[n], HELP_COLUMN)) below[n], 2)
     letter = name = ""
     if (match(rest, /^-[^-](, )?/)) {
         letter = substr(rest, 2, 1)
@@ -102,7 +103,7 @@ function print_zsh(    text, label, argument) {
     label = value
     gsub(/\[|\]|:/, "\\\\&", text)
     gsub(/'/, "'\\''", text)
-    gsub(/:/, " ", label)
+    gsub(/[:']/, "", label)
     argument = value ? ":" label ":" zsh_action() : ""
     if (letter)
         print "    '*-" letter (value && !optional ? "+[" text "]" argument : "[" text "]") "'"
