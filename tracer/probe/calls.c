@@ -13,7 +13,8 @@ bool probes_need_call(const struct tracer *tracer, enum call_id call)
 {
     const struct probes *probes = tracer->probes;
     return probes && (call_set_has(&probes->filtered_calls, call) ||
-                      (probes->may_break && (is_mapping_call(call) || sigtrap_call_matters(call))));
+                      (probes->follows_code && is_mapping_call(call)) ||
+                      (probes->may_break && sigtrap_call_matters(call)));
 }
 
 /* Breakpoints must not move with the code. Returns whether there is any code in the range. */
@@ -94,7 +95,7 @@ void probes_on_entry(struct tracer *tracer, struct task *task)
         return;
     struct probe_task *state = probe_task_of(task);
     send_hits(tracer, task, false);
-    state->code_changes = may_change_code(task) && tracer->probes->may_break;
+    state->code_changes = tracer->probes->follows_code && may_change_code(task);
     task->awaiting_exit |= state->code_changes;
     if (tracer->probes->may_break && sigtrap_call_matters(task->call.event.call))
         sigtrap_on_entry(task);

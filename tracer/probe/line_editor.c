@@ -5,11 +5,12 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "stctrace/memory.h"
 
-enum { HISTORY_SIZE = 1000, TRACER_END = 0, EDITOR_END = 1 };
+enum { HISTORY_SIZE = 1000, RECHECK_MILLISECONDS = 100, TRACER_END = 0, EDITOR_END = 1 };
 
 struct line_editor {
     int ends[2]; /* Lines go one way, and a byte for each prompt the other. */
@@ -17,6 +18,8 @@ struct line_editor {
     const char *const *words;
     EditLine *line;
     History *history;
+    struct termios editing_modes;
+    bool editing;
     pthread_t thread;
 };
 
@@ -34,19 +37,53 @@ static char *prompt(EditLine *line)
     return text;
 }
 
+/* After Ctrl-Z the terminal is the shell's, but the tracer runs on. False if it hangs up. */
+static bool await_foreground(const struct line_editor *editor)
+{
+    struct pollfd tracer = {editor->ends[EDITOR_END], POLLIN, 0};
+    for (pid_t owner; (owner = tcgetpgrp(fileno(editor->input))) > 0 && owner != getpgrp();)
+        if (poll(&tracer, 1, RECHECK_MILLISECONDS) > 0)
+            return false;
+    return true;
+}
+
+/* A shell that has had the terminal gives it back with modes of its own. */
+static void keep_modes(struct line_editor *editor)
+{
+    struct termios present;
+    if (tcgetattr(fileno(editor->input), &present) != 0)
+        return;
+    if (!editor->editing) {
+        editor->editing_modes = present;
+    } else if (present.c_lflag != editor->editing_modes.c_lflag) {
+        tcsetattr(fileno(editor->input), TCSANOW, &editor->editing_modes);
+        el_set(editor->line, EL_REFRESH);
+    }
+    editor->editing = true;
+}
+
 /* As libedit's own, but it gives up when the tracer hangs up. Commands are ASCII. */
 static int read_character(EditLine *line, wchar_t *character)
 {
-    const struct line_editor *editor = editor_of(line);
+    struct line_editor *editor = editor_of(line);
     struct pollfd sources[] = {{fileno(editor->input), POLLIN, 0},
                                {editor->ends[EDITOR_END], POLLIN, 0}};
-    unsigned char byte;
-    while (poll(sources, COUNT_OF(sources), -1) < 0)
-        continue;
-    if (sources[1].revents || read(sources[0].fd, &byte, 1) != 1)
-        return 0;
-    *character = byte;
-    return 1;
+    while (await_foreground(editor)) {
+        unsigned char byte;
+        keep_modes(editor);
+        if (poll(sources, COUNT_OF(sources), RECHECK_MILLISECONDS) <= 0)
+            continue;
+        if (sources[1].revents)
+            break;
+        if (read(sources[0].fd, &byte, 1) == 1) {
+            *character = byte;
+            return 1;
+        }
+        pid_t owner = tcgetpgrp(sources[0].fd);
+        if (owner <= 0 || owner == getpgrp())
+            break;
+    }
+    return 0;
 }
 
 static unsigned char complete(EditLine *line, int key)
@@ -70,7 +107,9 @@ static void *serve(void *argument)
     struct line_editor *editor = argument;
     int socket = editor->ends[EDITOR_END], length;
     HistEvent ignored;
-    for (char byte; read(socket, &byte, 1) == 1;) {
+    for (char byte; read(socket, &byte, 1) == 1 && await_foreground(editor);) {
+        editor->editing = false;
+        el_resize(editor->line);
         const char *text = el_gets(editor->line, &length);
         if (!text || length <= 0 || text[length - 1] != '\n') {
             fputc('\n', editor->output);

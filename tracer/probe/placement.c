@@ -193,7 +193,7 @@ static void apply(struct tracer *tracer, struct task *task, struct breakpoint *b
 void placement_update(struct tracer *tracer, struct task *task)
 {
     struct probes *probes = tracer->probes;
-    if (!probes->may_break || (probes->withdrawn && !task->space->probes))
+    if (!probes->follows_code || (probes->withdrawn && !task->space->probes))
         return;
     if (!task->space->probes)
         task->space->probes = allocate(1, sizeof *task->space->probes);

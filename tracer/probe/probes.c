@@ -16,12 +16,13 @@ bool probes_create(struct tracer *tracer, struct failure *failure)
         struct probe_spec spec;
         if (!spec_parse(options->specs.items[i], &spec, failure))
             return false;
-        /* Symbols and stacks are found from the mappings, which are followed for breakpoints. */
-        probes->may_break |= spec.symbol || spec.stack || spec.register_count;
+        probes->may_break |= spec.symbol != NULL;
+        probes->follows_code |= spec.stack || spec.register_count;
         if (!spec.symbol)
             call_set_add(&probes->filtered_calls, spec.call);
         probe_add(tracer, &spec);
     }
+    probes->follows_code |= probes->may_break;
     probes->started = !probes->may_break;
     if (options->console)
         probes->console = console_open(tracer, failure);
@@ -44,9 +45,9 @@ void probes_destroy(struct tracer *tracer)
     free(probes);
 }
 
-bool probes_may_set_breakpoints(const struct tracer *tracer)
+static bool follows_code(const struct tracer *tracer)
 {
-    return tracer->probes && tracer->probes->may_break;
+    return tracer->probes && tracer->probes->follows_code;
 }
 
 bool probes_need_every_call(const struct tracer *tracer)
@@ -95,7 +96,7 @@ void probes_on_spawn(struct tracer *tracer, struct task *child, const struct tas
 
 void probes_on_first_stop(struct tracer *tracer, struct task *task)
 {
-    if (!probes_may_set_breakpoints(tracer) || tracer->phase == TRACER_STARTING)
+    if (!follows_code(tracer) || tracer->phase == TRACER_STARTING)
         return;
     if (task->probes)
         sigtrap_read_mask(task);
@@ -117,7 +118,7 @@ static bool awaits_start(const struct probe_space *space)
 
 void probes_on_exec(struct tracer *tracer, struct task *task)
 {
-    if (!probes_may_set_breakpoints(tracer) || tracer->probes->withdrawn)
+    if (!follows_code(tracer) || tracer->probes->withdrawn)
         return;
     struct probe_task *state = probe_task_of(task);
     state->open_calls.count = state->retry.address = 0;

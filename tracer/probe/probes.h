@@ -20,7 +20,6 @@ void probes_destroy(struct tracer *tracer);
 
 /* What the filter has to give the tracer. */
 bool probes_need_call(const struct tracer *tracer, enum call_id call);
-bool probes_may_set_breakpoints(const struct tracer *tracer);
 
 /* Whether a probe is on a call that the filter lets through. */
 bool probes_need_every_call(const struct tracer *tracer);

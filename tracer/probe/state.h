@@ -94,7 +94,9 @@ struct probes {
     ARRAY(struct probe *) list;
     uint64_t last_id;
     struct call_set filtered_calls;
-    bool may_break, every_call;
+    bool may_break;    /* There may be breakpoints, now or later. */
+    bool follows_code; /* For those, or for the names in captures. */
+    bool every_call;
     bool started; /* The program's own libraries are there, and the probes have been judged. */
     bool withdrawn;
     struct failure failure;

@@ -117,7 +117,7 @@ static void on_breakpoint(struct tracer *tracer, struct task *task, struct regis
 
 bool probes_on_signal(struct tracer *tracer, struct task *task, const siginfo_t *info, int64_t now)
 {
-    if (!probes_may_set_breakpoints(tracer))
+    if (!tracer->probes || !tracer->probes->may_break)
         return false;
     struct registers registers;
     if (!find_cause(task, info, &registers)) {
