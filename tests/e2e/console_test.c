@@ -18,7 +18,12 @@ TestSuite(console, .init = enter_scratch, .fini = leave_scratch, .timeout = 240)
             "round() { printf x >&5; rounds=$((rounds + 1)); "                                     \
             "await '[ -e done ] && (($(wc -l <done) == rounds))'; }; "
 
-/* Without it, only root and a process's ancestors may attach. */
+#define TERMINAL                                                                                   \
+    HELPERS "t() { tmux -S socket -f /dev/null \"$@\"; }; trap 't kill-server' EXIT; "             \
+            "sees() { await \"t capture-pane -p -J -t $1 | grep -E '$2' >/dev/null\"; }; "         \
+            "enter() { t send-keys -t \"$@\" Enter; }; "
+
+/* Under Yama, only root and a process's ancestors may attach. */
 static void need_attach(void)
 {
     if (shell("[ $(id -u) = 0 ] || ! grep -qv 0 /proc/sys/kernel/yama/ptrace_scope").status)
@@ -98,16 +103,25 @@ Test(console, detaching_amid_traps_restores_every_byte)
     assert_contains(read_text("refusal"), "nearest: step");
 }
 
+Test(console, a_stopped_job_leaves_the_terminal_to_the_shell)
+{
+    if (shell("command -v tmux").status)
+        cr_skip("needs tmux");
+    must_run(TERMINAL
+             "t new -d -s job -x 200 -y 60 'HISTFILE= bash --norc'; "
+             "enter job '\"$STCTRACE\" --record r --console sleep 1000'; sees job '^.stctrace'; "
+             "t send-keys -t job C-z; sees job Stopped; enter job 'echo $((6 * 7))'; sees job ^42; "
+             "enter job fg; await '(($(t capture-pane -p -t job | grep -c ^.stctrace) == 2))'; "
+             "enter job list; sees job '^no probes'");
+}
+
 Test(console, sqlite_in_a_terminal)
 {
     need_attach();
     if (shell("command -v tmux && command -v sqlite3").status)
         cr_skip("needs tmux and sqlite3");
     must_run(
-        HELPERS
-        "t() { tmux -S socket -f /dev/null \"$@\"; }; trap 't kill-server' EXIT; "
-        "sees() { await \"t capture-pane -p -J -t $1 | grep -qE '$2'\"; }; "
-        "enter() { t send-keys -t \"$@\" Enter; }; "
+        TERMINAL
         "prompts() { await \"((\\$(t capture-pane -p -t console | grep -c '^(stctrace)') == "
         "$1))\"; }; "
         "HOME=$PWD t new -d -s sql -x 120 -y 60 'exec sqlite3 db'; sees sql 'sqlite>'; "

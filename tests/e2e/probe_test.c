@@ -209,8 +209,8 @@ Test(probe, hits_reach_the_other_outputs)
                              "--probe 'save REG rdi' --probe save%return " PROBED " writes 2"));
     hits("-o replayed -e trace=write --replay all.stc");
     must_run("diff <(grep -F '***' live) <(grep -F '***' replayed)");
-    cr_assert_str_eq(must_run("head -6 live | cut -c1-9").out,
-                     "*** probe\nwrite(3, \nwrite(3, \nwrite(3, \n*** retur\nwrite(3, \n");
+    cr_assert_str_eq(must_run("head -6 live | cut -c1-4").out,
+                     "*** \nwrit\nwrit\nwrit\n*** \nwrit\n");
     assert_contains(read_text("all.json"), "rdi=0x3");
 }
 

@@ -93,7 +93,7 @@ static void choose_default(struct outputs *outputs, struct options *options, con
         options->listing.asked_for = strcmp(basename(program), "strace") == 0;
         analysis->report = !options->listing.asked_for;
     }
-    options->listing.report_shows_notes = analysis->report;
+    options->listing.report_shows_notes = analysis->report || probes->console;
     if (analysis->report && !analysis->folder) {
         name_default_folder(options, outputs->default_folder, sizeof outputs->default_folder);
         analysis->folder = outputs->default_folder;
@@ -111,13 +111,20 @@ static bool open_listing(struct outputs *outputs, const struct listing_options *
     return opened;
 }
 
+static bool wants_analysis(const struct options *options)
+{
+    const struct analysis_options *analysis = &options->analysis;
+    return analysis->report || analysis->references_export || analysis->fio_export ||
+           options->live.probes.console;
+}
+
 static void open_printer(struct outputs *outputs, struct options *options)
 {
     struct probe_options *probes = &options->live.probes;
     probes->printer = printer_open(probes->console       ? HITS_HELD
                                    : outputs->hits_alone ? HITS_AT_ONCE
                                                          : HITS_HIDDEN,
-                                   !options->analysis.report && !options->listing.asked_for);
+                                   !wants_analysis(options) && !options->listing.asked_for);
     add(outputs, probes->printer);
 }
 
@@ -136,8 +143,7 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
     /* It counts as an output, so children are followed: they inherit the breakpoints. */
     if (probes_asked_for(&options->live.probes))
         open_printer(outputs, options);
-    if (!analysis->report && !analysis->references_export && !analysis->fio_export &&
-        !options->live.probes.console)
+    if (!wants_analysis(options))
         return true;
     outputs->analysis = options->live.probes.analysis = analysis_open(analysis, failure);
     return add(outputs, outputs->analysis);

@@ -31,7 +31,7 @@ static void on_signal(struct tracer *tracer, struct task *task, int signal, int6
     }
     fastpath_evict(tracer, task);
     waits_on_wake(tracer, task, signal);
-    uint32_t stack = capture_stack(tracer, task);
+    uint32_t stack = tracer->stacks_asked_for ? capture_stack(tracer, task) : 0;
     bool located = registers_get(task->tid, &registers);
     stop_resume(tracer, task, signal);
 

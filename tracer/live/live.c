@@ -30,7 +30,8 @@ static size_t count_calls(const struct call_set *set)
 static bool prepare(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
-    if (count_calls(&tracer->needs.stacks) > 0)
+    tracer->stacks_asked_for = count_calls(&tracer->needs.stacks) > 0;
+    if (tracer->stacks_asked_for)
         tracer->stacks = stacks_create();
     if (tracer->needs.samples)
         tracer->sampler = sampler_create(tracer->sink);

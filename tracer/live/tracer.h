@@ -55,6 +55,7 @@ struct tracer {
 
     struct fastpath *fastpath;
     struct stacks *stacks;
+    bool stacks_asked_for; /* By an output, and not just by a probe. */
     struct sampler *sampler;
     struct probes *probes;
 };
