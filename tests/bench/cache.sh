@@ -1,11 +1,8 @@
 #!/bin/bash
 # The cache laboratory: each policy's rate against libCacheSim's, and the default report's time.
-set -euo pipefail
-
-stctrace=$(realpath "${1:?usage: cache.sh STCTRACE}")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+need /usr/bin/time
 core=$(taskset -cp $$ | sed 's/.*: //; s/[,-].*//')
 
 # Independent draws with a Zipf exponent of 0.9.

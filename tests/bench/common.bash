@@ -45,3 +45,10 @@ seconds() {
 median() {
     sort -g | awk '{ n[NR] = $1 } END { print (n[int((NR + 1) / 2)] + n[int(NR / 2) + 1]) / 2 }'
 }
+
+# The median of three runs of a command.
+milliseconds() {
+    for _ in 1 2 3; do
+        seconds "$@" || exit
+    done | median | awk '{ printf "%.1f\n", $1 * 1000 }'
+}

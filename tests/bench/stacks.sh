@@ -1,12 +1,8 @@
 #!/bin/bash
 # What call stacks cost: stctrace --stacks and stctrace -k against strace -k.
-# usage: stacks.sh PROGRAM
-set -euo pipefail
-
-program=$(realpath "$1")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+need strace
 
 # The calls that the report follows, as near as strace's classes come.
 calls=%file,%desc,%process,mmap,munmap,mremap
@@ -16,26 +12,15 @@ for unit in 1 2; do
     printf '#include <stdio.h>\nint f%d(void) { return puts(""); }\n' "$unit" >"unit$unit.c"
 done
 
-# In milliseconds.
-measure() {
-    local began
-    began=$(date +%s%N)
-    "$@" >/dev/null 2>errors || {
-        cat errors >&2
-        return 1
-    }
-    echo $((($(date +%s%N) - began) / 1000000))
-}
-
 compare() {
     local name=$1 theirs report listing
     shift
     "$@" 2>/dev/null # Warms the page cache. strace is too slow to be run more than once.
-    theirs=$(measure strace -f --seccomp-bpf -k -e trace="$calls" -o log "$@")
-    report=$(measure "$program" --stacks --out report -- "$@")
-    listing=$(measure "$program" -f -k -e trace="$calls" -o log -- "$@")
+    theirs=$(seconds strace -f --seccomp-bpf -k -e trace="$calls" -o log "$@")
+    report=$(seconds "$stctrace" --stacks --out report -- "$@")
+    listing=$(seconds "$stctrace" -f -k -e trace="$calls" -o log -- "$@")
     awk -v name="$name" -v theirs="$theirs" -v report="$report" -v listing="$listing" 'BEGIN {
-        printf "%-8s strace -k %6d ms   --stacks %5d ms (%.1fx faster)   -k %5d ms (%.1fx faster)\n",
+        printf "%-8s strace -k %6.2f s   --stacks %5.2f s (%.1fx faster)   -k %5.2f s (%.1fx faster)\n",
             name, theirs, report, theirs / report, listing, theirs / listing
     }'
 }
