@@ -6,6 +6,7 @@ enum {
     FULL_FRAME_SIZE = 512 << 10,
     MAX_EVENT_BYTES = MAX_FRAME_SIZE / 2, /* Attachments past this are cut, and marked so. */
     MAX_VARINT_SIZE = 10,
+    USEFUL_REACH = 40, /* An older word is there by chance, and its code would not repeat. */
 };
 
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
@@ -86,7 +87,7 @@ static void put_word(struct encoder *encoder, uint64_t word, uint64_t old)
     }
     uint8_t *place = &encoder->recent_places[word * HASH_MULTIPLIER >> 54];
     uint8_t distance = (uint8_t)(history->recent_end - 1 - *place);
-    if (history->recent[*place] == word && distance < RECENT_REACH) {
+    if (history->recent[*place] == word && distance < USEFUL_REACH) {
         put_code(encoder, CODE_RECENT + distance);
     } else {
         unsigned whole_shift, delta_shift;

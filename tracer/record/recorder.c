@@ -14,8 +14,8 @@
 #include "stctrace/clock.h"
 #include "tracer/record/encoder.h"
 
-/* A trace that fills frames is in a hurry. One that does not can afford a better search. */
-enum { BUSY_LEVEL = 2, IDLE_LEVEL = 7 };
+/* A trace that fills frames is in a hurry. A short one that has ended holds nobody up. */
+enum { BUSY_LEVEL = 2, IDLE_LEVEL = 7, FINAL_LEVEL = 15, FEW_EVENTS = 8000 };
 
 /* A smaller column does not repay entropy tables of its own. */
 enum { SMALLEST_BLOCK = 256 };
@@ -133,7 +133,8 @@ static bool finish(struct sink *sink, struct failure *failure)
 {
     struct recorder *recorder = (struct recorder *)sink;
     if (recorder->started) {
-        write_frame(recorder, IDLE_LEVEL);
+        write_frame(recorder,
+                    recorder->encoder.event_count < FEW_EVENTS ? FINAL_LEVEL : IDLE_LEVEL);
         uint32_t marker[] = {0, (uint32_t)recorder->event_count,
                              (uint32_t)(recorder->event_count >> 32)};
         write_all(recorder, marker, sizeof marker);
