@@ -269,7 +269,10 @@ Test(log, says_what_cannot_be_known)
 {
     const char *events = events_of("read(3, \"\", 1) = 0\nfork() = 9\n");
     assert_contains(events, "has no times");
-    assert_contains(events, "its files are unknown");
+    assert_contains(events_of("8 close(1) = 0\n9 close(2) = 0\n"), "creator is a guess");
+    cr_assert_null(
+        strstr(events_of("Process 8 attached with 2 threads\n[pid 9] close(2) = 0\n"), "guess"));
+    events = events_of("fork() = 9\n");
     assert_contains(events, "(strace -f follows them): 1");
     cr_assert_null(strstr(events, "9 task"));
     cr_assert_null(strstr(events_of("8 00:00:01 read(3</a>, \"\", 1) = 0\n"), "note"));

@@ -82,8 +82,7 @@ static void finish_call(struct log *log, struct task *task, const struct call *c
 {
     const struct line *line = call->line;
     enum operation operation = line_operation(line);
-    log->has_opens |= operation == OP_OPEN;
-    log->has_transfers |= operation == OP_READ || operation == OP_WRITE;
+
     if (line->call == CALL_exit || line->call == CALL_exit_group)
         note_exit_call(task, line);
     bool replaced = operation == OP_EXEC && has_result(line) && span_first(line->result) == '0';

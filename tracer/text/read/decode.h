@@ -8,7 +8,6 @@
 struct dialect {
     bool mmap_in_pages;      /* mmap2's offset is not in bytes. */
     bool deleted_is_outside; /* " (deleted)" inside the angle brackets is part of a name. */
-    bool names_descriptors;  /* -y. */
 };
 
 struct call_decoder {

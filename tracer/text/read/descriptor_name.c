@@ -67,7 +67,7 @@ void attach_descriptor_name(struct call_decoder *decoder, struct span decoration
     bool deleted = take_suffix(&decoration, "(deleted)");
     if (!take(&decoration, "<") || !take_suffix(&decoration, ">") || span_is_empty(decoration))
         return;
-    decoder->dialect.names_descriptors = true;
+
     decoder->dialect.deleted_is_outside |= deleted;
     const char *anonymous = anonymous_name(decoration);
     if (!anonymous && !is_capital(*decoration.at)) {

@@ -142,8 +142,10 @@ static enum line_kind parse_notice(struct line *line, struct span text)
     }
     if (!take(&text, "Process ") || !take_tid(&text, tid))
         return LINE_FOREIGN;
-    if (take(&text, " attached"))
+    if (take(&text, " attached")) {
+        line->body = text;
         return LINE_ATTACHED;
+    }
     if (take(&text, " detached"))
         return LINE_DETACHED;
     return take(&text, " resumed") || take(&text, " suspended") ? LINE_IGNORED : LINE_FOREIGN;

@@ -73,6 +73,10 @@ static void handle_exit(struct log *log, struct task *task)
 static void handle_notice(struct log *log, const struct line *line)
 {
     struct task *task = find_task(log, line->prefix.tid);
+    struct span text = line->body;
+    int32_t threads;
+    if (take(&text, " with ") && take_tid(&text, &threads))
+        log->announced_threads += (uint64_t)threads - 1;
     if (line->kind == LINE_ATTACHED)
         log_task_of_line(log);
     else if (line->kind == LINE_DETACHED && task)
@@ -172,11 +176,6 @@ static void note_gaps(struct log *log)
     else if (log->time_base == TIME_NONE)
         send_note(sink,
                   "%s has no times (strace -tt adds them), so only the order of its calls is known",
-                  name);
-    if (log->has_transfers && !log->has_opens && !log->decoder.dialect.names_descriptors)
-        send_note(sink,
-                  "%s has no opens and no descriptor names (strace -y adds them), so its files are "
-                  "unknown",
                   name);
 }
 

@@ -59,9 +59,10 @@ struct log {
     struct task *unprefixed; /* The task of lines without a pid, while that is known. */
     int32_t root_key;
     uint64_t search_count;
+    uint64_t announced_threads; /* By "attached with 3 threads", and not yet seen. */
     enum { EXITS_UNKNOWN, EXITS_SHOWN, EXITS_HIDDEN } exit_lines;
 
-    bool started, has_pids, has_calls, has_opens, has_transfers;
+    bool started, has_pids, has_calls;
     uint64_t unparsed_lines, untraced_children;
     struct tally foreign_lines, lone_halves, guessed_tasks;
 };

@@ -133,10 +133,12 @@ static struct task *adopt(struct log *log, int32_t key)
         struct task *creator = task;
         if ((task = find_task(log, keys[count])))
             continue;
-        if (origins[count].is_guess)
-            tally_line(&log->guessed_tasks, current_line(log));
-        else
+        if (!origins[count].is_guess)
             creator->early_child = keys[count];
+        else if (log->announced_threads && (origins[count].clone_flags & CLONE_THREAD))
+            log->announced_threads--;
+        else
+            tally_line(&log->guessed_tasks, current_line(log));
         task = add_child(log, keys[count], creator, origins[count].clone_flags);
     }
     return task;
