@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
 FUZZ_TARGETS := log recording
 FUZZ_FOLDER = $(BUILD)/fuzz
+FUZZ_PATH = $(abspath $(FUZZ_FOLDER))
 
 .PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 
@@ -19,10 +20,12 @@ $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o 
                                      $(BUILD)/tests/fuzz/fuzz.o $(LIBRARY)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
+# Every run writes files, which is several times quicker in memory.
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs $(PROGRAM)
 	tests/fuzz/seed.sh $* $(FUZZ_FOLDER)/$*/corpus $(PROGRAM)
-	cd $(FUZZ_FOLDER)/$* && ASAN_OPTIONS=quarantine_size_mb=16 \
-	    ../$*-fuzzer corpus -max_total_time=$(FUZZ_SECONDS) -timeout=25 \
-	    -max_len=8192 -close_fd_mask=2 -dict=$(CURDIR)/tests/fuzz/words.dict
+	scratch=$$(mktemp -d -p /dev/shm) && trap 'rm -r "$$scratch"' EXIT && cd "$$scratch" && \
+	    ASAN_OPTIONS=quarantine_size_mb=16 $(FUZZ_PATH)/$*-fuzzer $(FUZZ_PATH)/$*/corpus \
+	    -artifact_prefix=$(FUZZ_PATH)/$*/ -dict=$(CURDIR)/tests/fuzz/words.dict \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=25 -max_len=8192 -close_fd_mask=2
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
