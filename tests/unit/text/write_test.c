@@ -329,3 +329,22 @@ Test(write, turns_any_text_into_json)
         buffer_free(&out);
     }
 }
+
+Test(write, shows_a_probes_stack_unasked_and_no_other)
+{
+    struct session session = {0};
+    begin(&session);
+    send(&session, (struct event){.kind = EVENT_FRAME, .frame = {.id = 1, .module_offset = 16}});
+    send(&session, (struct event){.kind = EVENT_SIGNAL, .tid = FIRST, .stack = 1, .signal = {2}});
+    send(&session, (struct event){.kind = EVENT_PROBE, .tid = FIRST, .stack = 1});
+    assert_str(end(&session), "100   --- SIGINT ---\n100   *** probe  ***\n > () [0x10]\n");
+}
+
+Test(write, survives_a_leader_that_supersedes_itself)
+{
+    struct session session = {0};
+    begin(&session);
+    send(&session, (struct event){.kind = EVENT_EXEC, .tid = FIRST, .exec = {(1LL << 32) + FIRST}});
+    send(&session, (struct event){.kind = EVENT_EXIT, .tid = FIRST});
+    assert_str(end(&session), "100   +++ exited with 0 +++\n");
+}

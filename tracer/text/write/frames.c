@@ -1,4 +1,4 @@
-/* The tree of call stacks, kept for -k. */
+/* The tree of call stacks, kept for -k and for probes. */
 #include "tracer/text/write/state.h"
 
 static char *copy_of(const struct event *event, int slot)

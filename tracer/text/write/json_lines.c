@@ -57,7 +57,7 @@ static struct buffer *begin_object(struct listing *listing, struct listed_task *
 
 static void end_object(struct listing *listing, struct buffer *out, const struct event *event)
 {
-    struct stack_walk walk = stack_of(event);
+    struct stack_walk walk = stack_of(listing, event);
     size_t count = 0;
     for (const struct frame *frame; (frame = next_frame(listing, &walk)); count++) {
         buffer_add_string(out, count ? ",{\"offset\":" : ",\"stack\":[{\"offset\":");

@@ -261,7 +261,7 @@ static void put_escaped(struct buffer *out, const char *text)
 static void write_stack(struct listing *listing, struct listed_task *task,
                         const struct event *event)
 {
-    struct stack_walk walk = stack_of(event);
+    struct stack_walk walk = stack_of(listing, event);
     for (const struct frame *frame; (frame = next_frame(listing, &walk));) {
         struct buffer *out = scratch(listing);
         buffer_add_string(out, " > ");
@@ -379,7 +379,7 @@ static void write_probe(struct listing *listing, struct listed_task *task,
 {
     struct buffer *out = scratch(listing);
     const char *captures = event_string(event, ATTACH_STRING, SLOT_MESSAGE);
-    buffer_add_string(out, event->probe.is_return ? "return from " : "probe ");
+    buffer_add_string(out, "probe ");
     put_escaped(out, event_string(event, ATTACH_STRING, SLOT_SUBJECT));
     if (captures && *captures) {
         buffer_add_byte(out, ' ');

@@ -134,10 +134,10 @@ static void on_task_exit(struct listing *listing, struct listed_task *task,
 /* A thread that runs a new program takes over its leader's id, in the middle of the call. */
 static void on_exec(struct listing *listing, struct listed_task *leader, const struct event *event)
 {
-    if (event->exec.former_tid == event->tid || !event->exec.former_tid)
+    int32_t former_tid = (int32_t)event->exec.former_tid;
+    if (former_tid == event->tid || !former_tid)
         return;
-    struct listed_task *former =
-        map_remove(&listing->tasks, task_key(event, event->exec.former_tid));
+    struct listed_task *former = map_remove(&listing->tasks, task_key(event, former_tid));
     if (!former)
         return;
     char ending[48];
@@ -237,8 +237,7 @@ static void on_event(struct sink *sink, const struct event *event)
     } else if (event->kind == EVENT_TASK) {
         add_task(listing, event);
     } else if (event->kind == EVENT_FRAME) {
-        if (listing->options->stacks)
-            remember_frame(listing, event);
+        remember_frame(listing, event);
     } else if (event->kind == EVENT_NOTE) {
         const char *message = event_string(event, ATTACH_STRING, SLOT_MESSAGE);
         if (message && !listing->options->report_shows_notes)

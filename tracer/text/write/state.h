@@ -86,9 +86,11 @@ struct stack_walk {
     size_t steps;
 };
 
-static inline struct stack_walk stack_of(const struct event *event)
+/* A probe asks for its own stack. Those of calls may have been taken for the report alone. */
+static inline struct stack_walk stack_of(const struct listing *listing, const struct event *event)
 {
-    return (struct stack_walk){(uint64_t)event->host << 32 | event->stack, 0};
+    bool shown = listing->options->stacks || event->kind == EVENT_PROBE;
+    return (struct stack_walk){(uint64_t)event->host << 32 | (shown ? event->stack : 0), 0};
 }
 
 /* Gives the frames to show, innermost first, then NULL. */
