@@ -62,6 +62,22 @@ static void keep_modes(struct line_editor *editor)
     editor->editing = true;
 }
 
+/* Types the rest of a command's name, and returns the first key. EL_ADDFN would leak. */
+static wchar_t complete(const struct line_editor *editor)
+{
+    const LineInfo *typed = el_line(editor->line);
+    size_t length = (size_t)(typed->cursor - typed->buffer), matches = 0;
+    char rest[32];
+    for (const char *const *word = editor->words; *word; word++)
+        if (strncmp(*word, typed->buffer, length) == 0 && matches++ == 0)
+            snprintf(rest, sizeof rest, "%s ", *word + length);
+    if (matches != 1)
+        return L'\a';
+    if (rest[1])
+        el_push(editor->line, rest + 1);
+    return (unsigned char)rest[0];
+}
+
 /* As libedit's own, but it gives up when the tracer hangs up. Commands are ASCII. */
 static int read_character(EditLine *line, wchar_t *character)
 {
@@ -76,7 +92,7 @@ static int read_character(EditLine *line, wchar_t *character)
         if (sources[1].revents)
             break;
         if (read(sources[0].fd, &byte, 1) == 1) {
-            *character = byte;
+            *character = byte == '\t' ? complete(editor) : byte;
             return 1;
         }
         pid_t owner = tcgetpgrp(sources[0].fd);
@@ -84,22 +100,6 @@ static int read_character(EditLine *line, wchar_t *character)
             break;
     }
     return 0;
-}
-
-static unsigned char complete(EditLine *line, int key)
-{
-    const LineInfo *typed = el_line(line);
-    size_t length = (size_t)(typed->cursor - typed->buffer), matches = 0;
-    const char *match = NULL;
-    (void)key;
-    for (const char *const *word = editor_of(line)->words; *word; word++)
-        if (strncmp(*word, typed->buffer, length) == 0)
-            match = *word, matches++;
-    if (matches != 1)
-        return CC_ERROR;
-    el_insertstr(line, match + length);
-    el_insertstr(line, " ");
-    return CC_REFRESH;
 }
 
 static void *serve(void *argument)
@@ -144,8 +144,6 @@ static void configure(struct line_editor *editor)
     el_set(line, EL_PROMPT, prompt);
     el_set(line, EL_HIST, history, editor->history);
     el_set(line, EL_GETCFN, read_character);
-    el_set(line, EL_ADDFN, "complete", "Complete a command", complete);
-    el_set(line, EL_BIND, "^I", "complete", NULL);
     el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
