@@ -1,30 +1,11 @@
 #!/bin/bash
-# replay.sh STCTRACE: the time to replay a log against awk's time to split it, and the size of a
-# recording against that of strace's log of the same command.
-set -euo pipefail
-stctrace=$(realpath "$1")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+# The time to replay a log against awk's time to split it, and the size of a recording against that
+# of strace's log of the same command.
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+need strace /usr/bin/time
 
-calls=read,write,pread64,pwrite64,lseek,mmap,munmap,mremap,creat,open,openat,memfd_create,close
-calls+=,stat,fstat,lstat,fork,clone,socket,socketpair,pipe,pipe2,dup,dup2,dup3,fcntl,eventfd,eventfd2
-
-cat >preads.c <<'END'
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-int main(int argc, char **argv)
-{
-    static char block[4096];
-    int fd = open(argv[argc - 1], O_RDONLY);
-    for (int i = 0; i < 100000; i++)
-        if (pread(fd, block, sizeof block, rand() % 4096 * sizeof block) < 0)
-            return 1;
-}
-END
-cc -O2 -o preads preads.c
-head -c 16M /dev/zero >data
+prepare_reads
 {
     echo 'pragma synchronous = off; drop table if exists t; create table t(k primary key, v);'
     seq 3000 | sed 's/.*/insert into t values (& * 7919 % 3001, zeroblob(500));/'
@@ -37,7 +18,7 @@ compare_sizes() {
         echo "$name: skipped, $1 is not installed"
         return
     fi
-    strace -f -tt -v -yy -s0 -e trace=$calls -o "$name.log" "$@" >/dev/null
+    strace -f -tt -v -yy -s0 -e trace="$workflow_calls" -o "$name.log" "$@" >/dev/null
     "$stctrace" --record "$name.stc" -- "$@" >/dev/null
     awk -v name="$name" -v text="$(wc -c <"$name.log")" -v binary="$(wc -c <"$name.stc")" 'BEGIN {
         printf "%-8s log %9d bytes, recording %8d: 1/%.1f\n", name, text, binary, text / binary }'
@@ -67,10 +48,10 @@ compare_times() {
 }
 
 echo "A recording against strace -f -tt -v -yy -s0 (at most 1/10):"
-compare_sizes preads ./preads data
+compare_sizes preads ./workload reads 100000
 compare_sizes sqlite3 sqlite3 rows.db '.read rows.sql'
 compare_sizes tar tar cf include.tar -C /usr include
-compare_sizes gcc gcc -O2 -o compiled preads.c
+compare_sizes gcc gcc -O2 -pthread -o compiled "$source_folder/tests/tracees/workload.c"
 
 echo "A replay with --policies lru against awk '{ n += \$NF }' (at most 2 times):"
 compare_times tar 200 3
