@@ -26,9 +26,6 @@ static void state_needs(struct sink *sink, struct needs *needs)
     const struct analysis_options *options = &((struct analysis *)sink)->options;
     needs->analysed_calls = true;
     needs->samples |= options->report;
-    for (enum call_id call = 0; options->stacks && call < CALL_COUNT; call++)
-        if (syscall_row(call)->classes & CLASS_ANALYSED)
-            call_set_add(&needs->stacks, call);
 }
 
 static void take_access(struct analysis *analysis, const struct event *event,

@@ -32,6 +32,9 @@ void results_add_warnings(struct results *results)
     warn_if(results, tally->dropped_notes, human_count, "Further warnings left out: %s.");
     if (results->blocks->warning[0])
         warn(results, results->blocks->warning);
+    if (tally->options->stacks && tally->options->report && !results->stacks.count)
+        warn(results, "--stacks found no stacks: a recording has them only if it was made with "
+                      "--stacks, and a log only with strace -k.");
     if (has_selection(tally->options) && !results->files.count && model_file_count(tally->model))
         warn(results, "--include and --exclude leave no file to count.");
 

@@ -15,6 +15,7 @@ struct needs {
     enum descriptor_names descriptor_names; /* For the arguments of the calls in `contents`. */
     struct call_set stacks;
     bool samples;
+    bool in_step;   /* A call is delivered before its task runs on. */
     bool cpu_times; /* A stopped call's nanoseconds of system time: ATTACH_WORDS at SLOT_SUBJECT. */
 };
 

@@ -179,3 +179,16 @@ Test(launch, never_writes_over_a_file_that_it_replays)
     assert_one_line(shell("$STCTRACE --record run.stc --replay - < run.stc"), 1, "being replayed");
     must_run("cmp run.stc copy");
 }
+
+Test(launch, starts_under_a_limit_on_the_size_of_files)
+{
+    assert_contains(must_run("ulimit -f 1; $STCTRACE -e trace=%%file true 2>&1 | cat").out,
+                    "exited with 0");
+}
+
+Test(launch, lists_a_call_before_what_the_program_makes_of_it)
+{
+    for (int run = 0; run < 20; run++)
+        assert_contains(shell("$STCTRACE -Z -e trace=openat -P absent cat absent").err,
+                        "directory)\ncat: absent");
+}

@@ -78,4 +78,11 @@ Test(timeline_e2e, stacks_survive_a_recording)
                     "main;recurse;recurse;recurse;say;say_inline;");
     must_run("cmp live/stacks.folded again/stacks.folded");
     assert_contains(read_text("again/report.html"), "on_signal");
+
+    must_run("$STCTRACE --stacks --record alone -- $TRACEES/call_chain && $STCTRACE --replay alone "
+             "--out kept");
+    assert_contains(read_text("kept/stacks.folded"), "recurse;say;");
+    assert_contains(
+        must_run("$STCTRACE --record none true && $STCTRACE --stacks --replay none").err,
+        "found no stacks");
 }

@@ -74,7 +74,8 @@ bool front_split(struct live_options *options, struct failure *failure)
     }
     if (tracer < 0)
         return FAIL(failure, "cannot start a process: %m");
-    /* Killing stctrace kills the command that it started, but never one that it attached to. */
+    /* Killing stctrace ends a launch, filtered tasks and all, but never a process it attached to.
+     */
     if (options->command && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != front)
         _exit(1);
     prctl(PR_SET_NAME, "stc-tracer"); /* So that `pkill stctrace` signals the front alone. */

@@ -14,6 +14,9 @@ static void gather_needs(struct sink *sink, struct needs *needs)
     struct outputs *outputs = (struct outputs *)sink;
     for (size_t i = 0; i < outputs->count; i++)
         outputs->members[i]->needs(outputs->members[i], needs);
+    for (enum call_id call = 0; outputs->stacks && call < CALL_COUNT; call++)
+        if (syscall_row(call)->classes & CLASS_ANALYSED)
+            call_set_add(&needs->stacks, call);
 }
 
 static void fan_out(struct sink *sink, const struct event *event)
@@ -173,6 +176,7 @@ bool outputs_open(struct outputs *outputs, struct options *options, const char *
                   struct failure *failure)
 {
     *outputs = (struct outputs){.sink = {gather_needs, fan_out, flush_all, finish_all}};
+    outputs->stacks = options->analysis.stacks;
     choose_default(outputs, options, program);
     if (spare_inputs(options, failure) && open_members(outputs, options, failure)) {
         size_t listing_members = 1 + (size_t)listing_wants_lookup(&options->listing);

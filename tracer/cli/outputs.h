@@ -11,6 +11,7 @@ struct outputs {
     size_t count;
     struct sink *analysis; /* One of the members, or NULL. */
     bool hits_alone;       /* The lines of the probes are the only output. */
+    bool stacks;           /* For whichever outputs can show or keep them. */
     char default_folder[128];
 };
 

@@ -154,15 +154,16 @@ void calls_on_exit(struct tracer *tracer, struct task *task, const struct stop *
     waits_on_exit(tracer, task, stop->result);
     task->awaiting_exit = false;
 
-    /* The task runs while the sinks work, unless a probe may have to look at it after them. */
-    if (!tracer->probes)
+    /* The task runs while the sinks work, unless they share its terminal or a probe needs it. */
+    bool resume_first = !tracer->probes && !tracer->needs.in_step;
+    if (resume_first)
         stop_resume(tracer, task, 0);
     if (wanted && !cut_short)
         emit_close_call(tracer, task);
-    if (tracer->probes) {
+    if (tracer->probes)
         probes_on_exit(tracer, task, stop);
+    if (!resume_first)
         stop_resume(tracer, task, 0);
-    }
 }
 
 void calls_finish(struct tracer *tracer, struct task *task, int64_t result)

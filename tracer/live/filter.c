@@ -7,13 +7,13 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/registers.h"
 #include "tracer/probe/probes.h"
-#include "tracer/proc/procfs.h"
 
 #define TRACE SCMP_ACT_TRACE(FILTER_TAG)
 
@@ -120,15 +120,21 @@ static int list_traced(const struct tracer *tracer, scmp_filter_ctx context)
     return error;
 }
 
+/* Through a socket, since a limit on the size of files would cut even a memfd short. */
 static int export_program(scmp_filter_ctx context, struct buffer *program)
 {
-    int fd = memfd_create("filter", MFD_CLOEXEC);
-    if (fd < 0)
+    enum { MAX_SIZE = BPF_MAXINSNS * sizeof(struct sock_filter) };
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
         return -errno;
-    int error = seccomp_export_bpf(context, fd);
-    if (!error && !procfs_read(proc_numbered_path(getpid(), "fd", fd).text, program))
+    int error = seccomp_export_bpf(context, ends[0]);
+    ssize_t size = error ? 0 : read(ends[1], buffer_room(program, MAX_SIZE), MAX_SIZE);
+    if (size < 0)
         error = -errno;
-    close(fd);
+    else
+        program->size = (size_t)size;
+    close(ends[0]);
+    close(ends[1]);
     return error;
 }
 

@@ -12,11 +12,9 @@
 
 #define FLUSH_PERIOD (5 * MILLISECOND)
 #define IDLE_PERIOD SECOND
-#define BLOCKED_TIME                                                                               \
-    (30 * MILLISECOND)                 /* After this, a call is shown although it has not ended.   \
-                                        */
-#define DYING_TIME (200 * MILLISECOND) /* For children that Ctrl-C is ending too. */
-#define DETACH_PATIENCE (2 * SECOND)   /* The kernel lets go of the rest when we exit. */
+#define BLOCKED_TIME (30 * MILLISECOND) /* Then a call is shown although it has not ended. */
+#define DYING_TIME (200 * MILLISECOND)  /* For children that Ctrl-C is ending too. */
+#define DETACH_PATIENCE (2 * SECOND)    /* The kernel lets go of the rest when we exit. */
 #define LEFT_BEHIND_TIME SECOND
 
 struct schedule {

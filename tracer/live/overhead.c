@@ -21,27 +21,19 @@ static bool is_trivial(const struct event *call)
     }
 }
 
-static void offer(struct duration_sample *sample, int64_t duration)
-{
-    if (sample->offered++ % (UINT64_C(1) << sample->thinning) != 0)
-        return;
-    if (sample->count == OVERHEAD_SAMPLES) {
-        sample->count /= 2;
-        sample->thinning++;
-        for (size_t i = 0; i < sample->count; i++)
-            sample->durations[i] = sample->durations[2 * i];
-    }
-    sample->durations[sample->count++] = duration;
-}
-
 void overhead_count_stopped_call(struct overhead *overhead, const struct event *call)
 {
     overhead->stopped_calls++;
-    if (!(call->flags & KNOWN_DURATION))
+    if (!(call->flags & KNOWN_DURATION) || !is_trivial(call) ||
+        overhead->trivial_calls++ % (UINT64_C(1) << overhead->thinning) != 0)
         return;
-    offer(&overhead->all_calls, call->duration);
-    if (is_trivial(call))
-        offer(&overhead->trivial_calls, call->duration);
+    if (overhead->sample_count == OVERHEAD_SAMPLES) {
+        overhead->sample_count /= 2;
+        overhead->thinning++;
+        for (size_t i = 0; i < overhead->sample_count; i++)
+            overhead->samples[i] = overhead->samples[2 * i];
+    }
+    overhead->samples[overhead->sample_count++] = call->duration;
 }
 
 static int compare_durations(const void *left, const void *right)
@@ -50,26 +42,16 @@ static int compare_durations(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static uint64_t percentile(struct duration_sample *sample, size_t percent)
-{
-    qsort(sample->durations, sample->count, sizeof(int64_t), compare_durations);
-    return (uint64_t)sample->durations[sample->count * percent / 100];
-}
-
-/*
- * A trivial call lasts from one resume to the next stop: one round trip, less our own work. The
- * few that a program makes may all fall in a slow spell, so its quickest other calls are a bound.
- */
+/* A trivial call lasts from one resume to the next stop: one round trip, less our own work. */
 void overhead_report(struct overhead *overhead, struct event *end)
 {
     end->end.stops = overhead->stops;
     end->end.stopped_calls = overhead->stopped_calls;
     end->end.unstopped_calls = overhead->unstopped_calls;
-    if (overhead->trivial_calls.count < MIN_SAMPLES)
+    if (overhead->sample_count < MIN_SAMPLES)
         return;
-    uint64_t typical = percentile(&overhead->trivial_calls, 50);
-    uint64_t bound = percentile(&overhead->all_calls, 20);
-    end->end.duration_bias = typical < bound ? typical : bound;
+    qsort(overhead->samples, overhead->sample_count, sizeof(int64_t), compare_durations);
+    end->end.duration_bias = (uint64_t)overhead->samples[overhead->sample_count / 2];
     end->end.stop_cost =
         end->end.duration_bias + (uint64_t)overhead->handling_time / overhead->stops;
 }

@@ -5,18 +5,15 @@
 
 enum { OVERHEAD_SAMPLES = 512 };
 
-/* Durations, thinned so that they span the whole trace. */
-struct duration_sample {
-    int64_t durations[OVERHEAD_SAMPLES];
-    size_t count;
-    uint64_t offered;
-    unsigned thinning;
-};
-
 struct overhead {
     uint64_t stops, stopped_calls, unstopped_calls;
     int64_t handling_time;
-    struct duration_sample all_calls, trivial_calls;
+
+    /* Durations of calls that do next to nothing, thinned to span the whole trace. */
+    int64_t samples[OVERHEAD_SAMPLES];
+    size_t sample_count;
+    uint64_t trivial_calls;
+    unsigned thinning;
 };
 
 void overhead_count_stopped_call(struct overhead *overhead, const struct event *call);

@@ -276,6 +276,7 @@ static void add_needs(struct sink *sink, struct needs *needs)
         needs->descriptor_names = names;
     if (!prints_lines(listing))
         return;
+    needs->in_step |= !options->output;
     if (listing->style.string_limit > needs->string_limit)
         needs->string_limit = listing->style.string_limit;
     needs->unabridged |= options->unabridged;
