@@ -1,13 +1,9 @@
 #!/bin/bash
-# probes.sh PROGRAM: what a hit costs, beside a system call that stops on entry and exit.
-set -euo pipefail
+# What a hit costs, beside a system call that stops on entry and exit.
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
 
-program=$(realpath "$1")
-source=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../tracees/probed.c")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-cc -O2 -D_GNU_SOURCE -pthread -o probed "$source"
+cc -O2 -D_GNU_SOURCE -pthread -o probed "$source_folder/tests/tracees/probed.c"
 
 events=${EVENTS:-40000}
 
@@ -15,7 +11,7 @@ events=${EVENTS:-40000}
 cost() {
     local start
     start=$(date +%s%N)
-    "$program" "$@" 2>/dev/null
+    "$stctrace" "$@" 2>/dev/null
     echo $((($(date +%s%N) - start) / events))
 }
 

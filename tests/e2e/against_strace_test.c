@@ -30,6 +30,9 @@ struct agreement {
 
 static void compare(struct agreement *total, const char *flags, const char *program)
 {
+    /* Later versions print some calls otherwise, so no listing can equal them all. */
+    if (!strstr(must_run("strace -V").out, "version 6.1\n"))
+        cr_skip_test("the listing has the form of strace 6.1, and this is another version");
     struct outcome outcome =
         must_run("$SOURCE/tests/e2e/against_strace.sh '%s' %s", flags, program);
     int *sums[] = {&total->lines, &total->differing, &total->analysed, &total->analysed_differing};

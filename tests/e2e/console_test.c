@@ -1,3 +1,4 @@
+#include "tests/support/libc_write.h"
 #include "tests/support/probing.h"
 
 TestSuite(console, .init = enter_scratch, .fini = leave_scratch, .timeout = 240);
@@ -55,6 +56,7 @@ Test(console, the_command_does_not_read_the_commands)
 
 Test(console, probes_come_and_go_on_a_patched_program)
 {
+    require_system_call_in_write();
     must_run(ROUNDS
              "\"$STCTRACE\" --out out --console " PROBED " rounds 200 <commands >log 2>errors & "
              "exec 4>commands 5>fifo; round; "

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "tests/support/libc_write.h"
 #include "tests/support/probing.h"
 
 TestSuite(probe, .init = enter_scratch, .fini = leave_scratch, .timeout = 240);
@@ -172,6 +173,7 @@ Test(probe, works_with_the_fast_path)
 
 Test(probe, hits_on_the_way_to_a_hot_call)
 {
+    require_system_call_in_write();
     must_run("libc=$(ldd " PROBED " | awk '/libc.so/ {print $3}'); "
              "nm -D \"$libc\" | awk '$3 ~ /^write@/ {print $1}' >at; "
              "objdump -d --no-show-raw-insn --start-address=0x$(cat at) \"$libc\" 2>/dev/null "
