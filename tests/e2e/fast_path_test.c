@@ -188,3 +188,26 @@ Test(fast_path, says_so_if_the_program_overwrites_its_log)
     trace_case("overwritten-lane");
     assert_contains(read_text("out/summary.json"), "overwrote");
 }
+
+Test(fast_path, goes_unnoticed_by_programs_that_could_notice)
+{
+    const char *const names[] = {"long-calls-beside-patching", "limited-afterwards",
+                                 "single-stepped", "rewritten-text"};
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        trace_case(names[i]);
+        assert_engaged(1000);
+    }
+    cr_assert(summary_figure("stops") < 1000, "a hot mprotect of other memory need not stop");
+}
+
+/* A write that overlaps dup2 itself may go to either file; no other may. */
+Test(fast_path, follows_a_log_that_is_rotated_under_its_writer)
+{
+    trace_case("rotated-log");
+    char name[16];
+    for (int file = 0; file < 8; file++) {
+        snprintf(name, sizeof name, "/file%d", file);
+        long long size = strtoll(must_run("stat -c %%s .%s", name).out, NULL, 10);
+        cr_assert(llabs(file_figure(name, "bytes_written") - size) <= 4, "%s", name);
+    }
+}

@@ -1,8 +1,7 @@
 /* Programs that are busy enough to be patched. Where a case knows its totals, it writes "expected".
  */
 #include <dlfcn.h>
-#include <sys/sendfile.h>
-#include <sys/socket.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -113,7 +112,6 @@ static void copies_under_signals(void)
     }
 }
 
-#ifdef __x86_64__
 static void flags_survive(void)
 {
     int fd = create_file("data", 4096);
@@ -129,7 +127,6 @@ static void flags_survive(void)
         REQUIRE(result == i && (after & arithmetic) == flags);
     }
 }
-#endif
 
 /* Each victim's file grows by exactly what it wrote. */
 static void killed_in_loop(void)
@@ -253,6 +250,101 @@ static void bad_pointers(void)
     }
 }
 
+static void *read_large_blocks(void *heater)
+{
+    enum { SIZE = 8 << 20 };
+    if (heater) {
+        for (int i = 0; i < HOT; i++)
+            REQUIRE(lseek(data, i, SEEK_SET) == i && pwrite(data, "x", 1, 0) == 1);
+        read_often(data, HOT);
+        done = true;
+    }
+    char *block = malloc(SIZE);
+    while (!done)
+        REQUIRE(syscall(SYS_getrandom, block, SIZE, 0) == SIZE);
+    free(block);
+    return NULL;
+}
+
+/* A call that is interrupted while it runs in the kernel returns what it has so far. */
+static void long_calls_beside_patching(void)
+{
+    data = create_file("data", 4096);
+    run_threads(read_large_blocks, 2);
+}
+
+static void *write_or_rotate(void *rotator)
+{
+    char name[16];
+    for (int file = 1; rotator && file < FILES; file++) {
+        snprintf(name, sizeof name, "file%d", file);
+        usleep(20000);
+        REQUIRE(dup2(create_file(name, 0), data) == data);
+        done = file == FILES - 1;
+    }
+    while (!done)
+        REQUIRE(write(data, "x", 1) == 1);
+    return NULL;
+}
+
+static void rotated_log(void)
+{
+    data = create_file("file0", 0);
+    run_threads(write_or_rotate, 2);
+}
+
+static void limited_afterwards(void)
+{
+    read_often(create_file("data", 4096), HOT);
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){32 << 20, 32 << 20}) == 0);
+    REQUIRE(shared_page());
+}
+
+/* A page of its own, in which the number of the call is at a known place. */
+long own_call(long first, long second, long third);
+__asm__(".pushsection .text; .p2align 12; .fill 64, 1, 0x90\n"
+        "own_call: mov $8, %eax; syscall; ret; .p2align 12; .popsection");
+
+static void rewritten_text(void)
+{
+    int fd = create_file("data", 4096);
+    long (*volatile function)(long, long, long) = own_call;
+    char *code = (char *)function, *page = code - 64, *other = shared_page();
+    for (int i = 0; i < HOT; i++) {
+        REQUIRE(own_call(fd, i, SEEK_SET) == i);
+        REQUIRE(mprotect(other, 4096, PROT_READ | PROT_WRITE) == 0);
+    }
+    REQUIRE(mprotect(page, 4096, PROT_READ | PROT_WRITE) == 0);
+    *(volatile char *)(code + 1) = SYS_getpid;
+    REQUIRE(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0 && own_call(0, 0, 0) == getpid());
+}
+
+static void count_step(int number)
+{
+    (void)number;
+    bytes_of[0]++;
+}
+
+static long steps_over_call(int fd)
+{
+    bytes_of[0] = 0;
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | 0x100);
+    own_call(fd, 0, SEEK_SET);
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~0x100ULL);
+    return bytes_of[0];
+}
+
+static void single_stepped(void)
+{
+    int fd = create_file("data", 4096);
+    long (*volatile step)(int) = steps_over_call;
+    signal(SIGTRAP, count_step);
+    long cold = step(fd);
+    for (int i = 0; i < HOT; i++)
+        own_call(fd, i, SEEK_SET);
+    REQUIRE(step(fd) == cold);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -261,9 +353,7 @@ int main(int argc, char **argv)
         {"mixture", mixture},
         {"racing-descriptors", racing_descriptors},
         {"copies-under-signals", copies_under_signals},
-#ifdef __x86_64__
         {"flags-survive", flags_survive},
-#endif
         {"killed-in-loop", killed_in_loop},
         {"children", children},
         {"descriptor-from-nowhere", descriptor_from_nowhere},
@@ -272,6 +362,11 @@ int main(int argc, char **argv)
         {"mapped-over-stub", mapped_over_stub},
         {"overwritten-lane", overwritten_lane},
         {"bad-pointers", bad_pointers},
+        {"long-calls-beside-patching", long_calls_beside_patching},
+        {"rotated-log", rotated_log},
+        {"limited-afterwards", limited_afterwards},
+        {"rewritten-text", rewritten_text},
+        {"single-stepped", single_stepped},
     };
     return run_named_case(cases, LENGTH(cases), argv);
 }

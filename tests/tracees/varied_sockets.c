@@ -70,8 +70,8 @@ static void messages(const int pair[2])
                          .msg_controllen = sizeof control};
     struct msghdr in = {buffer + 100, 100, room, 2, &control, sizeof control, 0};
     sendmsg(pair[0], &out, 0);
-    recvmsg(pair[1], &in, MSG_CMSG_CLOEXEC);
-    recvmsg(pair[1], &in, MSG_DONTWAIT);
+    (void)recvmsg(pair[1], &in, MSG_CMSG_CLOEXEC);
+    (void)recvmsg(pair[1], &in, MSG_DONTWAIT);
     sendmsg(pair[0], BAD, 0);
     struct mmsghdr several[] = {{{.msg_iov = parts, .msg_iovlen = 1}, 0},
                                 {{.msg_iov = parts, .msg_iovlen = 2}, 0}};

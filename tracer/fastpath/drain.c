@@ -102,6 +102,9 @@ static void on_entry(struct tracer *tracer, struct lane *lane, const struct entr
         give_up_on(tracer, lane);
         return;
     }
+    lane->skipping = tracer->fastpath->rules[raw.number].flags & RULE_UNWANTED;
+    if (lane->skipping)
+        return;
     struct event *call = decode_call(task, &raw);
     call->flags |= CALL_UNSTOPPED;
     lane->captured_blind = false;
@@ -135,6 +138,10 @@ static void on_exit_record(struct tracer *tracer, struct lane *lane,
                            const struct exit_record *record)
 {
     struct task *task = lane->task;
+    if (lane->skipping) {
+        lane->skipping = false;
+        return;
+    }
     if (!task->call_open || !(task->call.event.flags & CALL_UNSTOPPED)) {
         give_up_on(tracer, lane);
         return;

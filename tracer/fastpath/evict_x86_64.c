@@ -1,4 +1,6 @@
 /* Taking a stopped task out of the stub or a trampoline, so that the program never sees either. */
+#include <sys/ptrace.h>
+
 #include "tracer/fastpath/state.h"
 #include "tracer/live/calls.h"
 #include "tracer/live/memory.h"
@@ -57,7 +59,7 @@ static void evict_from_stub(struct tracer *tracer, struct task *task, struct reg
     raw->rcx = resume;
     raw->r11 = raw->eflags;
     registers_set(task->tid, registers);
-    lane->shared->busy = false;
+    lane->shared->busy = lane->skipping = false;
 
     if (!called)
         calls_abandon(tracer, lane->task, CALL_WITHDRAWN);
@@ -97,18 +99,37 @@ void fastpath_evict(struct tracer *tracer, struct task *task)
         task->lane->shared->busy = false;
 }
 
-bool fastpath_absorb_trap(struct task *task, const siginfo_t *info)
+static bool retry_rewritten_site(struct task *task, struct registers *registers)
+{
+    const struct fast_space *space = task->space->fast;
+    uint64_t trap = --registers->raw.rip, mask;
+    size_t i = 0;
+    uint8_t byte;
+    while (i < space->sites.count && space->sites.items[i].entry.address != trap)
+        i++;
+    if (i == space->sites.count || memory_read(task, trap, &byte, 1) != 1 || byte == 0xcc)
+        return false;
+    if (task->blocks_trap && ptrace(PTRACE_GETSIGMASK, task->tid, sizeof mask, &mask) == 0) {
+        mask |= UINT64_C(1) << (SIGTRAP - 1);
+        ptrace(PTRACE_SETSIGMASK, task->tid, sizeof mask, &mask);
+    }
+    return registers_set(task->tid, registers);
+}
+
+bool fastpath_absorb_trap(struct tracer *tracer, struct task *task, const siginfo_t *info)
 {
     const struct fast_space *space = task->space->fast;
     struct registers registers;
-    uint8_t byte;
-    if (!space || info->si_signo != SIGTRAP || info->si_code != SI_KERNEL ||
-        !registers_get(task->tid, &registers))
+    if (!space || info->si_signo != SIGTRAP || !registers_get(task->tid, &registers))
         return false;
-    uint64_t trap = --registers.raw.rip;
-    for (size_t i = 0; i < space->sites.count; i++)
-        if (space->sites.items[i].entry.address == trap)
-            return memory_read(task, trap, &byte, 1) == 1 && byte != 0xcc &&
-                   registers_set(task->tid, &registers);
-    return false;
+    if (info->si_code == SI_KERNEL)
+        return retry_rewritten_site(task, &registers);
+
+    /* A program that single-steps itself has stepped over our jump, and over nothing of its own. */
+    if (info->si_code != TRAP_TRACE ||
+        original_address(space, registers.raw.rip) == registers.raw.rip)
+        return false;
+    fastpath_evict(tracer, task);
+    fastpath_shut_down(tracer, task);
+    return true;
 }

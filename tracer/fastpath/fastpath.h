@@ -33,8 +33,8 @@ bool fastpath_is_stub(const struct task *task, uint64_t ip);
 /* Moves a stopped task out of our code to the original site, finishing or undoing its call. */
 void fastpath_evict(struct tracer *tracer, struct task *task);
 
-/* Whether the signal came from a site that was being rewritten. If so, the task tries it again. */
-bool fastpath_absorb_trap(struct task *task, const siginfo_t *info);
+/* Whether the signal is one that a patch caused. If so, the task runs the site again. */
+bool fastpath_absorb_trap(struct tracer *tracer, struct task *task, const siginfo_t *info);
 
 /* The program is about to remap or rewrite this range. */
 void fastpath_vacate(struct tracer *tracer, struct task *task, uint64_t address, uint64_t length);

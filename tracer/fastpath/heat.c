@@ -4,15 +4,13 @@
 
 /* Each is about where the stops so far have cost as much as the step would. */
 enum {
-    STOPS_BEFORE_FIRST_PATCH = 200,
-    STOPS_BEFORE_NEXT_PATCH = 40,
+    STOPS_BEFORE_FIRST_PATCH = 128,
+    STOPS_BEFORE_NEXT_PATCH = 32,
     STOPS_BEFORE_SHARED_MEMORY = 64,
     STOPS_BEFORE_LANE = 8,
 };
 
-enum { MAX_SITES = 1024 };
-
-#define UNFIT UINTPTR_MAX
+#define NEVER_AGAIN UINTPTR_MAX
 
 /* A fork copies the address space at a moment that the tracer does not see. */
 static bool is_being_copied(const struct tracer *tracer, const struct space *space)
@@ -38,32 +36,39 @@ static bool equip(struct injection *injection)
     return false;
 }
 
-static bool patch(struct injection *injection, uint64_t call)
+enum verdict { PATCHED, PUT_OFF, UNFIT };
+
+static enum verdict patch(struct injection *injection, uint64_t call)
 {
     struct task *task = injection->task;
     struct site site;
     uint8_t code[TRAMPOLINE_SIZE];
+    if (is_being_copied(injection->tracer, task->space))
+        return PUT_OFF;
     if (task->space->fast->sites.count >= MAX_SITES || !install_possible(task) ||
-        !patch_plan(injection->tracer, task, call, &site) || !equip(injection))
-        return false;
-    uint64_t trampoline = install_trampoline_room(injection, call);
-    return trampoline && site_link(&site, trampoline, code) &&
-           memory_write(task, trampoline, code, sizeof code) &&
-           patch_apply(injection->tracer, task, &site);
+        !patch_plan(injection->tracer, task, call, &site))
+        return UNFIT;
+    if (!equip(injection) || !install_trampoline_room(injection, call, &site.trampoline))
+        return injection->outcome == INJECTION_INTERRUPTED ? PUT_OFF : UNFIT;
+    if (!site_link(&site, site.trampoline, code) ||
+        !memory_write(task, site.trampoline, code, sizeof code))
+        return UNFIT;
+    if (!patch_shield_threads(injection->tracer, task, false))
+        return PUT_OFF;
+    return patch_apply(task, &site) ? PATCHED : UNFIT;
 }
 
+/* A site that is put off is tried again each time that its stops have doubled. */
 static void count_stop(struct injection *injection, uint64_t ip)
 {
-    struct task *task = injection->task;
-    struct fast_space *space = task->space->fast;
+    struct fast_space *space = injection->task->space->fast;
     uintptr_t stops = (uintptr_t)map_get(&space->hits, ip);
-    if (stops == UNFIT)
+    if (stops == NEVER_AGAIN)
         return;
-    stops++;
-    if (stops >= (space->stub_ready ? STOPS_BEFORE_NEXT_PATCH : STOPS_BEFORE_FIRST_PATCH) &&
-        !is_being_copied(injection->tracer, task->space)) {
-        bool patched = patch(injection, ip - sizeof call_instruction);
-        stops = patched || injection->outcome == INJECTION_INTERRUPTED ? 1 : UNFIT;
+    uintptr_t threshold = space->stub_ready ? STOPS_BEFORE_NEXT_PATCH : STOPS_BEFORE_FIRST_PATCH;
+    if (++stops >= threshold && (stops & (stops - 1)) == 0) {
+        enum verdict verdict = patch(injection, ip - sizeof call_instruction);
+        stops = verdict == PATCHED ? 1 : verdict == UNFIT ? NEVER_AGAIN : stops;
     }
     map_put(&space->hits, ip, (void *)stops);
 }
@@ -96,6 +101,9 @@ enum injection_outcome fastpath_on_entry(struct tracer *tracer, struct task *tas
     if (through)
         call->ip = site_original_address(through, call->ip);
 
+    enum injection_outcome retreated = retreat_before_limit(tracer, task);
+    if (retreated != INJECTION_NONE)
+        return retreated;
     if (!tracer->fastpath || tracer->phase != TRACER_TRACING || task->process->sandboxed ||
         (space && space->shut_down) || call->abi != ABI_X86_64 || call->number >= RULE_COUNT ||
         !(tracer->fastpath->offered[call->number].flags & RULE_ENABLED))

@@ -1,4 +1,5 @@
 /* Mapping the stub, the shared memory and room for trampolines into an address space. */
+#include <assert.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -23,11 +24,19 @@ static bool shares_our_segments(pid_t tid)
     return stat(proc_path(tid, "ns/ipc").text, &its) == 0 && its.st_ino == ours.st_ino;
 }
 
+/* Under chroot, the stub would name files as the jail does, and stops as the host does. */
+static bool has_our_root(pid_t tid)
+{
+    char root[2];
+    return readlink(proc_path(tid, "root").text, root, sizeof root) == 1;
+}
+
 bool install_possible(const struct task *task)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     prlimit(task->tid, RLIMIT_AS, NULL, &limit);
-    return limit.rlim_cur == RLIM_INFINITY && shares_our_segments(task->tid);
+    return limit.rlim_cur == RLIM_INFINITY && shares_our_segments(task->tid) &&
+           has_our_root(task->tid);
 }
 
 /* The task cannot write there; the tracer does, through /proc. */
@@ -43,6 +52,7 @@ bool install_stub(struct injection *injection)
     struct task *task = injection->task;
     struct fast_space *space = task->space->fast;
     const struct fastpath *fastpath = injection->tracer->fastpath;
+    assert(stub_address(stub_end) <= STUB_SITES);
     if (!space->stub_mapped)
         space->stub_mapped = map_code(injection, STUB_BASE, STUB_END - STUB_BASE);
     if (space->stub_mapped && !space->stub_ready)
@@ -122,20 +132,21 @@ static uint64_t find_gap(pid_t tid, uint64_t near)
     return found;
 }
 
-uint64_t install_trampoline_room(struct injection *injection, uint64_t near)
+bool install_trampoline_room(struct injection *injection, uint64_t near, uint64_t *room)
 {
     struct fast_space *space = injection->task->space->fast;
     for (size_t i = 0; i < space->areas.count; i++) {
         struct trampoline_area *area = &space->areas.items[i];
         uint64_t distance = near > area->start ? near - area->start : area->start - near;
         if (distance < REACH && area->used < AREA_SIZE) {
+            *room = area->start + area->used;
             area->used += TRAMPOLINE_SIZE;
-            return area->start + area->used - TRAMPOLINE_SIZE;
+            return true;
         }
     }
-    uint64_t start = find_gap(injection->task->tid, near);
-    if (!start || !map_code(injection, start, AREA_SIZE))
-        return 0;
-    ARRAY_PUSH(space->areas, (struct trampoline_area){start, TRAMPOLINE_SIZE});
-    return start;
+    *room = find_gap(injection->task->tid, near);
+    if (!*room || !map_code(injection, *room, AREA_SIZE))
+        return false;
+    ARRAY_PUSH(space->areas, (struct trampoline_area){*room, TRAMPOLINE_SIZE});
+    return true;
 }

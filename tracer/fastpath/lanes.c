@@ -59,7 +59,7 @@ void fastpath_on_arch_prctl(struct tracer *tracer, struct task *task)
 static uint8_t free_number(const struct fast_space *space)
 {
     for (int number = 1; number <= LANE_COUNT; number++)
-        if (!space->lanes[number])
+        if (!space->lanes[number] && !space->spoilt[number])
             return (uint8_t)number;
     return 0;
 }
@@ -132,6 +132,7 @@ void fastpath_revoke_lane(struct tracer *tracer, struct task *task)
         return;
     unindex(lane);
     task->space->fast->lanes[lane->number] = NULL;
+    task->space->fast->spoilt[lane->number] = lane->shared->busy;
     struct lane **all = tracer->fastpath->lanes.items;
     while (*all != lane)
         all++;

@@ -80,49 +80,95 @@ bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct 
              probes_occupy(task->space, site->pad.address - 1, site->pad.address + JUMP_SIZE));
 }
 
-/*
- * An interrupted task does not return to the program before it has stopped. Sleeping ones are left
- * alone, since waking them can cut a write short; the breakpoint below covers them.
- */
-static void halt_running_threads(struct tracer *tracer, const struct task *task)
+/* Waking a task from any other wait is hidden from it; from one of these, the count comes short. */
+static bool may_be_transferring(pid_t tid)
 {
+    struct buffer text = {0};
+    char *end;
+    procfs_read(proc_path(tid, "syscall").text, &text);
+    long number = strtol(text.bytes, &end, 10);
+    const struct syscall *row = syscall_row(syscall_by_number(ABI_X86_64, (uint64_t)number));
+    bool running = end == text.bytes;
+    buffer_free(&text);
+    return running || row->operation == OP_READ || row->operation == OP_WRITE ||
+           row->operation == OP_COPY || (row->classes & CLASS_NETWORK);
+}
+
+/*
+ * A thread may run into the breakpoint below. If it blocks SIGTRAP, the kernel then unblocks that,
+ * which can be undone, and resets the action, which cannot. So where there is an action to lose,
+ * the thread is interrupted first. Returns false if that could be noticed, and is not `forced`.
+ */
+static bool shield_thread(struct task *other, struct buffer *status, bool forced)
+{
+    const uint64_t trap = UINT64_C(1) << (SIGTRAP - 1);
+    if (!procfs_read(proc_path(other->tid, "status").text, status))
+        return true;
+    const char *state = procfs_field(status, "State");
+    other->blocks_trap = proc_number(status, "SigBlk", 16) & trap;
+    bool action_at_risk = (proc_number(status, "SigIgn", 16) & trap) ||
+                          (other->blocks_trap && (proc_number(status, "SigCgt", 16) & trap));
+    if (!action_at_risk || !state || *state == 't')
+        return true;
+    if (!forced && may_be_transferring(other->tid))
+        return false;
+    stop_request(other);
+    return true;
+}
+
+bool patch_shield_threads(struct tracer *tracer, const struct task *task, bool forced)
+{
+    struct buffer status = {0};
+    bool shielded = true;
     MAP_FOR_EACH (entry, &tracer->tasks) {
-        const struct task *other = entry->value;
-        if (other != task && other->space == task->space && !other->awaiting_exit &&
-            !other->exiting && proc_state(other->tid) == 'R')
-            stop_request(other);
+        struct task *other = entry->value;
+        if (shielded && other != task && other->space == task->space && !other->awaiting_exit &&
+            !other->exiting)
+            shielded = shield_thread(other, &status, forced);
     }
+    buffer_free(&status);
+    return shielded;
 }
 
 /* No thread ever sees half an instruction: while its tail changes, its first byte is a trap. */
-static bool replace_instruction(struct tracer *tracer, struct task *task, uint64_t address,
-                                const uint8_t *bytes, size_t size)
+static bool replace_instruction(struct task *task, uint64_t address, const uint8_t *bytes,
+                                size_t size)
 {
     static const uint8_t breakpoint = 0xcc;
     if (task->space->users == 1)
         return memory_write(task, address, bytes, size);
-    halt_running_threads(tracer, task);
     return memory_write(task, address, &breakpoint, 1) &&
            memory_write(task, address + 1, bytes + 1, size - 1) &&
            memory_write(task, address, bytes, 1);
 }
 
-bool patch_apply(struct tracer *tracer, struct task *task, const struct site *site)
+bool patch_apply(struct task *task, const struct site *site)
 {
-    ARRAY_PUSH(task->space->fast->sites, *site);
-    return (!site->pad.size ||
+    struct fast_space *space = task->space->fast;
+    uint64_t listed_at = STUB_SITES + space->sites.count * sizeof site->call;
+    ARRAY_PUSH(space->sites, *site);
+    return memory_write(task, listed_at, &site->call, sizeof site->call) &&
+           (!site->pad.size ||
             memory_write(task, site->pad.address, site->pad.patched, site->pad.size)) &&
-           replace_instruction(tracer, task, site->entry.address, site->entry.patched,
-                               site->entry.size);
+           replace_instruction(task, site->entry.address, site->entry.patched, site->entry.size);
 }
 
-/* The padding keeps its jump: it is dead again, but a thread may be about to execute it. */
+static bool is_in_place(struct task *task, const struct code_change *change)
+{
+    uint8_t present[JUMP_SIZE];
+    return change->size &&
+           memory_read(task, change->address, present, change->size) == change->size &&
+           memcmp(present, change->patched, change->size) == 0;
+}
+
+/* Among threads the padding keeps its jump: it is dead again, but one may be about to take it. */
 void patch_restore(struct tracer *tracer, struct task *task, struct site *site)
 {
-    const struct code_change *entry = &site->entry;
-    uint8_t present[JUMP_SIZE];
-    if (!site->restored && memory_read(task, entry->address, present, entry->size) == entry->size &&
-        memcmp(present, entry->patched, entry->size) == 0)
-        replace_instruction(tracer, task, entry->address, entry->original, entry->size);
+    if (!site->restored && is_in_place(task, &site->entry)) {
+        patch_shield_threads(tracer, task, true);
+        replace_instruction(task, site->entry.address, site->entry.original, site->entry.size);
+        if (task->space->users == 1 && is_in_place(task, &site->pad))
+            memory_write(task, site->pad.address, site->pad.original, site->pad.size);
+    }
     site->restored = true;
 }

@@ -13,6 +13,8 @@
  * sanitizer leaves it to the program.
  */
 #define STUB_BASE 0x1e0000
+#define STUB_SITES (STUB_BASE + 0x800) /* The address of each patched call, then 0. */
+#define MAX_SITES 255
 #define STUB_RULES (STUB_BASE + 0x1000)
 /* The rest is wiped on fork, so that a child never finds its parent's lanes. */
 #define STUB_NEGATED_KEYS (STUB_BASE + 0x2000) /* By lane number: minus the thread pointer. */
@@ -36,6 +38,8 @@
 #define RULE_HAS_EXTRAS 8
 #define RULE_COPIES 16
 #define RULE_FLAG_COMMANDS_ONLY 32
+#define RULE_GUARDS_SITES 64 /* It has to stop if its range holds a patched site. */
+#define RULE_UNWANTED 128    /* It is here only to spare it that stop. */
 
 /* Memory shared with the tracer: the gate, then the lanes. */
 #define GATE_SIZE 0x10000 /* A byte for each descriptor: may the stub use it without a stop? */

@@ -1,4 +1,7 @@
 /* Getting out of the program's way. */
+#include <sys/mman.h>
+#include <sys/resource.h>
+
 #include "tracer/fastpath/state.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stop.h"
@@ -116,4 +119,30 @@ void fastpath_withhold(struct tracer *tracer, enum call_id call)
         if (space && space->stub_ready && !space->abandoned)
             memory_write(task, STUB_RULES + (size_t)number * sizeof *rule, rule, sizeof *rule);
     }
+}
+
+static bool counts_our_memory(const struct event *call)
+{
+    const uint64_t *args = call->args;
+    return (call->call == CALL_mlockall && (args[0] & MCL_CURRENT)) ||
+           (call->call == CALL_setrlimit && args[0] == RLIMIT_AS) ||
+           (call->call == CALL_prlimit64 && args[0] == 0 && args[1] == RLIMIT_AS && args[2]);
+}
+
+/* Only a lone task is sure not to have another in the stub. */
+enum injection_outcome retreat_before_limit(struct tracer *tracer, struct task *task)
+{
+    struct fast_space *space = task->space->fast;
+    if (!space || !space->shared || space->abandoned || task->space->users > 1 ||
+        task->process->sandboxed || task->call.event.abi != ABI_X86_64 ||
+        !counts_our_memory(&task->call.event))
+        return INJECTION_NONE;
+    struct injection injection;
+    injection_begin(&injection, tracer, task);
+    if (INJECT(&injection, shmdt, space->shared_address) == 0) {
+        fastpath_shut_down(tracer, task);
+        fastpath_revoke_lane(tracer, task);
+        space->abandoned = true;
+    }
+    return injection_end(&injection);
 }

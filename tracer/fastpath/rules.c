@@ -46,6 +46,11 @@ static struct rule rule_for(enum call_id call, const struct needs *needs)
     const int8_t *slot = row->slot_of_role;
     bool modelled = needs->analysed_calls && (row->classes & CLASS_ANALYSED);
     bool printed = call_set_has(&needs->contents, call);
+    if (call == CALL_mprotect) {
+        bool wanted = call_set_has(&needs->calls, call);
+        uint8_t flags = RULE_ENABLED | RULE_GUARDS_SITES | (wanted ? 0 : RULE_UNWANTED);
+        return (struct rule){flags, -1, -1, -1, -1, -1, 0};
+    }
     if (!stub_can_do(row) || !(modelled || call_set_has(&needs->calls, call)) ||
         (printed && !stub_copies_all_that_is_printed(row, needs)))
         return (struct rule){0};
@@ -78,7 +83,7 @@ bool rules_build(const struct needs *needs, struct rule rules[RULE_COUNT])
     bool any = false;
     for (uint64_t number = 0; number < RULE_COUNT; number++) {
         rules[number] = rule_for(syscall_by_number(ABI_X86_64, number), needs);
-        any |= rules[number].flags != 0;
+        any |= rules[number].flags && !(rules[number].flags & RULE_UNWANTED);
     }
     /* A listing of every call with its data stops for most of them anyway. */
     if (call_set_has(&needs->calls, CALL_UNKNOWN) && !rule_for(CALL_read, needs).flags)

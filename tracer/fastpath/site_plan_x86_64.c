@@ -4,14 +4,14 @@
 #include "stctrace/memory.h"
 #include "tracer/fastpath/site.h"
 
-enum { MAX_INSTRUCTION = 15, PAGE = 4096, ALIGNMENT = 16, WINDOW = CODE_BEFORE + CODE_AFTER };
+enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER };
 
 struct disassembler {
     csh handle;
     cs_insn *scratch;
 };
 
-enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, LONG_NOP, TRAP, SYSCALL };
+enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, SYSCALL };
 
 struct instruction {
     uint8_t size; /* 0 if it was not decoded, or is invalid. */
@@ -62,9 +62,6 @@ static enum instruction_kind kind_of(const cs_insn *decoded)
     case X86_INS_JMP:
     case X86_INS_UD2:
         return DEAD_END;
-    case X86_INS_NOP:
-        /* Assemblers pad with the long forms. A run of single nops is there for a purpose. */
-        return decoded->size > 1 && decoded->detail->x86.opcode[1] != 0x1e ? LONG_NOP : OTHER;
     case X86_INS_INT3:
         return TRAP;
     case X86_INS_SYSCALL:
@@ -223,22 +220,16 @@ static bool plan_by_moving(const struct survey *survey, struct site *site, bool 
     return false;
 }
 
-/* Padding follows an instruction that nothing falls through, and nothing jumps into it. */
+/* Only traps will do: nops may be the start of a function that is called from out of sight. */
 static bool is_dead_padding(const struct survey *survey, size_t start)
 {
-    uint64_t address = survey->window->address + start;
-    enum instruction_kind kind = survey->at[start].kind;
-    size_t length = kind == TRAP ? JUMP_SIZE : -address % ALIGNMENT, end = start;
-    if ((kind != TRAP && kind != LONG_NOP) || length < JUMP_SIZE)
-        return false;
-    for (; end < start + length; end += survey->at[end].size)
-        if (end >= survey->end || survey->is_target[end] ||
-            (survey->at[end].kind != kind && survey->window->bytes[end] != 0x90))
+    for (size_t i = start; i < start + JUMP_SIZE; i++)
+        if (i >= survey->end || survey->is_target[i] || survey->at[i].kind != TRAP)
             return false;
     for (size_t i = 0; i < survey->window->taken_pad_count; i++)
-        if (survey->window->taken_pads[i] == address)
+        if (survey->window->taken_pads[i] == survey->window->address + start)
             return false;
-    return end == start + length;
+    return true;
 }
 
 static bool plan_by_padding(const struct survey *survey, struct site *site)

@@ -17,6 +17,7 @@ struct lane {
 
     uint64_t tail, head;
     struct record next;
+    bool skipping;       /* The call under way is one that no sink wants. */
     bool captured_blind; /* The open call's pointers were read while it ran. */
 };
 
@@ -28,7 +29,7 @@ enum { AREA_SIZE = 0x4000 };
 
 struct fast_space {
     bool shut_down;
-    bool abandoned;  /* The program has mapped over our memory. */
+    bool abandoned;  /* Some of our memory is no longer there. */
     struct map hits; /* By the address after the call instruction. */
 
     /* A child inherits these. A site stays after it is restored: a task may be in its trampoline.
@@ -41,6 +42,7 @@ struct fast_space {
     uint64_t shared_address;
     bool shared_ready, gate_taken;
     struct lane *lanes[LANE_COUNT + 1]; /* By number, from 1. */
+    bool spoilt[LANE_COUNT + 1]; /* A task that took its owner's thread pointer may be in it. */
 };
 
 struct fastpath {
@@ -61,13 +63,17 @@ bool rules_build(const struct needs *needs, struct rule rules[RULE_COUNT]);
 bool install_possible(const struct task *task);
 bool install_stub(struct injection *injection);
 bool install_shared_memory(struct injection *injection);
-uint64_t install_trampoline_room(struct injection *injection, uint64_t near);
+bool install_trampoline_room(struct injection *injection, uint64_t near, uint64_t *room);
 
 /* patch.c */
 bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct site *site);
-bool patch_apply(struct tracer *tracer, struct task *task, const struct site *site);
+bool patch_shield_threads(struct tracer *tracer, const struct task *task, bool forced);
+bool patch_apply(struct task *task, const struct site *site);
 void patch_restore(struct tracer *tracer, struct task *task, struct site *site);
 struct site *site_by_trampoline(const struct fast_space *space, uint64_t address);
+
+/* retreat.c. Takes the shared memory away before a call that would hold it against the program. */
+enum injection_outcome retreat_before_limit(struct tracer *tracer, struct task *task);
 
 /* lanes.c */
 bool lane_possible(const struct task *task);

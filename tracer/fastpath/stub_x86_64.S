@@ -62,6 +62,21 @@ label stub_flags_saved
         cmp $3, %eax
         ja decline
 1:
+        testb $RULE_GUARDS_SITES, RULE_FLAGS(%rbp)
+        jz 3f
+        mov $STUB_SITES - 8, %r11d
+1:      add $8, %r11
+        mov (%r11), %rax
+        test %rax, %rax
+        jz 3f
+        sub %rdi, %rax
+        jb 1b
+        sub $0x2000, %rax               /* The length is rounded up, and a site may span pages. */
+        jb decline
+        cmp %rsi, %rax
+        jb decline
+        jmp 1b
+3:
         /* A descriptor that the tracer has not described has to stop, so that it can. */
         mov LANE_GATE(%rbx), %r11
         .irp field, RULE_FD2_SLOT, RULE_FD_SLOT

@@ -176,6 +176,7 @@ void calls_abandon(struct tracer *tracer, struct task *task, uint32_t why)
 {
     if (!task->call_open)
         return;
+    descriptors_end_call(task);
     task->call.event.flags |= why;
     emit_close_call(tracer, task);
 }

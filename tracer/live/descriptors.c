@@ -90,7 +90,8 @@ static void set_entry(struct task *task, int64_t fd, uint64_t entry)
     }
     table->entries.items[fd] = entry;
     if (table->gate && fd < GATE_SIZE && !(task->call.event.flags & CALL_UNSTOPPED))
-        table->gate[fd] = is_known(entry) && (entry >> ENTRY_HASH_SHIFT || !table->gate_files_only);
+        table->gate[fd] = is_known(entry) && !table->replacements &&
+                          (entry >> ENTRY_HASH_SHIFT || !table->gate_files_only);
 }
 
 void descriptors_after_exec(struct tracer *tracer, struct task *task)
@@ -224,6 +225,20 @@ static void forget_closed(struct tracer *tracer, struct task *task, enum operati
                      (uint32_t)event_value(call, ROLE_VALUE2, 0));
 }
 
+/* Until we see dup2 end, the stub would log calls on the new file as if they were on the old. */
+static void begin_replacement(struct task *task, int64_t fd)
+{
+    task->replacing = true;
+    task->descriptors->replacements++;
+    set_entry(task, fd, entry_of(task->descriptors, fd));
+}
+
+void descriptors_end_call(struct task *task)
+{
+    task->descriptors->replacements -= task->replacing;
+    task->replacing = false;
+}
+
 void descriptors_before_call(struct tracer *tracer, struct task *task)
 {
     const struct event *call = &task->call.event;
@@ -237,6 +252,8 @@ void descriptors_before_call(struct tracer *tracer, struct task *task)
     require_role(tracer, task, ROLE_DIR2);
     if (operation == OP_COPY)
         require_role(tracer, task, ROLE_FD2);
+    else if (operation == OP_DUP && event_has(call, ROLE_FD2))
+        begin_replacement(task, event_value(call, ROLE_FD2, -1));
     else if (operation == OP_IOCTL)
         require_clone_source(tracer, task);
     else if (operation == OP_CLOSE || operation == OP_CLOSE_RANGE)
@@ -246,6 +263,7 @@ void descriptors_before_call(struct tracer *tracer, struct task *task)
 void descriptors_after_call(struct tracer *tracer, struct task *task)
 {
     const struct event *call = &task->call.event;
+    descriptors_end_call(task);
     if (!event_succeeded(call))
         return;
     const uint64_t *pair;

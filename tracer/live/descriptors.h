@@ -14,6 +14,7 @@ struct descriptor_table {
 
     /* The fast path's own copy of which are known, a byte each, or NULL. */
     volatile uint8_t *gate;
+    int replacements;     /* Calls to dup2 under way. Meanwhile no gate is opened. */
     bool gate_files_only; /* Pipes, sockets and devices have to stop. */
 };
 
@@ -34,5 +35,7 @@ void descriptors_require(struct tracer *tracer, struct task *task, int fd);
 /* These follow the task's call. */
 void descriptors_before_call(struct tracer *tracer, struct task *task);
 void descriptors_after_call(struct tracer *tracer, struct task *task);
+
+void descriptors_end_call(struct task *task);
 
 void warn_of_hidden_task(struct tracer *tracer, const struct task *task);

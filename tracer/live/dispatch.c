@@ -25,7 +25,7 @@ static void on_signal(struct tracer *tracer, struct task *task, int signal, int6
     }
     if (probes_on_signal(tracer, task, &info, now))
         return;
-    if (fastpath_absorb_trap(task, &info)) {
+    if (fastpath_absorb_trap(tracer, task, &info)) {
         stop_resume(tracer, task, 0);
         return;
     }

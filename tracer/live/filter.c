@@ -7,6 +7,7 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -35,7 +36,11 @@ static const struct condition {
     {FOR_FAST_PATH, CALL_prctl, 0, UINT32_MAX, PR_SET_TSC},
     {FOR_FAST_PATH, CALL_prctl, 0, UINT32_MAX, PR_SET_SYSCALL_USER_DISPATCH},
     {FOR_FAST_PATH, CALL_arch_prctl, 0, UINT32_MAX, ARCH_SET_FS},
-    {FOR_FAST_PATH, CALL_mprotect, 2, PROT_WRITE | PROT_EXEC, PROT_WRITE | PROT_EXEC},
+    {FOR_FAST_PATH, CALL_mprotect, 2, PROT_WRITE, PROT_WRITE},
+    {FOR_FAST_PATH, CALL_pkey_mprotect, 2, PROT_WRITE, PROT_WRITE},
+    {FOR_FAST_PATH, CALL_setrlimit, 0, UINT32_MAX, RLIMIT_AS},
+    {FOR_FAST_PATH, CALL_prlimit64, 1, UINT32_MAX, RLIMIT_AS},
+    {FOR_FAST_PATH, CALL_mlockall, 0, MCL_CURRENT, MCL_CURRENT},
     {FOR_FAST_PATH, CALL_mmap, 3, MAP_FIXED, MAP_FIXED},
     {FOR_FAST_PATH, CALL_mmap, 3, MAP_FIXED_NOREPLACE, MAP_FIXED_NOREPLACE},
 };
@@ -52,6 +57,8 @@ bool filter_always_stops(const struct tracer *tracer, enum call_id call)
     const struct syscall *row = syscall_row(call);
     if (call_set_has(&tracer->needs.calls, call) || row->operation == OP_SPAWN ||
         call == CALL_seccomp || probes_need_call(tracer, call))
+        return true;
+    if (call == CALL_chroot && tracer->fastpath)
         return true;
     if (row->operation == OP_UNMAP || row->operation == OP_REMAP)
         if (tracer->fastpath || tracer->stacks)

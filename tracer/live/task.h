@@ -53,6 +53,7 @@ struct task {
     struct event_builder call; /* The last call that it entered. */
     bool awaiting_exit;        /* That call's exit stop is still to come. */
     bool call_open;            /* That call's EVENT_CALL is still to be sent. */
+    bool replacing;            /* That call is a dup2. */
     bool spawning;             /* That call is a clone whose event has not come. */
     int64_t system_time_on_entry;
     uint64_t clone_flags;
@@ -62,6 +63,7 @@ struct task {
     struct probe_task *probes;
     struct lane *lane;
     uint64_t thread_pointer; /* Kept only while the tracer has a fast path. */
+    bool blocks_trap;        /* As of the last time that a site was rewritten. */
     unsigned misses;         /* Stops at patched sites for want of a lane. */
 };
 

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+#include "tracer/proc/procfs.h"
 
 /* Any tracee, but not the ordinary children that a sink may have started. */
 #define TRACEES ((int)(__WCLONE | __WNOTHREAD))
@@ -89,11 +92,23 @@ bool waiter_next(struct waiter *waiter, bool several_tasks, struct wait_report *
     return true;
 }
 
-/* Not waitpid(tid): a dead leader is reported only once its other threads have been. */
+static bool some_task_is_exiting(const struct waiter *waiter)
+{
+    for (size_t i = waiter->next; i < waiter->queue.count; i++)
+        if (waiter->queue.items[i].status >> 16 == PTRACE_EVENT_EXIT)
+            return true;
+    return false;
+}
+
+/* A dead leader is reported only after its threads, which may be waiting for us in exit stops. */
 bool waiter_await(struct waiter *waiter, pid_t tid, int *status)
 {
     while (!waiter->no_tracees) {
-        if (collect_one(waiter, 0) && waiter->queue.items[waiter->queue.count - 1].tid == tid) {
+        if (!collect_one(waiter, some_task_is_exiting(waiter) ? WNOHANG : 0)) {
+            if (strchr("ZX", proc_state(tid)))
+                return false;
+            sched_yield();
+        } else if (waiter->queue.items[waiter->queue.count - 1].tid == tid) {
             *status = waiter->queue.items[--waiter->queue.count].status;
             return true;
         }

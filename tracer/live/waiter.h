@@ -27,7 +27,7 @@ void waiter_free(struct waiter *waiter);
 /* Never sleeps, but polls for some microseconds if that has paid of late. */
 bool waiter_next(struct waiter *waiter, bool several_tasks, struct wait_report *report);
 
-/* Sleeps until this task has a status. Those of other tasks keep their turn. */
+/* Sleeps until this task has a status, or is dead. Those of other tasks keep their turn. */
 bool waiter_await(struct waiter *waiter, pid_t tid, int *status);
 
 /* Queues the statuses that are ready, and returns how many are waiting their turn. */

@@ -3,6 +3,7 @@
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/emit.h"
@@ -45,6 +46,14 @@ static void on_strict_mode(struct tracer *tracer, const struct task *task)
                      task->process->pid);
 }
 
+/* Without root, the children of such a process are out of reach, and could not be unpatched. */
+static void on_hiding(struct tracer *tracer, struct task *task)
+{
+    memory_open(task);
+    if (geteuid() != 0)
+        fastpath_shut_down(tracer, task);
+}
+
 static void on_prctl(struct tracer *tracer, struct task *task, const uint64_t *args)
 {
     if (args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_FILTER)
@@ -53,8 +62,8 @@ static void on_prctl(struct tracer *tracer, struct task *task, const uint64_t *a
         on_strict_mode(tracer, task);
     else if (args[0] == PR_SET_TSC || args[0] == PR_SET_SYSCALL_USER_DISPATCH)
         on_sandbox(tracer, task);
-    else if (args[0] == PR_SET_DUMPABLE)
-        memory_open(task);
+    else if (args[0] == PR_SET_DUMPABLE && args[1] == 0)
+        on_hiding(tracer, task);
 }
 
 static void on_mapping_call(struct tracer *tracer, struct task *task)
@@ -92,6 +101,8 @@ void watch_entry(struct tracer *tracer, struct task *task)
         on_strict_mode(tracer, task);
     else if (call->call == CALL_prctl)
         on_prctl(tracer, task, args);
+    else if (call->call == CALL_chroot)
+        fastpath_shut_down(tracer, task);
     else if (call->call == CALL_arch_prctl)
         fastpath_on_arch_prctl(tracer, task);
     else if ((call->call == CALL_mprotect || call->call == CALL_pkey_mprotect) &&

@@ -149,7 +149,7 @@ static uint64_t random_argument(const struct decoder *decoder, int slot, uint64_
     const struct format *format = resolve(decoder, argument_format(decoder->event->call, slot));
     uint64_t number = next_random(state);
     if (format && format->kind == FORMAT_CHOICE && number % 8) {
-        size_t count = 0;
+        size_t count = 1;
         while (format->names[count].text)
             count++;
         number = format->names[next_random(state) % count].value;

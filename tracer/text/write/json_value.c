@@ -39,7 +39,7 @@ void json_put_bytes(struct buffer *out, const char *bytes, size_t size)
         uint8_t byte = (uint8_t)bytes[i];
         size_t length = byte < 0x80 ? 1 : utf8_length((const uint8_t *)bytes + i, size - i);
         if (byte == '"' || byte == '\\' || byte == '\n') {
-            buffer_add(out, (char[]){'\\', byte == '\n' ? 'n' : bytes[i]}, 2);
+            buffer_add(out, (char[]){'\\', (char)(byte == '\n' ? 'n' : bytes[i])}, 2);
         } else if (byte < ' ' || byte == 0x7f || !length) {
             buffer_add_string(out, length ? "\\u00" : "\\\\x");
             text_hex_digits(out, byte, 2);
