@@ -129,6 +129,8 @@ static void finish(struct tracer *tracer, struct lane *lane, struct evidence *ev
         capture_exit(tracer, task, &memory,
                      evidence_opened_file(evidence, &identity, &opened) ? &opened : NULL);
     }
+    if (!evidence->logged)
+        fastpath_catch_up(tracer, call);
     if (call_is_modelled(tracer, call))
         descriptors_after_call(tracer, task);
     emit_close_call(tracer, task);
@@ -148,7 +150,8 @@ static void on_exit_record(struct tracer *tracer, struct lane *lane,
     }
     struct evidence evidence = evidence_in_task(task, rule_of(tracer, &task->call.event), 0);
     evidence_from_record(&evidence, record, lane->next.size);
-    finish(tracer, lane, &evidence, time_of(tracer, lane->next.stamp));
+    uint64_t returned_at = evidence.extras ? evidence.extras->returned_at : lane->next.stamp;
+    finish(tracer, lane, &evidence, time_of(tracer, returned_at));
 }
 
 void drain_finish_evicted(struct tracer *tracer, struct lane *lane, int64_t result)
@@ -215,6 +218,12 @@ void fastpath_drain(struct tracer *tracer, const struct task *stopped)
     fastpath->logged_since_poll = true;
     stamp_clock_update(&fastpath->clock);
     merge(tracer, stopped, horizon);
+}
+
+void fastpath_catch_up(struct tracer *tracer, const struct event *call)
+{
+    if (event_identity(call, SLOT_RESULT, 0))
+        fastpath_drain(tracer, NULL);
 }
 
 /* A late poll costs only a stop: a task whose ring is full falls back to one. */

@@ -25,6 +25,10 @@ enum injection_outcome fastpath_on_entry(struct tracer *tracer, struct task *tas
 /* Sends the calls that have been logged, in order. `stopped` may be NULL. */
 void fastpath_drain(struct tracer *tracer, const struct task *stopped);
 
+/* After a look at a file that was just opened: the writes that its size includes must come first.
+ */
+void fastpath_catch_up(struct tracer *tracer, const struct event *call);
+
 /* Drains, and returns how long the next poll can wait. */
 int64_t fastpath_poll(struct tracer *tracer);
 

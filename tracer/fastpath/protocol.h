@@ -86,7 +86,8 @@
 #define EXTRA_OUT2 40
 #define EXTRA_OUT 48
 #define EXTRA_HANDLE 304
-#define EXTRA_TEXT 440 /* The path with its NUL, then the name. */
+#define EXTRA_RETURNED_AT 440
+#define EXTRA_TEXT 448 /* The path with its NUL, then the name. */
 #define MAX_TEXT 4096
 #define MAX_HANDLE 128
 
@@ -135,6 +136,7 @@ struct exit_record {
     int32_t handle_result, mount;
     char out2[8], out[256];
     char handle[8 + MAX_HANDLE];
+    uint64_t returned_at; /* The record's own stamp is later than all that the extras saw. */
     char text[];
 };
 

@@ -255,6 +255,11 @@ copy_results:
         movb $1, (%rax)
 
 measure:
+        mov RECORD_STAMP(%r11), %rax
+        mov %rax, EXTRA_RETURNED_AT(%r11)
+        rdtsc
+        mov %eax, RECORD_STAMP(%r11)
+        mov %edx, RECORD_STAMP + 4(%r11)
         mov EXTRA_PATH_SIZE(%r11), %eax
         add EXTRA_NAME_SIZE(%r11), %eax
         add $EXTRA_TEXT + 7, %eax

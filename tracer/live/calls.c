@@ -123,6 +123,7 @@ static void complete(struct tracer *tracer, struct task *task, int64_t result, i
     struct memory_reader memory = capture_reader(&source);
     call_set_result(&task->call.event, decode_result(task, result), now);
     capture_exit(tracer, task, &memory, NULL);
+    fastpath_catch_up(tracer, &task->call.event);
     if (call_is_modelled(tracer, &task->call.event))
         descriptors_after_call(tracer, task);
 }
