@@ -192,14 +192,13 @@ static bool write_summary(const char *folder, const struct results *results,
 bool folder_write(const char *folder, const struct results *results,
                   const struct block_results *blocks, struct failure *failure)
 {
-    if (!write_summary(folder, results, failure))
-        return false;
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         if (!write_table(folder, results, id, failure))
             return false;
     for (enum weight weight = 0; results->stacks.count && weight < WEIGHT_COUNT; weight++)
         if (!write_folded(folder, results, weight, failure))
             return false;
+    /* summary.json comes last, so a folder that has it is whole. */
     return html_report_write(folder, results, blocks, failure) &&
-           block_results_write(blocks, failure);
+           block_results_write(blocks, failure) && write_summary(folder, results, failure);
 }

@@ -1,7 +1,9 @@
 /* Writing a site's patch into a running program, and taking it out again. */
 #include <sys/mman.h>
 
+#include "tracer/abi/disassembly.h"
 #include "tracer/fastpath/state.h"
+#include "tracer/live/emit.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stop.h"
 #include "tracer/probe/probes.h"
@@ -54,6 +56,12 @@ bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct 
     const struct fast_space *space = task->space->fast;
     uint8_t bytes[CODE_BEFORE + CODE_AFTER];
     uint64_t start, end;
+    if (!capstone()) {
+        emit_warning(tracer,
+                     "every call stopped, for want of the Capstone library; install libcapstone%d",
+                     CS_API_MAJOR);
+        return false;
+    }
     if (!find_text(task->tid, call, &start, &end) ||
         memory_read(task, start, bytes, end - start) != end - start)
         return false;

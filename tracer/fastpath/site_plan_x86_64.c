@@ -1,7 +1,6 @@
 /* Finds the instructions around a call, with no help from symbols or unwind tables. */
-#include <capstone/capstone.h>
-
 #include "stctrace/memory.h"
+#include "tracer/abi/disassembly.h"
 #include "tracer/fastpath/site.h"
 
 enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER };
@@ -30,17 +29,17 @@ struct survey {
 struct disassembler *disassembler_create(void)
 {
     struct disassembler *disassembler = allocate(1, sizeof *disassembler);
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler->handle) != CS_ERR_OK)
+    if (capstone()->cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler->handle) != CS_ERR_OK)
         out_of_memory();
-    cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    disassembler->scratch = must_exist(cs_malloc(disassembler->handle));
+    capstone()->cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    disassembler->scratch = must_exist(capstone()->cs_malloc(disassembler->handle));
     return disassembler;
 }
 
 void disassembler_destroy(struct disassembler *disassembler)
 {
-    cs_free(disassembler->scratch, 1);
-    cs_close(&disassembler->handle);
+    capstone()->cs_free(disassembler->scratch, 1);
+    capstone()->cs_close(&disassembler->handle);
     free(disassembler);
 }
 
@@ -74,8 +73,8 @@ static enum instruction_kind kind_of(const cs_insn *decoded)
 static void note_operands(csh handle, const cs_insn *decoded, struct instruction *instruction)
 {
     const cs_x86 *detail = &decoded->detail->x86;
-    bool transfers =
-        cs_insn_group(handle, decoded, CS_GRP_JUMP) || cs_insn_group(handle, decoded, CS_GRP_CALL);
+    bool transfers = capstone()->cs_insn_group(handle, decoded, CS_GRP_JUMP) ||
+                     capstone()->cs_insn_group(handle, decoded, CS_GRP_CALL);
     for (int i = 0; i < detail->op_count; i++) {
         const cs_x86_op *operand = &detail->operands[i];
         if (operand->type == X86_OP_IMM && transfers)
@@ -99,7 +98,8 @@ static uint8_t decode(struct disassembler *disassembler, struct survey *survey, 
     size_t size = survey->window->size - offset;
     uint64_t address = survey->window->address + offset;
     struct instruction *instruction = &survey->at[offset];
-    if (cs_disasm_iter(disassembler->handle, &bytes, &size, &address, disassembler->scratch)) {
+    if (capstone()->cs_disasm_iter(disassembler->handle, &bytes, &size, &address,
+                                   disassembler->scratch)) {
         instruction->size = (uint8_t)disassembler->scratch->size;
         instruction->kind = kind_of(disassembler->scratch);
         note_operands(disassembler->handle, disassembler->scratch, instruction);

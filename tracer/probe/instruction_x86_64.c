@@ -1,8 +1,8 @@
 /* Running one instruction somewhere other than where it is. */
-#include <capstone/capstone.h>
 #include <sys/uio.h>
 
 #include "stctrace/memory.h"
+#include "tracer/abi/disassembly.h"
 #include "tracer/probe/machine.h"
 
 enum { MODRM_REGISTER_FIELD = 0x38, MODRM_BASE_AND_DISTANCE = 0x80, MODRM_RIP = 0x05 };
@@ -16,10 +16,11 @@ struct instruction_decoder *instruction_decoder_create(void)
 {
     struct instruction_decoder *decoder = allocate(1, sizeof *decoder);
     for (size_t i = 0; i < COUNT_OF(decoder->handles); i++) {
-        if (cs_open(CS_ARCH_X86, i ? CS_MODE_32 : CS_MODE_64, &decoder->handles[i]) != CS_ERR_OK)
+        if (capstone()->cs_open(CS_ARCH_X86, i ? CS_MODE_32 : CS_MODE_64, &decoder->handles[i]) !=
+            CS_ERR_OK)
             out_of_memory();
-        cs_option(decoder->handles[i], CS_OPT_DETAIL, CS_OPT_ON);
-        decoder->decoded[i] = must_exist(cs_malloc(decoder->handles[i]));
+        capstone()->cs_option(decoder->handles[i], CS_OPT_DETAIL, CS_OPT_ON);
+        decoder->decoded[i] = must_exist(capstone()->cs_malloc(decoder->handles[i]));
     }
     return decoder;
 }
@@ -27,8 +28,8 @@ struct instruction_decoder *instruction_decoder_create(void)
 void instruction_decoder_destroy(struct instruction_decoder *decoder)
 {
     for (size_t i = 0; i < COUNT_OF(decoder->handles); i++) {
-        cs_free(decoder->decoded[i], 1);
-        cs_close(&decoder->handles[i]);
+        capstone()->cs_free(decoder->decoded[i], 1);
+        capstone()->cs_close(&decoder->handles[i]);
     }
     free(decoder);
 }
@@ -59,9 +60,10 @@ static enum flow flow_of(csh handle, const cs_insn *decoded)
     case X86_INS_LOOPNE:
         return direct ? FLOW_BRANCH : FLOW_COMPUTED;
     default:
-        if (cs_insn_group(handle, decoded, CS_GRP_JUMP))
+        if (capstone()->cs_insn_group(handle, decoded, CS_GRP_JUMP))
             return direct ? FLOW_BRANCH : FLOW_COMPUTED;
-        return cs_insn_group(handle, decoded, CS_GRP_IRET) ? FLOW_IMMOVABLE : FLOW_ONWARD;
+        return capstone()->cs_insn_group(handle, decoded, CS_GRP_IRET) ? FLOW_IMMOVABLE
+                                                                       : FLOW_ONWARD;
     }
 }
 
@@ -134,7 +136,7 @@ bool instruction_decode(struct instruction_decoder *decoder, enum abi abi, const
     csh handle = decoder->handles[abi == ABI_I386];
     cs_insn *decoded = decoder->decoded[abi == ABI_I386];
     size_t size = LONGEST_INSTRUCTION;
-    if (!cs_disasm_iter(handle, &bytes, &size, &address, decoded))
+    if (!capstone()->cs_disasm_iter(handle, &bytes, &size, &address, decoded))
         return false;
     *instruction = (struct instruction){.address = decoded->address,
                                         .size = (uint8_t)decoded->size,

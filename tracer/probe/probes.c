@@ -1,6 +1,7 @@
 /* The probes' beginning and end, for the trace and for each task. */
 #include <linux/sched.h>
 
+#include "tracer/abi/disassembly.h"
 #include "tracer/probe/console.h"
 #include "tracer/probe/state.h"
 
@@ -9,6 +10,9 @@ bool probes_create(struct tracer *tracer, struct failure *failure)
     const struct probe_options *options = &tracer->options->probes;
     if (!probes_asked_for(options))
         return true;
+    if (!capstone())
+        return FAIL(failure, "probes need the Capstone library; install libcapstone%d",
+                    CS_API_MAJOR);
     struct probes *probes = tracer->probes = allocate(1, sizeof *probes);
     probes->decoder = instruction_decoder_create();
     probes->may_break = options->console;

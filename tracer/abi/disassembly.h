@@ -1,0 +1,19 @@
+/*
+ * Capstone, loaded at its first use. Relocating its tables takes as long as all the rest of the
+ * trace of a short command, which never needs it.
+ */
+#pragma once
+
+#include <capstone/capstone.h>
+
+#define CAPSTONE_FUNCTIONS(X)                                                                      \
+    X(open) X(close) X(option) X(malloc) X(free) X(disasm_iter) X(insn_group)
+
+struct capstone {
+#define MEMBER(name) __typeof__(cs_##name) *cs_##name;
+    CAPSTONE_FUNCTIONS(MEMBER)
+#undef MEMBER
+};
+
+/* NULL if the library is not installed. */
+const struct capstone *capstone(void);
