@@ -4,8 +4,8 @@
 
 _Noreturn void out_of_memory(void)
 {
-    fputs("stctrace: out of memory; narrow the trace with --include or --exclude, or use a larger "
-          "--blocksize\n",
+    fputs("stctrace: out of memory; trace with --record FILE alone, which needs little, and replay "
+          "that where there is more\n",
           stderr);
     _Exit(1);
 }
