@@ -176,8 +176,25 @@ static bool write_folded(const char *folder, const struct results *results, enum
     return output_commit(&file, failure);
 }
 
-static bool write_summary(const char *folder, const struct results *results,
-                          struct failure *failure)
+static bool write_rest(const char *folder, const struct results *results,
+                       const struct block_results *blocks, struct failure *failure)
+{
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        if (!write_table(folder, results, id, failure))
+            return false;
+    for (enum weight weight = 0; results->stacks.count && weight < WEIGHT_COUNT; weight++)
+        if (!write_folded(folder, results, weight, failure))
+            return false;
+    return html_report_write(folder, results, blocks, failure) &&
+           block_results_write(blocks, failure);
+}
+
+/*
+ * summary.json is written first, so that a disk that is full already costs no earlier report, and
+ * named last, so that a folder that has it is whole.
+ */
+bool folder_write(const char *folder, const struct results *results,
+                  const struct block_results *blocks, struct failure *failure)
 {
     struct output_file file;
     if (!output_open(&file, folder, "summary.json", failure))
@@ -186,19 +203,10 @@ static bool write_summary(const char *folder, const struct results *results,
     json_dumpf(summary, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     json_decref(summary);
     putc('\n', file.stream);
-    return output_commit(&file, failure);
-}
-
-bool folder_write(const char *folder, const struct results *results,
-                  const struct block_results *blocks, struct failure *failure)
-{
-    for (enum table_id id = 0; id < TABLE_COUNT; id++)
-        if (!write_table(folder, results, id, failure))
-            return false;
-    for (enum weight weight = 0; results->stacks.count && weight < WEIGHT_COUNT; weight++)
-        if (!write_folded(folder, results, weight, failure))
-            return false;
-    /* summary.json comes last, so a folder that has it is whole. */
-    return html_report_write(folder, results, blocks, failure) &&
-           block_results_write(blocks, failure) && write_summary(folder, results, failure);
+    bool has_room = fflush(file.stream) == 0 && !ferror(file.stream);
+    if (has_room && !write_rest(folder, results, blocks, failure)) {
+        output_discard(&file);
+        return false;
+    }
+    return output_commit(&file, failure); /* With no room, this says so. */
 }

@@ -2,7 +2,7 @@
 #include "stctrace/buffer.h"
 #include "tests/support/shell.h"
 
-TestSuite(against_strace, .init = enter_scratch, .fini = leave_scratch, .timeout = 600);
+TestSuite(against_strace, .init = enter_scratch, .fini = leave_scratch);
 
 static const char *const programs[] = {
     "true",

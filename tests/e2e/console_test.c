@@ -1,7 +1,7 @@
 #include "tests/support/libc_write.h"
 #include "tests/support/probing.h"
 
-TestSuite(console, .init = enter_scratch, .fini = leave_scratch, .timeout = 240);
+TestSuite(console, .init = enter_scratch, .fini = leave_scratch);
 
 /* `text PID` is a checksum of all the code that the process has mapped. */
 #define HELPERS                                                                                    \

@@ -23,7 +23,7 @@ static void assert_engaged(long long at_least)
 
 static void assert_expected_bytes(void)
 {
-    char *expected = (char *)read_text("expected"), name[16];
+    char *expected = (char *)read_text("expected"), name[32];
     for (int file = 0; file < 8; file++) {
         snprintf(name, sizeof name, "/file%d", file);
         assert_number(file_figure(name, "bytes_read"), strtoll(expected, &expected, 10));
@@ -113,7 +113,7 @@ Test(fast_path, keeps_the_processors_flags)
 Test(fast_path, counts_a_killed_programs_last_write)
 {
     trace_case("killed-in-loop");
-    char name[16];
+    char name[32];
     for (int file = 0; file < 8; file++) {
         snprintf(name, sizeof name, "/file%d", file);
         assert_number(file_figure(name, "bytes_written"),
@@ -204,7 +204,7 @@ Test(fast_path, goes_unnoticed_by_programs_that_could_notice)
 Test(fast_path, follows_a_log_that_is_rotated_under_its_writer)
 {
     trace_case("rotated-log");
-    char name[16];
+    char name[32];
     for (int file = 0; file < 8; file++) {
         snprintf(name, sizeof name, "/file%d", file);
         long long size = strtoll(must_run("stat -c %%s .%s", name).out, NULL, 10);

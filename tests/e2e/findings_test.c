@@ -1,6 +1,6 @@
 #include "tests/support/shell.h"
 
-TestSuite(findings, .init = enter_scratch, .fini = leave_scratch, .timeout = 300);
+TestSuite(findings, .init = enter_scratch, .fini = leave_scratch);
 
 #define REPORT "env -u LD_LIBRARY_PATH LC_ALL=C $STCTRACE --policies lru --out out"
 

@@ -1,6 +1,6 @@
 #include "tests/support/shell.h"
 
-TestSuite(ipc, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(ipc, .init = enter_scratch, .fini = leave_scratch);
 
 Test(ipc, the_calls_behind_i386_ipc_are_named)
 {

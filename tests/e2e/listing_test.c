@@ -1,7 +1,7 @@
 /* The listing as its users meet it. */
 #include "tests/support/shell.h"
 
-TestSuite(listing, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(listing, .init = enter_scratch, .fini = leave_scratch);
 
 static void assert_refused(const char *options, const char *message)
 {

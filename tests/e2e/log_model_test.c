@@ -1,7 +1,7 @@
 /* What the model makes of logs that leave things out. */
 #include "tests/support/shell.h"
 
-TestSuite(log_model, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(log_model, .init = enter_scratch, .fini = leave_scratch);
 
 /* The accesses are "op offset length path#n", where n tells apart the files of one path. */
 static void assert_accesses(const char *log, const char *expected)

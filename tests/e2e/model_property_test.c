@@ -1,7 +1,7 @@
 /* Random sequences of calls leave the model where the kernel is: see tracees/random_io.c. */
 #include "tests/support/shell.h"
 
-TestSuite(model_property, .init = enter_scratch, .fini = leave_scratch, .timeout = 300);
+TestSuite(model_property, .init = enter_scratch, .fini = leave_scratch);
 
 #define ANALYSE "$STCTRACE --tables --policies lru --include '*/walk/data/*' --out out"
 

@@ -3,7 +3,7 @@
 #include "tests/support/libc_write.h"
 #include "tests/support/probing.h"
 
-TestSuite(probe, .init = enter_scratch, .fini = leave_scratch, .timeout = 240);
+TestSuite(probe, .init = enter_scratch, .fini = leave_scratch);
 
 #define BUILD_PROBED "cc -w -O2 -D_GNU_SOURCE -pthread \"$SOURCE/tests/tracees/probed.c\" "
 

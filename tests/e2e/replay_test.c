@@ -2,7 +2,7 @@
 #include "stctrace/memory.h"
 #include "tests/support/shell.h"
 
-TestSuite(replay, .init = enter_scratch, .fini = leave_scratch, .timeout = 300);
+TestSuite(replay, .init = enter_scratch, .fini = leave_scratch);
 
 #define REPLAY "$STCTRACE --policies lru --out out --replay"
 

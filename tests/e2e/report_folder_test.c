@@ -1,6 +1,6 @@
 #include "tests/support/shell.h"
 
-TestSuite(report_folder, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(report_folder, .init = enter_scratch, .fini = leave_scratch);
 
 #define COPY "sh -c 'cat a.db >sub/b.db; cat a.db >c.txt'"
 

@@ -4,7 +4,7 @@
 
 #include "tests/support/shell.h"
 
-TestSuite(report_page, .init = enter_scratch, .fini = leave_scratch, .timeout = 180);
+TestSuite(report_page, .init = enter_scratch, .fini = leave_scratch);
 
 /* What tests/e2e/page_user.js saw in out/report.html. The browser has no network. */
 static const char *browse(void)

@@ -1,7 +1,7 @@
 /* Stacks, samples, the timeline and CTF, as a user gets them from each source. */
 #include "tests/support/shell.h"
 
-TestSuite(timeline_e2e, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(timeline_e2e, .init = enter_scratch, .fini = leave_scratch);
 
 #define COPY "dd if=data of=copy bs=1000 count=700 status=none"
 

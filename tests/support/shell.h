@@ -2,7 +2,7 @@
  * For tests that run commands. Each runs in a scratch folder of its own, with $STCTRACE (the
  * program), $TRACEES (the built tests/tracees) and $SOURCE (the checkout) set:
  *
- *     TestSuite(name, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+ *     TestSuite(name, .init = enter_scratch, .fini = leave_scratch);
  */
 #pragma once
 

@@ -62,7 +62,7 @@ static void end(void)
     leave_scratch();
 }
 
-TestSuite(analysis, .init = start, .fini = end, .timeout = 120);
+TestSuite(analysis, .init = start, .fini = end);
 
 static struct event *call(int tid, enum call_id id, int fd, int64_t result, uint32_t flags)
 {

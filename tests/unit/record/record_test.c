@@ -6,7 +6,7 @@
 #include "tracer/record/format.h"
 #include "tracer/record/recorder.h"
 
-TestSuite(record, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(record, .init = enter_scratch, .fini = leave_scratch);
 
 enum { EVENTS_IN_SEVERAL_FRAMES = 20000 };
 

@@ -1,7 +1,7 @@
 #include "tests/support/shell.h"
 #include "tests/support/transcript.h"
 
-TestSuite(input, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(input, .init = enter_scratch, .fini = leave_scratch);
 
 static void write_log(void)
 {

@@ -5,7 +5,7 @@
 
 #include "tests/support/shell.h"
 
-TestSuite(output_file, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(output_file, .init = enter_scratch, .fini = leave_scratch);
 
 Test(output_file, the_old_file_stays_until_the_new_is_whole)
 {

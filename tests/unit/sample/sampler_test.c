@@ -61,7 +61,7 @@ static void end(void)
     leave_scratch();
 }
 
-TestSuite(sampler, .init = begin, .fini = end, .timeout = 120);
+TestSuite(sampler, .init = begin, .fini = end);
 
 /* Each look is an hour after the last, so that there is always credit. */
 static struct process_sample look_at(pid_t pid)

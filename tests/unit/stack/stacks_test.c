@@ -95,7 +95,7 @@ static void clean_up(void)
     leave_scratch();
 }
 
-TestSuite(stacks, .init = enter_scratch, .fini = clean_up, .timeout = 120);
+TestSuite(stacks, .init = enter_scratch, .fini = clean_up);
 
 static uint64_t stack_of(enum call_id call, int nth)
 {

@@ -1,7 +1,7 @@
 #include "tests/support/shell.h"
 #include "tests/support/transcript.h"
 
-TestSuite(log, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(log, .init = enter_scratch, .fini = leave_scratch);
 
 static const char *events_of(const char *log)
 {

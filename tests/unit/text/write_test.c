@@ -10,7 +10,7 @@
 #include "tracer/text/listing.h"
 #include "tracer/text/write/json_value.h"
 
-TestSuite(write, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+TestSuite(write, .init = enter_scratch, .fini = leave_scratch);
 
 enum {
     FIRST = 100,

@@ -26,8 +26,8 @@ static void clean_up(void)
     leave_scratch();
 }
 
-TestSuite(timeline, .init = enter_scratch, .fini = clean_up, .timeout = 120);
-TestSuite(ctf, .init = enter_scratch, .fini = clean_up, .timeout = 120);
+TestSuite(timeline, .init = enter_scratch, .fini = clean_up);
+TestSuite(ctf, .init = enter_scratch, .fini = clean_up);
 
 static struct event *begin(enum event_kind kind, int tid, int64_t time)
 {

@@ -83,7 +83,7 @@ static void write_table(struct buffer *out, const struct row *rows, size_t count
     }
     struct widths widths = {wider(4, total.tally.total / SECOND) + 7, 11,
                             wider(9, total.tally.calls), wider(9, total.tally.errors)};
-    char rule[160];
+    char rule[192];
     snprintf(rule, sizeof rule, "------ %.*s %.*s %.*s %.*s %.*s\n", widths.seconds, dashes,
              widths.mean, dashes, widths.calls, dashes, widths.errors, dashes, name_width, dashes);
     buffer_format(out, "%% time %*s %*s %*s %*s syscall\n%s", widths.seconds, "seconds",
