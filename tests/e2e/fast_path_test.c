@@ -211,3 +211,9 @@ Test(fast_path, follows_a_log_that_is_rotated_under_its_writer)
         cr_assert(llabs(file_figure(name, "bytes_written") - size) <= 4, "%s", name);
     }
 }
+
+Test(fast_path, finds_room_when_all_below_a_library_is_taken)
+{
+    trace_case("crowded-addresses");
+    assert_engaged(1000);
+}

@@ -300,6 +300,16 @@ static void limited_afterwards(void)
     REQUIRE(shared_page());
 }
 
+/* As a sort buffer or a virtual machine's heap does, down to the smallest gap. */
+static void crowded_addresses(void)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    REQUIRE(mmap(NULL, (size_t)4 << 30, PROT_NONE, flags, -1, 0) != MAP_FAILED);
+    for (int i = 0; i < 200; i++)
+        REQUIRE(mmap(NULL, 16384, PROT_NONE, flags, -1, 0) != MAP_FAILED);
+    read_often(create_file("data", 4096), HOT);
+}
+
 /* A page of its own, in which the number of the call is at a known place. */
 long own_call(long first, long second, long third);
 __asm__(".pushsection .text; .p2align 12; .fill 64, 1, 0x90\n"
@@ -364,6 +374,7 @@ int main(int argc, char **argv)
         {"bad-pointers", bad_pointers},
         {"long-calls-beside-patching", long_calls_beside_patching},
         {"rotated-log", rotated_log},
+        {"crowded-addresses", crowded_addresses},
         {"limited-afterwards", limited_afterwards},
         {"rewritten-text", rewritten_text},
         {"single-stepped", single_stepped},

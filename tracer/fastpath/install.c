@@ -14,6 +14,7 @@
 /* Near enough for a 32-bit jump, and far from where the kernel puts the program's next mappings. */
 #define IDEAL_DISTANCE (UINT64_C(1280) << 20)
 #define REACH (UINT64_C(1536) << 20)
+#define STACK_ROOM (UINT64_C(128) << 20)
 
 /* A segment's id means something else, or nothing, in another IPC namespace. */
 static bool shares_our_segments(pid_t tid)
@@ -113,19 +114,25 @@ bool install_shared_memory(struct injection *injection)
     return space->shared_ready;
 }
 
-/* Only below the site: above an executable lies the room that its heap grows into. */
+/*
+ * Large reservations can fill all that is below a library, so there the room above will do too.
+ * Not so for the executable, the lowest file of all: its heap grows into that.
+ */
 static uint64_t find_gap(pid_t tid, uint64_t near)
 {
     uint64_t ideal = near > IDEAL_DISTANCE ? (near - IDEAL_DISTANCE) & ~(uint64_t)0xffff : 0;
-    uint64_t free_from = STUB_END, found = 0;
+    uint64_t free_from = STUB_END, found = 0, executable = 0;
     struct buffer maps = {0};
     struct proc_mapping next;
     procfs_read(proc_path(tid, "maps").text, &maps);
-    for (char *cursor = maps.bytes;
-         !found && procfs_next_mapping(&cursor, &next) && next.start <= near;) {
+    for (char *cursor = maps.bytes; !found && procfs_next_mapping(&cursor, &next);) {
         uint64_t start = ideal > free_from ? ideal : free_from;
-        if (start + AREA_SIZE <= next.start)
+        uint64_t wanted = strcmp(next.name, "[stack]") == 0 ? STACK_ROOM : AREA_SIZE;
+        if (start + wanted <= next.start && start < near + REACH - AREA_SIZE)
             found = start;
+        executable = executable ? executable : next.inode;
+        if (next.start <= near && near < next.end && next.inode == executable)
+            break;
         free_from = next.end > free_from ? next.end : free_from;
     }
     buffer_free(&maps);
