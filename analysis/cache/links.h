@@ -47,10 +47,3 @@ static inline void list_move_to_end(struct list_link *links, uint32_t head, uint
     list_remove(links, block);
     list_append(links, head, block);
 }
-
-static inline uint32_t list_take_oldest(struct list_link *links, uint32_t head)
-{
-    uint32_t oldest = links[head].next;
-    list_remove(links, oldest);
-    return oldest;
-}

@@ -1,25 +1,6 @@
 #include "analysis/report/text.h"
 
-/* The length of the UTF-8 character at `text`, or 0 if it is not one. */
-static size_t decode(const char *text, uint32_t *code)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
+#include "stctrace/utf8.h"
 
 static bool is_shown(uint32_t code)
 {
@@ -32,7 +13,7 @@ void text_escape(struct buffer *out, const char *text, enum text_mode mode)
 {
     while (*text) {
         uint32_t code;
-        size_t length = decode(text, &code);
+        size_t length = utf8_decode(text, SIZE_MAX, &code);
         bool spacing = code == '\t' || code == '\n' || code == '\r';
         if (length && (is_shown(code) || (spacing && mode == TEXT_KEEP_LINES))) {
             buffer_add(out, text, length);
@@ -50,7 +31,7 @@ void text_escape(struct buffer *out, const char *text, enum text_mode mode)
 static size_t next_character(const char **text)
 {
     uint32_t code;
-    *text += decode(*text, &code);
+    *text += utf8_decode(*text, SIZE_MAX, &code);
     if (code >= 0x300 && code <= 0x36f)
         return 0;
     bool wide = (code >= 0x1100 && code <= 0x115f) || (code >= 0x2e80 && code <= 0xd7a3) ||

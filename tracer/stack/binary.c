@@ -183,14 +183,6 @@ static const struct segment *segment_at(const struct binary *binary, uint64_t ad
     return NULL;
 }
 
-bool binary_offset_of_address(const struct binary *binary, uint64_t address, uint64_t *offset)
-{
-    const struct segment *segment = segment_at(binary, address);
-    if (segment)
-        *offset = address - segment->address + segment->offset;
-    return segment != NULL;
-}
-
 void binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)
 {
     memset(bytes, 0, size);
@@ -199,12 +191,6 @@ void binary_read(const struct binary *binary, uint64_t address, void *bytes, siz
         return;
     uint64_t skipped = address - segment->address, rest = segment->size - skipped;
     memcpy(bytes, binary->image + segment->offset + skipped, size < rest ? size : rest);
-}
-
-const struct function_symbol *binary_functions(const struct binary *binary, size_t *count)
-{
-    *count = binary->functions.count;
-    return binary->functions.items;
 }
 
 const struct function_symbol *binary_function_at(const struct binary *binary, uint64_t address)

@@ -32,15 +32,14 @@ Elf *binary_elf(const struct binary *binary);
 Elf *binary_debug_elf(const struct binary *binary);        /* The one with DWARF in it, or NULL. */
 Elf *binary_shared_debug_elf(const struct binary *binary); /* What dwz moved out, or NULL. */
 
-/* Both are false outside the loaded parts of the file. */
+/* False outside the loaded parts of the file. */
 bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint64_t *address);
-bool binary_offset_of_address(const struct binary *binary, uint64_t address, uint64_t *offset);
 
 /* Copies the file's bytes at an address. What the file does not hold there reads as zeros. */
 void binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
 
-/* Sorted by address. Of the names for one address, the one that programmers use comes first. */
-const struct function_symbol *binary_functions(const struct binary *binary, size_t *count);
-
-/* The function that holds the address, or NULL. The nearest one is not good enough. */
+/*
+ * The function that holds the address, or NULL: the nearest one is not good enough. Of its names,
+ * this is the one that programmers use.
+ */
 const struct function_symbol *binary_function_at(const struct binary *binary, uint64_t address);

@@ -1,5 +1,6 @@
 #include "tracer/text/write/json_value.h"
 
+#include "stctrace/utf8.h"
 #include "tracer/abi/text.h"
 #include "tracer/text/read/syntax.h"
 #include "tracer/text/read/value.h"
@@ -12,32 +13,13 @@ struct converter {
     bool truncated;
 };
 
-/* The length of the well-formed character of several bytes that starts here, or 0. */
-static size_t utf8_length(const uint8_t *bytes, size_t size)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = bytes[0] >= 0xf8   ? 0
-                    : bytes[0] >= 0xf0 ? 4
-                    : bytes[0] >= 0xe0 ? 3
-                    : bytes[0] >= 0xc0 ? 2
-                                       : 0;
-    if (!length || length > size)
-        return 0;
-    uint32_t point = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (bytes[i] >> 6 != 2)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3f);
-    }
-    return point < least[length] || point > 0x10ffff || point >> 11 == 0x1b ? 0 : length;
-}
-
 void json_put_bytes(struct buffer *out, const char *bytes, size_t size)
 {
     buffer_add_byte(out, '"');
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)bytes[i];
-        size_t length = byte < 0x80 ? 1 : utf8_length((const uint8_t *)bytes + i, size - i);
+        uint32_t code;
+        size_t length = utf8_decode(bytes + i, size - i, &code);
         if (byte == '"' || byte == '\\' || byte == '\n') {
             buffer_add(out, (char[]){'\\', (char)(byte == '\n' ? 'n' : bytes[i])}, 2);
         } else if (byte < ' ' || byte == 0x7f || !length) {
