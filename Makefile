@@ -21,7 +21,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) -Wl,--as-needed $(LDFLAGS)
 
-SOURCES := $(sort $(wildcard tracer/*/*.[cS] tracer/*/*/*.c analysis/*.c analysis/*/*.c \
+SOURCES := $(sort $(wildcard include/lib/*.c tracer/*/*.c tracer/*/*/*.[cS] tracer/*/*.S analysis/*.c analysis/*/*.c \
                              analysis/*/*/*.c))
 OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 LIBRARY := $(BUILD)/libstctrace.a

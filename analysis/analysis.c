@@ -1,24 +1,23 @@
-/* The analysis as a sink: events go through the model to the totals, the blocks and the tables. */
+/* The sink of the report: effects go to the totals, the blocks and the tables. */
 #include "stctrace/analysis.h"
 
-#include "analysis/report/event_tables.h"
 #include "analysis/report/fio_export.h"
 #include "analysis/report/folder.h"
+#include "analysis/report/pipeline/event_tables.h"
+#include "analysis/report/reference_export.h"
 #include "analysis/report/summary.h"
 
-enum { MAX_PIPES_AND_SOCKETS = 200000, CONSOLE_FILES = 10 };
+enum { CONSOLE_FILES = 10 };
 
 struct analysis {
     struct sink sink;
     struct analysis_options options;
-    struct model *model;
     struct block_study *study;
     struct tally tally;
     struct event_tables tables;
     struct fio_export fio;
     struct output_file references;
     unsigned folders_made;
-    bool started;
 };
 
 static void state_needs(struct sink *sink, struct needs *needs)
@@ -28,32 +27,28 @@ static void state_needs(struct sink *sink, struct needs *needs)
     needs->samples |= options->report;
 }
 
-static void take_access(struct analysis *analysis, const struct event *event,
-                        const struct effect *effect, const struct access *access)
+static void take_access(struct analysis *analysis, const struct effect *effect,
+                        const struct access *access)
 {
-    const struct file *file = file_of(access->open);
+    const struct file *file = access->file;
     if (!file_is_storage(file) || !tally_counts(&analysis->tally, file))
         return;
     struct block_access blocks = {(int64_t)analysis->tally.now, file->id, access->write,
                                   access->offset, access->length};
     uint64_t taken = access->length ? block_study_add(analysis->study, &blocks) : 0;
     if (analysis->options.tables)
-        event_tables_add_access(&analysis->tables, event, effect, access, analysis->study, taken);
+        event_tables_add_access(&analysis->tables, effect, access, analysis->study, taken);
 }
 
-static void take_event(struct sink *sink, const struct event *event)
+static void take_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct analysis *analysis = (struct analysis *)sink;
-    const struct effect *effect = model_apply(analysis->model, event);
-    analysis->started = true;
     tally_event(&analysis->tally, event, effect);
     if (event->kind == EVENT_BLOCK)
         block_study_add_bare(analysis->study, event->block.number);
-    if (event->kind != EVENT_CALL)
-        return;
     for (size_t i = 0; i < effect->access_count; i++)
-        take_access(analysis, event, effect, &effect->accesses[i]);
-    if (analysis->options.tables)
+        take_access(analysis, effect, &effect->accesses[i]);
+    if (analysis->options.tables && event->kind == EVENT_CALL)
         event_tables_add_call(&analysis->tables, event, effect);
     if (analysis->options.fio_export)
         fio_export_add(&analysis->fio, &analysis->tally, event, effect);
@@ -103,7 +98,6 @@ static void destroy(struct analysis *analysis)
     if (analysis->study)
         block_study_destroy(analysis->study);
     tally_free(&analysis->tally);
-    model_destroy(analysis->model);
     free(analysis);
 }
 
@@ -112,10 +106,10 @@ static bool write_outputs(struct analysis *analysis, struct failure *failure)
     const struct analysis_options *options = &analysis->options;
     bool written = true;
     if (options->references_export)
-        written = block_study_export(analysis->study, analysis->references.stream, failure) &&
+        written = references_export(analysis->study, analysis->references.stream, failure) &&
                   output_commit(&analysis->references, failure);
     if (options->fio_export)
-        written &= fio_export_commit(&analysis->fio, analysis->model, failure);
+        written &= fio_export_commit(&analysis->fio, analysis->tally.model, failure);
     if (options->report)
         written &= report(analysis, true, failure);
     else
@@ -126,7 +120,7 @@ static bool write_outputs(struct analysis *analysis, struct failure *failure)
 static bool finish(struct sink *sink, struct failure *failure)
 {
     struct analysis *analysis = (struct analysis *)sink;
-    bool written = !analysis->started || write_outputs(analysis, failure);
+    bool written = !analysis->tally.model || write_outputs(analysis, failure);
     destroy(analysis);
     return written;
 }
@@ -147,11 +141,10 @@ static bool open_outputs(struct analysis *analysis, struct failure *failure)
 struct sink *analysis_open(const struct analysis_options *options, struct failure *failure)
 {
     struct analysis *analysis = allocate(1, sizeof *analysis);
-    analysis->sink = (struct sink){.needs = state_needs, .event = take_event, .finish = finish};
+    analysis->sink = (struct sink){state_needs, take_event, NULL, finish, .uses_effects = true};
     analysis->options = *options;
     analysis->options.tables &= options->report;
-    analysis->model = model_create(MAX_PIPES_AND_SOCKETS);
-    tally_start(&analysis->tally, &analysis->options, analysis->model);
+    tally_start(&analysis->tally, &analysis->options);
     analysis->study = block_study_create(&analysis->options, failure);
     if (analysis->study && open_outputs(analysis, failure))
         return &analysis->sink;

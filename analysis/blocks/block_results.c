@@ -2,7 +2,7 @@
 #include "analysis/blocks/block_results.h"
 
 #include "analysis/blocks/parallel.h"
-#include "analysis/report/units.h"
+#include "stctrace/units.h"
 
 /* Below this, the answer would sound better than it is. */
 #define POOR_HIT_RATIO 0.25

@@ -1,10 +1,10 @@
 /* Everything that the block study found, for the writers. */
 #pragma once
 
+#include "analysis/blocks/access_map.h"
+#include "analysis/blocks/block_statistics.h"
+#include "analysis/blocks/laboratory.h"
 #include "analysis/blocks/study_state.h"
-#include "analysis/cache/laboratory.h"
-#include "analysis/stats/access_map.h"
-#include "analysis/stats/block_statistics.h"
 
 struct block_results {
     const struct study_options *options;

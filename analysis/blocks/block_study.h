@@ -76,9 +76,3 @@ struct block_results *block_study_compute(struct block_study *study, struct fail
 void block_results_destroy(struct block_results *results);
 
 const struct block_answers *block_results_answers(const struct block_results *results);
-
-/* Writes cache.csv into the options' folder, and what --tables and --figures ask for. */
-bool block_results_write(const struct block_results *results, struct failure *failure);
-
-/* Writes the references so far for --export-refs. The caller checks the stream for errors. */
-bool block_study_export(struct block_study *study, FILE *stream, struct failure *failure);

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "analysis/cache/policy.h"
-#include "analysis/report/units.h"
 #include "stctrace/buffer.h"
+#include "stctrace/units.h"
 
 enum { DEFAULT_BLOCK_SIZE = 4096, MIN_BLOCK_SIZE = 512, MAX_BLOCK_SIZE = 1 << 30 };
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "analysis/report/output_file.h"
+#include "stctrace/output_file.h"
 
 static void spill(struct word_store *store)
 {

@@ -7,7 +7,17 @@
 
 #include "analysis/model/state.h"
 
-enum { MAX_REMEMBERED_FD = 1 << 16 };
+enum { MAX_REMEMBERED_FD = 1 << 16, MAX_UNNAMED_FILES = 200000 };
+
+struct open_file *open_file_create(struct model *model, struct link *link, uint64_t flags)
+{
+    struct open_file *open = allocate(1, sizeof *open);
+    open->link = link;
+    open->flags = flags & ~(uint64_t)OPEN_CLOSE_ON_EXEC;
+    if (link->file->pooled)
+        open->own_name = copy_string(buffer_string(&model->pooled_name));
+    return open;
+}
 
 static void remember(struct map *map, uint64_t key, struct open_file *open)
 {
@@ -20,10 +30,12 @@ void install_descriptor(struct model *model, int fd, struct open_file *open, boo
 {
     struct trace *trace = model->task->trace;
     table_install(model->task->table, fd, open, close_on_exec);
+    if (promised(model->task, PROMISE_ANCESTRY) || fd >= MAX_REMEMBERED_FD)
+        return;
     /* A child that redirects its own output says nothing about anyone else's. */
-    if (trace->is_log && fd > 2 && fd < MAX_REMEMBERED_FD)
+    if (fd > 2)
         remember(&trace->latest, (uint32_t)fd, open);
-    if (trace->is_log && !trace->shows_spawn && fd < MAX_REMEMBERED_FD)
+    if (!trace->shows_spawn)
         remember(&model->task->own, (uint32_t)fd, open);
 }
 
@@ -31,10 +43,12 @@ void install_descriptor(struct model *model, int fd, struct open_file *open, boo
 static struct link *pool_for(struct model *model, const char *name)
 {
     bool pipe = strncmp(name, "pipe", 4) == 0;
-    if ((!pipe && strncmp(name, "socket", 6) != 0) || model->unnamed_left) {
-        model->unnamed_left -= model->unnamed_left && name[0] != '/';
+    if ((!pipe && strncmp(name, "socket", 6) != 0) || model->unnamed_count < MAX_UNNAMED_FILES) {
+        model->unnamed_count += name[0] != '/';
         return NULL;
     }
+    model->pooled_name.size = 0;
+    buffer_add_string(&model->pooled_name, name);
     struct machine *machine = current_machine(model);
     struct path *path = path_intern(&machine->paths, pipe ? "pipe:[others]" : "socket:[others]");
     struct link *link = files_identify(machine, &(struct sighting){.path = path});
@@ -121,7 +135,7 @@ static bool was_renamed(const struct task *task, const struct open_file *open, i
     const struct trace *trace = task->trace;
     if (!to->absolute || !open->link->path->absolute)
         return false;
-    if (!trace->is_log)
+    if (promised(task, PROMISE_ALL_CALLS))
         return true;
     bool movable = file_of(open)->type == FILE_REGULAR || file_of(open)->type == FILE_DIRECTORY;
     bool surely_its = trace->shows_spawn || map_get(&task->own, (uint32_t)fd) == open;
@@ -180,7 +194,7 @@ static struct open_file *adopt(struct model *model, int fd, int slot, const stru
 {
     struct task *task = model->task;
     struct trace *trace = task->trace;
-    bool original = trace->is_log && fd < MAX_REMEMBERED_FD &&
+    bool original = !promised(task, PROMISE_DESCRIPTORS) && fd < MAX_REMEMBERED_FD &&
                     (fd >= 64 || !(task->table->low_closed >> fd & 1));
     uint64_t key = (uint64_t)(fd > 2 ? task->table->origin : 0) << 32 | (uint32_t)fd;
     struct open_file *open = original ? map_get(&trace->inherited, key) : NULL;
@@ -188,7 +202,7 @@ static struct open_file *adopt(struct model *model, int fd, int slot, const stru
         char label[32];
         snprintf(label, sizeof label, "<fd %d>", fd);
         struct link *link = link_from_kernel(model, slot, 0, false);
-        open = open_file_create(link ? link : link_made_up(model, label), 0);
+        open = open_file_create(model, link ? link : link_made_up(model, label), 0);
         if (original)
             remember(&trace->inherited, key, open);
     }
@@ -249,7 +263,7 @@ void describe_descriptor(struct model *model)
     if (!is_same_file(open, link, identity)) {
         char label[32];
         snprintf(label, sizeof label, "<fd %d>", fd);
-        open = open_file_create(link ? link : link_made_up(model, label), 0);
+        open = open_file_create(model, link ? link : link_made_up(model, label), 0);
         file_learn(current_machine(model), file_of(open), identity);
     }
     /* A call in flight may have moved the position already, and will be applied when it ends. */

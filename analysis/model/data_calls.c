@@ -94,18 +94,28 @@ static inline bool appends(const struct event *event, const struct open_file *op
 }
 
 /* Finds the offset and changes nothing, since both sides of a copy may be one open file. */
-static inline void locate(struct model *model, struct open_file *open, int fd,
-                          struct request request, uint64_t length)
+static inline struct access *locate(struct model *model, struct open_file *open, int fd,
+                                    struct request request, uint64_t length)
 {
+    const struct event *event = model->event;
     struct file *file = file_of(open);
-    struct access *access = &model->effect.accesses[model->effect.access_count++];
-    *access = (struct access){.open = open,
+    model->effect.accesses = ARRAY_RESERVE(model->accesses, model->effect.access_count + 1);
+    struct access *access = &model->accesses.items[model->effect.access_count++];
+    *access = (struct access){.file = file,
+                              .link = open->link,
                               .length = length,
+                              .asked = (uint64_t)event_value(event, ROLE_LENGTH, 0),
+                              .start = event->time,
+                              .end = (int64_t)((uint64_t)event->time + (uint64_t)event->duration),
+                              .tid = event->tid,
                               .fd = fd,
+                              .origin = ORIGIN_CALL,
                               .write = request.write,
-                              .positioned = request.positioned};
-    if (request.write && appends(model->event, open)) {
+                              .positioned = request.positioned,
+                              .synchronous = open->flags & OPEN_DATA_SYNC};
+    if (request.write && appends(event, open)) {
         access->offset = file->size;
+        access->appended = true;
         access->assumed = !file->size_known;
         access->unordered = changed_meanwhile(model, file);
     } else if (request.positioned) {
@@ -119,11 +129,12 @@ static inline void locate(struct model *model, struct open_file *open, int fd,
         access->unordered = open->movers || open->moved_at > model->entered_at;
         access->after_seek = open->sought;
     }
+    access->seekable = request.positioned || file_has_offsets(file);
+    return access;
 }
 
-static inline void advance(struct model *model, struct access *access)
+static inline void advance(struct model *model, struct open_file *open, struct access *access)
 {
-    struct open_file *open = access->open;
     struct file *file = file_of(open);
     uint64_t end = add_capped(access->offset, access->length);
     file->accessed = true;
@@ -149,11 +160,10 @@ static inline void advance(struct model *model, struct access *access)
 /* A short read of a regular file stops at its end. */
 static void learn_end(struct model *model, const struct access *access)
 {
-    struct file *file = file_of(access->open);
-    uint64_t wanted = (uint64_t)event_value(model->event, ROLE_LENGTH, 0);
+    struct file *file = access->file;
     uint64_t end = add_capped(access->offset, access->length);
-    if (file->type == FILE_REGULAR && !access->assumed && access->length < wanted &&
-        wanted < INT32_MAX / 2 && end == file->size)
+    if (file->type == FILE_REGULAR && !access->assumed && access->length < access->asked &&
+        access->asked < INT32_MAX / 2 && end == file->size)
         saw_size(model, file, end);
 }
 
@@ -164,10 +174,11 @@ __attribute__((flatten)) void apply_read_or_write(struct model *model)
     if (!open || event->result < 0)
         return;
     struct request request = request_of(event, 0);
-    locate(model, open, event_fd(event, ROLE_FD), request, (uint64_t)event->result);
-    advance(model, &model->effect.accesses[0]);
-    if (!request.write && !file_of(open)->size_known)
-        learn_end(model, &model->effect.accesses[0]);
+    struct access *access =
+        locate(model, open, event_fd(event, ROLE_FD), request, (uint64_t)event->result);
+    advance(model, open, access);
+    if (!request.write && !access->file->size_known)
+        learn_end(model, access);
 }
 
 void apply_copy(struct model *model)
@@ -184,7 +195,7 @@ void apply_copy(struct model *model)
                request_of(event, side), (uint64_t)event->result);
     }
     for (size_t i = 0; i < effect->access_count; i++)
-        advance(model, &effect->accesses[i]);
+        advance(model, effect->open[effect->accesses[i].write], &model->accesses.items[i]);
 }
 
 /* FICLONE and FICLONERANGE copy a range, though the file system shares it instead of moving it. */
@@ -210,8 +221,10 @@ void apply_clone(struct model *model)
     locate(model, source, (int)words[0], (struct request){words[1], false, true, true}, length);
     locate(model, target, event_fd(event, ROLE_FD), (struct request){words[3], true, true, true},
            length);
-    advance(model, &model->effect.accesses[0]);
-    advance(model, &model->effect.accesses[1]);
+    for (int side = 0; side < 2; side++) {
+        model->accesses.items[side].cloned = true;
+        advance(model, side ? target : source, &model->accesses.items[side]);
+    }
 }
 
 void apply_seek(struct model *model)

@@ -11,7 +11,7 @@ enum { SETTABLE_FLAGS = 02000 | 04000 | 020000 | 040000 | 01000000 };
 static struct open_file *make_descriptor(struct model *model, int fd, struct link *link,
                                          uint64_t flags)
 {
-    struct open_file *open = open_file_create(link, flags);
+    struct open_file *open = open_file_create(model, link, flags);
     open->position_known = open->witnessed = true;
     install_descriptor(model, fd, open, flags & OPEN_CLOSE_ON_EXEC);
     return open;
@@ -26,10 +26,8 @@ static void count_open(struct model *model, int index, struct open_file *open)
 
 uint64_t event_open_flags(const struct event *event)
 {
-    int slot = event_slot(event, ROLE_FLAGS_POINTER);
-    const uint64_t *words = event_words(event, slot, 1);
-    uint64_t flags = words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, 0);
-    if (slot < 0 && event_slot(event, ROLE_FLAGS) < 0)
+    uint64_t flags = event_flags(event, 0);
+    if (event_slot(event, ROLE_FLAGS_POINTER) < 0 && event_slot(event, ROLE_FLAGS) < 0)
         return OPEN_CREATE | OPEN_WRITE_ONLY | OPEN_TRUNCATE;
     if (flags & OPEN_PATH_ONLY)
         flags &= OPEN_PATH_ONLY | OPEN_CLOSE_ON_EXEC | OPEN_DIRECTORY | OPEN_NO_FOLLOW;
@@ -192,7 +190,7 @@ void apply_foreign_descriptor(struct model *model)
         install_descriptor(model, (int)event->result, taken, true);
         return;
     }
-    if (!link && !model->task->trace->is_log) {
+    if (!link && promised(model->task, PROMISE_DESCRIPTORS)) {
         table_close(model->task->table, (int)event->result);
         return;
     }
@@ -210,6 +208,8 @@ void apply_dup(struct model *model, bool close_on_exec)
     if (!open)
         return;
     model->effect.open[1] = NULL;
+    if (!model->displaced && (model->displaced = table_get(model->task->table, fd)))
+        ARRAY_PUSH(model->held, open_file_hold(model->displaced));
     if (fd != event_fd(model->event, ROLE_FD))
         install_descriptor(model, fd, open, close_on_exec);
 }

@@ -1,13 +1,5 @@
 #include "analysis/model/descriptors.h"
 
-struct open_file *open_file_create(struct link *link, uint64_t flags)
-{
-    struct open_file *open = allocate(1, sizeof *open);
-    open->link = link;
-    open->flags = flags & ~(uint64_t)OPEN_CLOSE_ON_EXEC;
-    return open;
-}
-
 struct open_file *open_file_hold(struct open_file *open)
 {
     open->references++;
@@ -16,8 +8,10 @@ struct open_file *open_file_hold(struct open_file *open)
 
 void open_file_release(struct open_file *open)
 {
-    if (open && --open->references == 0)
-        free(open);
+    if (!open || --open->references)
+        return;
+    free(open->own_name);
+    free(open);
 }
 
 void open_file_relink(struct open_file *open, struct link *link)

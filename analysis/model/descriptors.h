@@ -27,6 +27,7 @@ struct trail {
 
 struct open_file {
     struct link *link;
+    char *own_name; /* Of a pipe or a socket whose file is a pool of many. */
     uint64_t position, flags;
     uint64_t moved_at; /* The model's clock when a call last used the position. */
     uint32_t movers;   /* Such calls that are in flight. */
@@ -42,8 +43,6 @@ static inline struct file *file_of(const struct open_file *open)
     return open->link->file;
 }
 
-/* It starts with no references: whoever keeps it takes one. */
-struct open_file *open_file_create(struct link *link, uint64_t flags);
 struct open_file *open_file_hold(struct open_file *open);
 void open_file_release(struct open_file *open); /* Takes NULL. */
 void open_file_relink(struct open_file *open, struct link *link);

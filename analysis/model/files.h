@@ -85,6 +85,12 @@ static inline bool file_is_storage(const struct file *file)
     return file->type == FILE_REGULAR || file->type == FILE_BLOCK_DEVICE;
 }
 
+static inline bool file_has_offsets(const struct file *file)
+{
+    return file_is_storage(file) || file->type == FILE_MEMFD || file->type == FILE_SHM ||
+           file->type == FILE_PROC || file->type == FILE_SYS;
+}
+
 static inline struct link *path_link(const struct path *path)
 {
     return path->link && !path->link->removed ? path->link : NULL;

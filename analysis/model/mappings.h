@@ -1,8 +1,8 @@
 /* The parts of an address space that map files: sorted, and never overlapping. */
 #pragma once
 
-#include "analysis/model/capped.h"
 #include "analysis/model/files.h"
+#include "stctrace/capped.h"
 
 struct mapping {
     uint64_t start, end, offset;

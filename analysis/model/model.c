@@ -3,10 +3,10 @@
 
 #include "analysis/model/state.h"
 
-struct model *model_create(uint64_t max_unnamed)
+struct model *model_create(void)
 {
     struct model *model = allocate(1, sizeof *model);
-    model->unnamed_left = max_unnamed;
+    model->no_effect = (struct effect){.model = model, .describe = describe_bound};
     return model;
 }
 
@@ -28,6 +28,11 @@ void model_destroy(struct model *model)
     free(model->files.items);
     free(model->processes.items);
     free(model->held.items);
+    free(model->accesses.items);
+    free(model->frames.items);
+    free(model->functions.items);
+    map_free(&model->frames_by_id);
+    buffer_free(&model->pooled_name);
     arena_free(&model->arena);
     buffer_free(&model->text);
     free(model);
@@ -166,7 +171,8 @@ static bool concerns_model(const struct model *model, const struct event *event)
     const struct syscall *row = syscall_row(event->call);
     if (row->classes & CLASS_ANALYSED)
         return row->operation != OP_IOCTL || event_is_analysed(event);
-    return row->result == RESULT_FD || (row->operation != OP_NONE && model->task->trace->is_log);
+    return row->result == RESULT_FD ||
+           (row->operation != OP_NONE && !promised(model->task, PROMISE_DESCRIPTORS));
 }
 
 static void enter_task(struct model *model, const struct event *event, bool create)
@@ -230,6 +236,8 @@ static void apply_to_task(struct model *model, const struct event *event)
         describe_descriptor(model);
     } else if (event->kind == EVENT_MAPPING) {
         describe_mapping(model);
+    } else if (event->kind == EVENT_PROBE) {
+        pair_probe(model);
     } else if (event->kind == EVENT_EXIT) {
         task_exit(model, model->task, event);
         model->effect.task = NULL;
@@ -258,7 +266,7 @@ static bool apply_quickly(struct model *model, const struct event *event)
 static __attribute__((noinline)) void apply_any(struct model *model, const struct event *event)
 {
     release_held(model);
-    model->directory[0] = model->directory[1] = NULL;
+    model->displaced = NULL;
     switch (event->kind) {
     case EVENT_START:
         trace_of(model, event);
@@ -267,6 +275,13 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
     case EVENT_RESIDENCY:
         apply_sample(model, event);
         break;
+    case EVENT_FRAME:
+        add_frame(model);
+        break;
+    case EVENT_LOST:
+        recover_from_loss(model);
+        break;
+    case EVENT_PROBE:
     case EVENT_CALL:
     case EVENT_ENTER:
     case EVENT_TASK:
@@ -284,7 +299,10 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
 const struct effect *model_apply(struct model *model, const struct event *event)
 {
     /* Copying is far quicker than the string instruction that gcc picks for a memset this long. */
-    memcpy(&model->effect, &model->no_effect, offsetof(struct effect, accesses));
+    memcpy(&model->effect, &model->no_effect, sizeof model->effect);
+    model->directory[0] = model->directory[1] = NULL;
+    if (event->stack)
+        model->effect.stack = map_get(&model->frames_by_id, host_key(event->host, event->stack));
     model->event = event;
     model->entered_at = ++model->clock;
     if (!apply_quickly(model, event))

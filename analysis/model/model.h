@@ -6,6 +6,7 @@
 
 #include "analysis/model/descriptors.h"
 #include "analysis/model/mappings.h"
+#include "stctrace/effect.h"
 
 struct model;
 
@@ -24,40 +25,10 @@ struct process {
     struct task *tasks;
 };
 
-/* How an access lies to the last of its direction through the same open file. */
-enum step { STEP_FIRST, STEP_SEQUENTIAL, STEP_STRIDED, STEP_RANDOM, STEP_COUNT };
-
-struct access {
-    struct open_file *open;
-    uint64_t offset, length;
-    int fd;
-    enum step step;
-    bool write;
-    bool positioned; /* The call gave an offset, and left the position alone. */
-    bool assumed;    /* The trace does not tell the offset. */
-    bool unordered;  /* Another call used the same position, or appended, at the same time. */
-    bool after_seek; /* A seek chose the offset. */
-};
-
 struct closed_descriptor {
     struct open_file *open;
     int fd;
     bool close_on_exec;
-};
-
-/* What one event did. It is valid until the next, and what does not apply is 0. */
-struct effect {
-    struct process *process;
-    struct task *task;
-    struct open_file *open[2];       /* Behind the call's FD and FD2. */
-    struct open_file *made[2];       /* Behind the descriptors that it returned. */
-    struct link *subject;            /* What a call or event with no descriptor was about. */
-    struct path *directory;          /* Where a relative path that was not found started from. */
-    uint64_t map_offset, map_length; /* What it mapped of open[0] or of the subject. */
-    const struct closed_descriptor *closed; /* By close_range. */
-    size_t closed_count;
-    size_t access_count;
-    struct access accesses[2];
 };
 
 /* What the model had to guess, or could not follow. */
@@ -66,10 +37,10 @@ struct doubts {
     uint64_t unfinished_transfers; /* Calls on stored files whose result never came. */
     uint64_t unsized_clones;
     uint64_t pooled_files;
+    uint64_t lost_events;
 };
 
-/* Past `max_unnamed` pipes and sockets, the rest share one file of each type. */
-struct model *model_create(uint64_t max_unnamed);
+struct model *model_create(void);
 void model_destroy(struct model *model);
 
 const struct effect *model_apply(struct model *model, const struct event *event);
@@ -83,9 +54,17 @@ const struct file *model_file(const struct model *model, size_t id);
 size_t model_process_count(const struct model *model);
 const struct process *model_process(const struct model *model, size_t id);
 
+size_t model_frame_count(const struct model *model);
+const struct frame *model_frame(const struct model *model, size_t index);
 size_t model_machine_count(const struct model *model);
 const struct doubts *model_doubts(const struct model *model);
 size_t task_descriptor_count(const struct task *task);
+
+/*
+ * Replaces `out` with the name of the first or (side 1) the second file of the call in hand, or
+ * with "". A path that the program gave is joined to its directory, and not resolved.
+ */
+const char *model_name_file(struct model *model, int side, struct buffer *out);
 
 /* Of an OP_OPEN, wherever its call keeps them. */
 uint64_t event_open_flags(const struct event *event);

@@ -10,7 +10,7 @@ enum { MAX_IDLE_PATHS = 1 << 20 };
 
 static bool has_room_to_look(const struct model *model)
 {
-    return model->task->trace->is_log &&
+    return !promised(model->task, PROMISE_IDENTITIES) &&
            current_machine(model)->paths.by_hash.count < MAX_IDLE_PATHS;
 }
 
@@ -74,7 +74,7 @@ void apply_stat(struct model *model)
         return;
     struct file *file;
     if (effect->open[0]) {
-        if (model->task->trace->is_log)
+        if (!promised(model->task, PROMISE_IDENTITIES))
             identify_late(model, effect->open[0], identity);
         file = file_of(effect->open[0]);
     } else {
@@ -182,6 +182,7 @@ void apply_chdir(struct model *model)
 {
     struct link *link = model->effect.open[0] ? model->effect.open[0]->link : NULL;
     if (event_slot(model->event, ROLE_PATH) >= 0) {
+        model->directory[0] = directory_of(model, ROLE_PATH); /* For model_name_file(). */
         struct place place = resolve_argument(model, ROLE_PATH, true);
         link = place.link;
         if (!link && place.path)
@@ -195,8 +196,7 @@ void apply_not_found(struct model *model)
 {
     const struct event *event = model->event;
     enum operation operation = syscall_row(event->call)->operation;
-    const struct link *start = directory_of(model, ROLE_PATH);
-    model->effect.directory = start ? start->path : NULL;
+    model->directory[0] = directory_of(model, ROLE_PATH);
     bool looks = operation == OP_OPEN || operation == OP_STAT || operation == OP_LOOKUP ||
                  operation == OP_UNLINK;
     if (!looks || event->result != -ENOENT || event->flags & CALL_WAS_ENTERED ||

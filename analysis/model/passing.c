@@ -48,7 +48,7 @@ bool send_descriptors(struct model *model)
         if (!open && (int)fds[i] >= 0) {
             int slot = event_slot(model->event, ROLE_MESSAGE);
             struct link *link = link_from_kernel(model, slot, (uint32_t)i, false);
-            open = open_file_create(link ? link : link_made_up(model, "<unknown>"), 0);
+            open = open_file_create(model, link ? link : link_made_up(model, "<unknown>"), 0);
             install_descriptor(model, (int)fds[i], open, false);
         }
         if (!open)
@@ -98,9 +98,10 @@ void receive_descriptors(struct model *model)
             found++;
         if (found == trace->passed.count) {
             struct link *link = link_from_kernel(model, slot, (uint32_t)i, false);
-            install_descriptor(model, (int)fds[i],
-                               open_file_create(link ? link : link_made_up(model, "<unknown>"), 0),
-                               flags & MSG_CMSG_CLOEXEC);
+            install_descriptor(
+                model, (int)fds[i],
+                open_file_create(model, link ? link : link_made_up(model, "<unknown>"), 0),
+                flags & MSG_CMSG_CLOEXEC);
             continue;
         }
         install_descriptor(model, (int)fds[i], trace->passed.items[found].open,

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "analysis/model/arena.h"
+#include "stctrace/arena.h"
 #include "stctrace/buffer.h"
 #include "stctrace/map.h"
 

@@ -50,7 +50,7 @@ void call_enter(struct model *model)
             bind_descriptor(model, event_fd(event, role), event_slot(event, role), false);
         if (!open)
             continue;
-        pending->open[side] = open_file_hold(open);
+        pending->open[side] = model->effect.open[side] = open_file_hold(open);
         pending->moves[side] = call_uses_position(event, side);
         open->movers += pending->moves[side];
         if (call_changed_side(event) == side) {
@@ -84,6 +84,7 @@ void call_resume(struct model *model)
         model->effect.open[side] = pending->open[side];
         model->directory[side] = pending->directory[side];
     }
+    model->displaced = pending->open[1];
     bool refused =
         syscall_row(event->call)->operation == OP_CLOSE_RANGE && result_is_error(event->result);
     if (!(event->flags & CALL_WITHDRAWN) && !result_is_restart(event->result) && !refused) {

@@ -21,6 +21,12 @@ struct pending_call {
     ARRAY(struct closed_descriptor) closed;
 };
 
+/* When a thread entered one probed function, for each time that it has not yet returned. */
+struct entry_times {
+    ARRAY(int64_t) ring;
+    uint64_t depth;
+};
+
 struct task {
     int32_t tid;
     struct trace *trace;
@@ -31,6 +37,7 @@ struct task {
     struct address_space *space;
     struct pending_call pending;
     struct map own; /* What it opened itself, kept while a log has shown no clone. */
+    ARRAY(struct entry_times) inside; /* By the function's index. */
 };
 
 /* An open file inside a message that has not been received. */
@@ -43,7 +50,7 @@ struct passed_file {
 /* One live run, log or recording. */
 struct trace {
     struct machine *machine;
-    bool is_log;
+    uint64_t promises;
     struct map tasks, processes;
 
     /* The rest makes up for what a log leaves out. */
@@ -61,8 +68,12 @@ struct model {
     ARRAY(struct machine *) machines;
     ARRAY(struct file *) files;
     ARRAY(struct process *) processes;
+    ARRAY(struct frame *) frames;
+    struct map frames_by_id;
+    ARRAY(const char *) functions; /* That have probes. */
     struct arena arena;
-    uint64_t unnamed_left;
+    uint64_t unnamed_count;
+    struct buffer pooled_name; /* Of the last that went into a pool. */
     struct doubts doubts;
     struct buffer text;
 
@@ -71,14 +82,22 @@ struct model {
     struct task *task;
     uint32_t task_host;
     uint64_t entered_at;
-    struct link *directory[2]; /* As they were on entry; NULL if the call had no EVENT_ENTER. */
+    struct link *directory[2];   /* As they were on entry; NULL if the call had no EVENT_ENTER. */
+    struct open_file *displaced; /* By dup2. */
     struct effect effect, no_effect;
+    ARRAY(struct access) accesses;
+    struct activation activation;
     ARRAY(struct open_file *) held; /* Kept alive for the effect. */
 };
 
 static inline struct machine *current_machine(const struct model *model)
 {
     return model->task->trace->machine;
+}
+
+static inline bool promised(const struct task *task, enum promise promise)
+{
+    return task->trace->promises & promise;
 }
 
 static inline int event_fd(const struct event *event, enum role role)
@@ -95,6 +114,15 @@ struct task *task_exec(struct model *model, const struct event *event);
 void task_exit(struct model *model, struct task *task, const struct event *event);
 void task_unshare(struct task *task, uint64_t flags);
 
+void recover_from_loss(struct model *model);
+
+/* stacks.c */
+void add_frame(struct model *model);
+void pair_probe(struct model *model);
+
+/* names.c */
+bool describe_bound(struct model *model, int fd, struct descriptor_facts *facts);
+
 /* pending.c */
 void close_and_keep(struct task *task, int fd); /* In its pending call. */
 void show_closed(struct model *model);          /* Puts those in the effect. */
@@ -104,6 +132,8 @@ void pending_end(struct model *model, struct task *task);
 
 /* binding.c: which open file a descriptor stands for. */
 struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool exists);
+/* It starts with no references: whoever keeps it takes one. */
+struct open_file *open_file_create(struct model *model, struct link *link, uint64_t flags);
 bool goes_by(const struct open_file *open, const struct attachment *name);
 struct link *link_from_kernel(struct model *model, int slot, uint32_t index, bool fresh);
 struct link *link_made_up(struct model *model, const char *name);

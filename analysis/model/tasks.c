@@ -23,7 +23,7 @@ struct trace *trace_of(struct model *model, const struct event *event)
     trace = allocate(1, sizeof *trace);
     const char *host = event_string(event, ATTACH_STRING, SLOT_HOST);
     trace->machine = machine_named(model, host ? host : "");
-    trace->is_log = event->kind != EVENT_START || event->start.source == SOURCE_LOG;
+    trace->promises = event->kind == EVENT_START ? event->start.promises : 0;
     trace->first_cwd = directory_link(trace->machine, path_intern(&trace->machine->paths, "."));
     map_put(&model->traces, event->host, trace);
     return trace;
@@ -54,6 +54,9 @@ static void task_destroy(struct model *model, struct task *task)
     release_all(&task->own);
     pending_end(model, task);
     free(task->pending.closed.items);
+    for (size_t i = 0; i < task->inside.capacity; i++)
+        free(task->inside.items[i].ring.items);
+    free(task->inside.items);
     table_release(task->table);
     space_release(task->space);
     if (--task->cwd->references == 0)
@@ -105,7 +108,7 @@ static void name_program(struct model *model, struct process *process, const str
     buffer_add(&model->text, first + length, words->size - length);
     while (model->text.size && !model->text.bytes[model->text.size - 1])
         model->text.size--;
-    process->command = arena_words(&model->arena, buffer_string(&model->text), model->text.size);
+    process->command = arena_command(&model->arena, buffer_string(&model->text), model->text.size);
 }
 
 static struct process *process_create(struct model *model, struct trace *trace,
@@ -228,6 +231,23 @@ void task_exit(struct model *model, struct task *task, const struct event *event
         process->wait_status = (int)event->exit.wait_status;
     process->exited |= !event->exit.detached && task->tid == process->pid;
     task_remove(model, task->trace, task->tid);
+}
+
+/* The calls that were missed may have moved any position, and changed any size. */
+void recover_from_loss(struct model *model)
+{
+    const struct event *event = model->event;
+    struct trace *trace = trace_of(model, event);
+    model->doubts.lost_events = add_capped(model->doubts.lost_events, capped(event->lost.count));
+    MAP_FOR_EACH (entry, &trace->tasks) {
+        const struct task *task = entry->value;
+        if (event->tid && task->tid != event->tid)
+            continue;
+        MAP_FOR_EACH (descriptor, &task->table->open_files) {
+            struct open_file *open = descriptor->value;
+            open->position_known = file_of(open)->size_known = false;
+        }
+    }
 }
 
 size_t task_descriptor_count(const struct task *task)

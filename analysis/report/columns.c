@@ -6,10 +6,10 @@
 const char *site_label(const struct frame *site, struct buffer *out)
 {
     out->size = 0;
-    buffer_add_string(out, site->function);
+    buffer_add_string(out, site->label);
     if (site->source[0])
         buffer_format(out, " (%s:%" PRIu64 ")", basename(site->source), site->line);
-    else if (site->module[0] && !strstr(site->function, "+0x"))
+    else if (site->module[0] && !strstr(site->label, "+0x"))
         buffer_format(out, " (%s)", basename(site->module));
     return buffer_string(out);
 }
@@ -201,7 +201,7 @@ static void describe_throughput(struct row *row, const void *item)
 static void describe_site(struct row *row, const void *item)
 {
     const struct stack_result *site = item;
-    TEXT(row, "function", site->frame->function);
+    TEXT(row, "function", site->frame->label);
     TEXT(row, "source", site->frame->source);
     NUMBER_IF(row, "line", site->frame->line, site->frame->line);
     TEXT(row, "module", site->frame->module);

@@ -45,7 +45,7 @@ void fio_export_add(struct fio_export *export, const struct tally *tally, const 
         const struct access *access = &effect->accesses[i];
         uint32_t length = access->length < MAX_LENGTH ? (uint32_t)access->length : MAX_LENGTH;
         if (length)
-            spool(export, tally, file_of(access->open),
+            spool(export, tally, access->file,
                   (struct action){access->offset, length, .verb = access->write});
     }
     if (syscall_row(event->call)->operation == OP_SYNC && event_succeeded(event) && effect->open[0])

@@ -1,8 +1,8 @@
 /* --export-fio: the accesses to stored files, as a version 2 iolog. */
 #pragma once
 
-#include "analysis/report/output_file.h"
 #include "analysis/stats/tally.h"
+#include "stctrace/output_file.h"
 
 /* Actions wait in `spool` until the end, when each file's last name is known. */
 struct fio_export {

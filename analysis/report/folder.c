@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "analysis/report/columns.h"
+#include "analysis/report/gnuplot.h"
 #include "analysis/report/html.h"
-#include "analysis/report/output_file.h"
+#include "analysis/report/pipeline/block_tables.h"
 #include "analysis/report/summary.h"
+#include "stctrace/output_file.h"
 
 enum weight { WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME, WEIGHT_COUNT };
 
@@ -150,7 +152,7 @@ static void fold(struct buffer *line, const struct frame *frame)
         buffer_add_byte(line, ';');
     }
     size_t start = line->size;
-    text_escape(line, frame->function, TEXT_ONE_LINE);
+    text_escape(line, frame->label, TEXT_ONE_LINE);
     for (size_t i = start; i < line->size; i++)
         if (line->bytes[i] == ';')
             line->bytes[i] = ':';
@@ -186,7 +188,8 @@ static bool write_rest(const char *folder, const struct results *results,
         if (!write_folded(folder, results, weight, failure))
             return false;
     return html_report_write(folder, results, blocks, failure) &&
-           block_results_write(blocks, failure);
+           write_block_tables(blocks, failure) &&
+           (!results->tally->options->figures || write_figures(blocks, failure));
 }
 
 /*

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/blocks/parallel.h"
-#include "analysis/report/output_file.h"
+#include "stctrace/output_file.h"
 
 struct drawing {
     const struct block_results *results;

@@ -1,7 +1,7 @@
 /* --figures: each figure as a gnuplot script, its data, and the picture that they make. */
 #pragma once
 
-#include "analysis/stats/figures.h"
+#include "analysis/blocks/figures.h"
 
 /* Without gnuplot it writes the scripts and data, says what to install, and succeeds. */
 bool write_figures(const struct block_results *results, struct failure *failure);

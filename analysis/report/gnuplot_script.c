@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/report/gnuplot.h"
-#include "analysis/report/text.h"
+#include "stctrace/text.h"
 
 enum { TITLE_COLUMNS = 70 };
 

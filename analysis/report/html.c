@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "analysis/report/output_file.h"
 #include "analysis/report/page_data.h"
+#include "stctrace/output_file.h"
 
 /* rules.mk makes it from the folder page/. */
 extern const char report_template[];

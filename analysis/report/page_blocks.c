@@ -1,6 +1,6 @@
 /* The page's figures and cache table. Their sizes are fixed: two full maps come to 1.7 MB. */
+#include "analysis/blocks/figures.h"
 #include "analysis/report/page_data.h"
-#include "analysis/stats/figures.h"
 
 enum { MAP_NAMES_BUDGET = 400000 };
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/report/text.h"
+#include "analysis/report/rows.h"
+#include "stctrace/text.h"
 
 enum { LONGEST_TEXT = 2000 };
 

@@ -118,7 +118,7 @@ static void describe_flame_node(struct row *row, const void *item)
     const struct flame_node *node = item;
     NUMBER(row, "id", node->id);
     NUMBER_IF(row, "parent", node->frame, node->parent);
-    TEXT(row, "function", node->frame ? node->frame->function : "all");
+    TEXT(row, "function", node->frame ? node->frame->label : "all");
     TEXT_IF(row, "file", node->frame,
             basename(node->frame->source[0] ? node->frame->source : node->frame->module));
     NUMBER(row, "bytes", node->weights[FLAME_BYTES]);

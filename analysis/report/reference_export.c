@@ -2,6 +2,7 @@
 #include <endian.h>
 
 #include "analysis/blocks/study_state.h"
+#include "analysis/report/reference_export.h"
 #include "stctrace/clock.h"
 
 /* Little-endian. */
@@ -44,7 +45,7 @@ static void write_records(struct block_study *study, struct word_store *next_use
     }
 }
 
-bool block_study_export(struct block_study *study, FILE *stream, struct failure *failure)
+bool references_export(struct block_study *study, FILE *stream, struct failure *failure)
 {
     struct word_store next_uses = {0};
     block_study_settle(study);

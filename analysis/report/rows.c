@@ -13,7 +13,7 @@ void row_number(struct row *row, const char *name, int64_t value)
         return;
     }
     separate(row);
-    write_decimal(row->stream, value);
+    csv_write_number(row->stream, value);
 }
 
 void row_text(struct row *row, const char *name, const char *text)
@@ -68,4 +68,13 @@ json_t *table_json(const struct results *results, struct table table, size_t lim
     }
     buffer_free(&row.text);
     return array;
+}
+
+json_t *json_text(const char *text)
+{
+    struct buffer escaped = {0};
+    text_escape(&escaped, text, TEXT_KEEP_LINES);
+    json_t *string = must_exist(json_string_nocheck(buffer_string(&escaped)));
+    buffer_free(&escaped);
+    return string;
 }

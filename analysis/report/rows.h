@@ -1,8 +1,10 @@
 /* A table names each column once, and comes out as CSV or as JSON. */
 #pragma once
 
-#include "analysis/report/text.h"
+#include <jansson.h>
+
 #include "analysis/stats/results.h"
+#include "stctrace/text.h"
 
 struct row {
     const struct results *results;
@@ -32,21 +34,10 @@ void row_number(struct row *row, const char *name, int64_t value);
 void row_text(struct row *row, const char *name, const char *text);
 void row_blank(struct row *row, const char *name);
 
+/* A new JSON string of TEXT_KEEP_LINES. */
+json_t *json_text(const char *text);
+
 void table_write_csv(const struct results *results, struct table table, FILE *stream);
 
 /* A new array of objects, one for each of the first `limit` rows. */
 json_t *table_json(const struct results *results, struct table table, size_t limit);
-
-/* Several times faster than fprintf, for tables of millions of rows. */
-static inline void write_decimal(FILE *stream, int64_t value)
-{
-    char digits[24], *start = digits + sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--start = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--start = '-';
-    while (start < digits + sizeof digits)
-        putc_unlocked(*start++, stream);
-}

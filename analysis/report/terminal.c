@@ -5,7 +5,7 @@
 
 #include "analysis/report/columns.h"
 #include "analysis/report/summary.h"
-#include "analysis/report/units.h"
+#include "stctrace/units.h"
 
 enum { TOP_FILES = 5, TOP_PROCESSES = 3, TOP_SITES = 3, TOP_FINDINGS = 3, TOP_WARNINGS = 8 };
 enum { MIN_WIDTH = 60, NUMBERS_WIDTH = 34, PATTERN_WIDTH = 12 };

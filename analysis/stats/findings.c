@@ -3,8 +3,8 @@
  * processes that have the habit and names the worst. The thresholds are far above what start-up
  * code and buffered I/O do.
  */
-#include "analysis/report/units.h"
 #include "analysis/stats/results.h"
+#include "stctrace/units.h"
 
 enum {
     MIN_TINY_REQUESTS = 1000,

@@ -4,15 +4,14 @@
 #include <xxhash.h>
 
 /* Returns how many nodes it made, and sets each frame's node. */
-static uint32_t merge_frames(const struct stack_totals *stacks, struct flame_node *nodes,
-                             uint32_t *node_of)
+static uint32_t merge_frames(const struct model *model, struct flame_node *nodes, uint32_t *node_of)
 {
     struct map known = {0};
     uint32_t count = 1;
-    for (size_t i = 0; i < stacks->frames.count; i++) {
-        const struct frame *frame = stacks->frames.items[i];
+    for (size_t i = 0; i < model_frame_count(model); i++) {
+        const struct frame *frame = model_frame(model, i);
         uint32_t parent = frame->caller ? node_of[frame->caller->index] : 0;
-        uint64_t key = XXH3_64bits_withSeed(frame->function, strlen(frame->function), parent);
+        uint64_t key = XXH3_64bits_withSeed(frame->label, strlen(frame->label), parent);
         struct flame_node *node = map_get(&known, key);
         if (!node) {
             node = &nodes[count];
@@ -40,10 +39,10 @@ static int widest_first(const void *left, const void *right)
 
 struct flame_node *flame_build(const struct results *results, size_t *count)
 {
-    const struct stack_totals *stacks = &results->tally->stacks;
-    struct flame_node *nodes = allocate(stacks->frames.count + 1, sizeof *nodes);
-    uint32_t *node_of = allocate(stacks->frames.count, sizeof *node_of);
-    *count = merge_frames(stacks, nodes, node_of);
+    const struct model *model = results->tally->model;
+    struct flame_node *nodes = allocate(model_frame_count(model) + 1, sizeof *nodes);
+    uint32_t *node_of = allocate(model_frame_count(model), sizeof *node_of);
+    *count = merge_frames(model, nodes, node_of);
     for (size_t i = 0; i < results->stacks.count; i++) {
         const struct stack_result *stack = &results->stacks.items[i];
         add_weights(&nodes[node_of[stack->frame->index]],

@@ -1,7 +1,7 @@
 /* What happens between a probe on a function and the probe on its return, thread by thread. */
 #pragma once
 
-#include "stctrace/event.h"
+#include "stctrace/effect.h"
 #include "stctrace/map.h"
 
 enum work_field {
@@ -19,9 +19,24 @@ struct work {
 };
 
 struct probed_function {
-    char *name;
+    const char *name;
     uint64_t entries, returns;
     struct work inside; /* A recursive call adds nothing to the one that it is inside. */
+};
+
+struct work_at_entry {
+    struct work thread, credited;
+};
+
+/* One thread's runs of one function. */
+struct presence {
+    ARRAY(struct work_at_entry) entries; /* By the activation's slot. */
+    struct work credited;
+};
+
+struct thread {
+    struct work work;
+    ARRAY(struct presence) by_function;
 };
 
 /* All zeros is empty. */
@@ -30,11 +45,16 @@ struct functions {
     struct map threads;
 };
 
-void functions_add_hit(struct functions *functions, const struct event *event);
+void functions_add_hit(struct functions *functions, const struct event *event,
+                       const struct activation *activation);
 
-/* The running totals of the event's thread, for the caller to add to; NULL until it hits a probe.
- */
-struct work *functions_thread_work(const struct functions *functions, const struct event *event);
+/* The running totals of the event's thread, to add to; NULL until it hits a probe. */
+static inline struct work *functions_thread_work(const struct functions *functions,
+                                                 const struct event *event)
+{
+    struct thread *thread = map_get(&functions->threads, host_key(event->host, event->tid));
+    return thread ? &thread->work : NULL;
+}
 
 void functions_end_thread(struct functions *functions, const struct event *event);
 void functions_free(struct functions *functions);

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "analysis/model/capped.h"
+#include "stctrace/capped.h"
 
 struct timing {
     uint64_t total, stopped_calls;

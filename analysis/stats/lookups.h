@@ -1,8 +1,8 @@
 /* Lookups that found nothing, by path and by the name searched for. */
 #pragma once
 
-#include "analysis/model/arena.h"
 #include "analysis/stats/latency.h"
+#include "stctrace/arena.h"
 #include "stctrace/map.h"
 
 struct missing {

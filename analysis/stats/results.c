@@ -121,7 +121,7 @@ static int compare_sites(const void *left, const void *right)
 
 static uint64_t site_key(const struct frame *site)
 {
-    uint64_t key = XXH3_64bits_withSeed(site->function, strlen(site->function), site->line);
+    uint64_t key = XXH3_64bits_withSeed(site->label, strlen(site->function), site->line);
     key = XXH3_64bits_withSeed(site->module, strlen(site->module), key);
     return XXH3_64bits_withSeed(site->source, strlen(site->source), key);
 }
@@ -130,14 +130,15 @@ static void add_stacks(struct results *results)
 {
     const struct tally *tally = results->tally;
     struct map places = {0};
-    for (size_t i = 0; i < tally->stacks.frames.count; i++) {
-        const struct frame *frame = tally->stacks.frames.items[i];
-        if (!frame->calls)
+    for (size_t i = 0; i < tally->stacks.by_frame.capacity; i++) {
+        const struct stack_tally *totals = &tally->stacks.by_frame.items[i];
+        if (!totals->calls)
             continue;
+        const struct frame *frame = model_frame(tally->model, i);
         struct stack_result stack = {frame,
-                                     frame->calls,
-                                     {frame->bytes[0], frame->bytes[1]},
-                                     timing_net(frame->time, tally->duration_bias)};
+                                     totals->calls,
+                                     {totals->bytes[0], totals->bytes[1]},
+                                     timing_net(totals->time, tally->duration_bias)};
         ARRAY_PUSH(results->stacks, stack);
         const struct frame *site = call_site(frame);
         uintptr_t place = (uintptr_t)map_get(&places, site_key(site));

@@ -1,10 +1,9 @@
 #include "analysis/stats/stack_totals.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_BLAME = 1 << 20, MAX_DEPTH = 1024 };
+enum { MAX_BLAME = 1 << 20 };
 
 struct blame {
     const struct frame *frame;
@@ -12,35 +11,6 @@ struct blame {
     uint32_t subject;
     uint64_t count;
 };
-
-static const char *kept_string(struct stack_totals *totals, const struct event *event, int slot)
-{
-    const char *text = event_string(event, ATTACH_STRING, slot);
-    return text ? arena_string(&totals->arena, text) : "";
-}
-
-void stack_totals_add_frame(struct stack_totals *totals, const struct event *event)
-{
-    uint64_t host = (uint64_t)event->host << 32;
-    struct frame *frame = arena_take(&totals->arena, sizeof *frame);
-    const struct frame *caller =
-        event->frame.caller ? map_get(&totals->by_id, host | (uint32_t)event->frame.caller) : NULL;
-    frame->caller = caller && caller->depth == MAX_DEPTH ? caller->caller : caller;
-    frame->depth = frame->caller ? frame->caller->depth + 1 : 1;
-    frame->function = kept_string(totals, event, SLOT_FUNCTION);
-    frame->module = kept_string(totals, event, SLOT_MODULE);
-    frame->source = kept_string(totals, event, SLOT_SOURCE);
-    frame->line = event->frame.line;
-    if (!frame->function[0]) {
-        char label[300];
-        snprintf(label, sizeof label, "%.255s+0x%" PRIx64, basename(frame->module),
-                 event->frame.module_offset);
-        frame->function = arena_string(&totals->arena, label);
-    }
-    frame->index = (uint32_t)totals->frames.count;
-    ARRAY_PUSH(totals->frames, frame);
-    map_put(&totals->by_id, host | (uint32_t)event->frame.id, frame);
-}
 
 static bool matches_any(const char *const *patterns, size_t count, const char *text)
 {
@@ -107,8 +77,7 @@ const struct frame *blame_find(const struct stack_totals *totals, unsigned habit
 
 void stack_totals_free(struct stack_totals *totals)
 {
-    free(totals->frames.items);
-    map_free(&totals->by_id);
+    free(totals->by_frame.items);
     map_free(&totals->blame);
     arena_free(&totals->arena);
 }

@@ -1,37 +1,29 @@
 /* Calls, bytes and time by call stack, and which stacks made the calls that findings are about. */
 #pragma once
 
-#include "analysis/model/arena.h"
 #include "analysis/stats/latency.h"
-#include "stctrace/event.h"
+#include "stctrace/arena.h"
+#include "stctrace/effect.h"
 #include "stctrace/map.h"
 
-struct frame {
-    const struct frame *caller;
-    const char *function;        /* "module+0x1a2b" where it has no name. */
-    const char *module, *source; /* "" if not known. */
-    uint64_t line;
-    uint32_t index; /* In `frames`, where a caller comes before what it calls. */
-    uint32_t depth;
-    /* Of the calls whose innermost frame this is. */
+/* Of the calls that have one innermost frame. */
+struct stack_tally {
     uint64_t calls, bytes[2];
     struct timing time;
 };
 
 /* All zeros is empty. */
 struct stack_totals {
-    ARRAY(struct frame *) frames;
-    struct map by_id, blame;
+    ARRAY(struct stack_tally) by_frame; /* By its index. */
+    struct map blame;
     struct arena arena;
 };
 
-void stack_totals_add_frame(struct stack_totals *totals, const struct event *event);
-
-/* NULL if the event has no stack. */
-static inline struct frame *stack_of(const struct stack_totals *totals, const struct event *event)
+/* NULL for a NULL frame. */
+static inline struct stack_tally *stack_tally_of(struct stack_totals *totals,
+                                                 const struct frame *frame)
 {
-    return event->stack ? map_get(&totals->by_id, (uint64_t)event->host << 32 | event->stack)
-                        : NULL;
+    return frame ? &ARRAY_RESERVE(totals->by_frame, (size_t)frame->index + 1)[frame->index] : NULL;
 }
 
 /* The innermost frame that is not the C or C++ library's. */

@@ -3,10 +3,9 @@
 
 enum { MAX_NOTES = 100 };
 
-void tally_start(struct tally *tally, const struct analysis_options *options, struct model *model)
+void tally_start(struct tally *tally, const struct analysis_options *options)
 {
     tally->options = options;
-    tally->model = model;
     tally->command = "";
 }
 
@@ -22,7 +21,7 @@ static void take_start(struct tally *tally, const struct event *event)
     tally->utc_offset = event->start.utc_offset;
     const struct attachment *words = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
     if (words)
-        tally->command = arena_words(&tally->arena, words->data, words->size);
+        tally->command = arena_command(&tally->arena, words->data, words->size);
 }
 
 /* A calibration under load overshoots. No stop can add more than the quickest calls took in all. */
@@ -122,11 +121,9 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     case EVENT_RESIDENCY:
         tally_residency(tally, event, effect);
         break;
-    case EVENT_FRAME:
-        stack_totals_add_frame(&tally->stacks, event);
-        break;
     case EVENT_PROBE:
-        functions_add_hit(&tally->functions, event);
+        if (effect->activation)
+            functions_add_hit(&tally->functions, event, effect->activation);
         break;
     default:
         break;
@@ -135,12 +132,15 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
 
 void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
 {
+    tally->model = effect->model;
     if (event->flags & KNOWN_TIME)
         take_time(tally, event);
     if (event->kind == EVENT_CALL)
         tally_call(tally, event, effect);
     else
         take_other(tally, event, effect);
+    if (effect->access_count)
+        tally_accesses(tally, event, effect);
 }
 
 void tally_free(struct tally *tally)

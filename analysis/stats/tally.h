@@ -76,7 +76,7 @@ struct call_tally {
 
 struct tally {
     const struct analysis_options *options;
-    struct model *model;
+    struct model *model; /* NULL until the first event. */
     struct arena arena;
     struct buffer text;
 
@@ -106,7 +106,7 @@ struct tally {
     uint64_t dropped_notes;
 };
 
-void tally_start(struct tally *tally, const struct analysis_options *options, struct model *model);
+void tally_start(struct tally *tally, const struct analysis_options *options);
 void tally_event(struct tally *tally, const struct event *event, const struct effect *effect);
 void tally_free(struct tally *tally);
 
@@ -125,6 +125,7 @@ static inline bool tally_counts(const struct tally *tally, const struct file *fi
 
 /* Of tally_calls.c, for tally.c. */
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_accesses(struct tally *tally, const struct event *event, const struct effect *effect);
 void tally_mapping(struct tally *tally, const struct effect *effect);
 void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
 

@@ -9,9 +9,7 @@ struct call {
     const struct event *event;
     const struct effect *effect;
     struct process_tally *process;
-    struct frame *frame;
     struct timing time;
-    struct throughput_bin *bin; /* NULL if the trace has no times. */
 };
 
 /* A file that was included under one name stays so, until it takes one that is excluded. */
@@ -74,8 +72,8 @@ static inline void add_traffic(struct traffic *traffic, const struct access *acc
 
 static inline void blame(const struct call *call, enum habit habit, uint32_t subject)
 {
-    if (call->frame)
-        blame_add(&call->tally->stacks, call->frame, habit, subject);
+    if (call->effect->stack)
+        blame_add(&call->tally->stacks, call->effect->stack, habit, subject);
 }
 
 static inline int size_class(uint64_t length)
@@ -85,16 +83,16 @@ static inline int size_class(uint64_t length)
 }
 
 /* A read that asked for more than it got was not the program's choice. */
-static inline bool wants_buffer(const struct event *event, const struct access *access)
+static inline bool wants_buffer(const struct access *access)
 {
     return access->length < TINY_REQUEST && access->step == STEP_SEQUENTIAL &&
-           event_value(event, ROLE_LENGTH, 0) < TINY_REQUEST;
+           access->asked < TINY_REQUEST;
 }
 
 static void count_shape(const struct call *call, const struct access *access,
                         struct file_tally *totals)
 {
-    uint32_t id = file_of(access->open)->id;
+    uint32_t id = access->file->id;
     totals->steps[access->step]++;
     totals->sizes[size_class(access->length)]++;
     extend(&totals->extents[access->write], access->offset, access->length);
@@ -103,11 +101,11 @@ static void count_shape(const struct call *call, const struct access *access,
             visit(&totals->readers, call->effect->process);
         blame(call, HABIT_REREADING, id);
     }
-    if (wants_buffer(call->event, access)) {
+    if (wants_buffer(access)) {
         extras_of(call->tally, totals)->tiny[access->write]++;
         blame(call, access->write ? HABIT_TINY_WRITES : HABIT_TINY_READS, id);
     }
-    if (access->write && access->open->flags & OPEN_DATA_SYNC) {
+    if (access->write && access->synchronous) {
         extras_of(call->tally, totals)->synced_writes++;
         blame(call, HABIT_SYNCS, id);
     }
@@ -122,23 +120,24 @@ static void count_stored(const struct call *call, const struct access *access,
     uint64_t *own = &call->process->stored_bytes[access->write];
     *own = add_capped(*own, access->length);
     add_traffic(&tally->stored, access);
-    if (call->bin)
-        call->bin->bytes[access->write] =
-            add_capped(call->bin->bytes[access->write], access->length);
+    if (tally->has_times) {
+        uint64_t *in_bin = &throughput_at(&tally->throughput, tally->now)->bytes[access->write];
+        *in_bin = add_capped(*in_bin, access->length);
+    }
     if (!access->length)
         return;
     tally->unordered += access->unordered;
     tally->assumed += access->assumed;
     if (access->assumed)
         extras_of(tally, totals)->assumed++;
-    if (call->event->call == CALL_ioctl && access->write)
+    if (access->cloned && access->write)
         tally->cloned_bytes = add_capped(tally->cloned_bytes, access->length);
 }
 
 static void count_access(const struct call *call, const struct access *access, struct work *work)
 {
     struct tally *tally = call->tally;
-    struct file *file = file_of(access->open);
+    struct file *file = access->file;
     struct file_tally *totals = totals_of(tally, file);
     if (!totals)
         return;
@@ -151,12 +150,26 @@ static void count_access(const struct call *call, const struct access *access, s
         count_stored(call, access, totals);
     else if (file->type == FILE_UNKNOWN)
         tally->unknown_bytes = add_capped(tally->unknown_bytes, access->length);
-    if (call->frame)
-        call->frame->bytes[access->write] =
-            add_capped(call->frame->bytes[access->write], access->length);
+    struct stack_tally *stack = stack_tally_of(&tally->stacks, call->effect->stack);
+    if (stack)
+        stack->bytes[access->write] = add_capped(stack->bytes[access->write], access->length);
     if (work) {
         work->amount[WORK_READS + access->write]++;
         work->amount[WORK_BYTES_READ + access->write] += access->length;
+    }
+}
+
+void tally_accesses(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    struct call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
+    struct work *work = functions_thread_work(&tally->functions, event);
+    for (size_t i = 0; i < effect->access_count; i++) {
+        const struct access *access = &effect->accesses[i];
+        if (event->flags & KNOWN_DURATION && access->end >= access->start)
+            call.time =
+                (struct timing){(uint64_t)access->end - (uint64_t)access->start,
+                                access->origin == ORIGIN_CALL && !(event->flags & CALL_UNSTOPPED)};
+        count_access(&call, access, work);
     }
 }
 
@@ -206,14 +219,7 @@ static void count_failed_lookup(const struct call *call)
         event_string(call->event, ATTACH_STRING, event_slot(call->event, ROLE_PATH));
     if (!asked || !asked[0])
         return;
-    tally->text.size = 0;
-    if (asked[0] != '/' && call->effect->directory) {
-        if (strcmp(path_text(call->effect->directory, &tally->text), "/") != 0)
-            buffer_add_byte(&tally->text, '/');
-        asked += strncmp(asked, "./", 2) == 0 ? 2 : 0;
-    }
-    buffer_add_string(&tally->text, asked);
-    const char *path = buffer_string(&tally->text);
+    const char *path = model_name_file(tally->model, 0, &tally->text);
     if (judge_path(tally->options, path) != VERDICT_INCLUDED)
         return;
     lookups_add_failure(&tally->lookups, path, call->time);
@@ -300,13 +306,7 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
     if (!effect->access_count && (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN ||
                                   result_is_restart(event->result)))
         return;
-    struct call call = {tally,
-                        event,
-                        effect,
-                        tally_process(tally, effect->process),
-                        stack_of(&tally->stacks, event),
-                        {0},
-                        NULL};
+    struct call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
     struct call_tally *totals = &tally->calls[event->call];
     bool failed = result_is_error(event->result);
     tally->events++;
@@ -319,16 +319,14 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
         latency_add(&totals->latency, call.time.total, call.time.stopped_calls);
         timing_add(&call.process->time, call.time);
     }
-    if (tally->has_times) {
-        call.bin = throughput_at(&tally->throughput, tally->now);
-        call.bin->calls++;
+    if (tally->has_times)
+        throughput_at(&tally->throughput, tally->now)->calls++;
+    struct stack_tally *stack = stack_tally_of(&tally->stacks, effect->stack);
+    if (stack) {
+        stack->calls++;
+        timing_add(&stack->time, call.time);
     }
-    if (call.frame) {
-        call.frame->calls++;
-        timing_add(&call.frame->time, call.time);
-    }
-    struct work *work =
-        tally->functions.threads.count ? functions_thread_work(&tally->functions, event) : NULL;
+    struct work *work = functions_thread_work(&tally->functions, event);
     if (work)
         work->amount[WORK_CALLS]++;
 
@@ -336,6 +334,4 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
         totals->bytes = add_capped(totals->bytes, effect->accesses[0].length);
     else
         count_other(&call);
-    for (size_t i = 0; i < effect->access_count; i++)
-        count_access(&call, &effect->accesses[i], work);
 }

@@ -1,7 +1,7 @@
 /* Says what the trace did not show, and what had to be guessed. */
-#include "analysis/report/units.h"
 #include "analysis/stats/results.h"
 #include "analysis/stats/selection.h"
+#include "stctrace/units.h"
 
 /* `format` has one %s, for the quantity. */
 static void warn_if(struct results *results, uint64_t amount, struct quantity (*spell)(uint64_t),
@@ -38,6 +38,8 @@ void results_add_warnings(struct results *results)
     if (has_selection(tally->options) && !results->files.count && model_file_count(tally->model))
         warn(results, "--include and --exclude leave no file to count.");
 
+    warn_if(results, doubts->lost_events, human_count,
+            "At least %s events were lost, so every count may be too low.");
     warn_if(results, tally->assumed, human_count,
             "The offset is assumed for %s of the accesses: the trace does not show where their "
             "descriptor stood, or how long the file was.");

@@ -8,12 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/report/output_file.h"
-#include "analysis/report/text.h"
 #include "analysis/timeline/ctf_metadata.h"
 #include "analysis/timeline/observer.h"
 #include "analysis/timeline/sample_fields.h"
 #include "stctrace/analysis.h"
+#include "stctrace/output_file.h"
+#include "stctrace/text.h"
 
 enum { PACKET_SIZE = 1 << 18, LONGEST_COMMAND = 4096 };
 
@@ -27,11 +27,6 @@ struct ctf {
     struct call_set calls;
     bool started, since_epoch;
 };
-
-static void tell_needs(struct sink *sink, struct needs *needs)
-{
-    observer_needs(&((struct ctf *)sink)->observer, needs);
-}
 
 static void write_packet(struct ctf *ctf)
 {
@@ -91,8 +86,10 @@ static void add_call(struct ctf *ctf, const struct event *event, const struct ob
     add_number(ctf, seen->duration);
 }
 
-static void add_other_event(struct ctf *ctf, const struct event *event, int64_t time)
+static void add_other_event(struct ctf *ctf, const struct event *event,
+                            const struct observation *seen)
 {
+    int64_t time = seen->time;
     const uint64_t *words = event_words(event, SLOT_SUBJECT, SAMPLE_WORDS);
     switch (event->kind) {
     case EVENT_TASK:
@@ -104,7 +101,7 @@ static void add_other_event(struct ctf *ctf, const struct event *event, int64_t 
     case EVENT_EXEC:
         begin_event(ctf, CTF_EXEC, event, time);
         add_number(ctf, event->exec.former_tid);
-        add_text(ctf, text_at(event, SLOT_EXECUTABLE));
+        add_text(ctf, event_text(event, SLOT_EXECUTABLE));
         add_command(ctf, event);
         break;
     case EVENT_EXIT:
@@ -115,7 +112,7 @@ static void add_other_event(struct ctf *ctf, const struct event *event, int64_t 
     case EVENT_SIGNAL:
         begin_event(ctf, CTF_SIGNAL, event, time);
         add_number(ctf, event->signal.number);
-        add_text(ctf, name_signal(event->signal.number).text);
+        add_text(ctf, seen->signal);
         break;
     case EVENT_SAMPLE:
         if (!words)
@@ -125,14 +122,14 @@ static void add_other_event(struct ctf *ctf, const struct event *event, int64_t 
         break;
     case EVENT_RESIDENCY:
         begin_event(ctf, CTF_RESIDENCY, event, time);
-        add_text(ctf, text_at(event, SLOT_SUBJECT));
+        add_text(ctf, event_text(event, SLOT_SUBJECT));
         add_number(ctf, (int64_t)event->residency.mapped_bytes);
         add_number(ctf, (int64_t)event->residency.resident_bytes);
         break;
     case EVENT_PROBE:
         begin_event(ctf, CTF_PROBE, event, time);
-        add_text(ctf, text_at(event, SLOT_SUBJECT));
-        add_text(ctf, text_at(event, SLOT_MESSAGE));
+        add_text(ctf, event_text(event, SLOT_SUBJECT));
+        add_text(ctf, event_text(event, SLOT_MESSAGE));
         break;
     case EVENT_BLOCK:
         begin_event(ctf, CTF_BLOCK, event, time);
@@ -140,22 +137,22 @@ static void add_other_event(struct ctf *ctf, const struct event *event, int64_t 
         break;
     case EVENT_NOTE:
         begin_event(ctf, CTF_NOTE, event, time);
-        add_text(ctf, text_at(event, SLOT_MESSAGE));
+        add_text(ctf, event_text(event, SLOT_MESSAGE));
         break;
     default:
         break;
     }
 }
 
-static void take_event(struct sink *sink, const struct event *event)
+static void take_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct ctf *ctf = (struct ctf *)sink;
-    struct observation seen = observe(&ctf->observer, event);
+    struct observation seen = observe(&ctf->observer, event, effect);
     ctf->started = true;
     if (event->kind == EVENT_START)
         ctf->since_epoch = event->start.time_base == TIME_EPOCH;
     if (event->kind != EVENT_CALL)
-        add_other_event(ctf, event, seen.time);
+        add_other_event(ctf, event, &seen);
     else if (!(event->flags & CALL_WITHDRAWN))
         add_call(ctf, event, &seen);
 }
@@ -194,9 +191,8 @@ struct sink *ctf_open(const char *folder, struct failure *failure)
         return NULL;
     }
     struct ctf *ctf = allocate(1, sizeof *ctf);
-    ctf->sink = (struct sink){.needs = tell_needs, .event = take_event, .finish = finish};
+    ctf->sink = (struct sink){observer_needs, take_event, NULL, finish, .uses_effects = true};
     ctf->new_folder = created ? copy_string(folder) : NULL;
-    observer_init(&ctf->observer);
     if (output_open(&ctf->events, folder, "events", failure) &&
         output_open(&ctf->metadata, folder, "metadata", failure))
         return &ctf->sink;

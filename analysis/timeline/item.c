@@ -1,7 +1,8 @@
 #include "analysis/timeline/item.h"
 
-#include "analysis/report/text.h"
 #include "analysis/timeline/observer.h"
+#include "stctrace/capped.h"
+#include "stctrace/json.h"
 
 static const char *text_of(const struct item *item, int index)
 {
@@ -30,74 +31,29 @@ void item_merge(struct item *run, const struct item *next)
     run->call.busy_time += next->call.busy_time;
 }
 
-static bool needs_escape(char byte)
+/* Viewers show what they are given, so controls are spelled out before JSON escapes the rest. */
+static void add_string(struct buffer *out, const char *key, const char *text)
 {
-    return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
-}
-
-static void add_text(struct buffer *out, const char *text)
-{
-    size_t plain = 0;
-    while (!needs_escape(text[plain]))
-        plain++;
-    buffer_add(out, text, plain);
-    if (!text[plain])
-        return;
-    struct buffer valid = {0};
-    text_escape(&valid, text + plain, TEXT_KEEP_LINES);
-    for (size_t i = 0; i < valid.size; i++) {
-        static const char special[] = "\"\\\n\r\t", spelled[] = "\"\\nrt";
-        const char *found = strchr(special, valid.bytes[i]);
-        if (found)
-            buffer_add_byte(out, '\\');
-        buffer_add(out, found ? &spelled[found - special] : &valid.bytes[i], 1);
-    }
-    buffer_free(&valid);
-}
-
-void render_string(struct buffer *out, const char *text)
-{
-    buffer_add_byte(out, '"');
-    add_text(out, text);
-    buffer_add_byte(out, '"');
-}
-
-/* printf would take most of the timeline's time. */
-static void add_digits(struct buffer *out, uint64_t number, size_t at_least)
-{
-    char digits[20];
-    size_t count = 0;
-    for (; number || count < at_least; number /= 10)
-        digits[sizeof digits - ++count] = (char)('0' + number % 10);
-    buffer_add(out, digits + sizeof digits - count, count);
-}
-
-static void add_key(struct buffer *out, const char *key)
-{
-    buffer_add_string(out, out->bytes[out->size - 1] == '{' ? "\"" : ",\"");
-    buffer_add_string(out, key);
-    buffer_add_string(out, "\":");
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    struct buffer shown = {0};
+    if (*end)
+        text_escape(&shown, text, TEXT_KEEP_LINES);
+    json_text_member(out, key, *end ? buffer_string(&shown) : text);
+    buffer_free(&shown);
 }
 
 /* Many parsers refuse what is not an int64_t, and the sums of a damaged log can be anything. */
 static void add_count(struct buffer *out, const char *key, uint64_t number)
 {
-    add_key(out, key);
-    add_digits(out, number < INT64_MAX ? number : INT64_MAX, 1);
-}
-
-static void add_signed(struct buffer *out, const char *key, int64_t number)
-{
-    add_key(out, key);
-    if (number < 0)
-        buffer_add_byte(out, '-');
-    add_digits(out, number < 0 ? -(uint64_t)number : (uint64_t)number, 1);
+    text_unsigned(json_key(out, key), capped(number));
 }
 
 static void add_if_known(struct buffer *out, const char *key, int64_t number)
 {
     if (number != NOT_KNOWN)
-        add_signed(out, key, number);
+        text_signed(json_key(out, key), number);
 }
 
 static void add_thousandths(struct buffer *out, const char *key, uint64_t thousandths)
@@ -105,16 +61,8 @@ static void add_thousandths(struct buffer *out, const char *key, uint64_t thousa
     add_count(out, key, thousandths / 1000);
     if (thousandths % 1000) {
         buffer_add_byte(out, '.');
-        add_digits(out, thousandths % 1000, 3);
+        text_padded(out, thousandths % 1000, 3, '0');
     }
-}
-
-static void add_string(struct buffer *out, const char *key, const char *text)
-{
-    if (!text[0])
-        return;
-    add_key(out, key);
-    render_string(out, text);
 }
 
 static void begin_event(struct buffer *out, const char *phase, const char *category,
@@ -123,8 +71,8 @@ static void begin_event(struct buffer *out, const char *phase, const char *categ
     buffer_add_string(out, ",\n{");
     add_string(out, "ph", phase);
     add_string(out, "cat", category);
-    add_signed(out, "pid", track.pid);
-    add_signed(out, "tid", track.tid);
+    text_signed(json_key(out, "pid"), track.pid);
+    text_signed(json_key(out, "tid"), track.tid);
     add_thousandths(out, "ts", (uint64_t)time);
 }
 
@@ -143,16 +91,17 @@ static const char *last_part(const char *path)
 static void add_label(struct buffer *out, uint64_t count, const char *name, const char *plural,
                       const char *subject)
 {
-    buffer_add_string(out, ",\"name\":\"");
+    struct buffer label = {0};
     if (count > 1) {
-        add_digits(out, count, 1);
-        buffer_add_string(out, name[0] ? " x " : " ");
+        text_unsigned(&label, count);
+        buffer_add_string(&label, name[0] ? " x " : " ");
     }
-    add_text(out, name[0] ? name : plural);
+    buffer_add_string(&label, name[0] ? name : plural);
     if (subject[0])
-        buffer_add_byte(out, ' ');
-    add_text(out, subject);
-    buffer_add_byte(out, '"');
+        buffer_add_byte(&label, ' ');
+    buffer_add_string(&label, subject);
+    add_string(out, "name", buffer_string(&label));
+    buffer_free(&label);
 }
 
 static void render_call(struct buffer *out, const struct item *item)
@@ -178,7 +127,7 @@ static void render_call(struct buffer *out, const struct item *item)
         add_if_known(out, "offset", item->call.offset);
         add_if_known(out, "length", item->call.length);
         if (item->call.has_result)
-            add_signed(out, "result", item->call.result);
+            text_signed(json_key(out, "result"), item->call.result);
         add_string(out, "error", text_of(item, 2));
     }
     buffer_add_string(out, "}}");
@@ -187,15 +136,12 @@ static void render_call(struct buffer *out, const struct item *item)
 /* Asynchronous slices get a track of their own, so a run of calls may cross their ends. */
 static void render_function_span(struct buffer *out, const struct item *item)
 {
-    const char *label = text_of(item, 0), *suffix = strrchr(label, '%');
-    char *name = must_exist(strndup(label, suffix ? (size_t)(suffix - label) : strlen(label)));
     for (int end = 0; end < 2; end++) {
         begin_event(out, end ? "e" : "b", "function", item->track, end ? item->end : item->start);
-        add_signed(out, "id", item->track.tid);
-        add_label(out, 1, name, "probe", "");
+        text_signed(json_key(out, "id"), item->track.tid);
+        add_label(out, 1, text_of(item, 2), "probe", "");
         buffer_add_byte(out, '}');
     }
-    free(name);
 }
 
 static void render_mark(struct buffer *out, const struct item *item)

@@ -8,7 +8,7 @@ enum item_kind {
     ITEM_CALL,      /* Texts: the file, the second file, the error. */
     ITEM_BLOCK,     /* Its number is the result. */
     ITEM_SIGNAL,    /* Texts: the name. */
-    ITEM_PROBE,     /* Texts: the label, the captures. With a length, it spans the function. */
+    ITEM_PROBE,     /* Texts: the label, the captures, and the function if it spans one. */
     ITEM_SAMPLE,    /* A later one replaces an earlier one. */
     ITEM_RESIDENCY, /* The same. Texts: the file. */
     ITEM_FIXED,     /* Never merged. Texts: finished JSON. */
@@ -54,6 +54,3 @@ struct arrow_end {
 
 void render_arrow(struct buffer *out, const char *name, uint64_t id, const struct arrow_end *from,
                   const struct arrow_end *to);
-
-/* With its quotes. */
-void render_string(struct buffer *out, const char *text);

@@ -1,9 +1,8 @@
-/* What the timeline and CTF both add to an event: a time for certain, and the file of a call. */
+/* What the timeline and CTF both show of an event, with a time for certain. */
 #pragma once
 
-#include "stctrace/buffer.h"
-#include "stctrace/descriptor_lookup.h"
-#include "stctrace/map.h"
+#include "stctrace/sink.h"
+#include "stctrace/text.h"
 
 enum { NOT_KNOWN = -1 };
 
@@ -16,40 +15,26 @@ struct observation {
     const char *file;   /* "" if there is none, or it is not known. */
     const char *target; /* The second file of a copy, a rename or a link; else "". */
     const char *error;  /* "" unless the call failed. */
+    const char *signal;
 };
 
+/* All zeros is ready for use. */
 struct observer {
-    struct descriptor_lookup *lookup;
-    struct map entered; /* The files of calls in progress, by task_key(). */
     struct buffer file, target;
-    char error[24];
+    char unnamed[32]; /* An error or a signal that has only a number. */
     int64_t clock;
     bool timed; /* Until an event has a time, calls are laid end to end. */
 };
 
-static inline uint64_t task_key(uint32_t host, int64_t id)
-{
-    return (uint64_t)host << 32 | (uint32_t)id;
-}
-
-void observer_init(struct observer *observer);
 void observer_free(struct observer *observer);
-void observer_needs(struct observer *observer, struct needs *needs);
+void observer_needs(struct sink *sink, struct needs *needs);
 
 /* Call it for every event, in order. */
-struct observation observe(struct observer *observer, const struct event *event);
+struct observation observe(struct observer *observer, const struct event *event,
+                           const struct effect *effect);
 
 /* "read", or "syscall" for a call that has no name. */
 const char *call_name(enum call_id call);
 
-/* Appends the words of the event's command line with spaces between, cut after `limit` bytes. */
+/* Appends the event's command line, cut after `limit` bytes. */
 void add_command_line(struct buffer *out, const struct event *event, size_t limit);
-
-/* The event's string in this slot, or "". */
-const char *text_at(const struct event *event, int slot);
-
-struct signal_name {
-    char text[32];
-};
-
-struct signal_name name_signal(int64_t number);

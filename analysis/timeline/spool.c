@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-#include "analysis/report/output_file.h"
 #include "stctrace/clock.h"
+#include "stctrace/output_file.h"
 
 struct lane {
     struct item run; /* Its count is 0 if there is none. */

@@ -5,19 +5,18 @@
 #include <inttypes.h>
 #include <libgen.h>
 
-#include "analysis/report/output_file.h"
-#include "analysis/report/units.h"
 #include "analysis/timeline/gzip_stream.h"
 #include "analysis/timeline/observer.h"
 #include "analysis/timeline/tracks.h"
 #include "stctrace/analysis.h"
+#include "stctrace/output_file.h"
+#include "stctrace/units.h"
 #include "stctrace/version.h"
 
 enum {
     DEFAULT_LIMIT = 100 * 1000 * 1000,
     ENVELOPE_SIZE = 4096, /* Room for what stands before and after the items. */
     CHUNK_SIZE = 1 << 16,
-    DEEPEST_PROBES = 64,
     SMALLEST_COUNTED_MAPPING = 1 << 20, /* Each small library would be one more track. */
 };
 
@@ -32,11 +31,6 @@ struct timeline {
     struct tracks tracks;
     struct gzip_stream gzip;
 };
-
-static void tell_needs(struct sink *sink, struct needs *needs)
-{
-    observer_needs(&((struct timeline *)sink)->observer, needs);
-}
 
 /* A log's times are rounded, so a call can seem to begin before the last one has ended. */
 static struct item slice_on(struct task_track *task, enum item_kind kind, int64_t time,
@@ -68,33 +62,6 @@ static struct item call_item(struct task_track *task, const struct event *event,
     return item;
 }
 
-/* When the function that is now returning was entered, or `time`. Those above it never returned. */
-static int64_t close_probe(struct task_track *task, const char *label, int64_t time)
-{
-    for (size_t depth = task->probes.count; depth-- > 0;) {
-        const struct open_probe *probe = &task->probes.items[depth];
-        size_t length = strlen(probe->label);
-        if (strncmp(label, probe->label, length) != 0 || strcmp(label + length, "%return") != 0)
-            continue;
-        int64_t entered = probe->time;
-        while (task->probes.count > depth)
-            free(task->probes.items[--task->probes.count].label);
-        return entered < time ? entered : time;
-    }
-    return time;
-}
-
-/* Probes with no return probe are never closed, so the oldest make way. */
-static void open_probe(struct task_track *task, const char *label, int64_t time)
-{
-    struct open_probe *probes = task->probes.items;
-    if (task->probes.count == DEEPEST_PROBES) {
-        free(probes[0].label);
-        memmove(probes, probes + 1, --task->probes.count * sizeof *probes);
-    }
-    ARRAY_PUSH(task->probes, (struct open_probe){copy_string(label), time});
-}
-
 static struct item mark_on(const struct task_track *task, enum item_kind kind, int64_t time,
                            const char *name)
 {
@@ -106,20 +73,9 @@ static struct item mark_on(const struct task_track *task, enum item_kind kind, i
                          .texts = {name}};
 }
 
-static struct item probe_item(struct task_track *task, const struct event *event, int64_t time)
-{
-    const char *label = text_at(event, SLOT_SUBJECT);
-    struct item item = mark_on(task, ITEM_PROBE, time, label);
-    item.texts[1] = text_at(event, SLOT_MESSAGE);
-    if (event->probe.is_return)
-        item.start = close_probe(task, label, time);
-    else
-        open_probe(task, label, time);
-    return item;
-}
-
 static void add_task_event(struct timeline *timeline, const struct event *event,
-                           const struct observation *seen, int64_t time)
+                           const struct effect *effect, const struct observation *seen,
+                           int64_t time)
 {
     struct task_track *task = tracks_find(&timeline->tracks, event);
     if (event->kind == EVENT_ENTER || event->kind == EVENT_CALL)
@@ -127,17 +83,21 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
     if (!task->shown || event->kind == EVENT_ENTER || (event->flags & CALL_WITHDRAWN))
         return;
     struct item item;
-    struct signal_name signal;
     if (event->kind == EVENT_CALL) {
         item = call_item(task, event, seen, time);
     } else if (event->kind == EVENT_BLOCK) {
         item = slice_on(task, ITEM_BLOCK, time, seen->duration);
         item.call.result = (int64_t)event->block.number;
     } else if (event->kind == EVENT_SIGNAL) {
-        signal = name_signal(event->signal.number);
-        item = mark_on(task, ITEM_SIGNAL, time, signal.text);
+        item = mark_on(task, ITEM_SIGNAL, time, seen->signal);
     } else {
-        item = probe_item(task, event, time);
+        const struct activation *run = effect->activation;
+        item = mark_on(task, ITEM_PROBE, time, event_text(event, SLOT_SUBJECT));
+        item.texts[1] = event_text(event, SLOT_MESSAGE);
+        if (run && run->returns && run->entered >= timeline->origin && run->entered < seen->time) {
+            item.start = run->entered - timeline->origin;
+            item.texts[2] = run->function;
+        }
     }
     spool_add(&timeline->spool, &item);
 }
@@ -155,7 +115,7 @@ static void add_counters(struct timeline *timeline, const struct event *event, i
                event->residency.mapped_bytes >= SMALLEST_COUNTED_MAPPING) {
         item.kind = ITEM_RESIDENCY;
         item.words[0] = event->residency.resident_bytes;
-        item.texts[0] = text_at(event, SLOT_SUBJECT);
+        item.texts[0] = event_text(event, SLOT_SUBJECT);
         spool_add(&timeline->spool, &item);
     }
 }
@@ -170,10 +130,10 @@ static void add_note(struct timeline *timeline, const char *text, int64_t time)
     buffer_free(&json);
 }
 
-static void take_event(struct sink *sink, const struct event *event)
+static void take_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct timeline *timeline = (struct timeline *)sink;
-    struct observation seen = observe(&timeline->observer, event);
+    struct observation seen = observe(&timeline->observer, event, effect);
     timeline->started = true;
     if (!timeline->has_origin && timeline->observer.timed) {
         timeline->has_origin = true;
@@ -186,15 +146,14 @@ static void take_event(struct sink *sink, const struct event *event)
     case EVENT_BLOCK:
     case EVENT_SIGNAL:
     case EVENT_PROBE:
-        add_task_event(timeline, event, &seen, time);
+        add_task_event(timeline, event, effect, &seen, time);
         break;
     case EVENT_SAMPLE:
     case EVENT_RESIDENCY:
         add_counters(timeline, event, time);
-        tracks_follow(&timeline->tracks, event, time);
         break;
     case EVENT_NOTE:
-        add_note(timeline, text_at(event, SLOT_MESSAGE), time);
+        add_note(timeline, event_text(event, SLOT_MESSAGE), time);
         break;
     default:
         tracks_follow(&timeline->tracks, event, time);
@@ -287,12 +246,11 @@ static bool finish(struct sink *sink, struct failure *failure)
 struct sink *timeline_open_within(const char *path, uint64_t limit, struct failure *failure)
 {
     struct timeline *timeline = allocate(1, sizeof *timeline);
-    timeline->sink = (struct sink){.needs = tell_needs, .event = take_event, .finish = finish};
+    timeline->sink = (struct sink){observer_needs, take_event, NULL, finish, .uses_effects = true};
     timeline->limit = limit;
     timeline->tracks.spool = &timeline->spool;
     const char *extension = strrchr(path, '.');
     timeline->compressed = extension && strcmp(extension, ".gz") == 0;
-    observer_init(&timeline->observer);
 
     bool opened = output_open(&timeline->output, NULL, path, failure);
     if (opened) {

@@ -22,7 +22,7 @@ static void replace(char **text, const char *fresh, size_t limit)
 
 static struct task_track *task_at(const struct tracks *tracks, uint32_t host, int64_t id)
 {
-    return map_get(&tracks->tasks, task_key(host, id));
+    return map_get(&tracks->tasks, host_key(host, id));
 }
 
 static void add_names(struct tracks *tracks, uint32_t host, const struct task_track *task)
@@ -47,9 +47,6 @@ static void end_task(struct tracks *tracks, uint32_t host, struct task_track *ta
         return;
     if (task->shown)
         add_names(tracks, host, task);
-    for (size_t i = 0; i < task->probes.count; i++)
-        free(task->probes.items[i].label);
-    free(task->probes.items);
     free(task->command);
     free(task->name);
     free(task);
@@ -57,7 +54,7 @@ static void end_task(struct tracks *tracks, uint32_t host, struct task_track *ta
 
 static void remove_task(struct tracks *tracks, uint32_t host, int64_t id)
 {
-    end_task(tracks, host, map_remove(&tracks->tasks, task_key(host, id)));
+    end_task(tracks, host, map_remove(&tracks->tasks, host_key(host, id)));
 }
 
 struct task_track *tracks_find(struct tracks *tracks, const struct event *event)
@@ -71,7 +68,7 @@ struct task_track *tracks_find(struct tracks *tracks, const struct event *event)
     task->entered = NOT_KNOWN;
     task->shown = spool_has_room(tracks->spool);
     tracks->hidden_tasks += !task->shown;
-    map_put(&tracks->tasks, task_key(event->host, event->tid), task);
+    map_put(&tracks->tasks, host_key(event->host, event->tid), task);
     return task;
 }
 
@@ -86,9 +83,9 @@ bool tracks_find_process(const struct tracks *tracks, const struct event *event,
 
 static void take_program(struct task_track *task, const struct event *event)
 {
-    const char *program = text_at(event, SLOT_COMMAND);
+    const char *program = event_text(event, SLOT_COMMAND);
     if (!program[0])
-        program = text_at(event, SLOT_EXECUTABLE);
+        program = event_text(event, SLOT_EXECUTABLE);
     if (!program[0])
         return;
     struct buffer command = {0};
@@ -145,28 +142,20 @@ static void follow_exec(struct tracks *tracks, const struct event *event, int64_
         remove_task(tracks, event->host, event->exec.former_tid);
 }
 
-static void follow_renaming(struct tracks *tracks, const struct event *event)
-{
-    for (size_t i = 0; i < event->attachment_count; i++) {
-        const struct attachment *name = &event->attachments[i];
-        struct task_track *task = task_at(tracks, event->host, name->index);
-        if (task && name->type == ATTACH_STRING && name->size)
-            replace(&task->name, name->data, LONGEST_NAME);
-    }
-}
-
 void tracks_follow(struct tracks *tracks, const struct event *event, int64_t time)
 {
     if (event->kind == EVENT_START) {
         char *name = map_get(&tracks->hosts, event->host);
-        replace(&name, text_at(event, SLOT_HOST), LONGEST_NAME);
+        replace(&name, event_text(event, SLOT_HOST), LONGEST_NAME);
         map_put(&tracks->hosts, event->host, name);
     } else if (event->kind == EVENT_TASK) {
         follow_birth(tracks, event, time);
     } else if (event->kind == EVENT_EXEC) {
         follow_exec(tracks, event, time);
-    } else if (event->kind == EVENT_SAMPLE) {
-        follow_renaming(tracks, event);
+    } else if (event->kind == EVENT_THREAD_NAME) {
+        struct task_track *task = task_at(tracks, event->host, event->tid);
+        if (task && event_text(event, SLOT_SUBJECT)[0])
+            replace(&task->name, event_text(event, SLOT_SUBJECT), LONGEST_NAME);
     } else if (event->kind == EVENT_EXIT) {
         remove_task(tracks, event->host, event->tid);
     }

@@ -3,11 +3,6 @@
 
 #include "analysis/timeline/spool.h"
 
-struct open_probe {
-    char *label;
-    int64_t time;
-};
-
 struct task_track {
     struct track track;
     bool shown;
@@ -15,7 +10,6 @@ struct task_track {
     char *name;         /* Of the thread. */
     int64_t busy_until; /* Slices on one track must not overlap. */
     int64_t entered;    /* When its call in progress began, or NOT_KNOWN. */
-    ARRAY(struct open_probe) probes;
 };
 
 /* All zeros but for the spool is ready for use. */
@@ -29,7 +23,7 @@ struct tracks {
 /* The task of an event. It is made if the source has not announced it. */
 struct task_track *tracks_find(struct tracks *tracks, const struct event *event);
 
-/* Takes EVENT_START, EVENT_TASK, EVENT_EXEC, EVENT_EXIT, and the names in EVENT_SAMPLE. */
+/* Takes EVENT_START, EVENT_TASK, EVENT_EXEC, EVENT_EXIT, and EVENT_THREAD_NAME. */
 void tracks_follow(struct tracks *tracks, const struct event *event, int64_t time);
 
 /* The track that holds the counters of the event's process. False if it has none. */

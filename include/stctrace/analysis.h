@@ -1,4 +1,4 @@
-/* The sinks of the analysis side, and their options. */
+/* What the analysis side offers: the fan-out, its sinks, and their options. */
 #pragma once
 
 #include "stctrace/memory.h"
@@ -21,6 +21,12 @@ struct analysis_options {
 struct sink *analysis_open(const struct analysis_options *options, struct failure *failure);
 struct sink *timeline_open(const char *path, struct failure *failure);
 struct sink *ctf_open(const char *folder, struct failure *failure);
+
+/*
+ * Runs the model once for each event, and gives every sink the event and its effect, in this
+ * order. It needs what they do, and `besides` unless that is NULL. It finishes them in the end.
+ */
+struct consumer *fan_out_open(struct sink *const *sinks, size_t count, const struct needs *besides);
 
 /* Prints a line for each of the busiest files so far. */
 void analysis_print_top(struct sink *analysis, FILE *stream);

@@ -4,9 +4,9 @@
  * What a sink may rely on:
  *  - EVENT_START comes first and EVENT_END last, once for each host.
  *  - A task's EVENT_TASK comes before its other events. The clone's EVENT_CALL may come later.
- *  - EVENT_CALL is sent when the call ends, and is complete by itself. If other events fall inside
- *    the call, EVENT_ENTER comes before them: that is the moment at which its descriptors are
- *    bound, and at which a close releases its own. Every EVENT_ENTER gets its EVENT_CALL.
+ *  - EVENT_CALL is sent when the call ends, and is complete by itself. If other events of tasks
+ * fall inside the call, EVENT_ENTER comes before them: that is the moment at which its descriptors
+ * are bound, and at which a close releases its own. Every EVENT_ENTER gets its EVENT_CALL.
  *  - A successful exec is EVENT_ENTER (perhaps), EVENT_EXEC, then EVENT_CALL under the leader's id.
  *  - Flags, errors and signals have their x86-64 values, whichever machine made the call.
  *  - Attachments are borrowed: they last until the sink returns.
@@ -24,23 +24,24 @@
 #include "stctrace/syscall.h"
 
 enum event_kind {
-    EVENT_START,      /* start; strings at SLOT_COMMAND (or the log's name) and SLOT_HOST. */
-    EVENT_END,        /* end. */
-    EVENT_NOTE,       /* A warning about the trace itself: a string at SLOT_MESSAGE. */
-    EVENT_TASK,       /* task; if it has no creator, strings at SLOT_COMMAND and SLOT_CWD. */
-    EVENT_EXEC,       /* exec; strings at SLOT_COMMAND and SLOT_EXECUTABLE. */
-    EVENT_EXIT,       /* exit. */
-    EVENT_ENTER,      /* call, args. */
-    EVENT_CALL,       /* call, args, result. */
-    EVENT_SIGNAL,     /* signal; the 64-bit siginfo_t as ATTACH_MEMORY_IN at SLOT_SUBJECT. */
-    EVENT_DESCRIPTOR, /* descriptor; name and identity at SLOT_SUBJECT. */
-    EVENT_MAPPING,    /* mapping, one that no call showed; name and identity at SLOT_SUBJECT. */
-    EVENT_SAMPLE,     /* At SLOT_SUBJECT, a struct process_sample as ATTACH_WORDS; or the name of a
-                         thread, as a string whose index is the thread's id. */
-    EVENT_RESIDENCY,  /* residency; name and identity at SLOT_SUBJECT. */
-    EVENT_FRAME,      /* frame; strings at SLOT_FUNCTION, SLOT_MODULE and SLOT_SOURCE. */
-    EVENT_PROBE,      /* probe; its label at SLOT_SUBJECT. */
-    EVENT_BLOCK,      /* block: one reference of a bare block trace. */
+    EVENT_START,       /* start; strings at SLOT_COMMAND (or the log's name) and SLOT_HOST. */
+    EVENT_END,         /* end. */
+    EVENT_NOTE,        /* A warning about the trace itself: a string at SLOT_MESSAGE. */
+    EVENT_TASK,        /* task; if it has no creator, strings at SLOT_COMMAND and SLOT_CWD. */
+    EVENT_EXEC,        /* exec; strings at SLOT_COMMAND and SLOT_EXECUTABLE. */
+    EVENT_EXIT,        /* exit. */
+    EVENT_ENTER,       /* call, args. */
+    EVENT_CALL,        /* call, args, result. */
+    EVENT_SIGNAL,      /* signal; the 64-bit siginfo_t as ATTACH_MEMORY_IN at SLOT_SUBJECT. */
+    EVENT_DESCRIPTOR,  /* descriptor; name and identity at SLOT_SUBJECT. */
+    EVENT_MAPPING,     /* mapping, one that no call showed; name and identity at SLOT_SUBJECT. */
+    EVENT_SAMPLE,      /* A struct process_sample as ATTACH_WORDS at SLOT_SUBJECT. */
+    EVENT_RESIDENCY,   /* residency; name and identity at SLOT_SUBJECT. */
+    EVENT_FRAME,       /* frame; strings at SLOT_FUNCTION, SLOT_MODULE and SLOT_SOURCE. */
+    EVENT_PROBE,       /* probe; its label at SLOT_SUBJECT. */
+    EVENT_BLOCK,       /* block: one reference of a bare block trace. */
+    EVENT_THREAD_NAME, /* A string at SLOT_SUBJECT. */
+    EVENT_LOST,        /* lost: the source missed events here, of this task or (tid 0) of any. */
     EVENT_KIND_COUNT
 };
 
@@ -145,6 +146,15 @@ struct process_sample {
 
 enum source_kind { SOURCE_LAUNCH, SOURCE_ATTACH, SOURCE_LOG, SOURCE_BLOCKS };
 
+/* What a source guarantees. The model makes up for each that it lacks by guessing. */
+enum promise {
+    PROMISE_ALL_CALLS = 1 << 0,   /* No analysed call is left out, unless EVENT_LOST says so. */
+    PROMISE_ANCESTRY = 1 << 1,    /* A new task comes with its creator and its clone flags. */
+    PROMISE_DESCRIPTORS = 1 << 2, /* One that no call made has an EVENT_DESCRIPTOR before use. */
+    PROMISE_IDENTITIES = 1 << 3,  /* A new descriptor comes with its name and its inode. */
+    PROMISES_OF_A_TRACER = (1 << 4) - 1,
+};
+
 enum time_base {
     TIME_NONE,
     TIME_EPOCH,
@@ -171,6 +181,7 @@ struct event {
         struct {
             uint64_t source, time_base;
             int64_t utc_offset; /* Seconds to add to TIME_EPOCH for the local time of day. */
+            uint64_t promises;
         } start;
         struct {
             uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
@@ -219,6 +230,9 @@ struct event {
         struct {
             uint64_t number;
         } block;
+        struct {
+            uint64_t count; /* At least this many. */
+        } lost;
     };
 
     size_t attachment_count;
@@ -238,6 +252,12 @@ static inline bool result_is_error(int64_t result)
 static inline bool result_is_restart(int64_t result)
 {
     return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+/* For maps of tasks, processes or frames: their ids mean nothing across hosts. */
+static inline uint64_t host_key(uint32_t host, int64_t id)
+{
+    return (uint64_t)host << 32 | (uint32_t)id;
 }
 
 static inline bool event_succeeded(const struct event *event)
@@ -269,6 +289,15 @@ static inline const char *event_string(const struct event *event, enum attachmen
     return attachment ? attachment->data : NULL;
 }
 
+/* The string or else the name in this slot, or "". */
+static inline const char *event_text(const struct event *event, int slot)
+{
+    const char *text = event_string(event, ATTACH_STRING, slot);
+    if (!text)
+        text = event_string(event, ATTACH_NAME, slot);
+    return text ? text : "";
+}
+
 static inline const struct file_identity *event_identity(const struct event *event, int slot,
                                                          uint32_t index)
 {
@@ -298,6 +327,13 @@ static inline bool event_has(const struct event *event, enum role role)
 static inline int64_t event_value(const struct event *event, enum role role, int64_t fallback)
 {
     return event_has(event, role) ? (int64_t)event->args[event_slot(event, role)] : fallback;
+}
+
+/* The flags of an open or a clone, whether in an argument or behind one. */
+static inline uint64_t event_flags(const struct event *event, uint64_t fallback)
+{
+    const uint64_t *words = event_words(event, event_slot(event, ROLE_FLAGS_POINTER), 1);
+    return words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, (int64_t)fallback);
 }
 
 /* The only ioctl requests that the analysis follows. */

@@ -157,16 +157,17 @@ static inline const struct syscall *syscall_row(enum call_id call)
     return &syscall_table[call];
 }
 
-/* Both give CALL_UNKNOWN where the table has no such call. */
+/* CALL_UNKNOWN if the table has no such call. */
 enum call_id syscall_by_name(const char *name, size_t length);
-enum call_id syscall_by_number(enum abi abi, uint64_t number);
 
-/* -1 where the ABI lacks the call. An x32 number has X32_CALL_BIT, which lookups may leave out. */
+/* An x32 call has this bit in its number. */
 enum { X32_CALL_BIT = 0x40000000 };
-int syscall_number(enum abi abi, enum call_id call);
 
 /* "ENOENT", also for the kernel's restart codes; NULL for a number with no name. */
 const char *errno_name(int error);
+
+/* "SIGINT", "SIGRT_2"; NULL for a number that is no signal. */
+const char *signal_name(int64_t number);
 
 struct call_set {
     uint64_t words[(CALL_COUNT + 63) / 64];

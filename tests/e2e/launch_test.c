@@ -37,7 +37,7 @@ Test(launch, refuses_in_one_line_and_leaves_no_output)
     assert_one_line(shell(TRACE "./binary"), 126, "Exec format error");
     assert_one_line(shell(TRACE "--bogus true"), 1, "--bogus");
     assert_one_line(shell("$STCTRACE --out blocker/out touch ran"), 1, "blocker/out");
-    assert_one_line(shell(TRACE "$'two\\nlines'"), 127, "two\\012lines");
+    assert_one_line(shell(TRACE "$'two\\nlines'"), 127, "two\\nlines");
     cr_assert(access("out", F_OK) != 0 && access("ran", F_OK) != 0);
     assert_number(shell("chmod +x plain; " TRACE "./plain").status, 7);
 }

@@ -44,37 +44,37 @@ static struct options *options_for(size_t choice)
     return &parsed[i].options;
 }
 
-static void replay_into(size_t count, struct sink *sink)
+static void replay_into(size_t count, struct consumer *consumer)
 {
     char *paths[MAX_FUZZ_FILES];
     for (size_t i = 0; i < count; i++)
         paths[i] = names[i];
     struct failure failure = {0};
-    bool replayed = replay_run(&(struct replay_options){paths, count, NULL}, sink, &failure);
+    bool replayed = replay_run(&(struct replay_options){paths, count, NULL}, consumer, &failure);
     assert(replayed != failed(&failure));
-    sink->finish(sink, &failure);
+    consumer->finish(consumer, &failure);
 }
 
 /* Holds a source to the promises in event.h. */
 struct checker {
-    struct sink sink;
+    struct consumer consumer;
     bool follows_tasks; /* A recording only repeats what it was given. */
     size_t events, ends, open_calls;
     struct map tasks;
 };
 
-static void need_everything(struct sink *sink, struct needs *needs)
+static void need_everything(struct consumer *consumer, struct needs *needs)
 {
-    (void)sink;
+    (void)consumer;
     for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++) {
         call_set_add(&needs->contents, call);
         call_set_add(&needs->stacks, call);
     }
 }
 
-static void check_event(struct sink *sink, const struct event *event)
+static void check_event(struct consumer *consumer, const struct event *event)
 {
-    struct checker *checker = (struct checker *)sink;
+    struct checker *checker = (struct checker *)consumer;
     assert(checker->events > 0 || event->kind == EVENT_START);
     assert(event->kind < EVENT_KIND_COUNT && event->call < CALL_COUNT && event->abi < ABI_COUNT);
     checker->events++;
@@ -93,10 +93,10 @@ static void check_event(struct sink *sink, const struct event *event)
     checker->open_calls -= event->kind == EVENT_CALL && (event->flags & CALL_WAS_ENTERED);
 }
 
-static bool check_end(struct sink *sink, struct failure *failure)
+static bool check_end(struct consumer *consumer, struct failure *failure)
 {
     (void)failure;
-    struct checker *checker = (struct checker *)sink;
+    struct checker *checker = (struct checker *)consumer;
     assert((checker->ends > 0) == (checker->events > 0) && checker->open_calls == 0);
     map_free(&checker->tasks);
     return true;
@@ -105,14 +105,14 @@ static bool check_end(struct sink *sink, struct failure *failure)
 void fuzz_replay(size_t count, size_t choice, bool is_log)
 {
     if (choice % 2) {
-        struct checker checker = {.sink = {need_everything, check_event, NULL, check_end},
+        struct checker checker = {.consumer = {need_everything, check_event, NULL, check_end},
                                   .follows_tasks = is_log};
-        replay_into(count, &checker.sink);
+        replay_into(count, &checker.consumer);
         return;
     }
     struct failure failure = {0};
-    struct outputs outputs;
-    if (!outputs_open(&outputs, options_for(choice / 2), "stctrace", &failure))
+    struct consumer *outputs = outputs_open(options_for(choice / 2), "stctrace", &failure);
+    if (!outputs)
         abort();
-    replay_into(count, &outputs.sink);
+    replay_into(count, outputs);
 }

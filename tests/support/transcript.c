@@ -26,8 +26,9 @@ static void add_call(struct buffer *text, const struct event *event)
 static void add_payload(struct buffer *text, const struct event *event)
 {
     static const char *const kinds[] = {
-        "start",  "end",        "note",    "task",   "exec",      "exit",  "enter", "call",
-        "signal", "descriptor", "mapping", "sample", "residency", "frame", "probe", "block"};
+        "start",     "end",   "note",   "task",       "exec",        "exit",
+        "enter",     "call",  "signal", "descriptor", "mapping",     "sample",
+        "residency", "frame", "probe",  "block",      "thread-name", "lost"};
     buffer_add_string(text, event->kind < COUNT_OF(kinds) ? kinds[event->kind] : "other");
     int count = MAX_ARGUMENTS;
     while (count && !event->args[count - 1])
@@ -57,9 +58,9 @@ static void add_attachment(struct buffer *text, const struct attachment *attachm
     buffer_add_string(text, attachment->flags & ATTACHMENT_DELETED ? "[deleted]" : "");
 }
 
-static void add_event(struct sink *sink, const struct event *event)
+static void add_event(struct consumer *consumer, const struct event *event)
 {
-    struct buffer *text = &((struct transcript *)sink)->text;
+    struct buffer *text = &((struct transcript *)consumer)->text;
     if (event->host)
         buffer_format(text, "%u:", event->host);
     buffer_format(text, event->pid == event->tid ? "%d " : "%d/%d ", event->tid, event->pid);
@@ -84,14 +85,15 @@ static void add_event(struct sink *sink, const struct event *event)
     buffer_add_byte(text, '\n');
 }
 
-static void tell_needs(struct sink *sink, struct needs *needs)
+static void tell_needs(struct consumer *consumer, struct needs *needs)
 {
-    *needs = ((struct transcript *)sink)->needs;
+    *needs = ((struct transcript *)consumer)->needs;
 }
 
 struct transcript transcript_start(enum transcript_needs needs)
 {
-    struct transcript transcript = {.sink = {tell_needs, add_event}, .needs.analysed_calls = true};
+    struct transcript transcript = {.consumer = {tell_needs, add_event},
+                                    .needs.analysed_calls = true};
     for (enum call_id call = CALL_UNKNOWN; needs == NEED_EVERYTHING && call < CALL_COUNT; call++) {
         call_set_add(&transcript.needs.contents, call);
         call_set_add(&transcript.needs.stacks, call);
@@ -111,7 +113,7 @@ const char *replayed(const char *paths, enum transcript_needs needs)
     struct replay_options options = {names.items, names.count,
                                      needs == NEED_BLOCKS ? "blocks" : NULL};
     struct failure failure = {0};
-    if (!replay_run(&options, &transcript.sink, &failure))
+    if (!replay_run(&options, &transcript.consumer, &failure))
         buffer_format(&transcript.text, "failure: %s\n", failure.message);
     free(names.items);
     free(copy);

@@ -1,15 +1,15 @@
-/* A sink that writes each event as one line of text, for tests of sources. */
+/* A consumer that writes each event as one line of text, for tests of sources. */
 #pragma once
 
 #include "stctrace/buffer.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 /*
  * A line is "[HOST:]TID[/PID] [@TIME] WHAT [<DURATION>] ATTACHMENTS". An argument that is not known
  * is "_", and an attachment is TYPE SLOT[.INDEX]=VALUE, as in "name0=/d/a".
  */
 struct transcript {
-    struct sink sink;
+    struct consumer consumer;
     struct needs needs;
     struct buffer text;
 };

@@ -1,16 +1,17 @@
 /* What only a live tracer sends, in orders that a real run gives too rarely to test. */
 #include "stctrace/analysis.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "stctrace/descriptor_lookup.h"
 #include "stctrace/event_builder.h"
 #include "tests/support/shell.h"
 
 static struct event_builder builder;
 static struct sink *sink;
+static struct consumer *outputs;
 static uint32_t host;
 static int64_t now;
 
@@ -27,13 +28,15 @@ static struct event *begin(enum event_kind kind, int tid)
 
 static void send(void)
 {
-    sink->event(sink, &builder.event);
+    outputs->event(outputs, &builder.event);
 }
 
 /* One process with threads 1 and 2. */
 static void start_trace(const char *host_name)
 {
-    begin(EVENT_START, 0);
+    if (!outputs)
+        outputs = fan_out_open(&sink, 1, NULL);
+    begin(EVENT_START, 0)->start.promises = PROMISES_OF_A_TRACER;
     builder_attach_string(&builder, ATTACH_STRING, SLOT_HOST, host_name);
     send();
     begin(EVENT_TASK, 1);
@@ -110,7 +113,8 @@ static void opened(int tid, const char *path, int flags, int fd, uint64_t size,
 static const char *finish(void)
 {
     struct failure failure = {0};
-    cr_assert(sink->finish(sink, &failure), "%s", failure.message);
+    cr_assert(outputs->finish(outputs, &failure), "%s", failure.message);
+    outputs = NULL;
     return must_run("cut -d, -f4,6- out/2fileref.csv | tr ',\\n' ' ;'").out;
 }
 
@@ -180,7 +184,7 @@ Test(analysis, an_exabyte_read_is_counted_at_once)
     opened(1, "/a", O_RDONLY, 3, 100, 0);
     for (int i = 0; i < 10; i++)
         called(1, CALL_read, 3, INT64_C(1) << 60, 0);
-    cr_assert(sink->finish(sink, &(struct failure){0}));
+    cr_assert(outputs->finish(outputs, &(struct failure){0}));
     assert_number(json_file_integer("out/summary.json", "bytes_read"), INT64_MAX);
 }
 
@@ -283,7 +287,7 @@ Test(analysis, stacks_are_folded_and_findings_name_their_site)
 
 static void hit(int tid, const char *label)
 {
-    begin(EVENT_PROBE, tid);
+    begin(EVENT_PROBE, tid)->probe.is_return = strstr(label, "%return") != NULL;
     builder_attach_string(&builder, ATTACH_STRING, SLOT_SUBJECT, label);
     send();
 }
@@ -344,21 +348,55 @@ Test(analysis, a_report_on_the_way_does_not_end_the_trace)
     cr_assert_str_eq(finish(), "read 0 10 1;read 10 5 1;");
 }
 
-Test(analysis, the_lookup_answers_as_of_a_calls_entry)
+static char name_of_3[64];
+
+static void note_name_of_3(struct sink *self, const struct event *event,
+                           const struct effect *effect)
 {
+    (void)self, (void)event;
     struct descriptor_facts facts;
-    struct descriptor_lookup *lookup = descriptor_lookup_create();
+    snprintf(name_of_3, sizeof name_of_3, "%s",
+             effect_describe(effect, 3, &facts) ? facts.name : "");
+}
+
+static bool finish_nothing(struct sink *self, struct failure *failure)
+{
+    (void)self, (void)failure;
+    return true;
+}
+
+Test(analysis, an_effect_names_descriptors_as_of_the_calls_entry)
+{
     finish();
-    sink = &lookup->sink;
+    sink = &(struct sink){.event = note_name_of_3, .finish = finish_nothing, .uses_effects = true};
     start_trace("one");
     opened(1, "/a", O_RDONLY, 3, 100, 0);
-    called(1, CALL_read, 3, 10, 0);
     entered(1, CALL_close, 3);
-    cr_assert_not(lookup->find(lookup, call(2, CALL_read, 3, 0, 0), 3, &facts));
-    cr_assert(lookup->find(lookup, call(1, CALL_close, 3, 0, CALL_WAS_ENTERED), 3, &facts));
-    cr_assert_str_eq(facts.name, "/a");
-    assert_number(facts.offset, 10);
-    sink->finish(sink, &(struct failure){0});
+    assert_str(name_of_3, "/a");
+    called(2, CALL_read, 3, -EBADF, 0);
+    assert_str(name_of_3, "");
+    opened(2, "/b", O_RDONLY, 3, 101, 0);
+    called(1, CALL_close, 3, 0, CALL_WAS_ENTERED);
+    assert_str(name_of_3, "/a");
+    opened(1, "/c", O_RDONLY, 4, 102, 0);
+    call(1, CALL_dup2, 4, 3, 0)->args[1] = 3;
+    send();
+    assert_str(name_of_3, "/b");
+    called(1, CALL_read, 3, 1, 0);
+    assert_str(name_of_3, "/c");
+    outputs->finish(outputs, &(struct failure){0});
+}
+
+Test(analysis, after_lost_events_offsets_are_assumed_and_the_report_says_so)
+{
+    opened(1, "/a", O_RDONLY, 3, 100, 0);
+    called(1, CALL_read, 3, 10, 0);
+    begin(EVENT_LOST, 1)->lost.count = 7;
+    send();
+    called(1, CALL_read, 3, 10, 0);
+    finish();
+    assert_contains(read_text("out/summary.json"), "At least 7 events were lost");
+    assert_contains(read_text("out/summary.json"), "The offset is assumed for 1 of");
 }
 
 /* A recording can hold anything. The sanitizers are the judge here, and so is getting a report. */

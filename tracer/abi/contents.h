@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stctrace/event_builder.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 struct memory_reader {
     /* Returns how many bytes from the start could be read. */

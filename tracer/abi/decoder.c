@@ -1,4 +1,4 @@
-/* The decoder's two ends: where its bytes come from, and where its text goes. */
+/* Where the decoder's bytes come from: the task while capturing, and the event afterwards. */
 #include "tracer/abi/decoder.h"
 
 /* No call moves more at once; a larger length is a program's mistake. */
@@ -10,8 +10,7 @@ struct decoder decoder_begin(const struct event *event, const struct decoding_st
     bool narrow =
         event->abi == ABI_I386 || event->abi == ABI_ARM ||
         (event->abi == ABI_X32 && (event->number & ~(uint32_t)X32_CALL_BIT) >= FIRST_X32_ONLY_CALL);
-    return (struct decoder){
-        .event = event, .style = style, .narrow = narrow, .now = ON_ENTRY, .split = SIZE_MAX};
+    return (struct decoder){.event = event, .style = style, .narrow = narrow, .now = ON_ENTRY};
 }
 
 static enum attachment_type memory_type(const struct decoder *decoder)
@@ -55,7 +54,7 @@ static struct datum keep_copy(struct decoder *decoder, uint64_t address, const u
     return (struct datum){bytes, size, NULL};
 }
 
-struct datum peek(struct decoder *decoder, uint64_t address, size_t size)
+struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || !size)
         return (struct datum){0};
@@ -69,14 +68,14 @@ struct datum peek(struct decoder *decoder, uint64_t address, size_t size)
 
 const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size)
 {
-    struct datum found = peek(decoder, address, size);
+    struct datum found = peek_bytes(decoder, address, size);
     return size && found.size == size ? found.bytes : NULL;
 }
 
 struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || decoder->capturing != decoder->now)
-        return peek(decoder, address, size);
+        return peek_bytes(decoder, address, size);
     for (size_t step = FIRST_STRING_READ;; step *= 16) {
         step = smaller(step, size);
         uint8_t *bytes = scratch(decoder, step);
@@ -89,8 +88,11 @@ struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
 
 bool await_exit(struct decoder *decoder)
 {
-    if (decoder->out && decoder->split == SIZE_MAX)
-        decoder->split = decoder->out->size;
+    struct printer *printer = decoder->out;
+    if (printer && printer->split == SIZE_MAX) {
+        printer->split = printer->out->size;
+        printer->unseen_before_split = printer->unseen;
+    }
     decoder->now = ON_EXIT;
     return decoder->capturing != ON_ENTRY && event_succeeded(decoder->event);
 }
@@ -99,57 +101,6 @@ bool await_output(struct decoder *decoder, struct datum pointer)
 {
     if (await_exit(decoder))
         return true;
-    put_address(decoder, number_in(pointer));
+    print_address(decoder->out, number_in(pointer));
     return false;
-}
-
-void put_unsigned(struct decoder *decoder, uint64_t number)
-{
-    if (decoder->out)
-        text_unsigned(decoder->out, number);
-}
-
-void put_signed(struct decoder *decoder, int64_t number)
-{
-    if (decoder->out)
-        text_signed(decoder->out, number);
-}
-
-void put_hex(struct decoder *decoder, uint64_t number)
-{
-    if (decoder->out)
-        text_hex(decoder->out, number);
-}
-
-void put_address(struct decoder *decoder, uint64_t address)
-{
-    if (address)
-        put_hex(decoder, address);
-    else
-        put(decoder, "NULL");
-}
-
-void put_quoted(struct decoder *decoder, const void *bytes, size_t size)
-{
-    if (decoder->out)
-        text_quoted(decoder->out, bytes, size, decoder->style->hex);
-}
-
-void put_format(struct decoder *decoder, const char *format, ...)
-{
-    if (!decoder->out)
-        return;
-    char text[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    put(decoder, text);
-}
-
-void put_separator(struct decoder *decoder, bool *first, const char *separator)
-{
-    if (!*first)
-        put(decoder, separator);
-    *first = false;
 }

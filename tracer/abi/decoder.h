@@ -1,24 +1,24 @@
 /*
  * The walk over formats. It runs up to three times for a call: on entry and on exit to capture,
- * when peek() copies from the task into the event and nothing is written; and to print, when
- * peek() finds those copies again. Memory that is not there is shown as its address, whether the
- * pointer was bad or the recording is plain.
+ * when peek_bytes() copies from the task into the event and nothing is written; and to print, when
+ * peek_bytes() finds those copies again. Memory that is not there is shown as its address, whether
+ * the pointer was bad or the recording is plain.
  *
  * The bytes come from a traced program or from a file, so no length in them is trusted.
  */
 #pragma once
 
-#include "stctrace/descriptor_lookup.h"
+#include "stctrace/effect.h"
 #include "tracer/abi/contents.h"
 #include "tracer/abi/format.h"
-#include "tracer/abi/text.h"
+#include "tracer/abi/printer.h"
 
 struct decoding_style {
     size_t string_limit;
     bool unabridged;
     enum hex_strings hex;
     enum descriptor_names names;
-    struct descriptor_lookup *lookup; /* May be NULL. */
+    const struct effect *effect; /* Of the event; may be NULL. */
 };
 
 struct decoder {
@@ -30,9 +30,7 @@ struct decoder {
     uint64_t data_left; /* How much of an iovec's buffers holds data. */
     size_t cursors[2];  /* Copies are asked for in the order in which they were made. */
 
-    /* Printing. */
-    struct buffer *out;
-    size_t split; /* Where in `out` the text first depends on the exit; SIZE_MAX if nowhere. */
+    struct printer *out; /* NULL while capturing. */
 
     /* Capturing. */
     struct event_builder *builder;
@@ -44,7 +42,7 @@ struct decoder {
 struct decoder decoder_begin(const struct event *event, const struct decoding_style *style);
 
 /* Memory of the moment `now`. It may be shorter than asked for, and lasts as long as the walk. */
-struct datum peek(struct decoder *decoder, uint64_t address, size_t size);
+struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size);
 
 /* NULL unless all of it is there. */
 const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size);
@@ -115,34 +113,31 @@ static inline size_t item_limit(const struct decoder *decoder)
     return decoder->style->unabridged ? SIZE_MAX : decoder->style->string_limit;
 }
 
-/* Each of these does nothing while capturing. */
-static inline void put(struct decoder *decoder, const char *text)
+/* A string, escaped as the style says. */
+static inline void show_quoted(struct decoder *decoder, const void *bytes, size_t size, bool cut)
 {
-    if (decoder->out)
-        buffer_add_string(decoder->out, text);
+    print_string(decoder->out, bytes, size, decoder->style->hex, cut);
 }
-
-void put_unsigned(struct decoder *decoder, uint64_t number);
-void put_signed(struct decoder *decoder, int64_t number);
-void put_hex(struct decoder *decoder, uint64_t number);
-void put_address(struct decoder *decoder, uint64_t address);
-void put_quoted(struct decoder *decoder, const void *bytes, size_t size);
-void put_format(struct decoder *decoder, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* Writes `separator` unless `*first` is set, and clears that. */
-void put_separator(struct decoder *decoder, bool *first, const char *separator);
 
 /* NULL if a choice has no such name. */
 const struct name *find_name(const struct format *choice, uint64_t value);
 
 /* The format that applies to this call, once commands and conditions are settled; NULL if none. */
-const struct format *resolve(const struct decoder *decoder, const struct format *format);
+const struct format *resolve_format(const struct decoder *decoder, const struct format *format);
 
-void show(struct decoder *decoder, const struct format *format, struct datum datum);
+void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number);
 
-/* The members of a structure, without the braces. Those beyond the datum's end are left out. */
+void show_field(struct decoder *decoder, const char *name, const struct format *format,
+                uint64_t number);
+
+/* One number, or both if the kernel changed it. */
+void show_change(struct decoder *decoder, int64_t before, int64_t after);
+
+/* Begins the next item of an array, or ends the array with "..." and returns false. */
+bool show_item(struct decoder *decoder, size_t index);
+
+/* The members of a structure that has been begun. Those beyond the datum's end are left out. */
 void show_members(struct decoder *decoder, const struct format *structure, struct datum datum);
 
 /* Each follows a pointer into the memory of the moment `now`. */
@@ -159,10 +154,7 @@ bool await_output(struct decoder *decoder, struct datum pointer);
 void show_descriptor(struct decoder *decoder, int fd, uint32_t index);
 
 /* Just the part in angle brackets, if it is wanted and known. */
-void put_descriptor_name(struct decoder *decoder, int fd, uint32_t index);
+void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index);
 
 /* For a descriptor inside a structure. */
 void show_nested_descriptor(struct decoder *decoder, int fd);
-
-/* Shows what an argument's role carries, for an event that has no memory. False if nothing. */
-bool show_from_role(struct decoder *decoder, const struct format *target);

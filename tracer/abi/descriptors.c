@@ -8,18 +8,10 @@
 /* A device's detail follows its name; that of a socket or a pidfd takes the name's place. */
 static void put_name(struct decoder *decoder, const char *name, const char *detail, bool deleted)
 {
-    bool is_path = name[0] == '/';
-    buffer_add_byte(decoder->out, '<');
-    if (is_path || !detail)
-        text_escaped(decoder->out, name, strlen(name), decoder->style->hex, true);
-    if (detail) {
-        put(decoder, is_path ? "<" : "");
-        text_harmless(decoder->out, detail, strlen(detail));
-        put(decoder, is_path ? ">" : "");
-    }
-    buffer_add_byte(decoder->out, '>');
-    if (deleted)
-        put(decoder, "(deleted)");
+    print_value(decoder->out,
+                &(struct value){VALUE_FILE, .text = name,
+                                .size = name[0] == '/' || !detail ? strlen(name) : 0,
+                                .detail = detail, .hex = decoder->style->hex, .deleted = deleted});
 }
 
 static const char *device_detail(const struct file_identity *identity, char *text, size_t size)
@@ -32,13 +24,13 @@ static const char *device_detail(const struct file_identity *identity, char *tex
     return text;
 }
 
-void put_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
+void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
 {
     if (decoder->style->names == NAMES_NONE || (fd < 0 && fd != AT_FDCWD))
         return;
     const struct event *event = decoder->event;
     const struct attachment *name = event_attachment_at(event, ATTACH_NAME, decoder->slot, index);
-    struct descriptor_lookup *lookup = decoder->style->lookup;
+    const struct effect *effect = decoder->style->effect;
     bool detailed = decoder->style->names == NAMES_DETAILS;
     struct descriptor_facts facts;
     char device[32];
@@ -51,10 +43,8 @@ void put_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
                                    : device_detail(event_identity(event, decoder->slot, index),
                                                    device, sizeof device);
         put_name(decoder, name->data, detailed ? detail : NULL, name->flags & ATTACHMENT_DELETED);
-    } else if (lookup && decoder->slot != SLOT_RESULT && lookup->find(lookup, event, fd, &facts) &&
-               facts.name) {
-        const char *detail =
-            detailed ? device_detail(&facts.identity, device, sizeof device) : NULL;
+    } else if (effect && decoder->slot != SLOT_RESULT && effect_describe(effect, fd, &facts)) {
+        const char *detail = detailed ? device_detail(facts.identity, device, sizeof device) : NULL;
         put_name(decoder, facts.name, detail, facts.deleted);
     }
 }
@@ -66,11 +56,11 @@ void show_descriptor(struct decoder *decoder, int fd, uint32_t index)
     bool is_cwd = fd == AT_FDCWD && decoder->slot < MAX_ARGUMENTS &&
                   syscall_row(decoder->event->call)->arguments[decoder->slot].kind == ARG_DIRFD;
     if (is_cwd)
-        put(decoder, "AT_FDCWD");
+        print_constant(decoder->out, "AT_FDCWD");
     else
-        text_signed(decoder->out, fd);
+        print_signed(decoder->out, fd);
     if (fd >= 0 || is_cwd)
-        put_descriptor_name(decoder, fd, index);
+        show_descriptor_name(decoder, fd, index);
 }
 
 void show_nested_descriptor(struct decoder *decoder, int fd)

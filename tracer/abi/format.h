@@ -57,6 +57,7 @@ enum member_rule {
     ALWAYS,
     IN_FULL, /* Only when nothing is abridged; otherwise "..." ends the structure. */
     UNLESS_ZERO,
+    UNLABELLED, /* Text shows it without its name. */
 };
 
 struct place {

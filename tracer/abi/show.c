@@ -14,14 +14,14 @@ const struct name *find_name(const struct format *choice, uint64_t value)
     return NULL;
 }
 
-const struct format *resolve(const struct decoder *decoder, const struct format *format)
+const struct format *resolve_format(const struct decoder *decoder, const struct format *format)
 {
     while (format && (format->kind == FORMAT_OPERAND || format->kind == FORMAT_OPTIONAL)) {
         if (format->kind == FORMAT_OPTIONAL) {
             format = format->present(decoder) ? format->target : NULL;
             continue;
         }
-        const struct format *commands = resolve(decoder, format->selector);
+        const struct format *commands = resolve_format(decoder, format->selector);
         uint64_t value = (uint32_t)argument(decoder, format->slot) & ~format->mask;
         const struct name *command = commands->names ? find_name(commands, value) : NULL;
         format = command && command->operands ? command->operands[format->operand] : format->target;
@@ -31,9 +31,9 @@ const struct format *resolve(const struct decoder *decoder, const struct format 
 
 static void put_unknown(struct decoder *decoder, const struct format *format, uint64_t value)
 {
-    put_hex(decoder, value);
+    print_hex(decoder->out, value);
     if (format->unknown)
-        put_format(decoder, " /* %s */", format->unknown);
+        print_format(decoder->out, VALUE_COMMENT, "%s", format->unknown);
 }
 
 static void show_choice(struct decoder *decoder, const struct format *format, struct datum datum)
@@ -42,9 +42,9 @@ static void show_choice(struct decoder *decoder, const struct format *format, st
     if (!name && signed_in(datum) < 0)
         name = find_name(format, (uint64_t)signed_in(datum));
     if (name)
-        put(decoder, name->text);
+        print_constant(decoder->out, name->text);
     else if (format->target)
-        show(decoder, format->target, datum);
+        show_datum(decoder, format->target, datum);
     else
         put_unknown(decoder, format, number_in(datum));
 }
@@ -58,40 +58,41 @@ static void show_flags(struct decoder *decoder, const struct format *format, uin
         value &= ~format->mask;
     } else if (!value) {
         const struct name *none = find_name(format, 0);
-        put(decoder, none ? none->text : "0");
+        if (none)
+            print_constant(decoder->out, none->text);
+        else
+            print_unsigned(decoder->out, 0);
     }
     for (const struct name *name = format->names; value && name->text; name++) {
         if (name->value && (value & name->value) == name->value) {
-            put_separator(decoder, &first, "|");
-            put(decoder, name->text);
+            print_separator(decoder->out, &first, "|");
+            print_constant(decoder->out, name->text);
             value &= ~name->value;
         }
     }
     if (value && first) {
         put_unknown(decoder, format, value);
     } else if (value) {
-        put(decoder, "|");
-        put_hex(decoder, value);
+        print_symbols(decoder->out, "|");
+        print_hex(decoder->out, value);
     }
 }
 
 static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
 {
-    show(decoder, format->target, datum);
+    show_datum(decoder, format->target, datum);
     if (format->selector->kind == FORMAT_CHOICE && !find_name(format->selector, number_in(datum)))
         return;
-    put(decoder, " (");
-    show(decoder, format->selector, datum);
-    put(decoder, ")");
+    print_symbols(decoder->out, " (");
+    show_datum(decoder, format->selector, datum);
+    print_symbols(decoder->out, ")");
 }
 
 static void show_text(struct decoder *decoder, struct datum datum)
 {
     size_t length = strnlen((const char *)datum.bytes, datum.size);
     bool endless = length && length == datum.size;
-    put_quoted(decoder, datum.bytes, length - endless);
-    if (endless)
-        put(decoder, "...");
+    show_quoted(decoder, datum.bytes, length - endless, endless);
 }
 
 static bool is_zero(struct datum datum)
@@ -104,7 +105,7 @@ static bool is_zero(struct datum datum)
 
 void show_members(struct decoder *decoder, const struct format *structure, struct datum datum)
 {
-    bool first = true, abridged = false;
+    bool abridged = false;
     for (const struct member *member = structure->members; member->format; member++) {
         struct place place = member->place[decoder->narrow];
         if (member->rule == IN_FULL && !decoder->style->unabridged) {
@@ -118,15 +119,35 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
             (member->needs && !(load(datum.bytes, 4) & member->needs)) ||
             (member->present && !member->present(decoder, datum.bytes)))
             continue;
-        put_separator(decoder, &first, ", ");
-        if (member->name[0]) {
-            put(decoder, member->name);
-            put(decoder, "=");
-        }
-        show(decoder, member->format, value);
+        print_field_as(decoder->out, member->rule == UNLABELLED ? FIELD_UNLABELLED : FIELD_NAMED,
+                       member->name);
+        show_datum(decoder, member->format, value);
     }
     if (abridged)
-        put(decoder, first ? "..." : ", ...");
+        print_more(decoder->out);
+}
+
+void show_field(struct decoder *decoder, const char *name, const struct format *format,
+                uint64_t number)
+{
+    print_field(decoder->out, name);
+    show_number(decoder, format, number);
+}
+
+void show_change(struct decoder *decoder, int64_t before, int64_t after)
+{
+    print_signed(decoder->out, before);
+    if (after != before) {
+        print_changed(decoder->out);
+        print_signed(decoder->out, after);
+    }
+}
+
+bool show_item(struct decoder *decoder, size_t index)
+{
+    bool shown = index != item_limit(decoder);
+    print_field_as(decoder->out, shown ? FIELD_UNLABELLED : FIELD_MORE, NULL);
+    return shown;
 }
 
 /* An item whose format has no size takes up the whole array: a number in brackets. */
@@ -134,16 +155,15 @@ static void show_array(struct decoder *decoder, const struct format *item, struc
                        bool abridges)
 {
     size_t size = size_of(decoder, item) ? size_of(decoder, item) : datum.size;
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t offset = 0; size && offset + size <= datum.size; offset += size) {
-        put(decoder, offset ? ", " : "");
-        if (abridges && offset / size == item_limit(decoder)) {
-            put(decoder, "...");
+        if (!abridges)
+            print_item(decoder->out);
+        else if (!show_item(decoder, offset / size))
             break;
-        }
-        show(decoder, item, datum_at(datum.bytes, offset, size));
+        show_datum(decoder, item, datum_at(datum.bytes, offset, size));
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 void show_target(struct decoder *decoder, const struct format *target, uint64_t address)
@@ -151,9 +171,9 @@ void show_target(struct decoder *decoder, const struct format *target, uint64_t 
     size_t size = size_of(decoder, target);
     const uint8_t *bytes = peek_all(decoder, address, size);
     if (bytes)
-        show(decoder, target, datum_at(bytes, 0, size));
-    else if (!decoder->out || !show_from_role(decoder, target))
-        put_address(decoder, address);
+        show_datum(decoder, target, datum_at(bytes, 0, size));
+    else
+        print_address(decoder->out, address);
 }
 
 static void show_pointer(struct decoder *decoder, const struct format *format, struct datum datum)
@@ -167,8 +187,8 @@ static void show_pointer(struct decoder *decoder, const struct format *format, s
     size_t size = size_of(decoder, format->target);
     const uint8_t *bytes = decoder->event->result ? peek_all(decoder, address, size) : NULL;
     if (bytes) {
-        put(decoder, " => ");
-        show(decoder, format->target, datum_at(bytes, 0, size));
+        print_changed(decoder->out);
+        show_datum(decoder, format->target, datum_at(bytes, 0, size));
     }
 }
 
@@ -177,69 +197,64 @@ void show_vector(struct decoder *decoder, const struct format *item, uint64_t ad
 {
     size_t size = size_of(decoder, item);
     size_t shown = smaller(smaller(count, item_limit(decoder)), MAX_ITEMS);
-    struct datum all = peek(decoder, address, (shown + (shown < count)) * size);
+    struct datum all = peek_bytes(decoder, address, (shown + (shown < count)) * size);
     if (!address || (count && all.size < size)) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t i = 0; i < count; i++) {
-        put(decoder, i ? ", " : "");
-        if ((i + 1) * size > all.size) {
-            put_format(decoder, "... /* %#" PRIx64 " */", address + i * size);
+        bool unreadable = (i + 1) * size > all.size;
+        if (unreadable || i == shown) {
+            print_more(decoder->out);
+            if (unreadable)
+                print_format(decoder->out, VALUE_COMMENT, "%#" PRIx64, address + i * size);
             break;
         }
-        if (i == shown) {
-            put(decoder, "...");
-            break;
-        }
-        show(decoder, item, datum_at(all.bytes + i * size, 0, size));
+        print_item(decoder->out);
+        show_datum(decoder, item, datum_at(all.bytes + i * size, 0, size));
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 /* A recording may hold less than is now asked for; the copy is then shown as cut short. */
 void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum hex_strings hex)
 {
     size_t wanted = smaller(size, decoder->style->string_limit);
-    struct datum data = peek(decoder, address, wanted);
+    struct datum data = peek_bytes(decoder, address, wanted);
     if (!decoder->out)
         return;
     bool faulted = decoder->event->result == -EFAULT;
     if (!address || (wanted && !data.size) ||
         (faulted && size && (!wanted || data.size < wanted))) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
-    text_quoted(decoder->out, data.bytes, data.size, hex);
-    if (data.size < size)
-        put(decoder, "...");
+    print_string(decoder->out, data.bytes, data.size, hex, data.size < size);
 }
 
 void show_string_at(struct decoder *decoder, uint64_t address, size_t limit)
 {
     struct datum text = peek_string(decoder, address, limit + 1);
     if (!text.size) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
     size_t length = strnlen((const char *)text.bytes, text.size);
-    put_quoted(decoder, text.bytes, smaller(length, limit));
-    if (length == text.size)
-        put(decoder, "...");
+    show_quoted(decoder, text.bytes, smaller(length, limit), length == text.size);
 }
 
 static void show_scalar(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     switch (format->kind) {
     case FORMAT_SIGNED:
-        return text_signed(decoder->out, signed_in(datum));
+        return print_signed(decoder->out, signed_in(datum));
     case FORMAT_UNSIGNED:
-        return text_unsigned(decoder->out, number_in(datum));
+        return print_unsigned(decoder->out, number_in(datum));
     case FORMAT_HEX:
-        return text_hex(decoder->out, number_in(datum));
+        return print_hex(decoder->out, number_in(datum));
     case FORMAT_OCTAL:
-        return put_format(decoder, "%#03" PRIo64, number_in(datum));
+        return print_format(decoder->out, VALUE_SYMBOLS, "%#03" PRIo64, number_in(datum));
     case FORMAT_CHOICE:
         return show_choice(decoder, format, datum);
     case FORMAT_FLAGS:
@@ -249,17 +264,17 @@ static void show_scalar(struct decoder *decoder, const struct format *format, st
     case FORMAT_TEXT:
         return show_text(decoder, datum);
     default:
-        return put_address(decoder, number_in(datum));
+        return print_address(decoder->out, number_in(datum));
     }
 }
 
-void show(struct decoder *decoder, const struct format *format, struct datum datum)
+void show_datum(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     switch (format->kind) {
     case FORMAT_STRUCTURE:
-        put(decoder, "{");
+        print_begin(decoder->out, COMPOUND_STRUCTURE);
         show_members(decoder, format, datum);
-        return put(decoder, "}");
+        return print_end(decoder->out);
     case FORMAT_ARRAY:
     case FORMAT_BOXED:
         return show_array(decoder, format->target, datum, format->kind == FORMAT_ARRAY);
@@ -279,5 +294,5 @@ void show(struct decoder *decoder, const struct format *format, struct datum dat
 
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number)
 {
-    show(decoder, format, (struct datum){(const uint8_t *)&number, sizeof number, NULL});
+    show_datum(decoder, format, (struct datum){(const uint8_t *)&number, sizeof number, NULL});
 }

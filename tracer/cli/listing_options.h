@@ -1,7 +1,7 @@
 /* The values of the listing's options that name sets, as in -e trace=%file,!stat. */
 #pragma once
 
-#include "tracer/text/listing.h"
+#include "tracer/text/write/listing.h"
 
 /* A word that an option accepts. A list of them ends with a NULL text. */
 struct option_word {

@@ -1,7 +1,8 @@
 #include <regex.h>
 #include <strings.h>
 
-#include "tracer/abi/constants.h"
+#include "tracer/abi/formats/constants.h"
+#include "tracer/arch/numbers.h"
 #include "tracer/cli/listing_options.h"
 
 bool listing_parse_word(const struct option_word *words, const char *option, const char *text,

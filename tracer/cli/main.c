@@ -2,26 +2,16 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "stctrace/text.h"
 #include "stctrace/version.h"
 #include "tracer/cli/front.h"
 #include "tracer/cli/outputs.h"
 
-/* The message may quote a file name, which must not break the line or drive the terminal. */
-static void print_failure(const struct failure *failure)
-{
-    char line[4 * sizeof failure->message], *end = line;
-    for (const char *c = failure->message; *c; c++) {
-        unsigned char byte = (unsigned char)*c;
-        end += snprintf(end, 5, byte < ' ' || byte == 0x7f ? "\\%03o" : "%c", byte);
-    }
-    fprintf(stderr, "stctrace: %.*s\n", (int)(end - line), line);
-}
-
-static bool replay(const struct options *options, struct sink *sink, struct failure *failure)
+static bool replay(const struct options *options, struct consumer *outputs, struct failure *failure)
 {
     signal(SIGXFSZ, SIG_IGN);
-    bool replayed = replay_run(&options->replay, sink, failure);
-    return sink->finish(sink, failure) && replayed;
+    bool replayed = replay_run(&options->replay, outputs, failure);
+    return outputs->finish(outputs, failure) && replayed;
 }
 
 /* Otherwise a file of ours could take the number, and be written to as if it were the stream. */
@@ -37,7 +27,6 @@ static void reserve_standard_descriptors(void)
 static bool run(struct options *options, const char *program, struct live_outcome *outcome,
                 struct failure *failure)
 {
-    static struct outputs outputs;
     if (options->help || options->version) {
         if (options->help)
             options_print_help(stdout);
@@ -49,11 +38,12 @@ static bool run(struct options *options, const char *program, struct live_outcom
     struct live_options *live = &options->live;
     if ((live->command || live->attach_filter) && !front_split(live, failure))
         return false;
-    if (!outputs_open(&outputs, options, program, failure))
+    struct consumer *outputs = outputs_open(options, program, failure);
+    if (!outputs)
         return false;
     if (options->replaying)
-        return replay(options, &outputs.sink, failure);
-    return live_run(live, &outputs.sink, outcome, failure);
+        return replay(options, outputs, failure);
+    return live_run(live, outputs, outcome, failure);
 }
 
 int main(int argc, char **argv)
@@ -63,7 +53,7 @@ int main(int argc, char **argv)
     struct failure failure = {0};
     if (!options_parse(&options, argc, argv, &failure) ||
         !run(&options, argv[0], &outcome, &failure)) {
-        print_failure(&failure);
+        print_line(stderr, "stctrace: ", failure.message);
         outcome.exit_status = outcome.exit_status ? outcome.exit_status : 1;
         outcome.fatal_signal = 0;
     }

@@ -4,7 +4,7 @@
 #include "stctrace/analysis.h"
 #include "tracer/live/live.h"
 #include "tracer/replay/replay.h"
-#include "tracer/text/listing.h"
+#include "tracer/text/write/listing.h"
 
 struct options {
     bool help, version, replaying;
@@ -13,6 +13,7 @@ struct options {
     struct analysis_options analysis;
     struct listing_options listing;
     const char *recording, *timeline, *ctf;
+    char default_folder[128];
 };
 
 struct option_spec {

@@ -1,59 +1,23 @@
 #include "tracer/cli/outputs.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "tracer/probe/printer.h"
 #include "tracer/record/recorder.h"
+#include "tracer/text/write/hits.h"
 
-static void gather_needs(struct sink *sink, struct needs *needs)
-{
-    struct outputs *outputs = (struct outputs *)sink;
-    for (size_t i = 0; i < outputs->count; i++)
-        outputs->members[i]->needs(outputs->members[i], needs);
-    for (enum call_id call = 0; outputs->stacks && call < CALL_COUNT; call++)
-        if (syscall_row(call)->classes & CLASS_ANALYSED)
-            call_set_add(&needs->stacks, call);
-}
+struct outputs {
+    ARRAY(struct sink *) sinks;
+    bool hits_alone; /* The lines of the probes are the only output. */
+};
 
-static void fan_out(struct sink *sink, const struct event *event)
+static bool add(struct outputs *outputs, struct sink *sink)
 {
-    struct outputs *outputs = (struct outputs *)sink;
-    for (size_t i = 0; i < outputs->count; i++)
-        outputs->members[i]->event(outputs->members[i], event);
-}
-
-static void flush_all(struct sink *sink)
-{
-    struct outputs *outputs = (struct outputs *)sink;
-    for (size_t i = 0; i < outputs->count; i++)
-        if (outputs->members[i]->flush)
-            outputs->members[i]->flush(outputs->members[i]);
-}
-
-/* One output that fails does not cost the others. */
-static bool finish_all(struct sink *sink, struct failure *failure)
-{
-    struct outputs *outputs = (struct outputs *)sink;
-    bool finished = true;
-    for (size_t i = 0; i < outputs->count; i++) {
-        struct failure own = {0};
-        if (!outputs->members[i]->finish(outputs->members[i], &own))
-            finished = FAIL(failure, "%s", own.message);
-    }
-    outputs->count = 0;
-    return finished;
-}
-
-static bool add(struct outputs *outputs, struct sink *member)
-{
-    assert(outputs->count < MAX_OUTPUTS);
-    if (member)
-        outputs->members[outputs->count++] = member;
-    return member != NULL;
+    if (sink)
+        ARRAY_PUSH(outputs->sinks, sink);
+    return sink != NULL;
 }
 
 static void name_subject(const struct options *options, char *name, size_t size)
@@ -96,22 +60,12 @@ static void choose_default(struct outputs *outputs, struct options *options, con
         options->listing.asked_for = strcmp(basename(program), "strace") == 0;
         analysis->report = !options->listing.asked_for;
     }
+    options->listing.may_show_probes = options->replaying || probes_asked_for(probes);
     options->listing.report_shows_notes = analysis->report || probes->console;
     if (analysis->report && !analysis->folder) {
-        name_default_folder(options, outputs->default_folder, sizeof outputs->default_folder);
-        analysis->folder = outputs->default_folder;
+        name_default_folder(options, options->default_folder, sizeof options->default_folder);
+        analysis->folder = options->default_folder;
     }
-}
-
-static bool open_listing(struct outputs *outputs, const struct listing_options *options,
-                         struct failure *failure)
-{
-    struct descriptor_lookup *lookup =
-        listing_wants_lookup(options) ? descriptor_lookup_create() : NULL;
-    bool opened = add(outputs, listing_open(options, lookup, failure));
-    if (lookup)
-        add(outputs, &lookup->sink);
-    return opened;
 }
 
 static bool wants_analysis(const struct options *options)
@@ -121,21 +75,23 @@ static bool wants_analysis(const struct options *options)
            options->live.probes.console;
 }
 
-static void open_printer(struct outputs *outputs, struct options *options)
+static void open_hits(struct outputs *outputs, struct options *options)
 {
     struct probe_options *probes = &options->live.probes;
-    probes->printer = printer_open(probes->console       ? HITS_HELD
-                                   : outputs->hits_alone ? HITS_AT_ONCE
-                                                         : HITS_HIDDEN,
-                                   !wants_analysis(options) && !options->listing.asked_for);
-    add(outputs, probes->printer);
+    probes->outputs =
+        (struct console_outputs){NULL, NULL, hits_release, analysis_print_top, analysis_report_now};
+    probes->outputs.hits = hits_open(probes->console       ? HITS_HELD
+                                     : outputs->hits_alone ? HITS_AT_ONCE
+                                                           : HITS_HIDDEN,
+                                     !wants_analysis(options) && !options->listing.asked_for);
+    add(outputs, probes->outputs.hits);
 }
 
 /* The report comes last, so that its summary is the last thing on the terminal. */
 static bool open_members(struct outputs *outputs, struct options *options, struct failure *failure)
 {
     const struct analysis_options *analysis = &options->analysis;
-    if (options->listing.asked_for && !open_listing(outputs, &options->listing, failure))
+    if (options->listing.asked_for && !add(outputs, listing_open(&options->listing, failure)))
         return false;
     if (options->recording && !add(outputs, recorder_open(options->recording, failure)))
         return false;
@@ -145,11 +101,10 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
         return false;
     /* It counts as an output, so children are followed: they inherit the breakpoints. */
     if (probes_asked_for(&options->live.probes))
-        open_printer(outputs, options);
+        open_hits(outputs, options);
     if (!wants_analysis(options))
         return true;
-    outputs->analysis = options->live.probes.analysis = analysis_open(analysis, failure);
-    return add(outputs, outputs->analysis);
+    return add(outputs, options->live.probes.outputs.analysis = analysis_open(analysis, failure));
 }
 
 static bool same_regular_file(const char *first, const char *second)
@@ -172,18 +127,22 @@ static bool spare_inputs(const struct options *options, struct failure *failure)
     return true;
 }
 
-bool outputs_open(struct outputs *outputs, struct options *options, const char *program,
-                  struct failure *failure)
+struct consumer *outputs_open(struct options *options, const char *program, struct failure *failure)
 {
-    *outputs = (struct outputs){.sink = {gather_needs, fan_out, flush_all, finish_all}};
-    outputs->stacks = options->analysis.stacks;
-    choose_default(outputs, options, program);
-    if (spare_inputs(options, failure) && open_members(outputs, options, failure)) {
-        size_t listing_members = 1 + (size_t)listing_wants_lookup(&options->listing);
-        options->live.first_tasks_only = options->listing.asked_for && !options->listing.follow &&
-                                         outputs->count == listing_members;
-        return true;
-    }
-    finish_all(&outputs->sink, failure);
-    return false;
+    struct outputs outputs = {0};
+    choose_default(&outputs, options, program);
+    bool opened = spare_inputs(options, failure) && open_members(&outputs, options, failure);
+    options->live.first_tasks_only =
+        options->listing.asked_for && !options->listing.follow && outputs.sinks.count == 1;
+
+    /* --stacks is for whichever outputs can show or keep them. */
+    struct needs besides = {0};
+    for (enum call_id call = 0; options->analysis.stacks && call < CALL_COUNT; call++)
+        if (syscall_row(call)->classes & CLASS_ANALYSED)
+            call_set_add(&besides.stacks, call);
+    struct consumer *fan_out = fan_out_open(outputs.sinks.items, outputs.sinks.count, &besides);
+    free(outputs.sinks.items);
+    if (!opened)
+        fan_out->finish(fan_out, failure);
+    return opened ? fan_out : NULL;
 }

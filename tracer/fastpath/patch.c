@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "tracer/abi/disassembly.h"
+#include "tracer/arch/numbers.h"
 #include "tracer/fastpath/state.h"
 #include "tracer/live/emit.h"
 #include "tracer/live/memory.h"

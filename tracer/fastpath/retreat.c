@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/fastpath/state.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stop.h"

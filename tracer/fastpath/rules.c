@@ -1,4 +1,5 @@
 /* Which calls the stub takes, and what it copies for each, from the table of calls. */
+#include "tracer/arch/numbers.h"
 #include "tracer/fastpath/state.h"
 #include "tracer/live/stat_layouts.h"
 

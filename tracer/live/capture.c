@@ -245,6 +245,6 @@ uint32_t capture_stack(struct tracer *tracer, struct task *task)
     if (!task->space->stack || tracer->phase != TRACER_TRACING)
         return 0;
     uint32_t stack = stacks_capture(task->space->stack, task->tid);
-    stacks_publish(tracer->stacks, tracer->sink);
+    stacks_publish(tracer->stacks, tracer->consumer);
     return stack;
 }

@@ -1,5 +1,6 @@
 #include "tracer/live/decode.h"
 
+#include "tracer/arch/numbers.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/registers.h"
 

@@ -5,7 +5,7 @@
 static void deliver(struct tracer *tracer, const struct event *event)
 {
     tracer->sent_since_flush = true;
-    tracer->sink->event(tracer->sink, event);
+    tracer->consumer->event(tracer->consumer, event);
 }
 
 void emit_announce(struct tracer *tracer)
@@ -49,6 +49,7 @@ void emit_start(struct tracer *tracer, enum source_kind source, const struct buf
     struct utsname machine;
     event->time = time;
     event->start.source = source;
+    event->start.promises = PROMISES_OF_A_TRACER;
     event->start.time_base = TIME_EPOCH;
     event->start.utc_offset = localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
     builder_attach(&tracer->scratch, ATTACH_STRING, SLOT_COMMAND, command->bytes, command->size);

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/registers.h"
 #include "tracer/probe/probes.h"

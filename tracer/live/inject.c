@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/stop.h"
 

@@ -34,7 +34,7 @@ static bool prepare(struct tracer *tracer, struct failure *failure)
     if (tracer->stacks_asked_for)
         tracer->stacks = stacks_create();
     if (tracer->needs.samples)
-        tracer->sampler = sampler_create(tracer->sink);
+        tracer->sampler = sampler_create(tracer->consumer);
     bool may_filter = !options->no_seccomp && (options->command || options->attach_filter);
     if (may_filter && !options->no_patch && !tracer->stacks)
         tracer->fastpath = fastpath_create(&tracer->needs);
@@ -111,18 +111,18 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
     emit_end(tracer);
 }
 
-static void ignore_event(struct sink *sink, const struct event *event)
+static void ignore_event(struct consumer *consumer, const struct event *event)
 {
-    (void)sink, (void)event;
+    (void)consumer, (void)event;
 }
 
 static void stop_recording(struct tracer *tracer)
 {
-    static struct sink nowhere = {.event = ignore_event};
+    static struct consumer nowhere = {.event = ignore_event};
     if (tracer->sampler)
         sampler_destroy(tracer->sampler);
     tracer->sampler = NULL;
-    tracer->sink = &nowhere;
+    tracer->consumer = &nowhere;
     tracer->needs = (struct needs){0};
     tracer->phase = TRACER_LINGERING;
 }
@@ -157,15 +157,15 @@ static void note_outcome(const struct tracer *tracer, struct live_outcome *outco
     }
 }
 
-bool live_run(const struct live_options *options, struct sink *sink, struct live_outcome *outcome,
-              struct failure *failure)
+bool live_run(const struct live_options *options, struct consumer *consumer,
+              struct live_outcome *outcome, struct failure *failure)
 {
     struct tracer *tracer = allocate(1, sizeof *tracer);
     tracer->options = options;
-    tracer->sink = sink;
+    tracer->consumer = consumer;
     tracer->clock_origin = clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
     tracer->next_timeout = INT64_MAX;
-    sink->needs(sink, &tracer->needs);
+    consumer->needs(consumer, &tracer->needs);
     waiter_init(&tracer->waiter, tracer->needs.cpu_times);
 
     if (start(tracer, failure))
@@ -180,7 +180,7 @@ bool live_run(const struct live_options *options, struct sink *sink, struct live
     else
         free_tracer(tracer);
 
-    if (sink->finish(sink, failure))
+    if (consumer->finish(consumer, failure))
         return !failed(failure);
     outcome->exit_status = traced ? 1 : outcome->exit_status;
     return false;

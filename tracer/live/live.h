@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "stctrace/memory.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 #include "tracer/probe/options.h"
 
 /* The process that the user's shell waits for, where that is not the tracer: see cli/front.c. */
@@ -32,9 +32,9 @@ struct live_outcome {
     struct tracer *lingering; /* Not NULL if tasks remain that cannot run without their tracer. */
 };
 
-/* Sends the trace to the sink, and finishes the sink. */
-bool live_run(const struct live_options *options, struct sink *sink, struct live_outcome *outcome,
-              struct failure *failure);
+/* Sends the trace to the consumer, and finishes the consumer. */
+bool live_run(const struct live_options *options, struct consumer *consumer,
+              struct live_outcome *outcome, struct failure *failure);
 
 /* Lets the calls of the remaining tasks through, unrecorded, until the last of them has gone. */
 void live_linger(struct tracer *tracer);

@@ -34,8 +34,8 @@ static void flush_if_due(struct tracer *tracer, struct schedule *schedule, int64
         return;
     if (tracer->unannounced && now - tracer->unannounced->call.event.time >= BLOCKED_TIME)
         emit_announce(tracer);
-    if (tracer->sink->flush)
-        tracer->sink->flush(tracer->sink);
+    if (tracer->consumer->flush)
+        tracer->consumer->flush(tracer->consumer);
     tracer->sent_since_flush = false;
     schedule->next_flush = now + FLUSH_PERIOD;
 }

@@ -26,7 +26,7 @@ enum tracer_phase {
 
 struct tracer {
     const struct live_options *options;
-    struct sink *sink;
+    struct consumer *consumer;
     struct needs needs;
     enum tracer_phase phase;
     bool leaving; /* The trace is to end now, even if the command runs on. */

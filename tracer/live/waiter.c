@@ -8,7 +8,7 @@
 
 #include "tracer/proc/procfs.h"
 
-/* Any tracee, but not the ordinary children that a sink may have started. */
+/* Any tracee, but not the ordinary children that a consumer may have started. */
 #define TRACEES ((int)(__WCLONE | __WNOTHREAD))
 
 /* Waking a sleeping tracer costs about as much as this. */

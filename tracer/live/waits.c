@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/live/memory.h"
 #include "tracer/live/registers.h"
 #include "tracer/proc/procfs.h"

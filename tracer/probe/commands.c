@@ -3,10 +3,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "stctrace/analysis.h"
+#include "stctrace/text.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/probe/console.h"
-#include "tracer/probe/printer.h"
 #include "tracer/probe/state.h"
 
 #define QUIT_PATIENCE (2 * SECOND)
@@ -42,7 +41,7 @@ static void show_probe(struct session *session, const struct probe *probe)
         buffer_format(&line, ", set in %zu place%s)", places, places == 1 ? "" : "s");
     else
         buffer_add_string(&line, probe->placed ? ")" : ", waiting for its code)");
-    printer_put_line(session->output, "", buffer_string(&line));
+    print_line(session->output, "", buffer_string(&line));
     buffer_free(&line);
 }
 
@@ -72,7 +71,7 @@ static void remove_probe(struct session *session, struct probe *probe)
     struct buffer line = {0};
     buffer_format(&line, "removed probe %" PRIu64 ": %s", probe->id, probe->spec.label);
     probe_remove(session->tracer, probe);
-    printer_put_line(session->output, "", buffer_string(&line));
+    print_line(session->output, "", buffer_string(&line));
     buffer_free(&line);
 }
 
@@ -108,7 +107,8 @@ COMMAND(list)
 
 COMMAND(print)
 {
-    if (!printer_release(session->tracer->options->probes.printer, session->output))
+    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    if (!outputs->show_hits(outputs->hits, session->output))
         fputs("no new hits\n", session->output);
     return true;
 }
@@ -116,14 +116,16 @@ COMMAND(print)
 COMMAND(top)
 {
     fastpath_drain(session->tracer, NULL);
-    analysis_print_top(session->tracer->options->probes.analysis, session->output);
+    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    outputs->show_top(outputs->analysis, session->output);
     return true;
 }
 
 COMMAND(report)
 {
     fastpath_drain(session->tracer, NULL);
-    return analysis_report_now(session->tracer->options->probes.analysis, failure);
+    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    return outputs->write_report(outputs->analysis, failure);
 }
 
 COMMAND(wait_for)

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stctrace/text.h"
 #include "tracer/probe/commands.h"
 #include "tracer/probe/line_editor.h"
-#include "tracer/probe/printer.h"
 
 enum { LONGEST_LINE = 1 << 16, FIRST_INPUT_MILLISECONDS = 100 };
 
@@ -27,7 +27,7 @@ void console_complain(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    printer_put_line(stderr, "stctrace: ", message);
+    print_line(stderr, "stctrace: ", message);
 }
 
 struct console *console_open(struct tracer *tracer, struct failure *failure)
@@ -155,7 +155,8 @@ void console_close(struct console *console)
     if (session->leave_at && WIFSIGNALED(tracer->root_status) &&
         WTERMSIG(tracer->root_status) == SIGTERM)
         tracer->root_status = 0;
-    printer_release(tracer->options->probes.printer, session->output);
+    tracer->options->probes.outputs.show_hits(tracer->options->probes.outputs.hits,
+                                              session->output);
     tracer->signals.console_input = 0;
     fclose(session->output);
     close(console->input);

@@ -5,6 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/live/memory.h"
 #include "tracer/proc/procfs.h"
 

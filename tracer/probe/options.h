@@ -3,10 +3,18 @@
 #include "stctrace/memory.h"
 #include "stctrace/sink.h"
 
+/* The outputs that the console draws on, and what it can ask of them. */
+struct console_outputs {
+    struct sink *hits, *analysis;
+    bool (*show_hits)(struct sink *hits, FILE *stream); /* False if there are no new ones. */
+    void (*show_top)(struct sink *analysis, FILE *stream);
+    bool (*write_report)(struct sink *analysis, struct failure *failure);
+};
+
 struct probe_options {
     ARRAY(const char *) specs;
     bool console;
-    struct sink *analysis, *printer; /* The outputs that the console draws on. */
+    struct console_outputs outputs;
 };
 
 static inline bool probes_asked_for(const struct probe_options *options)

@@ -13,7 +13,7 @@
 #define RECORDING_MAGIC "\x89STC\r\n\x1a\n"
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     KNOWN_FEATURES = 0,
     MAGIC_SIZE = sizeof RECORDING_MAGIC - 1,
     MAX_FRAME_SIZE = 256 << 20, /* Compressed or not; it bounds one event's attachments too. */

@@ -110,8 +110,9 @@ static void tell_needs(struct sink *sink, struct needs *needs)
     needs->analysed_calls = needs->samples = true;
 }
 
-static void record_event(struct sink *sink, const struct event *event)
+static void record_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
+    (void)effect;
     struct recorder *recorder = (struct recorder *)sink;
     if (!recorder->started)
         start_file(recorder);
@@ -187,7 +188,7 @@ struct sink *recorder_open(const char *pattern, struct failure *failure)
         return NULL;
     }
     struct recorder *recorder = allocate(1, sizeof *recorder);
-    recorder->sink = (struct sink){tell_needs, record_event, flush, finish};
+    recorder->sink = (struct sink){tell_needs, record_event, flush, finish, .uses_effects = false};
     recorder->path = path;
     recorder->fd = fd;
     recorder->created = created;

@@ -12,6 +12,7 @@ struct recording {
     struct source source;
     struct input *input;
     enum state state;
+    uint32_t version;
     struct buffer content;
     struct frame_decoder decoder;
     const struct event *first; /* Read to prove that there is one, and not yet sent. */
@@ -98,56 +99,77 @@ static void describe_state(const struct recording *recording, struct failure *wa
             name);
 }
 
-static void conclude(struct recording *recording, struct sink *sink, struct failure *failure)
+static void conclude(struct recording *recording, struct consumer *consumer,
+                     struct failure *failure)
 {
     struct failure warning = {0};
     describe_state(recording, &warning);
-    report_trouble(&recording->input->failure, &warning, sink, failure);
+    report_trouble(&recording->input->failure, &warning, consumer, failure);
     if (recording->newer_events)
-        send_note(sink,
+        send_note(consumer,
                   "%s: %" PRIu64
                   " events of kinds that only a newer stctrace knows were passed over",
                   recording->input->name, recording->newer_events);
 }
 
 /* The last EVENT_END waits for the end marker, so that any warning can go before it. */
-static bool end_host(struct recording *recording, const struct event *event, struct sink *sink,
-                     struct failure *failure)
+static bool end_host(struct recording *recording, const struct event *event,
+                     struct consumer *consumer, struct failure *failure)
 {
     map_remove(&recording->open_hosts, event->host);
     if (recording->open_hosts.count) {
-        sink->event(sink, event);
+        consumer->event(consumer, event);
         return true;
     }
     struct event_builder end = {0};
     builder_copy(&end, event);
     if (next_event(recording))
         recording->state = FOLLOWED;
-    conclude(recording, sink, failure);
-    sink->event(sink, &end.event);
+    conclude(recording, consumer, failure);
+    consumer->event(consumer, &end.event);
     builder_free(&end);
     return false;
 }
 
-static bool step(struct source *source, struct sink *sink, struct failure *failure)
+/* Version 1 had no promises, and told of a thread's name in an EVENT_SAMPLE. */
+static void send_upgraded(struct consumer *consumer, const struct event *old)
+{
+    struct event event = *old;
+    if (event.kind == EVENT_START && event.start.source != SOURCE_LOG)
+        event.start.promises = PROMISES_OF_A_TRACER;
+    struct attachment name = event.attachment_count ? event.attachments[0] : (struct attachment){0};
+    if (event.kind == EVENT_SAMPLE && name.data && name.type == ATTACH_STRING) {
+        event.kind = EVENT_THREAD_NAME;
+        event.tid = (int32_t)name.index;
+        name.index = 0;
+        event.attachments = &name;
+        event.attachment_count = 1;
+    }
+    consumer->event(consumer, &event);
+}
+
+static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct recording *recording = (struct recording *)source;
     const struct event *event = recording->first ? recording->first : next_event(recording);
     recording->first = NULL;
     if (!event) {
-        conclude(recording, sink, failure);
+        conclude(recording, consumer, failure);
         MAP_FOR_EACH (host, &recording->open_hosts)
-            sink->event(sink, &(struct event){.kind = EVENT_END, .host = (uint32_t)host->key});
+            consumer->event(consumer,
+                            &(struct event){.kind = EVENT_END, .host = (uint32_t)host->key});
         return false;
     }
     if (event->kind == EVENT_END)
-        return end_host(recording, event, sink, failure);
+        return end_host(recording, event, consumer, failure);
     if (event->kind == EVENT_START)
         map_put(&recording->open_hosts, event->host, recording);
-    if (event->kind < EVENT_KIND_COUNT)
-        sink->event(sink, event);
-    else
+    if (event->kind >= EVENT_KIND_COUNT)
         recording->newer_events++;
+    else if (recording->version == 1)
+        send_upgraded(consumer, event);
+    else
+        consumer->event(consumer, event);
     return true;
 }
 
@@ -161,8 +183,9 @@ static void close_recording(struct source *source)
     free(recording);
 }
 
-static bool read_header(struct input *input, struct failure *failure)
+static bool read_header(struct recording *recording, struct failure *failure)
 {
+    struct input *input = recording->input;
     struct recording_header header;
     if (!read_exactly(input, &header, sizeof header))
         return FAIL(failure, "%s is a recording that is cut short inside its header", input->name);
@@ -177,6 +200,7 @@ static bool read_header(struct input *input, struct failure *failure)
         return FAIL(failure,
                     "%s is a recording with features (%#x) that only a newer stctrace reads",
                     input->name, header.features);
+    recording->version = header.version;
     return true;
 }
 
@@ -192,7 +216,7 @@ struct source *recording_open(struct input *input, struct failure *failure)
     struct recording *recording = allocate(1, sizeof *recording);
     recording->source = (struct source){step, close_recording};
     recording->input = input;
-    if (read_header(input, failure)) {
+    if (read_header(recording, failure)) {
         recording->first = next_event(recording);
         if (!recording->first && recording->state == CUT_SHORT)
             recording->first = stand_in_start();

@@ -1,7 +1,7 @@
 /* A recording as a source of events. */
 #pragma once
 
-#include "tracer/replay/source.h"
+#include "tracer/input/reader.h"
 
 /* Takes nothing from the input. */
 bool is_recording(struct input *input);

@@ -1,5 +1,5 @@
 /* A bare block trace: a decimal number to a line. Blank lines and # comments are passed over. */
-#include "tracer/replay/source.h"
+#include "tracer/input/reader.h"
 #include "tracer/text/read/span.h"
 
 /* A title or a column's name may stand above the numbers; a whole page of text may not. */
@@ -27,37 +27,38 @@ static enum block_line read_block(struct input *input, uint64_t *number, struct 
     return span_is_empty(*line) || *line->at == '#' ? BLOCK_COMMENT : BLOCK_UNREADABLE;
 }
 
-static void start(struct block_list *list, struct sink *sink)
+static void start(struct block_list *list, struct consumer *consumer)
 {
     const char *name = list->input->name;
-    send_start(sink, &(struct event){.kind = EVENT_START, .start.source = SOURCE_BLOCKS}, name);
+    send_start(consumer, &(struct event){.kind = EVENT_START, .start.source = SOURCE_BLOCKS}, name);
     if (list->heading_lines)
-        send_note(sink, "%s: the text before line %llu was taken for a heading", name,
+        send_note(consumer, "%s: the text before line %llu was taken for a heading", name,
                   (unsigned long long)list->input->line_number);
-    sink->event(sink, &(struct event){.kind = EVENT_BLOCK, .block.number = list->first_block});
+    consumer->event(consumer,
+                    &(struct event){.kind = EVENT_BLOCK, .block.number = list->first_block});
     list->started = true;
 }
 
-static bool step(struct source *source, struct sink *sink, struct failure *failure)
+static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct block_list *list = (struct block_list *)source;
     struct input *input = list->input;
     if (!list->started)
-        start(list, sink);
+        start(list, consumer);
     struct event event = {.kind = EVENT_BLOCK};
     for (int i = 0; i < LINES_IN_A_STEP; i++) {
         struct span line;
         enum block_line kind = read_block(input, &event.block.number, &line);
         if (kind == BLOCK_NUMBER) {
-            sink->event(sink, &event);
+            consumer->event(consumer, &event);
         } else if (kind == BLOCK_UNREADABLE) {
-            note_unreadable_line(sink, &list->unparsed_lines, input->name, input->line_number,
+            note_unreadable_line(consumer, &list->unparsed_lines, input->name, input->line_number,
                                  line.at, span_size(line));
         } else if (kind == BLOCK_END) {
             struct failure warning = {0};
             describe_damage(input, &warning);
-            report_trouble(&input->failure, &warning, sink, failure);
-            send_end(sink, list->unparsed_lines);
+            report_trouble(&input->failure, &warning, consumer, failure);
+            send_end(consumer, list->unparsed_lines);
             return false;
         }
     }

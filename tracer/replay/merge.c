@@ -5,11 +5,11 @@
  */
 #include "stctrace/event_builder.h"
 #include "stctrace/map.h"
-#include "tracer/replay/queue.h"
-#include "tracer/replay/source.h"
+#include "tracer/input/queue.h"
+#include "tracer/input/reader.h"
 
 struct strand {
-    struct sink sink; /* Takes the events of one step of the source. */
+    struct consumer consumer; /* Takes the events of one step of the source. */
     struct source *source;
     bool ended;
     ARRAY(struct event_builder) events;
@@ -28,9 +28,9 @@ struct merge {
     uint64_t time_bases; /* A bit for each that was seen. */
 };
 
-static void hold_event(struct sink *sink, const struct event *event)
+static void hold_event(struct consumer *consumer, const struct event *event)
 {
-    struct strand *strand = (struct strand *)sink;
+    struct strand *strand = (struct strand *)consumer;
     ARRAY_RESERVE(strand->events, strand->events.count + 1);
     builder_copy(&strand->events.items[strand->events.count++], event);
 }
@@ -41,7 +41,7 @@ static struct event *next_event(struct strand *strand, struct failure *failure)
         if (strand->ended)
             return NULL;
         strand->next_event = strand->events.count = 0;
-        strand->ended = !strand->source->step(strand->source, &strand->sink, failure);
+        strand->ended = !strand->source->step(strand->source, &strand->consumer, failure);
     }
     return &strand->events.items[strand->next_event].event;
 }
@@ -72,7 +72,7 @@ static uint32_t renumber_frame(struct merge *merge, struct strand *strand, uint6
 }
 
 static void pass_on(struct merge *merge, struct strand *strand, struct event *event,
-                    struct sink *sink)
+                    struct consumer *consumer)
 {
     event->host = renumber(&strand->hosts, event->host, &merge->host_count) - 1;
     event->stack = renumber_frame(merge, strand, event->stack);
@@ -83,14 +83,14 @@ static void pass_on(struct merge *merge, struct strand *strand, struct event *ev
         merge->time_bases |= 1U << event->start.time_base;
     } else if (merge->time_bases) {
         if (merge->time_bases != 1U << TIME_EPOCH && merge->time_bases != 1U << TIME_OF_DAY)
-            send_note(sink,
+            send_note(consumer,
                       "the files have no clock in common, so the order between them is a guess");
         merge->time_bases = 0;
     }
-    sink->event(sink, event);
+    consumer->event(consumer, event);
 }
 
-static bool step(struct source *source, struct sink *sink, struct failure *failure)
+static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct merge *merge = (struct merge *)source;
     for (size_t i = 0; !merge->started && i < merge->strand_count; i++) {
@@ -105,7 +105,7 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
     if (!first)
         return false;
     struct strand *strand = first->item;
-    pass_on(merge, strand, &strand->events.items[strand->next_event++].event, sink);
+    pass_on(merge, strand, &strand->events.items[strand->next_event++].event, consumer);
     const struct event *event = next_event(strand, failure);
     if (event)
         queue_delay_first(&merge->waiting, due_time(strand, event));
@@ -138,6 +138,6 @@ struct source *merge_open(struct source *const *sources, size_t count)
     merge->strands = allocate(count, sizeof *merge->strands);
     merge->strand_count = count;
     for (size_t i = 0; i < count; i++)
-        merge->strands[i] = (struct strand){.sink.event = hold_event, .source = sources[i]};
+        merge->strands[i] = (struct strand){.consumer.event = hold_event, .source = sources[i]};
     return &merge->source;
 }

@@ -13,8 +13,8 @@
 enum { BATCH_COUNT = 8, BATCH_SIZE = 256 << 10, CACHE_LINE = 64 };
 
 struct relay {
-    struct sink sink;
-    void (*produce)(void *context, struct sink *sink);
+    struct consumer consumer;
+    void (*produce)(void *context, struct consumer *consumer);
     void *context;
     struct buffer filling; /* The producer's batch, kept apart from what the consumer reads. */
 
@@ -46,9 +46,9 @@ static void hand_over(struct relay *relay, bool last)
     pthread_mutex_unlock(&relay->lock);
 }
 
-static void pack(struct sink *sink, const struct event *event)
+static void pack(struct consumer *consumer, const struct event *event)
 {
-    struct relay *relay = (struct relay *)sink;
+    struct relay *relay = (struct relay *)consumer;
     struct buffer *batch = &relay->filling;
     size_t size = packed_size(event);
     if (batch->size + size > batch->capacity) {
@@ -73,12 +73,12 @@ static void pack(struct sink *sink, const struct event *event)
 static void *run_producer(void *argument)
 {
     struct relay *relay = argument;
-    relay->produce(relay->context, &relay->sink);
+    relay->produce(relay->context, &relay->consumer);
     hand_over(relay, true);
     return NULL;
 }
 
-static void deliver(const struct buffer *batch, struct sink *sink)
+static void deliver(const struct buffer *batch, struct consumer *consumer)
 {
     enum { PREFETCH_DISTANCE = 1024 };
     for (size_t at = 0, fetched = 0; at < batch->size;) {
@@ -87,11 +87,11 @@ static void deliver(const struct buffer *batch, struct sink *sink)
             __builtin_prefetch(batch->bytes + fetched);
         const struct event *event = (const struct event *)(batch->bytes + at);
         at += packed_size(event);
-        sink->event(sink, event);
+        consumer->event(consumer, event);
     }
 }
 
-static void consume(struct relay *relay, struct sink *sink)
+static void consume(struct relay *relay, struct consumer *consumer)
 {
     pthread_mutex_lock(&relay->lock);
     while (!relay->ended || relay->drained < relay->filled) {
@@ -101,7 +101,7 @@ static void consume(struct relay *relay, struct sink *sink)
         }
         struct buffer batch = relay->batches[relay->drained % BATCH_COUNT];
         pthread_mutex_unlock(&relay->lock);
-        deliver(&batch, sink);
+        deliver(&batch, consumer);
         pthread_mutex_lock(&relay->lock);
         relay->drained++;
         pthread_cond_signal(&relay->changed);
@@ -109,9 +109,10 @@ static void consume(struct relay *relay, struct sink *sink)
     pthread_mutex_unlock(&relay->lock);
 }
 
-void relay_run(void (*produce)(void *context, struct sink *sink), void *context, struct sink *sink)
+void relay_run(void (*produce)(void *context, struct consumer *consumer), void *context,
+               struct consumer *consumer)
 {
-    struct relay relay = {.sink.event = pack,
+    struct relay relay = {.consumer.event = pack,
                           .produce = produce,
                           .context = context,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -121,10 +122,10 @@ void relay_run(void (*produce)(void *context, struct sink *sink), void *context,
     bool alone =
         sched_getaffinity(0, sizeof processors, &processors) == 0 && CPU_COUNT(&processors) == 1;
     if (alone || pthread_create(&producer, NULL, run_producer, &relay) != 0) {
-        produce(context, sink);
+        produce(context, consumer);
         return;
     }
-    consume(&relay, sink);
+    consume(&relay, consumer);
     pthread_join(producer, NULL);
     for (size_t i = 0; i < BATCH_COUNT; i++)
         buffer_free(&relay.batches[i]);

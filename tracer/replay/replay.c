@@ -119,7 +119,7 @@ static bool check_options(const struct replay_options *options, struct failure *
     return true;
 }
 
-static void run_source(void *context, struct sink *sink)
+static void run_source(void *context, struct consumer *consumer)
 {
     struct replay *replay = context;
     struct progress progress =
@@ -127,29 +127,31 @@ static void run_source(void *context, struct sink *sink)
     /* A listing may be going to the same terminal. */
     static const struct call_set none;
     progress.enabled &= memcmp(&replay->needs.contents, &none, sizeof none) == 0;
-    for (uint64_t steps = 1; replay->source->step(replay->source, sink, replay->failure); steps++)
+    for (uint64_t steps = 1; replay->source->step(replay->source, consumer, replay->failure);
+         steps++)
         if (steps % STEPS_BETWEEN_UPDATES == 0)
             progress_update(&progress, replay->bytes_read);
     progress_finish(&progress);
     replay->source->close(replay->source);
 }
 
-bool replay_run(const struct replay_options *options, struct sink *sink, struct failure *failure)
+bool replay_run(const struct replay_options *options, struct consumer *consumer,
+                struct failure *failure)
 {
     struct replay replay = {.options = options, .failure = failure};
     if (!check_options(options, failure) || !measure(options, &replay.total_bytes, failure))
         return false;
     replay.opened = allocate(options->path_count, sizeof *replay.opened);
-    sink->needs(sink, &replay.needs);
+    consumer->needs(consumer, &replay.needs);
     if (options->path_count > 1)
         allow_many_files();
     replay.source = open_all(&replay, failure);
     /* A block number is read faster than it is passed on, and a pipe may be slow to fill a batch.
      */
     if (replay.source && !options->format && replay.total_bytes >= BYTES_WORTH_A_THREAD)
-        relay_run(run_source, &replay, sink);
+        relay_run(run_source, &replay, consumer);
     else if (replay.source)
-        run_source(&replay, sink);
+        run_source(&replay, consumer);
     free(replay.sources.items);
     free(replay.set_paths.items);
     free(replay.opened);

@@ -1,7 +1,7 @@
 /* The source that reads files: strace logs, recordings and block lists. */
 #pragma once
 
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 struct replay_options {
     char *const *paths; /* "-" is standard input. */
@@ -9,5 +9,6 @@ struct replay_options {
     const char *format; /* NULL finds it from the content. */
 };
 
-/* Input that is refused outright sends the sink no event. The caller finishes the sink. */
-bool replay_run(const struct replay_options *options, struct sink *sink, struct failure *failure);
+/* Input that is refused outright sends the consumer no event. The caller finishes the consumer. */
+bool replay_run(const struct replay_options *options, struct consumer *consumer,
+                struct failure *failure);

@@ -122,7 +122,7 @@ static const struct event *describe(struct residency_reader *reader, pid_t tid,
 
 bool residency_read_files(struct residency_reader *reader, struct residency *residency, pid_t tid,
                           struct process_sample *sample, const struct event *stamp,
-                          struct sink *sink)
+                          struct consumer *consumer)
 {
     if (!read_mappings(reader, tid, "smaps"))
         return false;
@@ -133,7 +133,7 @@ bool residency_read_files(struct residency_reader *reader, struct residency *res
         const struct mapped_file *old = map_get(&residency->files, entry->key);
         if (!old || old->mapped_bytes != file->mapped_bytes ||
             old->resident_bytes != file->resident_bytes)
-            sink->event(sink, describe(reader, tid, file, stamp));
+            consumer->event(consumer, describe(reader, tid, file, stamp));
     }
     residency_free(residency);
     residency->files = files;

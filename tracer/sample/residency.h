@@ -5,7 +5,7 @@
 
 #include "stctrace/event_builder.h"
 #include "stctrace/map.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 /* Shared by all processes. All zeros is ready for use. */
 struct residency_reader {
@@ -26,7 +26,7 @@ bool residency_read_sizes(struct residency_reader *reader, pid_t tid,
 /* The same, and sends a copy of `stamp` for each file whose figures are new or have changed. */
 bool residency_read_files(struct residency_reader *reader, struct residency *residency, pid_t tid,
                           struct process_sample *sample, const struct event *stamp,
-                          struct sink *sink);
+                          struct consumer *consumer);
 
 void residency_free(struct residency *residency);
 void residency_reader_free(struct residency_reader *reader);

@@ -53,7 +53,7 @@ struct queue {
 };
 
 struct sampler {
-    struct sink *sink;
+    struct consumer *consumer;
     struct map processes;
     struct queue queues[LOOK_KINDS];
     int64_t exit_credit, credited_until;
@@ -61,10 +61,10 @@ struct sampler {
     struct residency_reader reader;
 };
 
-struct sampler *sampler_create(struct sink *sink)
+struct sampler *sampler_create(struct consumer *consumer)
 {
     struct sampler *sampler = allocate(1, sizeof *sampler);
-    sampler->sink = sink;
+    sampler->consumer = consumer;
     sampler->exit_credit = MOST_EXIT_CREDIT;
     for (enum look look = 0; look < LOOK_KINDS; look++) {
         TAILQ_INIT(&sampler->queues[look].tickets);
@@ -145,11 +145,8 @@ static void send_new_name(struct sampler *sampler, struct process *process, pid_
     const char *name = counters_take_new_name(&process->counters, tid);
     if (!name)
         return;
-    struct event_builder *builder = &sampler->reader.builder;
-    struct event *event = builder_begin(builder, EVENT_SAMPLE);
-    event->tid = event->pid = process->counters.pid;
-    builder_attach_string(builder, ATTACH_STRING, SLOT_SUBJECT, name)->index = (uint32_t)tid;
-    sampler->sink->event(sampler->sink, event);
+    struct event event = {.kind = EVENT_THREAD_NAME, .tid = tid, .pid = process->counters.pid};
+    send_with_string(sampler->consumer, &event, SLOT_SUBJECT, name);
 }
 
 static void take_look(struct sampler *sampler, struct process *process, enum look look, int64_t now)
@@ -166,7 +163,8 @@ static void take_look(struct sampler *sampler, struct process *process, enum loo
     const struct event stamp = {
         .kind = EVENT_SAMPLE, .flags = KNOWN_TIME, .tid = pid, .pid = pid, .time = now};
     if (look == WALK) {
-        if (!residency_read_files(reader, &process->residency, tid, sample, &stamp, sampler->sink))
+        if (!residency_read_files(reader, &process->residency, tid, sample, &stamp,
+                                  sampler->consumer))
             return;
         process->many_mappings = false; /* It may have run another program since. */
     } else if (!process->many_mappings) {
@@ -176,7 +174,7 @@ static void take_look(struct sampler *sampler, struct process *process, enum loo
     }
     *builder_begin(&reader->builder, EVENT_SAMPLE) = stamp;
     builder_attach(&reader->builder, ATTACH_WORDS, SLOT_SUBJECT, sample, sizeof *sample);
-    sampler->sink->event(sampler->sink, &reader->builder.event);
+    sampler->consumer->event(sampler->consumer, &reader->builder.event);
 }
 
 static bool can_afford_exit(struct sampler *sampler)
@@ -189,7 +187,7 @@ static bool can_afford_exit(struct sampler *sampler)
     builder_attach_string(builder, ATTACH_STRING, SLOT_MESSAGE,
                           "tasks came and went too fast to sample them all: some short-lived ones "
                           "are missing from the figures of memory and load");
-    sampler->sink->event(sampler->sink, &builder->event);
+    sampler->consumer->event(sampler->consumer, &builder->event);
     return false;
 }
 

@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 struct sampler;
 
-/* Events go to `sink`. All times are those of events: nanoseconds since the epoch. */
-struct sampler *sampler_create(struct sink *sink);
+/* Events go to `consumer`. All times are those of events: nanoseconds since the epoch. */
+struct sampler *sampler_create(struct consumer *consumer);
 void sampler_destroy(struct sampler *sampler);
 
 void sampler_add(struct sampler *sampler, pid_t pid, int64_t now);

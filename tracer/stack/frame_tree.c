@@ -137,10 +137,10 @@ static const struct event *describe(struct event_builder *builder, const struct 
     return event;
 }
 
-void frame_tree_publish(struct frame_tree *tree, struct sink *sink)
+void frame_tree_publish(struct frame_tree *tree, struct consumer *consumer)
 {
     for (size_t i = 0; i < tree->unpublished.count; i++)
-        sink->event(sink, describe(&tree->builder, &tree->unpublished.items[i]));
+        consumer->event(consumer, describe(&tree->builder, &tree->unpublished.items[i]));
     tree->unpublished.count = 0;
 
     if (tree->frame_count >= MOST_FRAMES && !tree->said_full) {
@@ -149,7 +149,7 @@ void frame_tree_publish(struct frame_tree *tree, struct sink *sink)
         attach_if_known(&tree->builder, SLOT_MESSAGE,
                         "the call stacks passed two million frames: stacks that were new after "
                         "that have their innermost function only");
-        sink->event(sink, &tree->builder.event);
+        consumer->event(consumer, &tree->builder.event);
     }
 }
 

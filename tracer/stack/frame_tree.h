@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stctrace/event_builder.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 #include "tracer/stack/demangler.h"
 #include "tracer/stack/modules.h"
 
@@ -32,5 +32,5 @@ const struct site *frame_tree_site(struct frame_tree *tree, struct module *modul
 /* Takes the sites from the innermost outwards, and returns the id of the innermost frame. */
 uint32_t frame_tree_add(struct frame_tree *tree, const struct site *const *sites, size_t count);
 
-void frame_tree_publish(struct frame_tree *tree, struct sink *sink);
+void frame_tree_publish(struct frame_tree *tree, struct consumer *consumer);
 void frame_tree_free(struct frame_tree *tree);

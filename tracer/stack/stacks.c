@@ -144,7 +144,7 @@ uint32_t stacks_capture(struct stack_space *space, pid_t tid)
     return frame_tree_add(&stacks->tree, sites, count);
 }
 
-void stacks_publish(struct stacks *stacks, struct sink *sink)
+void stacks_publish(struct stacks *stacks, struct consumer *consumer)
 {
-    frame_tree_publish(&stacks->tree, sink);
+    frame_tree_publish(&stacks->tree, consumer);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 
 struct stacks;
 struct stack_space; /* What is known of the code in one address space. */
@@ -25,4 +25,4 @@ void stack_space_changed(struct stack_space *space, uint64_t address, uint64_t l
 uint32_t stacks_capture(struct stack_space *space, pid_t tid);
 
 /* Sends an EVENT_FRAME for each frame that is new since the last call, callers first. */
-void stacks_publish(struct stacks *stacks, struct sink *sink);
+void stacks_publish(struct stacks *stacks, struct consumer *consumer);

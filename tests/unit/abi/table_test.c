@@ -2,8 +2,9 @@
 #include <seccomp.h>
 
 #include "tests/support/shell.h"
-#include "tracer/abi/constants.h"
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/constants.h"
+#include "tracer/abi/formats/formats.h"
+#include "tracer/arch/numbers.h"
 
 static enum call_id named(const char *name)
 {

@@ -1,6 +1,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "analysis/report/pipeline/block_tables.h"
+#include "analysis/report/reference_export.h"
 #include "stctrace/clock.h"
 #include "tests/support/block_traces.h"
 #include "tests/support/shell.h"
@@ -116,7 +118,7 @@ static void write_small_study(const struct analysis_options *options)
 {
     struct block_study *study = small_study(options);
     struct block_results *results = must_compute(study);
-    cr_assert(block_results_write(results, &(struct failure){0}));
+    cr_assert(write_block_tables(results, &(struct failure){0}));
     block_results_destroy(results);
     block_study_destroy(study);
 }
@@ -153,7 +155,7 @@ Test(block_study, exports_references_with_their_next_use)
 {
     struct block_study *study = small_study(&here);
     FILE *stream = fopen("refs", "we");
-    cr_assert(block_study_export(study, stream, &(struct failure){0}));
+    cr_assert(references_export(study, stream, &(struct failure){0}));
     fclose(stream);
     block_study_destroy(study);
     cr_assert_str_eq(must_run("od -An -v -td4 -w24 refs | tr -s ' '").out,

@@ -1,4 +1,5 @@
 #include "tests/support/shell.h"
+#include "tracer/arch/numbers.h"
 #include "tracer/live/decode.h"
 #include "tracer/live/registers.h"
 

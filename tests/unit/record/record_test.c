@@ -69,8 +69,8 @@ static char *record_random_events(const char *path, int count)
         const struct event *event = i == 0           ? builder_begin(&builder, EVENT_START)
                                     : i == count - 1 ? builder_begin(&builder, EVENT_END)
                                                      : any_event(&builder);
-        recorder->event(recorder, event);
-        transcript.sink.event(&transcript.sink, event);
+        recorder->event(recorder, event, NULL);
+        transcript.consumer.event(&transcript.consumer, event);
     }
     builder_free(&builder);
     cr_assert(recorder->finish(recorder, &failure), "%s", failure.message);
@@ -119,7 +119,7 @@ static const char *replay_header(uint32_t version, uint32_t features, uint32_t d
 
 Test(record, headers)
 {
-    assert_contains(replay_header(2, 0, 0), "failure: r is a recording of format version 2");
+    assert_contains(replay_header(3, 0, 0), "failure: r is a recording of format version 3");
     assert_contains(replay_header(1, 4, 0), "failure: r is a recording with features (0x4)");
     assert_contains(replay_header(1, 0, 1), "failure: r is a recording with a damaged header");
     assert_contains(replay_header(1, 0, 0), "its whole frames hold 0 events");
@@ -129,9 +129,9 @@ Test(record, a_flush_makes_events_durable_and_newer_kinds_are_passed_over)
 {
     struct failure failure = {0};
     struct sink *recorder = recorder_open("r", &failure);
-    recorder->event(recorder, &(struct event){.kind = EVENT_START});
-    recorder->event(recorder, &(struct event){.kind = 200});
-    recorder->event(recorder, &(struct event){.kind = EVENT_BLOCK, .block.number = 5});
+    recorder->event(recorder, &(struct event){.kind = EVENT_START}, NULL);
+    recorder->event(recorder, &(struct event){.kind = 200}, NULL);
+    recorder->event(recorder, &(struct event){.kind = EVENT_BLOCK, .block.number = 5}, NULL);
     recorder->flush(recorder);
     const char *events = replayed("r", NEED_ANALYSIS);
     assert_contains(events, "0 start\n0 block 5\n");
@@ -161,7 +161,7 @@ Test(record, names_and_failures)
     cr_assert_null(recorder_open("none/r", &folder));
     assert_contains(folder.message, "cannot create the recording none/r");
     struct sink *recorder = recorder_open("/dev/full", &full);
-    recorder->event(recorder, &(struct event){.kind = EVENT_START});
+    recorder->event(recorder, &(struct event){.kind = EVENT_START}, NULL);
     cr_assert_not(recorder->finish(recorder, &full));
     assert_contains(full.message, "No space left");
 }

@@ -17,7 +17,7 @@
 enum { MIB = 1 << 20, NOBODY = 65534 };
 
 static struct {
-    struct sink sink;
+    struct consumer consumer;
     int samples, reports, notes;
     struct process_sample sample;
     struct stat file; /* The one whose residency is kept. */
@@ -28,9 +28,9 @@ static struct {
 
 static struct sampler *sampler;
 
-static void take(struct sink *sink, const struct event *event)
+static void take(struct consumer *consumer, const struct event *event)
 {
-    (void)sink;
+    (void)consumer;
     if (event->kind == EVENT_SAMPLE && event_words(event, SLOT_SUBJECT, 1)) {
         memcpy(&seen.sample, event_words(event, SLOT_SUBJECT, 1), sizeof seen.sample);
         seen.samples++;
@@ -51,8 +51,8 @@ static void take(struct sink *sink, const struct event *event)
 static void begin(void)
 {
     enter_scratch();
-    seen.sink.event = take;
-    sampler = sampler_create(&seen.sink);
+    seen.consumer.event = take;
+    sampler = sampler_create(&seen.consumer);
 }
 
 static void end(void)

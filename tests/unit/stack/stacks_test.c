@@ -8,7 +8,7 @@
 
 #define CHAIN_SOURCE "\"$SOURCE/tests/tracees/call_chain.c\""
 
-struct frame {
+struct seen_frame {
     char *function, *module, *source;
     uint64_t caller, line, module_offset, function_offset;
     bool inlined;
@@ -19,7 +19,7 @@ struct stack_of_call {
     uint32_t stack;
 };
 
-static ARRAY(struct frame) frames; /* By id. */
+static ARRAY(struct seen_frame) frames; /* By id. */
 static ARRAY(struct stack_of_call) calls;
 static struct buffer text;
 
@@ -36,15 +36,15 @@ static void take_frame(const struct event *event)
 {
     assert_number(event->frame.id, frames.count);
     cr_assert(event->frame.caller < event->frame.id);
-    ARRAY_PUSH(frames, (struct frame){keep(event, SLOT_FUNCTION), keep(event, SLOT_MODULE),
-                                      keep(event, SLOT_SOURCE), event->frame.caller,
-                                      event->frame.line, event->frame.module_offset,
-                                      event->frame.function_offset, event->frame.inlined});
+    ARRAY_PUSH(frames, (struct seen_frame){keep(event, SLOT_FUNCTION), keep(event, SLOT_MODULE),
+                                           keep(event, SLOT_SOURCE), event->frame.caller,
+                                           event->frame.line, event->frame.module_offset,
+                                           event->frame.function_offset, event->frame.inlined});
 }
 
-static void take_event(struct sink *sink, const struct event *event)
+static void take_event(struct consumer *consumer, const struct event *event)
 {
-    (void)sink;
+    (void)consumer;
     if (event->kind == EVENT_FRAME)
         take_frame(event);
     if (event->kind == EVENT_CALL && event->stack) {
@@ -53,9 +53,9 @@ static void take_event(struct sink *sink, const struct event *event)
     }
 }
 
-static void want_stacks(struct sink *sink, struct needs *needs)
+static void want_stacks(struct consumer *consumer, struct needs *needs)
 {
-    (void)sink;
+    (void)consumer;
     static const enum call_id wanted[] = {CALL_write, CALL_clock_gettime, CALL_clone3, CALL_clone};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         call_set_add(&needs->calls, wanted[i]);
@@ -63,22 +63,22 @@ static void want_stacks(struct sink *sink, struct needs *needs)
     }
 }
 
-static bool finish(struct sink *sink, struct failure *failure)
+static bool finish(struct consumer *consumer, struct failure *failure)
 {
-    (void)sink, (void)failure;
+    (void)consumer, (void)failure;
     return true;
 }
 
 static void trace(const char *script)
 {
-    ARRAY_PUSH(frames, (struct frame){0});
+    ARRAY_PUSH(frames, (struct seen_frame){0});
     buffer_format(&text, "exec >words; %s", script);
     char *command[] = {"/bin/sh", "-c", buffer_string(&text), NULL};
-    struct sink sink = {.needs = want_stacks, .event = take_event, .finish = finish};
+    struct consumer consumer = {.needs = want_stacks, .event = take_event, .finish = finish};
     struct live_outcome outcome = {0};
     struct failure failure = {0};
-    cr_assert(live_run(&(struct live_options){.command = command}, &sink, &outcome, &failure), "%s",
-              failure.message);
+    cr_assert(live_run(&(struct live_options){.command = command}, &consumer, &outcome, &failure),
+              "%s", failure.message);
     assert_number(outcome.exit_status, 0);
 }
 
@@ -129,7 +129,7 @@ static int last_write(void)
     return last;
 }
 
-static const struct frame *frame_named(uint64_t stack, const char *function)
+static const struct seen_frame *frame_named(uint64_t stack, const char *function)
 {
     while (stack && strcmp(frames.items[stack].function, function) != 0)
         stack = frames.items[stack].caller;
@@ -167,8 +167,8 @@ static long line_with(const char *words)
 
 static void check_lines(void)
 {
-    const struct frame *inner = frame_named(stack_of(CALL_write, PLAIN), "say_inline");
-    const struct frame *outer = &frames.items[inner->caller];
+    const struct seen_frame *inner = frame_named(stack_of(CALL_write, PLAIN), "say_inline");
+    const struct seen_frame *outer = &frames.items[inner->caller];
     cr_assert(inner->inlined && !outer->inlined);
     assert_number(inner->line, line_with("The line of the write"));
     assert_number(outer->line, line_with("The line of the inlined call"));
@@ -193,7 +193,7 @@ Test(stacks, follow_signals_threads_forks_and_the_vdso)
 Test(stacks, offsets_are_those_of_the_return_address)
 {
     trace("\"$TRACEES/call_chain\"");
-    const struct frame *say = frame_named(stack_of(CALL_write, PLAIN), "say");
+    const struct seen_frame *say = frame_named(stack_of(CALL_write, PLAIN), "say");
     const char *symbol = must_run("nm \"$TRACEES/call_chain\" | grep ' say$'").out;
     assert_number(say->module_offset - say->function_offset, strtoull(symbol, NULL, 16));
     must_run("objdump -d \"$TRACEES/call_chain\" | grep -B1 '^ *%" PRIx64 ":' | grep 'call.*write'",

@@ -2,13 +2,15 @@
 #include <errno.h>
 #include <jansson.h>
 
+#include "stctrace/analysis.h"
 #include "stctrace/clock.h"
 #include "tests/support/shell.h"
 #include "tracer/abi/contents.h"
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
+#include "tracer/arch/numbers.h"
 #include "tracer/replay/replay.h"
-#include "tracer/text/listing.h"
-#include "tracer/text/write/json_value.h"
+#include "tracer/text/write/listing.h"
+#include "tracer/text/write/logged.h"
 
 TestSuite(write, .init = enter_scratch, .fini = leave_scratch);
 
@@ -20,14 +22,13 @@ enum {
 
 struct session {
     struct listing_options options;
-    struct descriptor_lookup *lookup;
-    struct sink *sink;
+    struct consumer *outputs;
 };
 
 static void send(struct session *session, struct event event)
 {
     event.pid = FIRST;
-    session->sink->event(session->sink, &event);
+    session->outputs->event(session->outputs, &event);
 }
 
 static void begin(struct session *session)
@@ -35,9 +36,9 @@ static void begin(struct session *session)
     struct failure failure = {0};
     session->options.output = "log";
     session->options.follow = session->options.column_given = true;
-    session->lookup = descriptor_lookup_create();
-    session->sink = listing_open(&session->options, session->lookup, &failure);
-    cr_assert(session->sink, "%s", failure.message);
+    struct sink *listing = listing_open(&session->options, &failure);
+    cr_assert(listing, "%s", failure.message);
+    session->outputs = fan_out_open(&listing, 1, NULL);
     send(session, (struct event){.kind = EVENT_START, .start = {SOURCE_LAUNCH, TIME_EPOCH, -3600}});
     send(session, (struct event){.kind = EVENT_TASK, .tid = FIRST});
     send(session, (struct event){.kind = EVENT_TASK, .tid = SECOND_TASK, .task = {FIRST}});
@@ -46,8 +47,7 @@ static void begin(struct session *session)
 static const char *end(struct session *session)
 {
     struct failure failure = {0};
-    cr_assert(session->sink->finish(session->sink, &failure), "%s", failure.message);
-    session->lookup->sink.finish(&session->lookup->sink, &failure);
+    cr_assert(session->outputs->finish(session->outputs, &failure), "%s", failure.message);
     return read_text("log");
 }
 
@@ -146,7 +146,8 @@ static const struct memory_reader noise = {.read = read_noise,
 
 static uint64_t random_argument(const struct decoder *decoder, int slot, uint64_t *state)
 {
-    const struct format *format = resolve(decoder, argument_format(decoder->event->call, slot));
+    const struct format *format =
+        resolve_format(decoder, argument_format(decoder->event->call, slot));
     uint64_t number = next_random(state);
     if (format && format->kind == FORMAT_CHOICE && number % 8) {
         size_t count = 1;
@@ -209,15 +210,15 @@ static const char *list_every_row(struct listing_options options)
 }
 
 struct checker {
-    struct sink sink;
+    struct consumer consumer;
     struct event_builder expected;
     uint64_t state;
     int count;
 };
 
-static void need_every_call(struct sink *sink, struct needs *needs)
+static void need_every_call(struct consumer *consumer, struct needs *needs)
 {
-    (void)sink;
+    (void)consumer;
     needs->analysed_calls = true;
     memset(&needs->calls, 0xff, sizeof needs->calls);
 }
@@ -228,7 +229,8 @@ static void check_arguments(const struct event *parsed, const struct event *expe
     struct decoder decoder = decoder_begin(expected, NULL);
     for (int slot = 0; slot < row->argument_count; slot++) {
         const struct argument *argument = &row->arguments[slot];
-        const struct format *format = resolve(&decoder, argument_format(expected->call, slot));
+        const struct format *format =
+            resolve_format(&decoder, argument_format(expected->call, slot));
         const char *path = event_string(expected, ATTACH_STRING, slot),
                    *found = event_string(parsed, ATTACH_STRING, slot);
         if (path) {
@@ -245,9 +247,9 @@ static void check_arguments(const struct event *parsed, const struct event *expe
     }
 }
 
-static void check_event(struct sink *sink, const struct event *parsed)
+static void check_event(struct consumer *consumer, const struct event *parsed)
 {
-    struct checker *checker = (struct checker *)sink;
+    struct checker *checker = (struct checker *)consumer;
     if (parsed->kind != EVENT_CALL)
         return;
     make_call(&checker->expected, 1 + checker->count++ / ROUNDS, &checker->state);
@@ -264,11 +266,12 @@ Test(write, then_parse_keeps_every_known_field_of_every_row)
 {
     list_every_row((struct listing_options){
         .absolute = {true, 9}, .since_epoch = true, .durations = {true, 9}});
-    struct checker checker = {.sink = {.needs = need_every_call, .event = check_event}, .state = 1};
+    struct checker checker = {.consumer = {.needs = need_every_call, .event = check_event},
+                              .state = 1};
     struct failure failure = {0};
-    cr_assert(
-        replay_run(&(struct replay_options){(char *[]){"log"}, 1, NULL}, &checker.sink, &failure),
-        "%s", failure.message);
+    cr_assert(replay_run(&(struct replay_options){(char *[]){"log"}, 1, NULL}, &checker.consumer,
+                         &failure),
+              "%s", failure.message);
     assert_number(checker.count, ROUNDS * (CALL_COUNT - 1));
     builder_free(&checker.expected);
 }
@@ -286,6 +289,14 @@ Test(write, gives_valid_json_and_an_explanation_for_every_row)
         cr_assert(json_string_length(json_object_get(call, "explanation")) > 10);
         json_decref(call);
     }
+}
+
+static void json_put_value(struct buffer *out, struct span text)
+{
+    struct printer printer = {0};
+    printer_start(&printer, &json_writer, out);
+    print_logged(&printer, text);
+    printer_free(&printer);
 }
 
 static void assert_converts(const char *text, const char *json)
@@ -332,7 +343,7 @@ Test(write, turns_any_text_into_json)
 
 Test(write, shows_a_probes_stack_unasked_and_no_other)
 {
-    struct session session = {0};
+    struct session session = {.options.may_show_probes = true};
     begin(&session);
     send(&session, (struct event){.kind = EVENT_FRAME, .frame = {.id = 1, .module_offset = 16}});
     send(&session, (struct event){.kind = EVENT_SIGNAL, .tid = FIRST, .stack = 1, .signal = {2}});

@@ -15,7 +15,7 @@
 
 enum { ROOT = 10, DATA_FD = 3 };
 
-static struct sink *sink;
+static struct consumer *outputs;
 static struct event_builder builder;
 static json_t *document, *events;
 
@@ -45,7 +45,7 @@ static void attach(int slot, const char *text)
 
 static void send(void)
 {
-    sink->event(sink, &builder.event);
+    outputs->event(outputs, &builder.event);
 }
 
 static struct event *begin_call(enum call_id call, int tid, int64_t time, int64_t duration,
@@ -92,8 +92,10 @@ static void send_probe(const char *label, int64_t time)
 /* One process, with `name` open as DATA_FD. */
 static void start(struct sink *opened, const char *name)
 {
-    cr_assert(sink = opened);
+    cr_assert(opened);
+    outputs = fan_out_open(&opened, 1, NULL);
     begin(EVENT_START, 0, 0)->start.time_base = TIME_EPOCH;
+    builder.event.start.promises = PROMISES_OF_A_TRACER;
     send();
     begin(EVENT_TASK, ROOT, 0);
     builder_attach(&builder, ATTACH_STRING, SLOT_COMMAND, "/bin/prog\0-v", 12);
@@ -113,7 +115,7 @@ static void start_timeline(uint64_t limit, const char *name)
 static void finish(void)
 {
     struct failure failure = {0};
-    cr_assert(sink->finish(sink, &failure), "%s", failure.message);
+    cr_assert(outputs->finish(outputs, &failure), "%s", failure.message);
 }
 
 static void finish_and_parse(uint64_t limit)
@@ -333,9 +335,8 @@ Test(timeline, damaged_events_still_make_a_valid_file)
 Test(timeline, nothing_is_left_without_events)
 {
     struct failure failure = {0};
-    sink = timeline_open("t.json", &failure);
-    finish();
-    sink = ctf_open("trace", &failure);
+    outputs = fan_out_open(
+        (struct sink *[]){timeline_open("t.json", &failure), ctf_open("trace", &failure)}, 2, NULL);
     finish();
     cr_assert(access("t.json", F_OK) != 0 && access("trace", F_OK) != 0);
 }

@@ -5,44 +5,49 @@
 #include <net/if_arp.h>
 #include <sys/socket.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 enum { MAX_ADDRESS_SIZE = sizeof(struct sockaddr_storage) };
 
+static void show_swapped(struct decoder *decoder, const char *function, uint32_t number)
+{
+    print_notation(decoder->out, function);
+    print_unsigned(decoder->out, number);
+    print_notation(decoder->out, ")");
+}
+
 static void show_port(struct decoder *decoder, struct datum datum)
 {
-    put_format(decoder, "htons(%u)", ntohs((uint16_t)number_in(datum)));
+    show_swapped(decoder, "htons(", ntohs((uint16_t)number_in(datum)));
 }
 
 static void show_flow_label(struct decoder *decoder, struct datum datum)
 {
-    put_format(decoder, "htonl(%u)", ntohl((uint32_t)number_in(datum)));
+    show_swapped(decoder, "htonl(", ntohl((uint32_t)number_in(datum)));
 }
 
-static void put_host(struct decoder *decoder, int family, const uint8_t *bytes)
+void show_host(struct decoder *decoder, int family, const uint8_t *bytes, const char *ending)
 {
     char text[INET6_ADDRSTRLEN];
     inet_ntop(family, bytes, text, sizeof text);
-    put_quoted(decoder, text, strlen(text));
+    print_notation(decoder->out, family == AF_INET ? "inet_addr(" : "inet_pton(AF_INET6, ");
+    show_quoted(decoder, text, strlen(text), false);
+    print_notation(decoder->out, ending);
 }
 
 static void show_ipv4(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "inet_addr(");
-    put_host(decoder, AF_INET, datum.bytes);
-    put(decoder, ")");
+    show_host(decoder, AF_INET, datum.bytes, ")");
 }
 
 static void show_ipv6(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "inet_pton(AF_INET6, ");
-    put_host(decoder, AF_INET6, datum.bytes);
-    put(decoder, ", &sin6_addr)");
+    show_host(decoder, AF_INET6, datum.bytes, ", &sin6_addr)");
 }
 
 static void show_groups(struct decoder *decoder, struct datum datum)
 {
-    put_format(decoder, "%#08x", (unsigned)number_in(datum));
+    print_format(decoder->out, VALUE_SYMBOLS, "%#08x", (unsigned)number_in(datum));
 }
 
 const struct format ipv4_format = {CUSTOM(show_ipv4, 0)};
@@ -57,7 +62,7 @@ static const struct format inet_format = {
 static const struct format inet6_format = {
     STRUCTURE(24, 24, MEMBER(sin6_port, AT(2, 2), AS(port)),
               MEMBER(sin6_flowinfo, AT(4, 4), ANONYMOUS(CUSTOM(show_flow_label, 0))),
-              MEMBER(, AT(8, 16), ANONYMOUS(CUSTOM(show_ipv6, 0))),
+              MEMBER(sin6_addr, AT(8, 16), ANONYMOUS(CUSTOM(show_ipv6, 0)), UNLABELLED),
               MEMBER(sin6_scope_id, AT(24, 4), AS(unsigned)))};
 static const struct format netlink_format = {
     STRUCTURE(12, 12, MEMBER(nl_pid, AT(4, 4), AS(signed)),
@@ -66,11 +71,11 @@ static const struct format netlink_format = {
 /* A name that starts with a NUL is abstract, and runs to the end of the address. */
 static void show_local_name(struct decoder *decoder, const uint8_t *name, size_t size)
 {
-    put(decoder, name[0] ? "sun_path=" : "sun_path=@");
-    if (name[0])
-        put_quoted(decoder, name, strnlen((const char *)name, size));
-    else
-        put_quoted(decoder, name + 1, size - 1);
+    const char *text = (const char *)name + !name[0];
+    print_field(decoder->out, "sun_path");
+    print_value(decoder->out, &(struct value){VALUE_STRING, .text = text,
+                                              .size = name[0] ? strnlen(text, size) : size - 1,
+                                              .hex = decoder->style->hex, .abstract = !name[0]});
 }
 
 static void show_sockaddr(struct decoder *decoder, struct datum datum)
@@ -81,20 +86,19 @@ static void show_sockaddr(struct decoder *decoder, struct datum datum)
                                 : family == AF_INET6   ? AS(inet6)
                                 : family == AF_NETLINK ? AS(netlink)
                                                        : NULL;
-    put(decoder, "{sa_family=");
-    show_number(decoder, AS(family), family);
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "sa_family", AS(family), family);
     if (datum.size > 2) {
-        put(decoder, ", ");
         if (family == AF_UNIX) {
             show_local_name(decoder, datum.bytes + 2, smaller(datum.size - 2, LOCAL_NAME_SIZE));
         } else if (body && datum.size >= size_of(decoder, body)) {
             show_members(decoder, body, datum);
         } else {
-            put(decoder, "sa_data=");
-            put_quoted(decoder, datum.bytes + 2, datum.size - 2);
+            print_field(decoder->out, "sa_data");
+            show_quoted(decoder, datum.bytes + 2, datum.size - 2, false);
         }
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 static const struct format sockaddr_format = {CUSTOM(show_sockaddr, 0)};
@@ -106,7 +110,7 @@ void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size)
     if (bytes)
         show_sockaddr(decoder, datum_at(bytes, 0, wanted));
     else
-        put_address(decoder, address);
+        print_address(decoder->out, address);
 }
 
 struct lengths peek_lengths(struct decoder *decoder, uint64_t address)
@@ -136,12 +140,14 @@ static void show_sockaddr_out(struct decoder *decoder, struct datum datum)
 static void show_address_length(struct decoder *decoder, struct datum datum)
 {
     struct lengths lengths = peek_lengths(decoder, number_in(datum));
-    if (!lengths.known)
-        put_address(decoder, number_in(datum));
-    else if (lengths.needed == lengths.room)
-        put_format(decoder, "[%d]", lengths.room);
-    else
-        put_format(decoder, "[%d => %d]", lengths.room, lengths.needed);
+    if (!lengths.known) {
+        print_address(decoder->out, number_in(datum));
+        return;
+    }
+    print_begin(decoder->out, COMPOUND_ARRAY);
+    print_item(decoder->out);
+    show_change(decoder, lengths.room, lengths.needed);
+    print_end(decoder->out);
 }
 
 const struct format sockaddr_in_format = {CUSTOM(show_sockaddr_in, ON_ENTRY)};
@@ -158,13 +164,22 @@ const struct format interface_flags_format = {FLAGS(
     N(IFF_SLAVE), N(IFF_MULTICAST), N(IFF_PORTSEL), N(IFF_AUTOMEDIA), N(IFF_DYNAMIC),
     NEW(IFF_LOWER_UP, 0x10000), NEW(IFF_DORMANT, 0x20000), NEW(IFF_ECHO, 0x40000))};
 
+static void show_link_address(struct decoder *decoder, struct datum datum)
+{
+    for (size_t i = 0; i < datum.size; i++)
+        print_format(decoder->out, VALUE_SYMBOLS, i ? ":%02x" : "%02x", datum.bytes[i]);
+}
+
+const struct format link_address_format = {CUSTOM(show_link_address, 0)};
+
 static void show_hardware_address(struct decoder *decoder, struct datum datum)
 {
-    const uint8_t *bytes = datum.bytes + 2;
-    put(decoder, "{sa_family=");
-    show(decoder, AS(hardware), datum_at(datum.bytes, 0, 2));
-    put_format(decoder, ", sa_data=%02x:%02x:%02x:%02x:%02x:%02x}", bytes[0], bytes[1], bytes[2],
-               bytes[3], bytes[4], bytes[5]);
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    print_field(decoder->out, "sa_family");
+    show_datum(decoder, AS(hardware), datum_at(datum.bytes, 0, 2));
+    print_field(decoder->out, "sa_data");
+    show_datum(decoder, AS(link_address), datum_at(datum.bytes, 2, 6));
+    print_end(decoder->out);
 }
 
 // clang-format off
@@ -197,56 +212,56 @@ static void show_interface_request(struct decoder *decoder, struct datum datum)
     const struct name *known = find_name(AS(settings), request);
     const uint8_t *bytes = peek_all(decoder, number_in(datum), size);
     if (!known || !bytes) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
     const struct format *setting = known->operands[0];
-    put(decoder, "{");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_members(decoder, request == SIOCGIFNAME ? setting : AS(interface_name),
                  datum_at(bytes, 0, size));
     if (request != SIOCSIFFLAGS)
         bytes = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
     if (bytes) {
-        put(decoder, ", ");
         show_members(decoder, request == SIOCGIFNAME ? AS(interface_name) : setting,
                      datum_at(bytes, 0, size));
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 static void put_list_size(struct decoder *decoder, int bytes)
 {
     int each = (int)size_of(decoder, AS(listed_interface));
-    put_signed(decoder, bytes);
+    print_signed(decoder->out, bytes);
     if (bytes > 0 && bytes % each == 0)
-        put_format(decoder, " /* %d * sizeof(struct ifreq) */", bytes / each);
+        print_format(decoder->out, VALUE_COMMENT, "%d * sizeof(struct ifreq)", bytes / each);
 }
 
 static void show_interface_list(struct decoder *decoder, struct datum datum)
 {
     const uint8_t *list = peek_all(decoder, number_in(datum), 2 * word_size(decoder));
     if (!list) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
     bool only_asks_size = !load_word(decoder, list, 1);
-    put(decoder, "{ifc_len=");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    print_field(decoder->out, "ifc_len");
     if (!only_asks_size)
         put_list_size(decoder, (int)load(list, 4));
     const uint8_t *filled = await_exit(decoder) ? peek_all(decoder, number_in(datum), 4) : NULL;
     if (only_asks_size) {
         put_list_size(decoder, (int)load(filled ? filled : list, 4));
     } else if (filled && load(filled, 4) != load(list, 4)) {
-        put(decoder, " => ");
+        print_changed(decoder->out);
         put_list_size(decoder, (int)load(filled, 4));
     }
-    put(decoder, ", ifc_buf=");
+    print_field(decoder->out, "ifc_buf");
     if (filled)
         show_vector(decoder, AS(listed_interface), load_word(decoder, list, 1),
                     load(filled, 4) / size_of(decoder, AS(listed_interface)));
     else
-        put_address(decoder, load_word(decoder, list, 1));
-    put(decoder, "}");
+        print_address(decoder->out, load_word(decoder, list, 1));
+    print_end(decoder->out);
 }
 
 const struct format interface_request_format = {CUSTOM(show_interface_request, ON_ENTRY | ON_EXIT)};

@@ -2,7 +2,7 @@
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format aio_opcode_format = {CHOICE(
     "IOCB_CMD_???", N(IOCB_CMD_PREAD), N(IOCB_CMD_PWRITE), N(IOCB_CMD_FSYNC), N(IOCB_CMD_FDSYNC),
@@ -31,7 +31,7 @@ static void show_aio_buffer(struct decoder *decoder, struct datum datum)
     if (opcode(datum.record) == IOCB_CMD_PWRITE)
         show_data(decoder, address, count, decoder->style->hex);
     else if (opcode(datum.record) == IOCB_CMD_PREAD)
-        put_address(decoder, address);
+        print_address(decoder->out, address);
     else
         show_vector(decoder,
                     opcode(datum.record) == IOCB_CMD_PWRITEV ? AS(iovec) : AS(remote_iovec),
@@ -93,17 +93,16 @@ static void show_io_uring_params(struct decoder *decoder, struct datum datum)
     size_t size = size_of(decoder, AS(ring_request));
     const uint8_t *parameters = peek_all(decoder, number_in(datum), size);
     if (!parameters) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
-    put(decoder, "{");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_members(decoder, AS(ring_request), datum_at(parameters, 0, size));
     parameters = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
     if (parameters) {
-        put(decoder, ", ");
         show_members(decoder, AS(ring_answer), datum_at(parameters, 0, size));
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 const struct format io_uring_params_format = {CUSTOM(show_io_uring_params, ON_ENTRY | ON_EXIT)};

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <linux/limits.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format signed_format = {.kind = FORMAT_SIGNED};
 const struct format unsigned_format = {.kind = FORMAT_UNSIGNED};
@@ -40,20 +40,15 @@ const struct format boxed_fd_format = {BOXED(AS(fd), 4, 4)};
 
 static void show_fd_pair(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "[");
-    for (uint32_t i = 0; i < 2; i++) {
-        put(decoder, i ? ", " : "");
-        if (i == item_limit(decoder)) {
-            put(decoder, "...");
-            break;
-        }
+    print_begin(decoder->out, COMPOUND_ARRAY);
+    for (uint32_t i = 0; i < 2 && show_item(decoder, i); i++) {
         int fd = (int)load(datum.bytes + 4 * i, 4);
         if (event_attachment_at(decoder->event, ATTACH_NAME, decoder->slot, i))
             show_descriptor(decoder, fd, i);
         else
             show_nested_descriptor(decoder, fd);
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 const struct format fd_pair_format = {CUSTOM(show_fd_pair, 0), SIZE(8, 8)};
@@ -62,12 +57,11 @@ static void show_path(struct decoder *decoder, struct datum datum)
 {
     const struct attachment *path = event_attachment(decoder->event, ATTACH_STRING, decoder->slot);
     if (!path) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
-    put_quoted(decoder, path->data, smaller(path->size, PATH_MAX - 1));
-    if ((path->flags & ATTACHMENT_TRUNCATED) || path->size >= PATH_MAX)
-        put(decoder, "...");
+    show_quoted(decoder, path->data, smaller(path->size, PATH_MAX - 1),
+                (path->flags & ATTACHMENT_TRUNCATED) || path->size >= PATH_MAX);
 }
 
 const struct format path_format = {CUSTOM(show_path, 0)};
@@ -80,8 +74,7 @@ static void show_string(struct decoder *decoder, struct datum datum)
         show_string_at(decoder, number_in(datum), limit);
         return;
     }
-    put_quoted(decoder, given->data, smaller(given->size, limit));
-    put(decoder, given->size > limit ? "..." : "");
+    show_quoted(decoder, given->data, smaller(given->size, limit), given->size > limit);
 }
 
 const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
@@ -126,7 +119,7 @@ static void show_iovec_base(struct decoder *decoder, struct datum datum)
     uint64_t length = load_word(decoder, datum.record, 1);
     if (decoder->now == ON_EXIT && !event_succeeded(decoder->event) &&
         decoder->event->call != CALL_sendmmsg) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
     if (decoder->now == ON_EXIT) {

@@ -1,7 +1,7 @@
 /* The commands of fcntl. */
 #include <fcntl.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format fd_flags_format = {FLAGS("FD_???", N(FD_CLOEXEC))};
 static const struct format lock_type_format = {
@@ -36,24 +36,24 @@ static const struct format lock64_format = {STRUCTURE(
 static void show_low_half(struct decoder *decoder, struct datum datum)
 {
     datum.size = 4;
-    show(decoder, argument(decoder, 1) == F_SETFL ? AS(open_flags) : AS(signal), datum);
+    show_datum(decoder, argument(decoder, 1) == F_SETFL ? AS(open_flags) : AS(signal), datum);
 }
 
 static const struct format low_half_format = {CUSTOM(show_low_half, 0)};
 
 static void show_flags_result(struct decoder *decoder, struct datum datum)
 {
-    put_hex(decoder, number_in(datum));
+    print_hex(decoder->out, number_in(datum));
     bool is_status = argument(decoder, 1) == F_GETFL;
     if (!is_status && !number_in(datum))
         return;
-    put(decoder, argument(decoder, 1) == F_GET_SEALS ? " (seals " : " (flags ");
-    show(decoder,
-         is_status                         ? AS(open_flags)
-         : argument(decoder, 1) == F_GETFD ? AS(fd_flags)
-                                           : AS(seals),
-         datum);
-    put(decoder, ")");
+    print_symbols(decoder->out, argument(decoder, 1) == F_GET_SEALS ? " (seals " : " (flags ");
+    show_datum(decoder,
+               is_status                         ? AS(open_flags)
+               : argument(decoder, 1) == F_GETFD ? AS(fd_flags)
+                                                 : AS(seals),
+               datum);
+    print_symbols(decoder->out, ")");
 }
 
 static const struct format flags_result_format = {CUSTOM(show_flags_result, 0)};

@@ -13,7 +13,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 #define OPEN_FLAGS                                                                                 \
     N(O_CREAT), N(O_EXCL), N(O_NOCTTY), N(O_TRUNC), N(O_APPEND), N(O_NONBLOCK), N(O_SYNC),         \
@@ -144,11 +144,11 @@ const struct format fanotify_events_format = {
 static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64_t address)
 {
     size_t size = smaller(load(head, 4), MAX_HANDLE_SZ);
-    put_format(decoder, ", handle_type=%d", (int)load(head + 4, 4));
+    show_field(decoder, "handle_type", AS(signed), (uint64_t)(int)load(head + 4, 4));
     const uint8_t *bytes = peek_all(decoder, address + sizeof(struct file_handle), size);
-    if (bytes && decoder->out) {
-        put(decoder, ", f_handle=");
-        text_quoted(decoder->out, bytes, size, HEX_ALWAYS);
+    if (bytes) {
+        print_field(decoder->out, "f_handle");
+        print_string(decoder->out, bytes, size, HEX_ALWAYS, false);
     }
 }
 
@@ -157,11 +157,12 @@ static void show_handle(struct decoder *decoder, struct datum datum)
     uint64_t address = number_in(datum);
     const uint8_t *head = peek_all(decoder, address, sizeof(struct file_handle));
     if (!head) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
     uint64_t room = load(head, 4);
-    put_format(decoder, "{handle_bytes=%ju", (uintmax_t)room);
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "handle_bytes", AS(unsigned), room);
     bool filled = decoder->event->call != CALL_name_to_handle_at;
     if (!filled) {
         filled = await_exit(decoder);
@@ -169,11 +170,13 @@ static void show_handle(struct decoder *decoder, struct datum datum)
                    ? peek_all(decoder, address, sizeof(struct file_handle))
                    : NULL;
     }
-    if (head && load(head, 4) != room)
-        put_format(decoder, " => %ju", (uintmax_t)load(head, 4));
+    if (head && load(head, 4) != room) {
+        print_changed(decoder->out);
+        print_unsigned(decoder->out, load(head, 4));
+    }
     if (head && filled)
         put_handle_body(decoder, head, address);
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 const struct format handle_format = {CUSTOM(show_handle, ON_ENTRY | ON_EXIT)};
@@ -184,7 +187,7 @@ static void show_attribute(struct decoder *decoder, uint64_t address, uint64_t s
     const uint8_t *value =
         size && size <= decoder->style->string_limit ? peek_all(decoder, address, size) : NULL;
     if (value && !value[size - 1])
-        put_quoted(decoder, value, size - 1);
+        show_quoted(decoder, value, size - 1, false);
     else
         show_data(decoder, address, size, decoder->style->hex);
 }
@@ -202,13 +205,13 @@ static void show_xattr_result(struct decoder *decoder, struct datum datum)
     if (argument(decoder, decoder->slot + 1) || !argument(decoder, SLOT_RESULT))
         show_attribute(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 static void show_xattr_list(struct decoder *decoder, struct datum datum)
 {
     await_exit(decoder);
-    show(decoder, argument(decoder, decoder->slot + 1) ? AS(buffer_out) : AS(address), datum);
+    show_datum(decoder, argument(decoder, decoder->slot + 1) ? AS(buffer_out) : AS(address), datum);
 }
 
 const struct format xattr_value_format = {CUSTOM(show_xattr_value, ON_ENTRY)};

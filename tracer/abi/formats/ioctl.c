@@ -8,7 +8,7 @@
 #include <linux/random.h>
 #include <linux/sockios.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format direction_format = {
     FLAGS(NULL, N(_IOC_NONE), N(_IOC_READ), N(_IOC_WRITE))};
@@ -16,15 +16,15 @@ static const struct format direction_format = {
 static void show_unknown_request(struct decoder *decoder, struct datum datum)
 {
     uint64_t request = number_in(datum);
-    put(decoder, "_IOC(");
+    print_symbols(decoder->out, "_IOC(");
     show_number(decoder, AS(direction), _IOC_DIR(request));
-    put_format(decoder, ", %#x, %#x, %#x)", (unsigned)_IOC_TYPE(request),
-               (unsigned)_IOC_NR(request), (unsigned)_IOC_SIZE(request));
+    print_format(decoder->out, VALUE_SYMBOLS, ", %#x, %#x, %#x)", (unsigned)_IOC_TYPE(request),
+                 (unsigned)_IOC_NR(request), (unsigned)_IOC_SIZE(request));
 }
 
 static void show_source_fd(struct decoder *decoder, struct datum datum)
 {
-    put_signed(decoder, (int)signed_in(datum));
+    print_signed(decoder->out, (int)signed_in(datum));
 }
 
 static const struct format unknown_request_format = {CUSTOM(show_unknown_request, 0)};
@@ -68,13 +68,15 @@ static void show_fiemap(struct decoder *decoder, struct datum datum)
     show_target(decoder, AS(fiemap_request), number_in(datum));
     const uint8_t *answer = await_exit(decoder) ? peek_all(decoder, number_in(datum), 32) : NULL;
     if (answer) {
-        put(decoder, " => {");
+        print_changed(decoder->out);
+        print_begin(decoder->out, COMPOUND_STRUCTURE);
         show_members(decoder, AS(fiemap_answer), datum_at(answer, 0, 32));
-        put(decoder, decoder->style->unabridged ? ", fm_extents=" : ", ...");
+        print_field_as(decoder->out, decoder->style->unabridged ? FIELD_NAMED : FIELD_MORE,
+                       "fm_extents");
         if (decoder->style->unabridged)
             show_vector(decoder, AS(extent), number_in(datum) + 32,
                         smaller(load(answer + 20, 4), load(answer + 24, 4)));
-        put(decoder, "}");
+        print_end(decoder->out);
     }
 }
 

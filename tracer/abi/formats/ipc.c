@@ -4,7 +4,7 @@
 #include <sys/sem.h>
 #include <sys/shm.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format creation_format = {
     FLAGS(NULL, N(IPC_CREAT), N(IPC_EXCL), N(IPC_NOWAIT))};
@@ -17,7 +17,7 @@ static void show_ipc_flags(struct decoder *decoder, struct datum datum)
     if (flags) {
         show_number(decoder, decoder->event->call == CALL_shmget ? AS(shm_creation) : AS(creation),
                     flags);
-        put(decoder, "|");
+        print_symbols(decoder->out, "|");
     }
     show_number(decoder, AS(octal), number_in(datum) & 0777);
 }
@@ -79,7 +79,7 @@ enum { NEW_LAYOUT = 0x100 };
 static void show_ipc_command(struct decoder *decoder, struct datum datum)
 {
     enum call_id call = decoder->event->call;
-    put(decoder, number_in(datum) & NEW_LAYOUT ? "IPC_64|" : "");
+    print_symbols(decoder->out, number_in(datum) & NEW_LAYOUT ? "IPC_64|" : "");
     show_number(decoder,
                 call == CALL_shmctl   ? AS(shm_commands)
                 : call == CALL_msgctl ? AS(msg_commands)
@@ -105,15 +105,16 @@ static void show_msgbuf(struct decoder *decoder, struct datum datum)
         return;
     const uint8_t *type = peek_all(decoder, number_in(datum), word_size(decoder));
     if (!type) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
-    put(decoder, "{mtype=");
-    show(decoder, AS(signed), datum_at(type, 0, word_size(decoder)));
-    put(decoder, ", mtext=");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    print_field(decoder->out, "mtype");
+    show_datum(decoder, AS(signed), datum_at(type, 0, word_size(decoder)));
+    print_field(decoder->out, "mtext");
     show_data(decoder, number_in(datum) + word_size(decoder),
               argument(decoder, receiving ? SLOT_RESULT : 2), decoder->style->hex);
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 const struct format msgbuf_format = {CUSTOM(show_msgbuf, ON_ENTRY | ON_EXIT)};

@@ -3,7 +3,7 @@
 #include <linux/mempolicy.h>
 #include <sys/mman.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format protection_format = {FLAGS("PROT_???", N(PROT_NONE), N(PROT_READ),
                                                N(PROT_WRITE), N(PROT_EXEC), NEW(PROT_SEM, 8),
@@ -30,7 +30,8 @@ static void show_with_page_size(struct decoder *decoder, const struct format *bi
     if (!first)
         show_number(decoder, bits, rest);
     if (size)
-        put_format(decoder, "%s%ju<<%s_HUGE_SHIFT", first ? "" : "|", (uintmax_t)size, prefix);
+        print_format(decoder->out, VALUE_SYMBOLS, "%s%ju<<%s_HUGE_SHIFT", first ? "" : "|",
+                     (uintmax_t)size, prefix);
 }
 
 static void show_map_flags(struct decoder *decoder, struct datum datum)
@@ -72,7 +73,7 @@ const struct format memory_advice_format = {
 
 static void show_resident(struct decoder *decoder, struct datum datum)
 {
-    put_unsigned(decoder, number_in(datum) & 1);
+    print_unsigned(decoder->out, number_in(datum) & 1);
 }
 
 static void show_residency(struct decoder *decoder, struct datum datum)
@@ -99,8 +100,8 @@ const struct format policy_query_flags_format = {
 
 static void show_node_word(struct decoder *decoder, struct datum datum)
 {
-    put_format(decoder, "%#0*jx", (int)(2 * datum.size + (number_in(datum) ? 2 : 0)),
-               (uintmax_t)number_in(datum));
+    print_format(decoder->out, VALUE_SYMBOLS, "%#0*jx",
+                 (int)(2 * datum.size + (number_in(datum) ? 2 : 0)), (uintmax_t)number_in(datum));
 }
 
 /* The next argument is one more than the number of nodes. */

@@ -1,7 +1,7 @@
 /* Messages on sockets, with their control data. */
 #include <sys/socket.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 enum { MAX_CONTROL_SIZE = 1 << 17, MAX_MESSAGES = 1024 };
 
@@ -37,15 +37,17 @@ static void show_control_message(struct decoder *decoder, const uint8_t *message
     const struct format *types = level && level->operands ? level->operands[2] : AS(hex);
     const struct name *type =
         types == AS(cmsg_type) ? find_name(types, load(message + word + 4, 4)) : NULL;
-    put_format(decoder, "{cmsg_len=%ju, cmsg_level=", (uintmax_t)load(message, word));
-    show(decoder, AS(socket_level), datum_at(message, word, 4));
-    put(decoder, ", cmsg_type=");
-    show(decoder, types, datum_at(message, word + 4, 4));
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "cmsg_len", AS(unsigned), load(message, word));
+    print_field(decoder->out, "cmsg_level");
+    show_datum(decoder, AS(socket_level), datum_at(message, word, 4));
+    print_field(decoder->out, "cmsg_type");
+    show_datum(decoder, types, datum_at(message, word + 4, 4));
     if (type && type->operands && size >= head + size_of(decoder, type->operands[1])) {
-        put(decoder, ", cmsg_data=");
-        show(decoder, type->operands[1], datum_at(message, head, size - head));
+        print_field(decoder->out, "cmsg_data");
+        show_datum(decoder, type->operands[1], datum_at(message, head, size - head));
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 static void show_control(struct decoder *decoder, uint64_t address, uint64_t size)
@@ -54,19 +56,19 @@ static void show_control(struct decoder *decoder, uint64_t address, uint64_t siz
     size = smaller(size, MAX_CONTROL_SIZE);
     const uint8_t *all = size >= head ? peek_all(decoder, address, size) : NULL;
     if (!all) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t offset = 0; offset + head <= size;) {
         size_t length = smaller(load(all + offset, word), size - offset);
-        put(decoder, offset ? ", " : "");
+        print_item(decoder->out);
         show_control_message(decoder, all + offset, length);
         if (length < head)
             break;
         offset += (length + word - 1) / word * word;
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 /* `room` is the size of the name as the program gave it. */
@@ -74,23 +76,24 @@ static void show_header(struct decoder *decoder, const uint8_t *header, int room
 {
     int name_size = (int)load_word(decoder, header, NAME_LENGTH);
     uint64_t control_size = load_word(decoder, header, CONTROL_LENGTH);
-    put(decoder, "{msg_name=");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    print_field(decoder->out, "msg_name");
     show_sockaddr_at(decoder, load_word(decoder, header, NAME),
                      name_size < room ? name_size : room);
-    put(decoder, ", msg_namelen=");
-    if (room != name_size)
-        put_format(decoder, "%d => ", room);
-    put_format(decoder, "%d, msg_iov=", name_size);
+    print_field(decoder->out, "msg_namelen");
+    show_change(decoder, room, name_size);
+    print_field(decoder->out, "msg_iov");
     show_vector(decoder, AS(iovec), load_word(decoder, header, VECTOR),
                 load_word(decoder, header, VECTOR_LENGTH));
-    put_format(decoder, ", msg_iovlen=%ju", (uintmax_t)load_word(decoder, header, VECTOR_LENGTH));
+    show_field(decoder, "msg_iovlen", AS(unsigned), load_word(decoder, header, VECTOR_LENGTH));
     if (control_size) {
-        put(decoder, ", msg_control=");
+        print_field(decoder->out, "msg_control");
         show_control(decoder, load_word(decoder, header, CONTROL), control_size);
     }
-    put_format(decoder, ", msg_controllen=%ju, msg_flags=", (uintmax_t)control_size);
-    show_number(decoder, AS(message_flags), (uint32_t)load_word(decoder, header, MESSAGE_FLAGS));
-    put(decoder, "}");
+    show_field(decoder, "msg_controllen", AS(unsigned), control_size);
+    show_field(decoder, "msg_flags", AS(message_flags),
+               (uint32_t)load_word(decoder, header, MESSAGE_FLAGS));
+    print_end(decoder->out);
 }
 
 static void show_msghdr(struct decoder *decoder, struct datum datum)
@@ -108,9 +111,11 @@ static void show_received_message(struct decoder *decoder, struct datum datum)
     if (before && after)
         show_header(decoder, after, (int)load_word(decoder, before, NAME_LENGTH));
     else if (before)
-        put_format(decoder, "{msg_namelen=%d}", (int)load_word(decoder, before, NAME_LENGTH));
+        show_datum(decoder,
+                   ANONYMOUS(STRUCTURE(0, 0, MEMBER(msg_namelen, AT2(8, 4, 4, 4), AS(signed)))),
+                   datum_at(before, 0, size));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 /* Both directions are shown on exit, when the kernel has filled in the lengths. */
@@ -119,31 +124,28 @@ static void show_messages(struct decoder *decoder, struct datum datum)
     bool sending = decoder->event->call == CALL_sendmmsg;
     size_t size = (HEADER_WORDS + 1) * word_size(decoder),
            count = smaller(argument(decoder, 2), MAX_MESSAGES);
-    struct datum before = peek(decoder, number_in(datum), count * size);
+    struct datum before = peek_bytes(decoder, number_in(datum), count * size);
     size_t done = await_exit(decoder) ? smaller(argument(decoder, SLOT_RESULT), count) : 0;
     count = sending ? count : done;
     const uint8_t *after = decoder->capturing != ON_ENTRY && before.size >= count * size
                                ? peek_all(decoder, number_in(datum), count * size)
                                : NULL;
     if (!after) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
-    for (size_t i = 0; i < count; i++, after += size) {
-        put(decoder, i ? ", " : "[");
-        if (i == item_limit(decoder)) {
-            put(decoder, "...");
-            break;
-        }
+    print_begin(decoder->out, COMPOUND_ARRAY);
+    for (size_t i = 0; i < count && show_item(decoder, i); i++, after += size) {
         uint64_t length = (uint32_t)load_word(decoder, after, HEADER_WORDS);
         decoder->data_left = sending ? UINT64_MAX - 1 : length;
-        put(decoder, "{msg_hdr=");
+        print_begin(decoder->out, COMPOUND_STRUCTURE);
+        print_field(decoder->out, "msg_hdr");
         show_header(decoder, after, (int)load_word(decoder, before.bytes + i * size, NAME_LENGTH));
         if (i < done)
-            put_format(decoder, ", msg_len=%ju", (uintmax_t)length);
-        put(decoder, "}");
+            show_field(decoder, "msg_len", AS(unsigned), length);
+        print_end(decoder->out);
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 const struct format received_message_format = {CUSTOM(show_received_message, ON_ENTRY | ON_EXIT)};

@@ -3,8 +3,8 @@
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 
-#include "tracer/abi/constants.h"
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/constants.h"
+#include "tracer/abi/formats/formats.h"
 
 enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = sizeof(struct nlattr) };
 
@@ -17,26 +17,17 @@ static struct datum after(struct datum datum, size_t size)
 static void show_raw(struct decoder *decoder, struct datum datum)
 {
     size_t shown = smaller(datum.size, decoder->style->string_limit);
-    text_quoted(decoder->out, datum.bytes, shown, HEX_ALWAYS);
-    put(decoder, shown < datum.size ? "..." : "");
+    print_string(decoder->out, datum.bytes, shown, HEX_ALWAYS, shown < datum.size);
 }
 
-static void show_host(struct decoder *decoder, struct datum datum)
+static void show_route_address(struct decoder *decoder, struct datum datum)
 {
-    char text[INET6_ADDRSTRLEN];
     if (datum.size == sizeof(struct in_addr))
-        show(decoder, AS(ipv4), datum);
+        show_datum(decoder, AS(ipv4), datum);
     else if (datum.size == sizeof(struct in6_addr))
-        put_format(decoder, "inet_pton(AF_INET6, \"%s\")",
-                   inet_ntop(AF_INET6, datum.bytes, text, sizeof text));
+        show_host(decoder, AF_INET6, datum.bytes, ")");
     else
         show_raw(decoder, datum);
-}
-
-static void show_link_address(struct decoder *decoder, struct datum datum)
-{
-    for (size_t i = 0; i < datum.size; i++)
-        put_format(decoder, i ? ":%02x" : "%02x", datum.bytes[i]);
 }
 
 /* Counters of one width, of which older kernels send fewer. */
@@ -50,11 +41,10 @@ static void show_counters(struct decoder *decoder, struct datum datum, size_t wi
         "tx_aborted_errors",   "tx_carrier_errors", "tx_fifo_errors",   "tx_heartbeat_errors",
         "tx_window_errors",    "rx_compressed",     "tx_compressed",    "rx_nohandler",
         "rx_otherhost_dropped"};
-    put(decoder, "{");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
     for (size_t i = 0; i < smaller(datum.size / width, COUNT_OF(names)); i++)
-        put_format(decoder, "%s%s=%ju", i ? ", " : "", names[i],
-                   (uintmax_t)load(datum.bytes + i * width, width));
-    put(decoder, "}");
+        show_field(decoder, names[i], AS(unsigned), load(datum.bytes + i * width, width));
+    print_end(decoder->out);
 }
 
 static void show_counters32(struct decoder *decoder, struct datum datum)
@@ -67,8 +57,7 @@ static void show_wide_counters(struct decoder *decoder, struct datum datum)
     show_counters(decoder, datum, 8);
 }
 
-static const struct format host_format = {CUSTOM(show_host, 0)};
-static const struct format link_address_format = {CUSTOM(show_link_address, 0)};
+static const struct format host_format = {CUSTOM(show_route_address, 0)};
 static const struct format counters_format = {CUSTOM(show_counters32, 0)};
 static const struct format wide_counters_format = {CUSTOM(show_wide_counters, 0)};
 static const struct format scope_format = {CHOICE(NULL, N(RT_SCOPE_UNIVERSE), N(RT_SCOPE_SITE),
@@ -174,21 +163,22 @@ static void show_run(struct decoder *decoder, const struct run *run, struct datu
 {
     size_t first = NLMSG_ALIGN(load(all.bytes, run->length_size));
     bool several = first >= run->head && first + run->head <= all.size;
-    put(decoder, several ? "[" : "");
+    if (several)
+        print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t count = 0; all.size >= run->head; count++) {
         size_t length = load(all.bytes, run->length_size);
-        put(decoder, count ? ", " : "");
-        if (count == item_limit(decoder)) {
-            put(decoder, "...");
+        if (!several && !item_limit(decoder))
+            print_notation(decoder->out, "...");
+        if (several ? !show_item(decoder, count) : count > 0 || !item_limit(decoder))
             break;
-        }
         run->show(
             decoder,
             datum_at(all.bytes, 0, length < run->head ? run->head : smaller(length, all.size)),
             types);
         all = after(all, length < run->head ? all.size : NLMSG_ALIGN(length));
     }
-    put(decoder, several ? "]" : "");
+    if (several)
+        print_end(decoder->out);
 }
 
 static void show_attribute(struct decoder *decoder, struct datum attribute,
@@ -198,15 +188,24 @@ static void show_attribute(struct decoder *decoder, struct datum attribute,
     uint64_t type = load(attribute.bytes + 2, 2);
     const struct name *name = find_name(types, type & ~(uint64_t)NLA_F_NESTED);
     const struct format *format = name && name->operands ? name->operands[1] : NULL;
-    put_format(decoder, "%s{nla_len=%ju, nla_type=%s", value.size ? "[" : "",
-               (uintmax_t)load(attribute.bytes, 2), type & NLA_F_NESTED ? "NLA_F_NESTED|" : "");
+    if (value.size) {
+        print_begin(decoder->out, COMPOUND_ARRAY);
+        print_item(decoder->out);
+    }
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "nla_len", AS(unsigned), load(attribute.bytes, 2));
+    print_field(decoder->out, "nla_type");
+    print_constant(decoder->out, type & NLA_F_NESTED ? "NLA_F_NESTED|" : "");
     show_number(decoder, types, type & ~(uint64_t)NLA_F_NESTED);
-    put(decoder, value.size ? "}, " : "}");
-    if (format && value.size)
-        show(decoder, format, value);
-    else if (value.size)
+    print_end(decoder->out);
+    if (!value.size)
+        return;
+    print_item(decoder->out);
+    if (format)
+        show_datum(decoder, format, value);
+    else
         show_raw(decoder, value);
-    put(decoder, value.size ? "]" : "");
+    print_end(decoder->out);
 }
 
 static void show_body(struct decoder *decoder, struct datum body, const struct name *type)
@@ -214,15 +213,16 @@ static void show_body(struct decoder *decoder, struct datum body, const struct n
     static const struct run attributes = {ATTRIBUTE_HEAD, 2, show_attribute};
     const struct format *head = type->operands[1];
     if (body.size < size_of(decoder, head)) {
-        put(decoder, "{");
+        print_begin(decoder->out, COMPOUND_STRUCTURE);
         show_members(decoder, head, datum_at(body.bytes, 0, 1));
-        put(decoder, ", ...}");
+        print_more(decoder->out);
+        print_end(decoder->out);
         return;
     }
-    show(decoder, head, body);
+    show_datum(decoder, head, body);
     body = after(body, size_of(decoder, head));
     if (body.size >= ATTRIBUTE_HEAD) {
-        put(decoder, ", ");
+        print_item(decoder->out);
         show_run(decoder, &attributes, body, type->operands[2]);
     }
 }
@@ -235,12 +235,13 @@ static void show_header(struct decoder *decoder, const uint8_t *header, const st
                                  : is_routing && type % 4 == 2 ? AS(query_flags)
                                  : is_routing && type % 4 == 0 ? AS(creation_flags)
                                                                : AS(plain_flags);
-    put_format(decoder, "{nlmsg_len=%u, nlmsg_type=", (unsigned)load(header, 4));
-    show_number(decoder, types, type);
-    put(decoder, ", nlmsg_flags=");
-    show_number(decoder, flags, load(header + 6, 2));
-    put_format(decoder, ", nlmsg_seq=%u, nlmsg_pid=%d}", (unsigned)load(header + 8, 4),
-               (int)load(header + 12, 4));
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "nlmsg_len", AS(unsigned), load(header, 4));
+    show_field(decoder, "nlmsg_type", types, type);
+    show_field(decoder, "nlmsg_flags", flags, load(header + 6, 2));
+    show_field(decoder, "nlmsg_seq", AS(unsigned), load(header + 8, 4));
+    show_field(decoder, "nlmsg_pid", AS(signed), (uint64_t)(int)load(header + 12, 4));
+    print_end(decoder->out);
 }
 
 static void show_message(struct decoder *decoder, struct datum message, const struct format *types);
@@ -249,16 +250,18 @@ static void show_message(struct decoder *decoder, struct datum message, const st
 static void show_error(struct decoder *decoder, struct datum body, const struct format *types)
 {
     int error = (int)load(body.bytes, 4);
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    print_field(decoder->out, "error");
     if (error < 0 && error >= -MAX_ERRNO && errno_name(-error))
-        put_format(decoder, "{error=-%s", errno_name(-error));
+        print_format(decoder->out, VALUE_CONSTANT, "-%s", errno_name(-error));
     else
-        put_format(decoder, "{error=%d", error);
+        print_signed(decoder->out, error);
     struct datum request = after(body, 4);
     if (request.size >= NLMSG_HDRLEN && load(request.bytes + 4, 2) != NLMSG_ERROR) {
-        put(decoder, ", msg=");
+        print_field(decoder->out, "msg");
         show_message(decoder, request, types);
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 static void show_message(struct decoder *decoder, struct datum message, const struct format *types)
@@ -266,20 +269,23 @@ static void show_message(struct decoder *decoder, struct datum message, const st
     struct datum body = after(message, NLMSG_HDRLEN);
     uint64_t type = load(message.bytes + 4, 2);
     const struct name *name = find_name(types, type);
-    put(decoder, body.size ? "[" : "");
+    if (body.size) {
+        print_begin(decoder->out, COMPOUND_ARRAY);
+        print_item(decoder->out);
+    }
     show_header(decoder, message.bytes, types);
     if (!body.size)
         return;
-    put(decoder, ", ");
+    print_item(decoder->out);
     if (name && name->operands)
         show_body(decoder, body, name);
     else if (type == NLMSG_ERROR && body.size >= 4)
         show_error(decoder, body, types);
     else if (type == NLMSG_DONE && body.size == 4)
-        show(decoder, AS(signed), body);
+        show_datum(decoder, AS(signed), body);
     else
         show_raw(decoder, body);
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 /* The protocol of a netlink socket is kept as a word in the slot of its descriptor. */
@@ -301,8 +307,8 @@ void show_payload(struct decoder *decoder, uint64_t address, uint64_t size)
     bool may_be_netlink =
         size >= NLMSG_HDRLEN && (syscall_row(decoder->event->call)->classes & CLASS_NETWORK);
     int protocol = may_be_netlink ? netlink_protocol(decoder) : -1;
-    struct datum all =
-        protocol < 0 ? (struct datum){0} : peek(decoder, address, smaller(size, MAX_NETLINK_SIZE));
+    struct datum all = protocol < 0 ? (struct datum){0}
+                                    : peek_bytes(decoder, address, smaller(size, MAX_NETLINK_SIZE));
     if (all.size < NLMSG_HDRLEN)
         show_data(decoder, address, size, decoder->style->hex);
     else if (decoder->out)

@@ -6,7 +6,7 @@
 #include <linux/seccomp.h>
 #include <linux/securebits.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format uid_format = {CHOICE_OR(AS(unsigned), {UINT64_MAX, "-1", NULL}), SIZE(4, 4)};
 const struct format old_uid_format = {CHOICE_OR(AS(unsigned), {UINT64_MAX, "-1", NULL}),
@@ -21,7 +21,7 @@ static void show_groups_out(struct decoder *decoder, struct datum datum)
         show_vector(decoder, decoder->event->call == CALL_getgroups32 ? AS(uid) : AS(old_uid),
                     number_in(datum), argument(decoder, SLOT_RESULT));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 const struct format groups_out_format = {CUSTOM(show_groups_out, ON_EXIT)};
@@ -44,14 +44,14 @@ static void show_capability_set(struct decoder *decoder, struct datum datum)
     bool first = true;
     for (const struct name *name = AS(capability)->names; name->text; name++) {
         if (set >> name->value & 1) {
-            put_separator(decoder, &first, "|");
-            put_format(decoder, "1<<%s", name->text);
+            print_separator(decoder->out, &first, "|");
+            print_format(decoder->out, VALUE_SYMBOLS, "1<<%s", name->text);
             set ^= UINT64_C(1) << name->value;
         }
     }
     if (set || first) {
-        put_separator(decoder, &first, "|");
-        put_hex(decoder, set >> 32);
+        print_separator(decoder->out, &first, "|");
+        print_hex(decoder->out, set >> 32);
     }
 }
 
@@ -164,22 +164,30 @@ const struct format arch_prctl_argument_format = {OPERAND(1, AS(arch_prctl_code)
 static void show_user_desc(struct decoder *decoder, struct datum datum)
 {
     unsigned bits = (unsigned)load(datum.bytes + 12, 4);
-    put_format(decoder,
-               "{entry_number=%d, base_addr=%#08x, limit=%#08x, seg_32bit=%u, contents=%u, "
-               "read_exec_only=%u, limit_in_pages=%u, seg_not_present=%u, useable=%u}",
-               (int)load(datum.bytes, 4), (unsigned)load(datum.bytes + 4, 4),
-               (unsigned)load(datum.bytes + 8, 4), bits & 1, bits >> 1 & 3, bits >> 3 & 1,
-               bits >> 4 & 1, bits >> 5 & 1, bits >> 6 & 1);
+    static const struct name fields[] = {
+        {0x1, "seg_32bit", NULL},        {0x6, "contents", NULL},
+        {0x8, "read_exec_only", NULL},   {0x10, "limit_in_pages", NULL},
+        {0x20, "seg_not_present", NULL}, {0x40, "useable", NULL}};
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "entry_number", AS(signed), (uint64_t)(int)load(datum.bytes, 4));
+    for (size_t i = 1; i <= 2; i++) {
+        print_field(decoder->out, i == 1 ? "base_addr" : "limit");
+        print_format(decoder->out, VALUE_SYMBOLS, "%#08x", (unsigned)load(datum.bytes + 4 * i, 4));
+    }
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        show_field(decoder, fields[i].text, AS(unsigned),
+                   (bits & fields[i].value) >> __builtin_ctzll(fields[i].value));
+    print_end(decoder->out);
 }
 
 const struct format user_desc_format = {CUSTOM(show_user_desc, 0), SIZE(16, 16)};
 
 static void show_thread_area_result(struct decoder *decoder, struct datum datum)
 {
-    put_unsigned(decoder, number_in(datum));
+    print_unsigned(decoder->out, number_in(datum));
     const uint8_t *entry = peek_all(decoder, argument(decoder, 0), 4);
     if (entry)
-        put_format(decoder, " (entry_number=%u)", (unsigned)load(entry, 4));
+        print_format(decoder->out, VALUE_SYMBOLS, " (entry_number=%u)", (unsigned)load(entry, 4));
 }
 
 const struct format thread_area_result_format = {CUSTOM(show_thread_area_result, ON_EXIT)};

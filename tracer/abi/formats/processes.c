@@ -5,7 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 #define CLONE_FLAGS                                                                                \
     N(CLONE_VM), N(CLONE_FS), N(CLONE_FILES), N(CLONE_SIGHAND), N(CLONE_PIDFD), N(CLONE_PTRACE),   \
@@ -32,7 +32,7 @@ static void show_clone_flags_and_signal(struct decoder *decoder, struct datum da
     if (flags || !signal)
         show_number(decoder, AS(clone_flags), flags);
     if (signal) {
-        put(decoder, flags ? "|" : "");
+        print_symbols(decoder->out, flags ? "|" : "");
         show_number(decoder, AS(signal), signal);
     }
 }
@@ -62,7 +62,8 @@ static void show_parent_tid(struct decoder *decoder, struct datum datum)
 /* i386 passes these two the other way round, and its thread area is a structure. */
 static void show_child_tid(struct decoder *decoder, struct datum datum)
 {
-    put_address(decoder, decoder->event->abi == ABI_I386 ? argument(decoder, 4) : number_in(datum));
+    print_address(decoder->out,
+                  decoder->event->abi == ABI_I386 ? argument(decoder, 4) : number_in(datum));
 }
 
 static void show_thread_area(struct decoder *decoder, struct datum datum)
@@ -70,7 +71,7 @@ static void show_thread_area(struct decoder *decoder, struct datum datum)
     if (decoder->event->abi == ABI_I386)
         show_target(decoder, AS(user_desc), number_in(datum));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 static void show_tls(struct decoder *decoder, struct datum datum)
@@ -106,7 +107,7 @@ static void show_chosen_tids(struct decoder *decoder, struct datum datum)
     if (count && count <= 32)
         show_vector(decoder, AS(int), number_in(datum), count);
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 static const struct format clone_request_format = {STRUCTURE(
@@ -127,18 +128,17 @@ static const struct format clone_answer_format = {
 static void show_clone_args(struct decoder *decoder, struct datum datum)
 {
     size_t size = smaller(argument(decoder, 1), size_of(decoder, AS(clone_request)));
-    struct datum arguments = peek(decoder, number_in(datum), size);
+    struct datum arguments = peek_bytes(decoder, number_in(datum), size);
     if (size < CLONE_ARGS_SIZE_VER0 || arguments.size < size) {
-        if (!decoder->out || !show_from_role(decoder, AS(clone_request)))
-            put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
     uint8_t whole[CLONE_ARGS_SIZE_VER2] = {0};
     arguments.bytes = memcpy(whole, arguments.bytes, size);
-    show(decoder, AS(clone_request), arguments);
+    show_datum(decoder, AS(clone_request), arguments);
     if (await_exit(decoder) && (load(whole, 8) & (CLONE_PIDFD | CLONE_PARENT_SETTID))) {
-        put(decoder, " => ");
-        show(decoder, AS(clone_answer), arguments);
+        print_changed(decoder->out);
+        show_datum(decoder, AS(clone_answer), arguments);
     }
 }
 
@@ -146,24 +146,22 @@ const struct format clone_args_format = {CUSTOM(show_clone_args, ON_ENTRY | ON_E
                                          .target = AS(clone_request)};
 
 /* The pointers up to a NULL, read in pieces. Returns how many; `*ended` is false at a fault. */
-static size_t walk_strings(struct decoder *decoder, uint64_t address, size_t limit, bool listed,
-                           bool *ended)
+static size_t walk_strings(struct decoder *decoder, uint64_t address, bool listed, bool *ended)
 {
     enum { PIECE = 512 };
     size_t count = 0, word = word_size(decoder);
     for (*ended = true;; address += PIECE) {
-        struct datum piece = peek(decoder, address, PIECE);
+        struct datum piece = peek_bytes(decoder, address, PIECE);
         for (size_t i = 0; i < piece.size / word; i++, count++) {
             uint64_t string = load_word(decoder, piece.bytes, i);
             if (!string)
                 return count;
             if (!listed)
                 continue;
-            put(decoder, count ? ", " : "[");
-            if (count == limit) {
-                put(decoder, "...");
+            if (!count)
+                print_begin(decoder->out, COMPOUND_ARRAY);
+            if (!show_item(decoder, count))
                 return count + 1;
-            }
             show_string_at(decoder, string, decoder->style->string_limit);
         }
         if (piece.size < PIECE) {
@@ -176,14 +174,19 @@ static size_t walk_strings(struct decoder *decoder, uint64_t address, size_t lim
 static void show_argv(struct decoder *decoder, struct datum datum)
 {
     bool ended;
-    size_t count = walk_strings(decoder, number_in(datum), item_limit(decoder), true, &ended);
-    if (!count && !ended)
-        put_address(decoder, number_in(datum));
-    else if (!ended)
-        put_format(decoder, ", ... /* %#jx */]",
-                   (uintmax_t)(number_in(datum) + count * word_size(decoder)));
-    else
-        put(decoder, count ? "]" : "[]");
+    size_t count = walk_strings(decoder, number_in(datum), true, &ended);
+    if (!count && !ended) {
+        print_address(decoder->out, number_in(datum));
+        return;
+    }
+    if (!count)
+        print_begin(decoder->out, COMPOUND_ARRAY);
+    if (!ended) {
+        print_more(decoder->out);
+        print_format(decoder->out, VALUE_COMMENT, "%#jx",
+                     (uintmax_t)(number_in(datum) + count * word_size(decoder)));
+    }
+    print_end(decoder->out);
 }
 
 static void show_envp(struct decoder *decoder, struct datum datum)
@@ -193,11 +196,11 @@ static void show_envp(struct decoder *decoder, struct datum datum)
         return;
     }
     bool ended;
-    size_t count = walk_strings(decoder, number_in(datum), 0, false, &ended);
-    put_address(decoder, number_in(datum));
+    size_t count = walk_strings(decoder, number_in(datum), false, &ended);
+    print_address(decoder->out, number_in(datum));
     if (count || ended)
-        put_format(decoder, " /* %zu var%s%s */", count, count == 1 ? "" : "s",
-                   ended ? "" : ", unterminated");
+        print_format(decoder->out, VALUE_COMMENT, "%zu var%s%s", count, count == 1 ? "" : "s",
+                     ended ? "" : ", unterminated");
 }
 
 const struct format argv_format = {CUSTOM(show_argv, ON_ENTRY)};
@@ -211,27 +214,30 @@ static const struct format ptrace_event_format = {
 static void show_wait_status(struct decoder *decoder, struct datum datum)
 {
     int status = (int)number_in(datum);
-    put(decoder, "[{");
+    print_begin(decoder->out, COMPOUND_ARRAY);
+    print_item(decoder->out);
+    print_notation(decoder->out, "{");
     if (WIFEXITED(status)) {
-        put_format(decoder, "WIFEXITED(s) && WEXITSTATUS(s) == %d", WEXITSTATUS(status));
+        print_format(decoder->out, VALUE_SYMBOLS, "WIFEXITED(s) && WEXITSTATUS(s) == %d",
+                     WEXITSTATUS(status));
     } else if (WIFCONTINUED(status)) {
-        put(decoder, "WIFCONTINUED(s)");
+        print_symbols(decoder->out, "WIFCONTINUED(s)");
     } else if (WIFSTOPPED(status)) {
-        put(decoder, "WIFSTOPPED(s) && WSTOPSIG(s) == ");
+        print_symbols(decoder->out, "WIFSTOPPED(s) && WSTOPSIG(s) == ");
         show_number(decoder, AS(signal), WSTOPSIG(status) & 0x7f);
-        put(decoder, WSTOPSIG(status) & 0x80 ? " | 0x80" : "");
+        print_symbols(decoder->out, WSTOPSIG(status) & 0x80 ? " | 0x80" : "");
     } else {
-        put(decoder, "WIFSIGNALED(s) && WTERMSIG(s) == ");
+        print_symbols(decoder->out, "WIFSIGNALED(s) && WTERMSIG(s) == ");
         show_number(decoder, AS(signal), WTERMSIG(status));
-        put(decoder, WCOREDUMP(status) ? " && WCOREDUMP(s)" : "");
+        print_symbols(decoder->out, WCOREDUMP(status) ? " && WCOREDUMP(s)" : "");
     }
-    put(decoder, "}");
+    print_notation(decoder->out, "}");
     if (status >> 16) {
-        put(decoder, "|");
+        print_symbols(decoder->out, "|");
         show_number(decoder, AS(ptrace_event), (unsigned)status >> 16);
-        put(decoder, "<<16");
+        print_symbols(decoder->out, "<<16");
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 /* A wait that found no child leaves its outputs alone. */
@@ -241,7 +247,7 @@ static void show_reaped(struct decoder *decoder, struct datum datum)
     if (await_exit(decoder) && argument(decoder, SLOT_RESULT))
         show_target(decoder, decoder->slot == 1 ? &status : AS(rusage), number_in(datum));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 const struct format reaped_format = {CUSTOM(show_reaped, ON_EXIT)};

@@ -3,7 +3,7 @@
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format step_class_format = {CHOICE(NULL, N(BPF_LD), N(BPF_LDX), N(BPF_ST),
                                                        N(BPF_STX), N(BPF_ALU), N(BPF_JMP),
@@ -45,19 +45,19 @@ static void show_step(struct decoder *decoder, struct datum datum)
     struct sock_filter step;
     memcpy(&step, datum.bytes, sizeof step);
     unsigned class = BPF_CLASS(step.code);
-    put(decoder, step.jt || step.jf ? "BPF_JUMP(" : "BPF_STMT(");
+    print_symbols(decoder->out, step.jt || step.jf ? "BPF_JUMP(" : "BPF_STMT(");
     show_number(decoder, AS(step_class), class);
     for (int i = 0; i < 2 && code_parts[class][i].format; i++) {
-        put(decoder, "|");
+        print_symbols(decoder->out, "|");
         show_number(decoder, code_parts[class][i].format, step.code & code_parts[class][i].mask);
     }
-    put(decoder, ", ");
+    print_symbols(decoder->out, ", ");
     show_number(decoder,
                 class == BPF_RET && decoder->event->call != CALL_setsockopt ? AS(verdict) : AS(hex),
                 step.k);
     if (step.jt || step.jf)
-        put_format(decoder, ", %#x, %#x", step.jt, step.jf);
-    put(decoder, ")");
+        print_format(decoder->out, VALUE_SYMBOLS, ", %#x, %#x", step.jt, step.jf);
+    print_symbols(decoder->out, ")");
 }
 
 static void show_steps(struct decoder *decoder, struct datum datum)
@@ -66,7 +66,7 @@ static void show_steps(struct decoder *decoder, struct datum datum)
     if (decoder->style->unabridged)
         show_vector(decoder, &step, number_in(datum), smaller(load(datum.record, 2), BPF_MAXINSNS));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 const struct format filter_program_format = {

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format resource_format = {
     CHOICE("RLIMIT_???", N(RLIMIT_CPU), N(RLIMIT_FSIZE), N(RLIMIT_DATA), N(RLIMIT_STACK),
@@ -15,12 +15,14 @@ static void show_limit(struct decoder *decoder, struct datum datum)
 {
     uint64_t limit = number_in(datum);
     if (signed_in(datum) == -1) {
-        put(decoder, datum.size == 8 ? "RLIM64_INFINITY" : "RLIM_INFINITY");
+        print_constant(decoder->out, datum.size == 8 ? "RLIM64_INFINITY" : "RLIM_INFINITY");
     } else if (limit > 1024 && limit % 1024 == 0) {
-        put_unsigned(decoder, limit / 1024);
-        put(decoder, "*1024");
+        char text[32];
+        size_t size = (size_t)snprintf(text, sizeof text, "%ju*1024", (uintmax_t)limit / 1024);
+        print_value(decoder->out,
+                    &(struct value){VALUE_UNSIGNED, limit, .text = text, .size = size});
     } else {
-        put_unsigned(decoder, limit);
+        print_unsigned(decoder->out, limit);
     }
 }
 
@@ -52,9 +54,9 @@ static const struct format ioprio_class_format = {
 
 static void show_ioprio(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "IOPRIO_PRIO_VALUE(");
+    print_symbols(decoder->out, "IOPRIO_PRIO_VALUE(");
     show_number(decoder, AS(ioprio_class), number_in(datum) >> 13);
-    put_format(decoder, ", %u)", (unsigned)number_in(datum) & 0x1fff);
+    print_format(decoder->out, VALUE_SYMBOLS, ", %u)", (unsigned)number_in(datum) & 0x1fff);
 }
 
 const struct format ioprio_format = {CUSTOM(show_ioprio, 0)};
@@ -85,14 +87,15 @@ static void show_sized_attributes(struct decoder *decoder, struct datum datum)
     enum { FIRST_SIZE = 48 };
     if (decoder->event->call == CALL_sched_getattr && !await_output(decoder, datum))
         return;
-    struct datum attributes = peek(decoder, number_in(datum), size_of(decoder, AS(sched_attr)));
+    struct datum attributes =
+        peek_bytes(decoder, number_in(datum), size_of(decoder, AS(sched_attr)));
     if (attributes.size < FIRST_SIZE) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
     if (load(attributes.bytes, 4) < attributes.size)
         attributes.size = FIRST_SIZE;
-    show(decoder, AS(sched_attr), attributes);
+    show_datum(decoder, AS(sched_attr), attributes);
 }
 
 const struct format sized_attributes_format = {CUSTOM(show_sized_attributes, ON_ENTRY | ON_EXIT)};
@@ -103,18 +106,17 @@ static void show_cpus(struct decoder *decoder, uint64_t address, uint64_t size)
     size = smaller(size, MAX_CPU_BYTES);
     const uint8_t *set = peek_all(decoder, address, size);
     if (!set) {
-        put_address(decoder, address);
+        print_address(decoder->out, address);
         return;
     }
-    bool first = true;
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_SET);
     for (size_t cpu = 0; cpu < 8 * size; cpu++) {
         if (set[cpu / 8] >> cpu % 8 & 1) {
-            put_separator(decoder, &first, " ");
-            put_unsigned(decoder, cpu);
+            print_item(decoder->out);
+            print_unsigned(decoder->out, cpu);
         }
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 static void show_cpus_in(struct decoder *decoder, struct datum datum)
@@ -142,14 +144,15 @@ static const struct format wake_test_format = {
 static void show_wake_operation(struct decoder *decoder, struct datum datum)
 {
     uint64_t code = number_in(datum);
-    put(decoder, code >> 28 & FUTEX_OP_OPARG_SHIFT ? "FUTEX_OP_OPARG_SHIFT<<28|" : "");
+    print_symbols(decoder->out,
+                  code >> 28 & FUTEX_OP_OPARG_SHIFT ? "FUTEX_OP_OPARG_SHIFT<<28|" : "");
     show_number(decoder, AS(wake_change), code >> 28 & 7);
-    put(decoder, "<<28|");
-    put_hex(decoder, code >> 12 & 0xfff);
-    put(decoder, "<<12|");
+    print_symbols(decoder->out, "<<28|");
+    print_hex(decoder->out, code >> 12 & 0xfff);
+    print_symbols(decoder->out, "<<12|");
     show_number(decoder, AS(wake_test), code >> 24 & 15);
-    put(decoder, "<<24|");
-    put_hex(decoder, code & 0xfff);
+    print_symbols(decoder->out, "<<24|");
+    print_hex(decoder->out, code & 0xfff);
 }
 
 static void show_deadline(struct decoder *decoder, struct datum datum)
@@ -160,7 +163,7 @@ static void show_deadline(struct decoder *decoder, struct datum datum)
 
 static void show_waiter_count(struct decoder *decoder, struct datum datum)
 {
-    put_unsigned(decoder, (uint32_t)number_in(datum));
+    print_unsigned(decoder->out, (uint32_t)number_in(datum));
 }
 
 static const struct format wake_operation_format = {CUSTOM(show_wake_operation, 0)};

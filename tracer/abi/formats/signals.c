@@ -3,23 +3,24 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "tracer/abi/constants.h"
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/constants.h"
+#include "tracer/abi/formats/formats.h"
+#include "tracer/arch/numbers.h"
 
 static void show_signal(struct decoder *decoder, struct datum datum)
 {
     int number = (int)signed_in(datum);
     if (signal_name(number))
-        put(decoder, signal_name(number));
+        print_constant(decoder->out, signal_name(number));
     else
-        put_signed(decoder, number);
+        print_signed(decoder->out, number);
 }
 
 static void show_signal_number(struct decoder *decoder, struct datum datum)
 {
-    put_unsigned(decoder, number_in(datum));
+    print_unsigned(decoder->out, number_in(datum));
     if (signal_name(signed_in(datum)))
-        put_format(decoder, " (%s)", signal_name(signed_in(datum)));
+        print_format(decoder->out, VALUE_SYMBOLS, " (%s)", signal_name(signed_in(datum)));
 }
 
 /* A set that is two-thirds full is shown by what it lacks. */
@@ -27,19 +28,16 @@ static void show_sigset(struct decoder *decoder, struct datum datum)
 {
     uint64_t set = number_in(datum);
     size_t bits = 8 * smaller(datum.size, 8);
-    if ((size_t)__builtin_popcountll(set) >= bits * 2 / 3) {
-        put(decoder, "~");
-        set = ~set;
-    }
-    put(decoder, "[");
-    bool first = true;
+    bool most = (size_t)__builtin_popcountll(set) >= bits * 2 / 3;
+    set = most ? ~set : set;
+    print_begin(decoder->out, most ? COMPOUND_ALL_BUT : COMPOUND_SET);
     for (size_t bit = 0; bit < bits; bit++) {
         if (set >> bit & 1) {
-            put_separator(decoder, &first, " ");
-            put(decoder, signal_name((int64_t)bit + 1) + strlen("SIG"));
+            print_item(decoder->out);
+            print_constant(decoder->out, signal_name((int64_t)bit + 1) + strlen("SIG"));
         }
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 const struct format signal_format = {CUSTOM(show_signal, 0)};
@@ -54,7 +52,7 @@ static void show_checked_set(struct decoder *decoder, uint64_t address, uint64_t
         show_target(decoder, size == size_of(decoder, AS(sigset)) ? AS(sigset) : AS(old_sigset),
                     address);
     else
-        put_address(decoder, address);
+        print_address(decoder->out, address);
 }
 
 static void show_sigset_in(struct decoder *decoder, struct datum datum)
@@ -135,9 +133,10 @@ static void show_signal_frame(struct decoder *decoder, struct datum datum)
     }
     const uint8_t *mask = decoder->out ? peek_all(decoder, OWN_ADDRESS, 8) : NULL;
     if (mask) {
-        put(decoder, "{mask=");
-        show(decoder, AS(sigset), datum_at(mask, 0, 8));
-        put(decoder, "}");
+        print_notation(decoder->out, "{");
+        print_field(decoder->out, "mask");
+        show_datum(decoder, AS(sigset), datum_at(mask, 0, 8));
+        print_notation(decoder->out, "}");
     }
 }
 
@@ -172,20 +171,20 @@ static void show_cause(struct decoder *decoder, struct datum datum)
     uint64_t signal = load(datum.record, 4);
     bool has_own =
         signal < COUNT_OF(causes) && causes[signal] && find_name(causes[signal], number_in(datum));
-    show(decoder, has_own ? causes[signal] : AS(sender), datum);
+    show_datum(decoder, has_own ? causes[signal] : AS(sender), datum);
 }
 
 static void show_error(struct decoder *decoder, struct datum datum)
 {
     if (errno_name((int)signed_in(datum)))
-        put(decoder, errno_name((int)signed_in(datum)));
+        print_constant(decoder->out, errno_name((int)signed_in(datum)));
     else
-        put_unsigned(decoder, number_in(datum));
+        print_unsigned(decoder->out, number_in(datum));
 }
 
 static void show_child_status(struct decoder *decoder, struct datum datum)
 {
-    show(decoder, load(datum.record + 8, 4) == CLD_EXITED ? AS(signed) : AS(signal), datum);
+    show_datum(decoder, load(datum.record + 8, 4) == CLD_EXITED ? AS(signed) : AS(signal), datum);
 }
 
 /* The architecture follows the number. */
@@ -194,9 +193,9 @@ static void show_refused_call(struct decoder *decoder, struct datum datum)
     enum abi abi = load(datum.bytes + 4, 4) == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64;
     enum call_id call = syscall_by_number(abi, number_in(datum));
     if (call == CALL_UNKNOWN)
-        put_unsigned(decoder, number_in(datum));
+        print_unsigned(decoder->out, number_in(datum));
     else
-        put_format(decoder, "__NR_%s", syscall_row(call)->name);
+        print_format(decoder->out, VALUE_SYMBOLS, "__NR_%s", syscall_row(call)->name);
 }
 
 static bool has_value(const struct decoder *decoder, const uint8_t *info)
@@ -269,16 +268,14 @@ static const struct format *info_body(const struct decoder *decoder, const uint8
 
 static void show_siginfo(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "{");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
     if (load(datum.bytes, 4)) {
         show_members(decoder, AS(info_head), datum);
         const struct format *body = info_body(decoder, datum.bytes);
-        if (body) {
-            put(decoder, ", ");
+        if (body)
             show_members(decoder, body, datum);
-        }
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 const struct format siginfo_format = {CUSTOM(show_siginfo, 0), SIZE(128, 128)};

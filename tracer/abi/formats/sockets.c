@@ -5,8 +5,8 @@
 #include <netinet/udp.h>
 #include <sys/socket.h>
 
-#include "tracer/abi/constants.h"
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/constants.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format ip_protocol_format = {CHOICE(
     "IPPROTO_???", N(IPPROTO_IP), N(IPPROTO_ICMP), N(IPPROTO_IGMP), N(IPPROTO_IPIP), N(IPPROTO_TCP),
@@ -40,9 +40,10 @@ static const struct format typed_socket_format = {
 
 static void show_socket_type(struct decoder *decoder, struct datum datum)
 {
-    show(decoder,
-         find_name(AS(socket_kind), number_in(datum) & 0xf) ? AS(typed_socket) : AS(socket_flags),
-         datum);
+    show_datum(decoder,
+               find_name(AS(socket_kind), number_in(datum) & 0xf) ? AS(typed_socket)
+                                                                  : AS(socket_flags),
+               datum);
 }
 
 const struct format socket_type_format = {CUSTOM(show_socket_type, 0), .target = AS(typed_socket)};
@@ -59,9 +60,9 @@ static void show_pending_error(struct decoder *decoder, struct datum datum)
 {
     const char *name = errno_name((int)signed_in(datum));
     if (name)
-        put(decoder, name);
+        print_constant(decoder->out, name);
     else
-        put_signed(decoder, signed_in(datum));
+        print_signed(decoder->out, signed_in(datum));
 }
 
 static const struct format pending_error_format = {
@@ -129,10 +130,10 @@ static const struct format option_value_format = {OPERAND(1, AS(socket_option), 
 /* A value that is not of the expected size is shown as bytes. */
 static void show_option(struct decoder *decoder, uint64_t address, int size)
 {
-    const struct format *value = resolve(decoder, AS(option_value));
+    const struct format *value = resolve_format(decoder, AS(option_value));
     size_t expected = size_of(decoder, value);
     if (size < 0 || (!size && decoder->now == ON_EXIT))
-        put_address(decoder, address);
+        print_address(decoder->out, address);
     else if ((size_t)size == expected || ((size_t)size > expected && value != AS(boxed_int)))
         show_target(decoder, value, address);
     else

@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format file_type_format = {
     CHOICE(NULL, N(S_IFREG), N(S_IFDIR), N(S_IFCHR), N(S_IFBLK), N(S_IFIFO), N(S_IFLNK),
@@ -22,23 +22,23 @@ static void show_file_mode(struct decoder *decoder, struct datum datum)
         return;
     }
     if (type) {
-        put(decoder, type->text);
-        put(decoder, "|");
+        print_constant(decoder->out, type->text);
+        print_symbols(decoder->out, "|");
     }
     if (mode & (S_ISUID | S_ISGID | S_ISVTX)) {
         show_number(decoder, AS(file_type)->target, mode & (S_ISUID | S_ISGID | S_ISVTX));
-        put(decoder, "|");
+        print_symbols(decoder->out, "|");
     }
     show_number(decoder, AS(octal), mode & ~(uint64_t)(S_IFMT | S_ISUID | S_ISGID | S_ISVTX));
 }
 
 static void show_device(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "makedev(");
-    put_hex(decoder, major(number_in(datum)));
-    put(decoder, ", ");
-    put_hex(decoder, minor(number_in(datum)));
-    put(decoder, ")");
+    print_symbols(decoder->out, "makedev(");
+    print_hex(decoder->out, major(number_in(datum)));
+    print_symbols(decoder->out, ", ");
+    print_hex(decoder->out, minor(number_in(datum)));
+    print_symbols(decoder->out, ")");
 }
 
 const struct format file_mode_format = {CUSTOM(show_file_mode, 0)};
@@ -74,8 +74,8 @@ static bool has_size(const struct decoder *decoder, const uint8_t *stat)
 /* Seconds, dated with the nanoseconds in the word after them. */
 static void show_file_time(struct decoder *decoder, struct datum datum)
 {
-    put_signed(decoder, signed_in(datum));
-    put_date_comment(decoder, signed_in(datum), load(datum.bytes + datum.size, datum.size), 9);
+    print_signed(decoder->out, signed_in(datum));
+    show_date_comment(decoder, signed_in(datum), load(datum.bytes + datum.size, datum.size), 9);
 }
 
 static const struct format file_time_format = {CUSTOM(show_file_time, 0)};
@@ -139,8 +139,11 @@ static void show_statx_time(struct decoder *decoder, struct datum datum)
 {
     int64_t seconds = (int64_t)load(datum.bytes, 8);
     uint64_t nanoseconds = load(datum.bytes + 8, 4);
-    put_format(decoder, "{tv_sec=%jd, tv_nsec=%ju}", (intmax_t)seconds, (uintmax_t)nanoseconds);
-    put_date_comment(decoder, seconds, nanoseconds, 9);
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_field(decoder, "tv_sec", AS(signed), (uint64_t)seconds);
+    show_field(decoder, "tv_nsec", AS(unsigned), nanoseconds);
+    print_end(decoder->out);
+    show_date_comment(decoder, seconds, nanoseconds, 9);
 }
 
 static const struct format statx_time_format = {CUSTOM(show_statx_time, 0)};
@@ -219,15 +222,15 @@ static const struct format dirent64_format = {STRUCTURE(
 static void show_entry(struct decoder *decoder, const struct format *head, struct datum entry)
 {
     size_t name = size_of(decoder, head);
-    put(decoder, "{");
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_members(decoder, head, entry);
-    put(decoder, ", d_name=");
-    show(decoder, AS(text), datum_at(entry.bytes, name, entry.size - name));
+    print_field(decoder->out, "d_name");
+    show_datum(decoder, AS(text), datum_at(entry.bytes, name, entry.size - name));
     if (head == AS(dirent)) {
-        put(decoder, ", d_type=");
-        show(decoder, AS(entry_type), datum_at(entry.bytes, entry.size - 1, 1));
+        print_field(decoder->out, "d_type");
+        show_datum(decoder, AS(entry_type), datum_at(entry.bytes, entry.size - 1, 1));
     }
-    put(decoder, "}");
+    print_end(decoder->out);
 }
 
 static void show_dirents(struct decoder *decoder, struct datum datum)
@@ -235,28 +238,28 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
     if (!await_output(decoder, datum))
         return;
     const struct format *head = decoder->event->call == CALL_getdents ? AS(dirent) : AS(dirent64);
-    struct datum all = peek(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
+    struct datum all = peek_bytes(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
     bool known = all.size == argument(decoder, SLOT_RESULT),
          in_full = known && decoder->style->unabridged;
     if (in_full)
-        put(decoder, "[");
+        print_begin(decoder->out, COMPOUND_ARRAY);
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
     size_t count = 0;
     for (size_t offset = 0; decoder->out && offset + size_of(decoder, head) < all.size; count++) {
         size_t size = load(all.bytes + offset + head->members[2].place[decoder->narrow].offset, 2);
         if (size <= size_of(decoder, head) || size > all.size - offset)
             break;
         if (in_full) {
-            put(decoder, count ? ", " : "");
+            print_item(decoder->out);
             show_entry(decoder, head, datum_at(all.bytes, offset, size));
         }
         offset += size;
     }
     if (in_full)
-        put(decoder, "]");
+        print_end(decoder->out);
     else if (known)
-        put_format(decoder, " /* %zu entries */", count);
+        print_format(decoder->out, VALUE_COMMENT, "%zu entries", count);
 }
 
 const struct format dirents_format = {CUSTOM(show_dirents, ON_EXIT)};

@@ -5,7 +5,7 @@
 #include <linux/reboot.h>
 #include <sys/random.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 const struct format utsname_format = {STRUCTURE(
     390, 390, MEMBER(sysname, AT(0, 65), AS(text)), MEMBER(nodename, AT(65, 65), AS(text)),
@@ -43,8 +43,8 @@ static const struct format syslog_action_format = {
 static void show_syslog_type(struct decoder *decoder, struct datum datum)
 {
     const struct name *action = find_name(AS(syslog_action), number_in(datum));
-    put_format(decoder, "%d /* %s */", (int)signed_in(datum),
-               action ? action->text : "SYSLOG_ACTION_???");
+    print_signed(decoder->out, (int)signed_in(datum));
+    print_format(decoder->out, VALUE_COMMENT, "%s", action ? action->text : "SYSLOG_ACTION_???");
 }
 
 const struct format syslog_type_format = {CUSTOM(show_syslog_type, 0)};
@@ -98,7 +98,7 @@ static void show_mount_flags(struct decoder *decoder, struct datum datum)
     uint64_t flags = without_magic(number_in(datum));
     bool has_magic = flags != number_in(datum);
     if (has_magic)
-        put(decoder, flags ? "MS_MGC_VAL|" : "MS_MGC_VAL");
+        print_symbols(decoder->out, flags ? "MS_MGC_VAL|" : "MS_MGC_VAL");
     if (flags || !has_magic)
         show_number(decoder, AS(mount_bits), flags);
 }
@@ -109,7 +109,7 @@ static void show_mount_text(struct decoder *decoder, struct datum datum)
     uint64_t ignoring = MS_BIND | MS_MOVE | MS_SHARED | MS_PRIVATE | MS_SLAVE | MS_UNBINDABLE;
     uint64_t flags = without_magic(argument(decoder, 3));
     bool ignored = flags & MS_REMOUNT ? decoder->slot == 2 : flags & ignoring;
-    show(decoder, ignored ? AS(address) : AS(string), datum);
+    show_datum(decoder, ignored ? AS(address) : AS(string), datum);
 }
 
 const struct format mount_flags_format = {CUSTOM(show_mount_flags, 0), .target = AS(mount_bits)};

@@ -1,7 +1,7 @@
 /* The settings of terminals. */
 #include <asm/termios.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format input_modes_format = {
     FLAGS(NULL, N(IGNBRK), N(BRKINT), N(IGNPAR), N(PARMRK), N(INPCK), N(ISTRIP), N(INLCR), N(IGNCR),
@@ -52,9 +52,10 @@ static void show_output_flags(struct decoder *decoder, struct datum datum)
     for (size_t i = 0; i < COUNT_OF(delays); i++) {
         unsigned delay = flags & delays[i].mask;
         if (delay == XTABS)
-            put(decoder, "XTABS|");
+            print_symbols(decoder->out, "XTABS|");
         else
-            put_format(decoder, "%s%u|", delays[i].name, delay >> __builtin_ctz(delays[i].mask));
+            print_format(decoder->out, VALUE_SYMBOLS, "%s%u|", delays[i].name,
+                         delay >> __builtin_ctz(delays[i].mask));
         flags &= ~delay;
     }
     put_modes(decoder, AS(output_bits), flags);
@@ -65,28 +66,29 @@ static void show_control_flags(struct decoder *decoder, struct datum datum)
     uint64_t flags = number_in(datum);
     show_number(decoder, AS(speed), flags & CBAUD);
     if (flags & CIBAUD) {
-        put(decoder, "|");
+        print_symbols(decoder->out, "|");
         show_number(decoder, AS(speed), (flags & CIBAUD) >> IBSHIFT);
-        put(decoder, "<<IBSHIFT");
+        print_symbols(decoder->out, "<<IBSHIFT");
     }
-    put_format(decoder, "|CS%u|", 5 + (unsigned)(flags & CSIZE) / CS6);
+    print_format(decoder->out, VALUE_SYMBOLS, "|CS%u|", 5 + (unsigned)(flags & CSIZE) / CS6);
     put_modes(decoder, AS(control_bits), flags & ~(uint64_t)(CBAUD | CIBAUD | CSIZE));
 }
 
 static void show_characters(struct decoder *decoder, struct datum datum)
 {
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t i = 0; i < datum.size; i++) {
         const struct name *name = find_name(AS(character), i);
-        put(decoder, i ? ", [" : "[");
+        print_item(decoder->out);
+        print_symbols(decoder->out, "[");
         if (name)
-            put(decoder, name->text);
+            print_constant(decoder->out, name->text);
         else
-            put_unsigned(decoder, i);
-        put(decoder, "]=");
-        put_hex(decoder, datum.bytes[i]);
+            print_unsigned(decoder->out, i);
+        print_symbols(decoder->out, "]=");
+        print_hex(decoder->out, datum.bytes[i]);
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 #define TERMIOS                                                                                    \

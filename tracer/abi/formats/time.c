@@ -7,53 +7,48 @@
 #include <sys/timex.h>
 #include <time.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
-static bool put_date(struct decoder *decoder, const char *opening, int64_t seconds,
-                     uint64_t fraction, int digits)
+static void show_date_as(struct decoder *decoder, enum value_kind kind, int64_t seconds,
+                         uint64_t fraction, int digits)
 {
     struct tm local;
     time_t time = seconds;
     bool fraction_fits = fraction < (digits == 6 ? 1000000U : 1000000000U);
     if (!decoder->out || (!seconds && !fraction) || !fraction_fits || !localtime_r(&time, &local))
-        return false;
-    char text[64];
-    put(decoder, opening);
-    buffer_add(decoder->out, text, strftime(text, sizeof text, "%FT%T", &local));
-    if (fraction) {
-        put(decoder, ".");
-        text_padded(decoder->out, fraction, (size_t)digits, '0');
-    }
-    buffer_add(decoder->out, text, strftime(text, sizeof text, "%z", &local));
-    return true;
+        return;
+    char date[96];
+    size_t size = strftime(date, sizeof date, "%FT%T", &local);
+    if (fraction)
+        size += (size_t)sprintf(date + size, ".%0*ju", digits, (uintmax_t)fraction);
+    strftime(date + size, sizeof date - size, "%z", &local);
+    print_format(decoder->out, kind, kind == VALUE_COMMENT ? "%s" : " (%s)", date);
 }
 
-void put_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits)
+void show_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits)
 {
-    if (put_date(decoder, " /* ", seconds, fraction, digits))
-        put(decoder, " */");
+    show_date_as(decoder, VALUE_COMMENT, seconds, fraction, digits);
 }
 
 static void show_date(struct decoder *decoder, struct datum datum)
 {
-    put_signed(decoder, signed_in(datum));
-    put_date_comment(decoder, signed_in(datum), 0, 0);
+    print_signed(decoder->out, signed_in(datum));
+    show_date_comment(decoder, signed_in(datum), 0, 0);
 }
 
 static void show_time_result(struct decoder *decoder, struct datum datum)
 {
-    put_signed(decoder, signed_in(datum));
-    if (put_date(decoder, " (", signed_in(datum), 0, 0))
-        put(decoder, ")");
+    print_signed(decoder->out, signed_in(datum));
+    show_date_as(decoder, VALUE_SYMBOLS, signed_in(datum), 0, 0);
 }
 
 /* Clock ticks, of which user space sees a hundred in a second. */
 static void show_ticks(struct decoder *decoder, struct datum datum)
 {
     uintmax_t ticks = number_in(datum);
-    put_unsigned(decoder, ticks);
+    print_unsigned(decoder->out, ticks);
     if (ticks)
-        put_format(decoder, " /* %ju.%02ju s */", ticks / 100, ticks % 100);
+        print_format(decoder->out, VALUE_COMMENT, "%ju.%02ju s", ticks / 100, ticks % 100);
 }
 
 const struct format date_format = {CUSTOM(show_date, 0)};
@@ -88,9 +83,9 @@ static void show_dated(struct decoder *decoder, const struct format *format, str
                        int digits)
 {
     size_t half = datum.size / 2;
-    show(decoder, format, datum);
-    put_date_comment(decoder, signed_in(datum_at(datum.bytes, 0, half)),
-                     load(datum.bytes + half, half), digits);
+    show_datum(decoder, format, datum);
+    show_date_comment(decoder, signed_in(datum_at(datum.bytes, 0, half)),
+                      load(datum.bytes + half, half), digits);
 }
 
 static void show_dated_timeval(struct decoder *decoder, struct datum datum)
@@ -102,7 +97,7 @@ static void show_dated_timespec(struct decoder *decoder, struct datum datum)
 {
     uint64_t nanoseconds = load(datum.bytes + datum.size / 2, datum.size / 2);
     if (nanoseconds == UTIME_NOW || nanoseconds == UTIME_OMIT)
-        put(decoder, nanoseconds == UTIME_NOW ? "UTIME_NOW" : "UTIME_OMIT");
+        print_constant(decoder->out, nanoseconds == UTIME_NOW ? "UTIME_NOW" : "UTIME_OMIT");
     else
         show_dated(decoder, datum.size == 16 ? AS(timespec64) : AS(timespec), datum, 9);
 }
@@ -125,7 +120,7 @@ static void show_time_left(struct decoder *decoder, struct datum datum)
                     call->call == CALL_clock_nanosleep_time64 ? AS(timespec64) : AS(timespec),
                     number_in(datum));
     else
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
 }
 
 const struct format time_left_format = {CUSTOM(show_time_left, ON_EXIT)};

@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
-#include "tracer/abi/formats.h"
+#include "tracer/abi/formats/formats.h"
 
 static const struct format poll_events_format = {
     FLAGS("POLL???", N(POLLIN), N(POLLPRI), N(POLLOUT), N(POLLERR), N(POLLHUP), N(POLLNVAL),
@@ -28,8 +28,8 @@ static void put_time_left(struct decoder *decoder, bool *first, int slot)
     const uint8_t *left =
         timeout ? peek_all(decoder, argument(decoder, slot), size_of(decoder, timeout)) : NULL;
     if (left) {
-        put(decoder, *first ? " (left " : ", left ");
-        show(decoder, timeout, datum_at(left, 0, size_of(decoder, timeout)));
+        print_symbols(decoder->out, *first ? " (left " : ", left ");
+        show_datum(decoder, timeout, datum_at(left, 0, size_of(decoder, timeout)));
         *first = false;
     }
 }
@@ -38,28 +38,30 @@ enum { MAX_WATCHED = 1 << 20 };
 
 static void show_poll_result(struct decoder *decoder, struct datum datum)
 {
-    put_unsigned(decoder, number_in(datum));
+    print_unsigned(decoder->out, number_in(datum));
     if (!number_in(datum)) {
-        put(decoder, " (Timeout)");
+        print_symbols(decoder->out, " (Timeout)");
         return;
     }
     struct datum all =
-        peek(decoder, argument(decoder, 0), 8 * smaller(argument(decoder, 1), MAX_WATCHED));
+        peek_bytes(decoder, argument(decoder, 0), 8 * smaller(argument(decoder, 1), MAX_WATCHED));
     size_t shown = 0;
     for (size_t offset = 0; offset + 8 <= all.size; offset += 8) {
         if (!load(all.bytes + offset + 6, 2))
             continue;
-        put(decoder, shown ? ", " : " ([");
-        if (shown++ == item_limit(decoder)) {
-            put(decoder, "...");
-            break;
+        if (!shown) {
+            print_symbols(decoder->out, " (");
+            print_begin(decoder->out, COMPOUND_ARRAY);
         }
-        show(decoder, AS(poll_answer), datum_at(all.bytes, offset, 8));
+        if (!show_item(decoder, shown++))
+            break;
+        show_datum(decoder, AS(poll_answer), datum_at(all.bytes, offset, 8));
     }
     bool first = !shown;
-    put(decoder, shown ? "]" : "");
+    if (shown)
+        print_end(decoder->out);
     put_time_left(decoder, &first, 2);
-    put(decoder, first ? "" : ")");
+    print_symbols(decoder->out, first ? "" : ")");
 }
 
 const struct format poll_result_format = {CUSTOM(show_poll_result, ON_EXIT)};
@@ -78,18 +80,17 @@ static void show_fd_set(struct decoder *decoder, struct datum datum)
 {
     const uint8_t *set = peek_all(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
     if (!set) {
-        put_address(decoder, number_in(datum));
+        print_address(decoder->out, number_in(datum));
         return;
     }
-    bool first = true;
-    put(decoder, "[");
+    print_begin(decoder->out, COMPOUND_SET);
     for (size_t fd = 0; fd < set_bits(decoder); fd++) {
         if (is_member(set, fd)) {
-            put_separator(decoder, &first, " ");
+            print_item(decoder->out);
             show_nested_descriptor(decoder, (int)fd);
         }
     }
-    put(decoder, "]");
+    print_end(decoder->out);
 }
 
 const struct format fd_set_format = {CUSTOM(show_fd_set, ON_ENTRY)};
@@ -97,9 +98,9 @@ const struct format fd_set_format = {CUSTOM(show_fd_set, ON_ENTRY)};
 static void show_select_result(struct decoder *decoder, struct datum datum)
 {
     static const char *const labels[] = {"in [", "out [", "except ["};
-    put_unsigned(decoder, number_in(datum));
+    print_unsigned(decoder->out, number_in(datum));
     if (!number_in(datum)) {
-        put(decoder, " (Timeout)");
+        print_symbols(decoder->out, " (Timeout)");
         return;
     }
     bool first = true;
@@ -111,15 +112,15 @@ static void show_select_result(struct decoder *decoder, struct datum datum)
             if (!is_member(set, fd))
                 continue;
             if (empty)
-                put(decoder, first ? " (" : ", ");
-            put(decoder, empty ? labels[i] : " ");
-            put_unsigned(decoder, fd);
+                print_symbols(decoder->out, first ? " (" : ", ");
+            print_symbols(decoder->out, empty ? labels[i] : " ");
+            print_unsigned(decoder->out, fd);
             first = empty = false;
         }
-        put(decoder, empty ? "" : "]");
+        print_symbols(decoder->out, empty ? "" : "]");
     }
     put_time_left(decoder, &first, 4);
-    put(decoder, first ? "" : ")");
+    print_symbols(decoder->out, first ? "" : ")");
 }
 
 const struct format select_result_format = {CUSTOM(show_select_result, ON_EXIT)};

@@ -5,7 +5,7 @@
 #include "tracer/text/read/state.h"
 #include "tracer/text/read/value.h"
 
-/* One call on its way to the sink. */
+/* One call on its way to the consumer. */
 struct call {
     const struct line *line;
     uint32_t flags, stack;
@@ -16,7 +16,7 @@ void log_count_unreadable(struct log *log)
 {
     const struct line *line = current_line(log);
     struct span text = {line->text.at, line->frames.at};
-    note_unreadable_line(log->sink, &log->unparsed_lines, line->file, line->number, text.at,
+    note_unreadable_line(log->consumer, &log->unparsed_lines, line->file, line->number, text.at,
                          span_size(text));
 }
 
@@ -25,7 +25,7 @@ uint32_t log_stack_of_line(struct log *log, enum call_id call)
     struct span frames = current_line(log)->frames;
     if (span_is_empty(frames) || !call_set_has(&log->needs.stacks, call))
         return 0;
-    return log_frames_add(&log->frames, frames, log->sink);
+    return log_frames_add(&log->frames, frames, log->consumer);
 }
 
 static bool has_result(const struct line *line)

@@ -3,8 +3,8 @@
 #include <sched.h>
 #include <signal.h>
 
-#include "tracer/abi/constants.h"
 #include "tracer/abi/contents.h"
+#include "tracer/abi/formats/constants.h"
 #include "tracer/text/read/value.h"
 
 enum { MMAP2_UNIT = 4096 };

@@ -7,7 +7,7 @@
  * its parent goes on: that is the true order whenever the parent waits for it.
  */
 #include "stctrace/map.h"
-#include "tracer/replay/queue.h"
+#include "tracer/input/queue.h"
 #include "tracer/text/read/log.h"
 #include "tracer/text/read/stream.h"
 

@@ -59,7 +59,7 @@ static void decode_frame(struct event_builder *builder, struct span text)
     }
 }
 
-uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct sink *sink)
+uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct consumer *consumer)
 {
     uintptr_t caller = 0;
     for (struct span text; take_after_last(&frames, '\n', &text);) {
@@ -73,7 +73,7 @@ uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct sink
             event->frame.id = id;
             event->frame.caller = caller;
             decode_frame(&tree->builder, text);
-            sink->event(sink, event);
+            consumer->event(consumer, event);
         }
         caller = id;
     }

@@ -3,7 +3,7 @@
 
 #include "stctrace/event_builder.h"
 #include "stctrace/map.h"
-#include "stctrace/sink.h"
+#include "stctrace/source.h"
 #include "tracer/text/read/span.h"
 
 /* All zeros is empty. */
@@ -13,6 +13,6 @@ struct log_frames {
 };
 
 /* Sends the frames that are new, and returns the id of the innermost. */
-uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct sink *sink);
+uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct consumer *consumer);
 
 void log_frames_free(struct log_frames *tree);

@@ -146,17 +146,17 @@ static void handle_line(struct log *log, const struct line *line)
 static void note_tally(struct log *log, const struct tally *tally, const char *what)
 {
     if (tally->count)
-        send_note(log->sink, "%s: %s: %" PRIu64 ", the first at line %" PRIu64, tally->first_file,
-                  what, tally->count, tally->first_number);
+        send_note(log->consumer, "%s: %s: %" PRIu64 ", the first at line %" PRIu64,
+                  tally->first_file, what, tally->count, tally->first_number);
 }
 
 static void note_gaps(struct log *log)
 {
     const struct line_stream *stream = log->window.stream;
     const char *name = stream->name;
-    struct sink *sink = log->sink;
+    struct consumer *consumer = log->consumer;
     if (log->unparsed_lines > QUOTED_LINES)
-        send_note(sink, "%s: %" PRIu64 " lines in all could not be read", name,
+        send_note(consumer, "%s: %" PRIu64 " lines in all could not be read", name,
                   log->unparsed_lines);
     note_tally(log, &log->foreign_lines, "lines passed over as not strace's");
     if (!log->needs.analysed_calls)
@@ -164,29 +164,29 @@ static void note_gaps(struct log *log)
     note_tally(log, &log->lone_halves, "calls whose first half, with its arguments, is missing");
     note_tally(log, &log->guessed_tasks, "tasks whose creator is a guess, since no clone shows it");
     if (log->untraced_children)
-        send_note(sink,
+        send_note(consumer,
                   "%s: child processes or threads whose calls are missing (strace -f follows "
                   "them): %" PRIu64,
                   name, log->untraced_children);
     if (stream->order_is_assumed)
-        send_note(sink,
+        send_note(consumer,
                   "%s: without times (strace -tt), each child of -ff is taken to end before its "
                   "parent goes on",
                   name);
     else if (log->time_base == TIME_NONE)
-        send_note(sink,
+        send_note(consumer,
                   "%s has no times (strace -tt adds them), so only the order of its calls is known",
                   name);
 }
 
-static bool step(struct source *source, struct sink *sink, struct failure *failure)
+static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct log *log = (struct log *)source;
     const struct line_stream *stream = log->window.stream;
-    log->sink = sink;
+    log->consumer = consumer;
     if (!log->started) {
         log->started = true;
-        send_start(sink,
+        send_start(consumer,
                    &(struct event){.kind = EVENT_START,
                                    .start = {.source = SOURCE_LOG, .time_base = log->time_base}},
                    stream->name);
@@ -198,8 +198,8 @@ static bool step(struct source *source, struct sink *sink, struct failure *failu
     MAP_FOR_EACH (entry, &log->tasks)
         log_abandon_call(log, entry->value, false);
     note_gaps(log);
-    report_trouble(&stream->failure, &stream->warning, sink, failure);
-    send_end(sink, log->unparsed_lines);
+    report_trouble(&stream->failure, &stream->warning, consumer, failure);
+    send_end(consumer, log->unparsed_lines);
     return false;
 }
 

@@ -1,7 +1,7 @@
 /* strace's text as a source of events. */
 #pragma once
 
-#include "tracer/replay/source.h"
+#include "tracer/input/reader.h"
 
 /* The source owns the input, even if it is refused. */
 struct source *log_open(struct input *input, const struct needs *needs, struct failure *failure);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stctrace/buffer.h"
-#include "tracer/replay/input.h"
+#include "tracer/input/input.h"
 #include "tracer/text/read/line.h"
 
 struct line_reader {

@@ -46,7 +46,7 @@ struct tally {
 struct log {
     struct source source;
     struct window window;
-    struct sink *sink;
+    struct consumer *consumer;
     struct needs needs;
     struct call_set wanted; /* Those to be sent. */
     struct call_set parsed; /* Those too that the reader itself needs. */

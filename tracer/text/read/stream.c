@@ -1,6 +1,6 @@
 #include "tracer/text/read/stream.h"
 
-#include "tracer/replay/source.h"
+#include "tracer/input/reader.h"
 
 struct single_file {
     struct line_stream stream;

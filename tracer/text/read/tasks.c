@@ -22,7 +22,7 @@ struct event *log_begin_event(struct log *log, enum event_kind kind, const struc
 
 void log_send_event(struct log *log)
 {
-    log->sink->event(log->sink, &log->decoder.builder.event);
+    log->consumer->event(log->consumer, &log->decoder.builder.event);
 }
 
 /* The time of the current line, if there is one, without what else its prefix says. */

@@ -5,7 +5,7 @@
 
 #include "stctrace/clock.h"
 #include "stctrace/memory.h"
-#include "tracer/abi/constants.h"
+#include "tracer/abi/formats/constants.h"
 #include "tracer/text/read/syntax.h"
 
 enum { NO_DIGIT = 16 };

@@ -2,18 +2,16 @@
 #include "tracer/text/write/explain.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "stctrace/clock.h"
-#include "tracer/abi/call_text.h"
-#include "tracer/text/read/syntax.h"
+#include "tracer/text/write/call.h"
 
 enum { SLOW_CALL = 10 * MILLISECOND, WORDS_LIMIT = 64 };
 
 struct explainer {
     struct buffer *out;
     const struct event *call;
-    struct descriptor_lookup *lookup;
+    const struct effect *effect;
 };
 
 static void say(struct explainer *explainer, const char *text)
@@ -38,7 +36,7 @@ static bool find_facts(const struct explainer *explainer, int slot, struct descr
     const struct event *call = explainer->call;
     if (slot < 0 || !(call->flags & KNOWN_ARGUMENT(slot)))
         return false;
-    if (!explainer->lookup->find(explainer->lookup, call, (int)call->args[slot], facts))
+    if (!effect_describe(explainer->effect, (int)call->args[slot], facts))
         *facts = (struct descriptor_facts){0};
     const char *name = event_string(call, ATTACH_NAME, slot);
     if (name)
@@ -83,19 +81,10 @@ static void say_path(struct explainer *explainer, int slot)
 /* The argument as the listing shows it. */
 static void say_value(struct explainer *explainer, int slot)
 {
-    struct buffer text = {0};
-    struct argument_spans spans;
-    write_arguments(&text, explainer->call, &(struct decoding_style){.string_limit = WORDS_LIMIT},
-                    &spans);
-    for (int i = 0; i < spans.count; i++) {
-        if (spans.spans[i].slot != slot)
-            continue;
-        struct span value = {buffer_string(&text) + spans.spans[i].start,
-                             text.bytes + spans.spans[i].end};
-        take_label(&value);
-        buffer_add(explainer->out, value.at, span_size(value));
-    }
-    buffer_free(&text);
+    struct printer printer = {0};
+    printer_start(&printer, &text_writer, explainer->out);
+    print_argument(&printer, explainer->call, &(struct decoding_style){.string_limit = WORDS_LIMIT},
+                   slot);
 }
 
 static void say_argument(struct explainer *explainer, int slot)
@@ -118,26 +107,22 @@ static void say_file(struct explainer *explainer, enum role path, enum role fd)
         say_argument(explainer, slot);
 }
 
-static bool has_positions(const struct descriptor_facts *facts)
-{
-    const struct file_identity *identity = &facts->identity;
-    if (identity->known & IDENTITY_MODE)
-        return S_ISREG(identity->mode) || S_ISBLK(identity->mode);
-    return facts->name[0] == '/' && strncmp(facts->name, "/dev/", 5) != 0;
-}
-
-static void say_offset(struct explainer *explainer, enum role fd, enum role pointer, bool writing)
+/* Where the model put the access. A call that made none can only have asked for a place. */
+static void say_offset(struct explainer *explainer, bool second)
 {
     const struct event *call = explainer->call;
-    const uint64_t *given = event_words(call, event_slot(call, pointer), 1);
+    const struct effect *effect = explainer->effect;
+    const uint64_t *given =
+        event_words(call, event_slot(call, second ? ROLE_OFFSET2_POINTER : ROLE_OFFSET_POINTER), 1);
     int64_t offset = given ? (int64_t)*given : event_value(call, ROLE_OFFSET, -1);
-    struct descriptor_facts facts;
-    bool known = find_facts(explainer, event_slot(call, fd), &facts) && has_positions(&facts);
-    if (known && writing && (facts.open_flags & O_APPEND))
-        say(explainer, " at its end");
-    else if (offset >= 0 || (known && facts.offset_known))
-        buffer_format(explainer->out, " at byte %ju",
-                      offset >= 0 ? (uintmax_t)offset : facts.offset);
+    if (effect->access_count > (size_t)second) {
+        const struct access *access = &effect->accesses[second];
+        offset = access_has_offset(access) ? (int64_t)access->offset : -1;
+        if (access->appended && access->seekable)
+            say(explainer, offset < 0 ? " at its end" : " at its end,");
+    }
+    if (offset >= 0)
+        buffer_format(explainer->out, " at byte %jd", (intmax_t)offset);
 }
 
 static void say_result(struct explainer *explainer)
@@ -184,11 +169,8 @@ static size_t say_placeholder(struct explainer *explainer, const char *code)
         say_file(explainer, ROLE_PATH2, ROLE_FD2);
         break;
     case 'o':
-        say_offset(explainer, ROLE_FD, ROLE_OFFSET_POINTER,
-                   syscall_row(call->call)->operation == OP_WRITE);
-        break;
     case 'O':
-        say_offset(explainer, ROLE_FD2, ROLE_OFFSET2_POINTER, true);
+        say_offset(explainer, code[0] == 'O');
         break;
     case 'd':
         text_signed(explainer->out, event_value(call, ROLE_FD, -1));
@@ -235,9 +217,9 @@ static void say_failure(struct explainer *explainer, const char *action)
         buffer_format(explainer->out, "it failed with error %d", error);
 }
 
-void explain_call(struct buffer *out, const struct event *call, struct descriptor_lookup *lookup)
+void explain_call(struct buffer *out, const struct event *call, const struct effect *effect)
 {
-    struct explainer explainer = {out, call, lookup};
+    struct explainer explainer = {out, call, effect};
     struct descriptor_facts file;
     bool has_file = find_facts(&explainer, event_slot(call, ROLE_FD), &file);
     struct phrase phrase = phrase_for_event(call, has_file ? &file : NULL);

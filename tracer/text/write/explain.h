@@ -2,10 +2,9 @@
 #pragma once
 
 #include "stctrace/buffer.h"
-#include "stctrace/descriptor_lookup.h"
+#include "stctrace/effect.h"
 
-/* The lookup has to show the state just before the call. */
-void explain_call(struct buffer *out, const struct event *call, struct descriptor_lookup *lookup);
+void explain_call(struct buffer *out, const struct event *call, const struct effect *effect);
 
 /*
  * An action starts with a bare verb, so that it can follow "tried to" as well as be conjugated.

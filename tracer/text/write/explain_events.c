@@ -11,17 +11,11 @@
 
 enum { SMALL_TRANSFER = 512 };
 
-static bool is_stored(const struct descriptor_facts *file)
-{
-    return file && file->name[0] == '/' && strncmp(file->name, "/dev/", 5) != 0 &&
-           strncmp(file->name, "/proc/", 6) != 0 && strncmp(file->name, "/sys/", 5) != 0;
-}
-
 static const char *transfer_remark(const struct event *call, const struct descriptor_facts *file,
                                    bool writing)
 {
     int64_t asked = event_value(call, ROLE_LENGTH, call->result);
-    bool stored = is_stored(file);
+    bool stored = file && file->stored;
     if (stored && (file->open_flags & O_DIRECT))
         return "O_DIRECT bypasses the page cache, so the call waits for the device";
     if (stored && writing && (file->open_flags & O_DSYNC))
@@ -79,10 +73,7 @@ static struct phrase opening(const struct event *call)
     static const char *const plain[] = {"open %f for reading", "open %f for writing",
                                         "open %f for reading and writing",
                                         "open %f for control only"};
-    const uint64_t *how = event_words(call, event_slot(call, ROLE_FLAGS_POINTER), 1);
-    int64_t flags =
-        how ? (int64_t)*how
-            : event_value(call, ROLE_FLAGS, call->call == CALL_creat ? O_WRONLY | O_TRUNC : 0);
+    uint64_t flags = event_flags(call, call->call == CALL_creat ? O_WRONLY | O_TRUNC : 0);
     const char *remark = "it is now descriptor %r, and no data has moved yet";
     if (flags & O_DIRECT)
         remark = "it is now descriptor %r, whose I/O bypasses the page cache";
@@ -171,10 +162,7 @@ static struct phrase request(const struct event *call)
 
 static struct phrase spawning(const struct event *call)
 {
-    const uint64_t *given = event_words(call, event_slot(call, ROLE_FLAGS_POINTER), 1);
-    int64_t flags = given
-                        ? (int64_t)*given
-                        : event_value(call, ROLE_FLAGS, call->call == CALL_vfork ? CLONE_VFORK : 0);
+    uint64_t flags = event_flags(call, call->call == CALL_vfork ? CLONE_VFORK : 0);
     if (flags & CLONE_THREAD)
         return (struct phrase){"start a thread",
                                "it is task %r, and shares memory and descriptors"};

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/arch/numbers.h"
 #include "tracer/text/write/state.h"
 
 enum {
@@ -12,11 +13,6 @@ enum {
     SHARED_BUFFER = 1 << 16,
     OWN_BUFFER = 1 << 13
 };
-
-static uint64_t task_key(const struct event *event, int64_t tid)
-{
-    return (uint64_t)event->host << 32 | (uint32_t)tid;
-}
 
 static bool prints_lines(const struct listing *listing)
 {
@@ -77,7 +73,7 @@ static void note_attached(struct listing *listing, const struct event *event)
 static void add_task(struct listing *listing, const struct event *event)
 {
     bool is_root = !event->task.creator_tid, from_log = listing->source == SOURCE_LOG;
-    uint64_t key = task_key(event, event->tid);
+    uint64_t key = host_key(event->host, event->tid);
     bool is_named =
         is_root && (event->tid == event->pid ||
                     listing->tasks.count < listing->options->attach_count || !listing->tasks.count);
@@ -85,7 +81,7 @@ static void add_task(struct listing *listing, const struct event *event)
         return;
     struct listed_task *task = allocate(1, sizeof *task);
     const struct listed_task *creator =
-        map_get(&listing->tasks, task_key(event, event->task.creator_tid));
+        map_get(&listing->tasks, host_key(event->host, event->task.creator_tid));
     *task = (struct listed_task){
         .tid = event->tid, .abi = creator ? creator->abi : ABI_X86_64, .stream = &listing->stream};
     if (listing->separately) {
@@ -125,7 +121,7 @@ static void on_task_exit(struct listing *listing, struct listed_task *task,
                                      : gives_notice(listing, NOTICE_EXIT);
     if (!event->exit.detached && shown && prints_lines(listing))
         listing->notation->exit(listing, task, event);
-    free_task(listing, map_remove(&listing->tasks, task_key(event, event->tid)));
+    free_task(listing, map_remove(&listing->tasks, host_key(event->host, event->tid)));
     if (event->exit.detached && gives_notice(listing, NOTICE_ATTACH) &&
         listing->source != SOURCE_LOG)
         notify(listing, "Process %d detached", event->tid);
@@ -137,7 +133,7 @@ static void on_exec(struct listing *listing, struct listed_task *leader, const s
     int32_t former_tid = (int32_t)event->exec.former_tid;
     if (former_tid == event->tid || !former_tid)
         return;
-    struct listed_task *former = map_remove(&listing->tasks, task_key(event, former_tid));
+    struct listed_task *former = map_remove(&listing->tasks, host_key(event->host, former_tid));
     if (!former)
         return;
     char ending[48];
@@ -226,31 +222,37 @@ static void on_task_event(struct listing *listing, struct listed_task *task,
         stream_drain(task->stream, &listing->failure);
 }
 
-static void on_event(struct sink *sink, const struct event *event)
+static void on_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct listing *listing = (struct listing *)sink;
     listing->started = true;
+    listing->style.effect = effect;
     if (event->kind == EVENT_START) {
         stream_drain(&listing->stream, &listing->failure); /* Empties an old file. */
         listing->source = (enum source_kind)event->start.source;
         listing->utc_offset = event->start.time_base == TIME_EPOCH ? event->start.utc_offset : 0;
     } else if (event->kind == EVENT_TASK) {
         add_task(listing, event);
-    } else if (event->kind == EVENT_FRAME) {
-        remember_frame(listing, event);
     } else if (event->kind == EVENT_NOTE) {
         const char *message = event_string(event, ATTACH_STRING, SLOT_MESSAGE);
         if (message && !listing->options->report_shows_notes)
             notify(listing, "warning: %s", message);
-    } else if (event->kind != EVENT_DESCRIPTOR && event->kind != EVENT_MAPPING) {
+    } else if (event->kind != EVENT_DESCRIPTOR && event->kind != EVENT_MAPPING &&
+               event->kind != EVENT_FRAME) {
         if (listing->attached_threads)
             announce_attached(listing);
-        struct listed_task *task = map_get(&listing->tasks, task_key(event, event->tid));
+        struct listed_task *task = map_get(&listing->tasks, host_key(event->host, event->tid));
         if (task && event->kind == EVENT_EXIT)
             on_task_exit(listing, task, event);
         else if (task)
             on_task_event(listing, task, event);
     }
+}
+
+static bool names_files(const struct listing_options *options)
+{
+    return options->paths.count ||
+           (options->summary != SUMMARY_ONLY && (options->names || options->explain));
 }
 
 static void add_needs(struct sink *sink, struct needs *needs)
@@ -263,7 +265,7 @@ static void add_needs(struct sink *sink, struct needs *needs)
             if (!call_set_has(&options->hidden_calls[abi], call))
                 call_set_add(&calls, call);
     call_set_merge(&needs->calls, &calls);
-    needs->analysed_calls |= listing->style.lookup != NULL;
+    needs->analysed_calls |= names_files(options);
     needs->cpu_times |= options->summary && !options->wall_clock;
     if (!prints_lines(listing) && !options->paths.count)
         return;
@@ -308,19 +310,13 @@ static bool finish(struct sink *sink, struct failure *failure)
     for (size_t i = 0; i < listing->paths.count; i++)
         free(listing->paths.items[i]);
     free(listing->paths.items);
-    forget_frames(listing);
+    printer_free(&listing->printer);
     map_free(&listing->tasks);
     map_free(&listing->used_files);
     buffer_free(&listing->text);
     free(listing->summary);
     free(listing);
     return whole;
-}
-
-bool listing_wants_lookup(const struct listing_options *options)
-{
-    return options->paths.count ||
-           (options->summary != SUMMARY_ONLY && (options->names || options->explain));
 }
 
 static bool check_options(const struct listing_options *options, struct failure *failure)
@@ -361,8 +357,7 @@ static bool wants_colour(const struct listing *listing)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-struct sink *listing_open(const struct listing_options *options, struct descriptor_lookup *lookup,
-                          struct failure *failure)
+struct sink *listing_open(const struct listing_options *options, struct failure *failure)
 {
     if (!check_options(options, failure))
         return NULL;
@@ -370,11 +365,13 @@ struct sink *listing_open(const struct listing_options *options, struct descript
     bool quiet =
         !options->notices_chosen && (options->output ? !options->attach_count : options->json);
     *listing = (struct listing){
-        .sink = {add_needs, on_event, flush, finish},
+        .sink = {add_needs, on_event, flush, finish,
+                 .uses_effects =
+                     names_files(options) || options->stacks || options->may_show_probes},
         .options = options,
         .notation = options->json ? &json_notation : &strace_notation,
         .style = {options->string_limit_given ? options->string_limit : DEFAULT_STRING_LIMIT,
-                  options->unabridged, options->hex, options->names, lookup},
+                  options->unabridged, options->hex, options->names, NULL},
         .result_column = options->column_given ? options->column : DEFAULT_COLUMN,
         .hidden_notices = quiet ? NOTICE_ATTACH | NOTICE_PERSONALITY : options->hidden_notices,
         .separately = options->separately && options->output,

@@ -15,9 +15,8 @@ static const char *descriptor_name(struct listing *listing, const struct event *
     if (fd < 0 || !(call->flags & KNOWN_ARGUMENT(slot)))
         return NULL;
     const char *name = event_string(call, ATTACH_NAME, slot);
-    struct descriptor_lookup *lookup = listing->style.lookup;
     struct descriptor_facts facts;
-    return name ? name : lookup->find(lookup, call, fd, &facts) ? facts.name : NULL;
+    return name ? name : effect_describe(listing->style.effect, fd, &facts) ? facts.name : NULL;
 }
 
 bool touches_paths(struct listing *listing, const struct event *call)

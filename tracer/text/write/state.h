@@ -5,8 +5,8 @@
 #pragma once
 
 #include "stctrace/map.h"
-#include "tracer/abi/call_text.h"
-#include "tracer/text/listing.h"
+#include "tracer/text/write/call.h"
+#include "tracer/text/write/listing.h"
 #include "tracer/text/write/stream.h"
 #include "tracer/text/write/summary.h"
 
@@ -23,12 +23,6 @@ struct listed_task {
     struct stream *stream;
 };
 
-struct frame {
-    uint64_t caller, module_offset, function_offset, line;
-    bool inlined;
-    char *function, *module, *source; /* NULL if not known. */
-};
-
 struct listing {
     struct sink sink;
     const struct listing_options *options;
@@ -42,7 +36,7 @@ struct listing {
 
     struct stream stream;
     struct failure failure;
-    struct map tasks, frames;
+    struct map tasks;
     struct map used_files;         /* With -ff, the ids that have a file: a reused one appends. */
     struct listed_task *open_line; /* The task whose first half ends the shared stream. */
     ARRAY(char *) paths;
@@ -55,6 +49,7 @@ struct listing {
     bool has_previous_time;
     int64_t previous_time;
     struct buffer text; /* Scratch. */
+    struct printer printer;
 };
 
 /* How the things that are shown get written. Each takes an event of the matching kind. */
@@ -72,26 +67,22 @@ extern const struct notation strace_notation, json_notation;
 /* Ends a task's first half with this text and a newline, if its line is still open. */
 void close_line(struct listing *listing, struct listed_task *task, const char *ending);
 
-/* Seconds, with `digits` digits after the point and at least `width` before it. */
-void put_seconds(struct buffer *out, int64_t nanoseconds, size_t width, int digits);
-
 /* Whether -P lets a call through. */
 bool touches_paths(struct listing *listing, const struct event *call);
 
-void remember_frame(struct listing *listing, const struct event *event);
-void forget_frames(struct listing *listing);
-
-struct stack_walk {
-    uint64_t id;
-    size_t steps;
-};
-
-/* A probe asks for its own stack. Those of calls may have been taken for the report alone. */
-static inline struct stack_walk stack_of(const struct listing *listing, const struct event *event)
+/* The first frame to show, from `frame` outwards. Those inlined are for --stack-trace=source. */
+static inline const struct frame *shown_frame(const struct listing *listing,
+                                              const struct frame *frame)
 {
-    bool shown = listing->options->stacks || event->kind == EVENT_PROBE;
-    return (struct stack_walk){(uint64_t)event->host << 32 | (shown ? event->stack : 0), 0};
+    while (frame && frame->inlined && listing->options->stacks < 2)
+        frame = frame->caller;
+    return frame;
 }
 
-/* Gives the frames to show, innermost first, then NULL. */
-const struct frame *next_frame(const struct listing *listing, struct stack_walk *walk);
+/* A probe asks for its own stack. Those of calls may have been taken for the report alone. */
+static inline const struct frame *shown_stack(const struct listing *listing,
+                                              const struct event *event)
+{
+    bool shown = listing->options->stacks || event->kind == EVENT_PROBE;
+    return shown ? shown_frame(listing, listing->style.effect->stack) : NULL;
+}

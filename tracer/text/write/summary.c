@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "stctrace/clock.h"
+#include "stctrace/json.h"
+#include "tracer/arch/numbers.h"
 
 struct row {
     const char *name;
@@ -97,12 +99,16 @@ static void write_table(struct buffer *out, const struct row *rows, size_t count
 static void write_objects(struct buffer *out, const struct row *rows, size_t count, enum abi abi)
 {
     static const char *const names[ABI_COUNT] = {"x86_64", "i386", "x32", "aarch64", "arm"};
-    for (size_t i = 0; i < count; i++)
-        buffer_format(out,
-                      "{\"type\":\"summary\",\"abi\":\"%s\",\"name\":\"%s\",\"calls\":%" PRIu64
-                      ",\"errors\":%" PRIu64 ",\"seconds\":%.9f}\n",
-                      names[abi], rows[i].name, rows[i].tally.calls, rows[i].tally.errors,
-                      (double)rows[i].tally.total / SECOND);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_byte(out, '{');
+        json_text_member(out, "type", "summary");
+        json_text_member(out, "abi", names[abi]);
+        json_text_member(out, "name", rows[i].name);
+        text_unsigned(json_key(out, "calls"), rows[i].tally.calls);
+        text_unsigned(json_key(out, "errors"), rows[i].tally.errors);
+        text_seconds(json_key(out, "seconds"), (int64_t)rows[i].tally.total, 0, 9);
+        buffer_add_string(out, "}\n");
+    }
 }
 
 void summary_write(const struct summary *summary, const struct listing_options *options,

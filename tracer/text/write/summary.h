@@ -1,7 +1,7 @@
 /* The table of -c and -C. */
 #pragma once
 
-#include "tracer/text/listing.h"
+#include "tracer/text/write/listing.h"
 
 struct tally {
     uint64_t calls, errors;

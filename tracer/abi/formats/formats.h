@@ -1,0 +1,81 @@
+/* The formats that more than one file knows by name. They are defined in formats/. */
+#pragma once
+
+#include "tracer/abi/decoder.h"
+
+/* All that syscalls.def mentions. */
+#pragma push_macro("AS")
+#pragma push_macro("ANONYMOUS")
+#pragma push_macro("POINTER_TO")
+#pragma push_macro("VECTOR_OF")
+#undef AS
+#undef ANONYMOUS
+#undef POINTER_TO
+#undef VECTOR_OF
+#define AS(name) extern const struct format name##_format;
+#define ANONYMOUS(declaration) declaration
+#define POINTER_TO(declaration, when) declaration
+#define VECTOR_OF(declaration, when, count) declaration
+#define PLAIN
+#define NO_ARGUMENTS
+#define ARG(name, kind, role, declaration) declaration
+#define DECLARE_EACH(a, b, c, d, e, f, ...) a b c d e f
+#define CALL(name, classes, operation, result, ...) DECLARE_EACH(__VA_ARGS__, , , , , , )
+#include "stctrace/syscalls.def"
+#undef CALL
+#undef DECLARE_EACH
+#undef ARG
+#undef NO_ARGUMENTS
+#undef PLAIN
+#pragma pop_macro("AS")
+#pragma pop_macro("ANONYMOUS")
+#pragma pop_macro("POINTER_TO")
+#pragma pop_macro("VECTOR_OF")
+
+/* Values that any call may have. */
+extern const struct format signed_format, octal_format, text_format, u32_format, fd_format,
+    path_format, string_format, buffer_in_format, buffer_out_format, date_format, boxed_fd_format,
+    signal_number_format, file_type_format, interface_format;
+
+/* Parts that two files share. */
+extern const struct format ipv4_format, link_address_format, credentials_format, hardware_format,
+    interface_flags_format, cmsg_type_format, ticks_format, interface_request_format,
+    interface_list_format, filter_program_format, termios_format, termios2_format, winsize_format,
+    modem_lines_format;
+
+/* Results that are more than a number. */
+extern const struct format fcntl_result_format, prctl_result_format, poll_result_format,
+    select_result_format, time_result_format, personality_result_format, scheduler_result_format,
+    ioprio_result_format, membarrier_result_format, clock_state_format, thread_area_result_format;
+
+/* What is shown between the parentheses of calls that take no arguments. */
+extern const struct format signal_frame_format;
+
+/* Adds a comment with the local date, unless the time is 0. The fraction has `digits` digits. */
+void show_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits);
+
+/* Data that is read or written: as a string, or taken apart if the socket is netlink. */
+void show_payload(struct decoder *decoder, uint64_t address, uint64_t size);
+
+/* An IP address, inside the C that strace puts around it. */
+void show_host(struct decoder *decoder, int family, const uint8_t *bytes, const char *ending);
+
+void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size);
+
+/* A length that goes to the kernel as the room there is, and comes back as the room it needed. */
+struct lengths {
+    bool known;
+    int room, needed, filled;
+};
+
+/* Waits for the exit. */
+struct lengths peek_lengths(struct decoder *decoder, uint64_t address);
+
+/* Shows what an argument's role carries, for an event that has no memory. False if nothing. */
+bool show_from_role(struct decoder *decoder, const struct format *format);
+
+/* Never NULL. */
+const struct format *argument_format(enum call_id call, int slot);
+
+/* NULL if the result goes by its kind. */
+const struct format *result_format(enum call_id call);

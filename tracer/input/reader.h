@@ -1,0 +1,34 @@
+/* A trace that is being read from files, a step at a time, so that several can be merged. */
+#pragma once
+
+#include "stctrace/source.h"
+#include "tracer/input/input.h"
+
+/* Whatever would refuse the input outright is found when the source is opened. */
+struct source {
+    /* Sends a few events, or none. Returns false once it has sent EVENT_END, even on failure. */
+    bool (*step)(struct source *source, struct consumer *consumer, struct failure *failure);
+    void (*close)(struct source *source);
+};
+
+/* A list of block numbers, one to a line. The source owns the input, even if it is refused. */
+struct source *block_list_open(struct input *input, struct failure *failure);
+
+/* The events of all the sources in order of time, each trace under a host number of its own. */
+struct source *merge_open(struct source *const *sources, size_t count);
+
+void send_start(struct consumer *consumer, const struct event *start, const char *name);
+void send_end(struct consumer *consumer, uint64_t unparsed_lines);
+
+enum { QUOTED_LINES = 5 };
+
+/* Adds one to `*count`, and quotes the line in a note if it is among the first few. */
+void note_unreadable_line(struct consumer *consumer, uint64_t *count, const char *name,
+                          uint64_t number, const char *text, size_t size);
+
+/* Sets the warning if the input's compressed data broke off. */
+void describe_damage(const struct input *input, struct failure *warning);
+
+/* At the end of a source: makes a note of each that is set, and passes the fatal one on. */
+void report_trouble(const struct failure *fatal, const struct failure *warning,
+                    struct consumer *consumer, struct failure *failure);

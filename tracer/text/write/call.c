@@ -1,0 +1,220 @@
+#include "tracer/text/write/call.h"
+
+#include <fcntl.h>
+
+#include "tracer/abi/formats/calls.h"
+#include "tracer/text/read/syntax.h"
+#include "tracer/text/write/logged.h"
+
+void write_call_name(struct buffer *out, const struct event *call)
+{
+    if (call->call != CALL_UNKNOWN) {
+        buffer_add_string(out, syscall_row(call->call)->name);
+        return;
+    }
+    const char *logged = event_string(call, ATTACH_TEXT, SLOT_SUBJECT);
+    if (logged) {
+        text_harmless(out, logged, strlen(logged));
+    } else {
+        buffer_add_string(out, "syscall_");
+        text_hex(out, call->number);
+    }
+}
+
+void print_signal(struct printer *printer, int64_t number)
+{
+    if (signal_name(number))
+        print_constant(printer, signal_name(number));
+    else
+        print_signed(printer, number);
+}
+
+static struct decoder decoder_for(struct printer *printer, const struct event *event,
+                                  const struct decoding_style *style)
+{
+    struct decoder decoder = decoder_begin(event, style);
+    decoder.out = printer;
+    return decoder;
+}
+
+static struct span logged_text(const struct event *event, int slot)
+{
+    const char *text = event_string(event, ATTACH_TEXT, slot);
+    return (struct span){text, text ? text + strlen(text) : NULL};
+}
+
+static bool has_logged_text(const struct event *call)
+{
+    for (size_t i = 0; i < call->attachment_count; i++)
+        if (call->attachments[i].type == ATTACH_TEXT)
+            return true;
+    return false;
+}
+
+/* A log's text has lost the name of a descriptor that stood alone; -y puts it back. */
+static void show_logged(struct decoder *decoder, int slot, struct span text)
+{
+    decoder->slot = slot;
+    print_logged(decoder->out, text);
+    char *end;
+    long fd = strtol(text.at, &end, 10);
+    enum argument_kind kind =
+        slot == SLOT_RESULT ? ARG_FD : syscall_row(decoder->event->call)->arguments[slot].kind;
+    if (span_is(text, "AT_FDCWD"))
+        show_descriptor_name(decoder, AT_FDCWD, 0);
+    else if (end > text.at && end == text.end && (kind == ARG_FD || kind == ARG_DIRFD))
+        show_descriptor_name(decoder, (int)fd, 0);
+}
+
+static void show_slot(struct decoder *decoder, const struct format *format, int slot,
+                      struct span logged)
+{
+    const struct event *call = decoder->event;
+    if (logged.at)
+        show_logged(decoder, slot, logged);
+    else if ((call->flags & KNOWN_ARGUMENT(slot)) || event_attachment(call, ATTACH_STRING, slot))
+        show_argument(decoder, format, slot);
+    else
+        print_format(decoder->out, VALUE_NULL, "?");
+}
+
+/* Of all calls, strace labels only the arguments of clone, and it shows them in another order. */
+static void show_listed(struct decoder *decoder, int position, bool is_logged)
+{
+    static const int clone_order[MAX_ARGUMENTS] = {1, 0, 2, 4, 3, 5};
+    const struct event *call = decoder->event;
+    bool is_clone = call->call == CALL_clone;
+    int slot = is_clone && !is_logged ? clone_order[position] : position;
+    const struct format *format = resolve_format(decoder, argument_format(call->call, slot));
+    if (!format && !is_logged)
+        return;
+    struct span logged = logged_text(call, slot);
+    struct span label = is_logged ? take_label(&logged) : logged;
+    const char *name = syscall_row(call->call)->arguments[slot].name;
+    char spelled[64];
+    if (span_size(label))
+        snprintf(spelled, sizeof spelled, "%.*s", (int)span_size(label), label.at);
+    else if (!name)
+        snprintf(spelled, sizeof spelled, "arg%d", slot + 1);
+
+    if (is_clone && printer_level(decoder->out)->fields == 2)
+        await_exit(decoder);
+    bool labelled = is_logged ? span_size(label) > 0 : is_clone;
+    print_field_as(decoder->out, labelled ? FIELD_NAMED : FIELD_UNLABELLED,
+                   span_size(label) || !name ? spelled : name);
+    if (is_logged && format && (format->timing & ON_EXIT))
+        await_exit(decoder);
+    show_slot(decoder, format, slot, logged);
+}
+
+size_t print_arguments(struct printer *printer, const struct event *call,
+                       const struct decoding_style *style)
+{
+    struct decoder decoder = decoder_for(printer, call, style);
+    print_begin(printer, COMPOUND_ARGUMENTS);
+    if (has_logged_text(call)) {
+        for (int slot = 0; slot < MAX_ARGUMENTS && logged_text(call, slot).at; slot++)
+            show_listed(&decoder, slot, true);
+    } else if (returns_from_signal(call)) {
+        show_argument(&decoder, AS(signal_frame), 0);
+    } else {
+        for (int i = 0; i < syscall_row(call->call)->argument_count; i++)
+            show_listed(&decoder, i, false);
+    }
+    size_t count = printer_level(printer)->fields;
+    print_end(printer);
+    return count;
+}
+
+void print_argument(struct printer *printer, const struct event *call,
+                    const struct decoding_style *style, int slot)
+{
+    struct decoder decoder = decoder_for(printer, call, style);
+    const struct format *format = resolve_format(&decoder, argument_format(call->call, slot));
+    struct span logged = logged_text(call, slot);
+    if (logged.at)
+        take_label(&logged);
+    if (logged.at || (format && !has_logged_text(call)))
+        show_slot(&decoder, format, slot, logged);
+}
+
+static const char *restart_meaning(int error)
+{
+    switch (error) {
+    case ERESTARTSYS:
+        return "To be restarted if SA_RESTART is set";
+    case ERESTARTNOINTR:
+        return "To be restarted";
+    case ERESTARTNOHAND:
+        return "To be restarted if no handler";
+    case ERESTART_RESTARTBLOCK:
+        return "Interrupted by signal";
+    default:
+        return NULL;
+    }
+}
+
+static void print_error(struct printer *printer, int error)
+{
+    const char *name = errno_name(error), *restart = restart_meaning(error);
+    const char *meaning = restart ? restart : strerrordesc_np(error);
+    print_symbols(printer, restart ? "? " : "-1 ");
+    if (!name)
+        print_format(printer, VALUE_SYMBOLS, "(errno %d)", error);
+    else if (meaning)
+        print_format(printer, VALUE_SYMBOLS, "%s (%s)", name, meaning);
+    else
+        print_format(printer, VALUE_SYMBOLS, "%s (Unknown error %d)", name, error);
+}
+
+void print_result(struct printer *printer, const struct event *call,
+                  const struct decoding_style *style)
+{
+    struct decoder decoder = decoder_for(printer, call, style);
+    decoder.slot = SLOT_RESULT;
+    struct span logged = logged_text(call, SLOT_RESULT);
+    const struct format *format = resolve_format(&decoder, result_format(call->call));
+    uint64_t value = call->abi == ABI_I386 ? (uint32_t)call->result : (uint64_t)call->result;
+    if (logged.at)
+        show_logged(&decoder, SLOT_RESULT, logged);
+    else if (call->flags & CALL_WITHDRAWN)
+        print_error(printer, ERESTARTNOINTR);
+    else if (!(call->flags & KNOWN_RESULT))
+        print_symbols(printer, "?");
+    else if (result_is_error(call->result))
+        print_error(printer, (int)-call->result);
+    else if (call_returned_descriptor(call))
+        show_descriptor(&decoder, (int)call->result, 0);
+    else if (format)
+        show_result(&decoder, format);
+    else if (syscall_row(call->call)->result == RESULT_ADDRESS)
+        print_hex(printer, value);
+    else
+        print_unsigned(printer, value);
+}
+
+static struct span logged_details(const struct event *signal)
+{
+    const char *logged = event_string(signal, ATTACH_TEXT, SLOT_SUBJECT);
+    const char *start = logged ? strchr(logged, '{') : NULL,
+               *end = start ? strrchr(start, '}') : NULL;
+    return end ? (struct span){start, end + 1} : (struct span){0};
+}
+
+bool has_signal_details(const struct event *signal)
+{
+    const struct attachment *info = event_attachment(signal, ATTACH_MEMORY_IN, SLOT_SUBJECT);
+    return logged_details(signal).at || (info && info->size >= AS(siginfo)->size[0]);
+}
+
+void print_signal_details(struct printer *printer, const struct event *signal,
+                          const struct decoding_style *style)
+{
+    struct decoder decoder = decoder_for(printer, signal, style);
+    decoder.narrow = false;
+    const struct attachment *info = event_attachment(signal, ATTACH_MEMORY_IN, SLOT_SUBJECT);
+    if (logged_details(signal).at)
+        print_logged(printer, logged_details(signal));
+    else
+        show_datum(&decoder, AS(siginfo), datum_at(info->data, 0, info->size));
+}

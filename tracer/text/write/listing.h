@@ -1,0 +1,81 @@
+/* The listing: events as strace's text. */
+#pragma once
+
+#include "stctrace/memory.h"
+#include "stctrace/sink.h"
+#include "tracer/abi/quote.h"
+
+enum call_status {
+    STATUS_SUCCESSFUL = 1 << 0,
+    STATUS_FAILED = 1 << 1,
+    STATUS_UNFINISHED = 1 << 2,
+    STATUS_UNAVAILABLE = 1 << 3,
+    STATUS_DETACHED = 1 << 4,
+    STATUS_ALL = (1 << 5) - 1
+};
+
+enum notice {
+    NOTICE_ATTACH = 1 << 0,
+    NOTICE_PERSONALITY = 1 << 1,
+    NOTICE_EXIT = 1 << 2,
+    NOTICE_PATH_RESOLUTION = 1 << 3,
+    NOTICE_THREAD_EXECVE = 1 << 4,
+    NOTICE_ALL = (1 << 5) - 1
+};
+
+enum summary_mode { SUMMARY_NONE, SUMMARY_ONLY, SUMMARY_TOO };
+
+enum summary_order {
+    BY_TOTAL_TIME,
+    BY_LEAST_TIME,
+    BY_MOST_TIME,
+    BY_MEAN_TIME,
+    BY_CALLS,
+    BY_ERRORS,
+    BY_NAME,
+    BY_NUMBER,
+};
+
+enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+/* How a time is shown. */
+struct time_style {
+    bool shown;
+    int digits; /* After the point: 0, 3, 6 or 9. */
+};
+
+/* Filled by the listing's group of command-line options. All zeros is strace's default. */
+struct listing_options {
+    bool asked_for;      /* Some option wants a listing. */
+    size_t attach_count; /* How many processes -p names. */
+    bool report_shows_notes;
+    bool may_show_probes; /* Whose stacks are shown without -k. */
+
+    const char *output; /* NULL for standard error. */
+    bool append, follow, separately;
+
+    struct call_set hidden_calls[ABI_COUNT];
+    uint64_t hidden_signals; /* Bit 0 is signal 1. */
+    unsigned hidden_statuses, hidden_notices;
+    bool notices_chosen;
+    ARRAY(const char *) paths;
+
+    enum summary_mode summary;
+    enum summary_order order;
+    bool wall_clock;
+
+    struct time_style absolute, relative, durations;
+    bool since_epoch;
+    bool string_limit_given, column_given;
+    size_t string_limit, column;
+    enum descriptor_names names;
+    enum hex_strings hex;
+    bool unabridged, instruction_pointer, call_number;
+    int stacks; /* 1 for frames, 2 with their source lines. */
+
+    bool explain, json;
+    enum colour_choice colour;
+};
+
+/* The options must outlast the sink. */
+struct sink *listing_open(const struct listing_options *options, struct failure *failure);
