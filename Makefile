@@ -21,8 +21,9 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) -Wl,--as-needed $(LDFLAGS)
 
-SOURCES := $(sort $(wildcard include/lib/*.c tracer/*/*.c tracer/*/*/*.[cS] tracer/*/*.S analysis/*.c analysis/*/*.c \
-                             analysis/*/*/*.c))
+ARCH ?= $(shell uname -m)
+SOURCES := $(sort $(shell find include tracer analysis -name "*.c" -not -path "tracer/arch/*") \
+                  $(wildcard tracer/arch/$(ARCH)/*.[cS]))
 OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 LIBRARY := $(BUILD)/libstctrace.a
 PROGRAM := $(BUILD)/stctrace

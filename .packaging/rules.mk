@@ -11,7 +11,7 @@ RELEASE_TIME = $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/
                                                  stat -c %Y Makefile))
 TOP_LEVEL := $(wildcard tracer analysis include tests docs Makefile run.sh README.md LICENSE \
                         .packaging .ci .clang-format .clang-tidy .gitignore)
-DOCUMENTS = $(wildcard README.md) $(shell find docs -type f)
+DOCUMENTS = $(wildcard README.md) $(shell find docs -type f -not -name '*.1')
 DESCRIPTIONS := $(addprefix $(BUILD)/share/,stctrace.1 completion.bash completion.zsh)
 
 .PHONY: install uninstall dist deb
@@ -20,12 +20,15 @@ $(BUILD)/share/stctrace.1: FORM := man
 $(BUILD)/share/completion.bash: FORM := bash
 $(BUILD)/share/completion.zsh: FORM := zsh
 
-$(BUILD)/share/help.txt: $(PROGRAM)
-	@mkdir -p $(@D)
-	@$(PROGRAM) --help >$@
+$(BUILD)/share/stctrace.1: docs/stctrace.1
+$(BUILD)/share/completion.bash: .packaging/completion.bash
+$(BUILD)/share/completion.zsh: .packaging/completion.zsh
 
-$(DESCRIPTIONS): $(BUILD)/share/%: .packaging/% .packaging/options.awk $(BUILD)/share/help.txt
-	@awk -v form=$(FORM) -f .packaging/options.awk $(BUILD)/share/help.txt $< >$@
+# The table of options takes the place of a template's line @OPTIONS@.
+$(DESCRIPTIONS): $(PROGRAM)
+	@mkdir -p $(@D)
+	@$(PROGRAM) --describe-options $(FORM) >$@.options
+	@sed -e '/@OPTIONS@/{r $@.options' -e 'd;}' $(filter-out $(PROGRAM),$^) >$@
 
 all: $(DESCRIPTIONS)
 

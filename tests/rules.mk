@@ -12,7 +12,7 @@ SHELL_FILES = run.sh .ci/run $(shell find .packaging tracer analysis tests docs 
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
 
 .PHONY: test test-programs test-libraries sanitize
-.PHONY: lint strict strict-clang format check-format tidy shellcheck layering
+.PHONY: lint strict strict-clang format check-format tidy shellcheck layering portable
 
 $(TEST_OBJECTS): WARNINGS := -Wall -Wextra
 $(TEST_OBJECTS): | test-libraries
@@ -39,7 +39,7 @@ sanitize:
 	$(MAKE) BUILD=$(BUILD)/sanitize TRACEE_FOLDER=$(TRACEE_FOLDER) CFLAGS='-O1 -g' \
 	    SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all' test
 
-lint: strict strict-clang check-format tidy shellcheck layering
+lint: strict strict-clang check-format tidy shellcheck layering portable
 
 strict:
 	$(MAKE) BUILD=$(BUILD)/strict WERROR=-Werror all example
@@ -61,8 +61,13 @@ tidy: $(LIBRARY)
 shellcheck:
 	@shellcheck -x $(SHELL_FILES)
 
-layering:
-	@! grep -rnE '#\s*include\s*["<](\.\./|analysis/)' tracer include
-	@! grep -rnE '#\s*include\s*["<](\.\./|tracer/)' analysis include
+layering: $(PROGRAM)
+	@tests/layering.sh $(BUILD)
+
+# Nothing outside tracer/arch may need x86. libunwind's header is the one for this machine.
+portable: $(BUILD)/report_template.html
+	@printf '%s\n' $(filter-out tracer/arch/% %/native_unwinder.c,$(SOURCES)) | xargs -P "$$(nproc)" -n 20 \
+	    clang --target=aarch64-linux-gnu -fsyntax-only -nostdlibinc \
+	    -isystem /usr/aarch64-linux-gnu/include -idirafter /usr/include $(PROJECT_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d)

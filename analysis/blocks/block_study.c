@@ -127,10 +127,7 @@ struct file_blocks block_study_file(const struct block_study *study, uint32_t fi
 
 uint32_t block_study_file_of(const struct block_study *study, uint32_t block)
 {
-    size_t low = 0, high = study->runs.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(study->runs.items[middle].first_block <= block ? &low : &high) = middle;
-    }
-    return study->runs.items[low].file;
+    size_t after;
+    BINARY_SEARCH(after, study->runs.count, study->runs.items[after].first_block <= block);
+    return study->runs.items[after ? after - 1 : 0].file;
 }

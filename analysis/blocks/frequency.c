@@ -14,14 +14,8 @@ struct standings {
 
 static uint32_t raise_heavy(struct standings *standings, uint32_t count)
 {
-    size_t low = 0, high = standings->heavy.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (standings->heavy.items[middle] > count)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    BINARY_SEARCH(low, standings->heavy.count, standings->heavy.items[low] > count);
     standings->heavy.items[low]++;
     return (uint32_t)low;
 }

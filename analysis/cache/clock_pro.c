@@ -14,7 +14,7 @@
 enum { ABSENT, TEST, COLD, HOT, KIND = 3, REFERENCED = 4 };
 
 /* Where a cold step starts, or goes on once the test hand has moved. */
-enum step { COLD_STEP, TRIM_TESTS, HOT_ACTION };
+enum hand_step { COLD_STEP, TRIM_TESTS, HOT_ACTION };
 
 struct clock_pro {
     struct list_link *ring, *colds;
@@ -155,7 +155,7 @@ static void act_on_test(struct clock_pro *cache)
     cache->test_hand = cache->ring[cache->test_hand].next;
 }
 
-static void defer(struct clock_pro *cache, size_t *depth, enum step step)
+static void defer(struct clock_pro *cache, size_t *depth, enum hand_step step)
 {
     if (*depth == cache->pending_capacity) {
         cache->pending_capacity = 2 * *depth + 64;
@@ -165,7 +165,7 @@ static void defer(struct clock_pro *cache, size_t *depth, enum step step)
 }
 
 /* Starts a step of the test hand. False if the cold hand has to step first. */
-static bool step_test_hand(struct clock_pro *cache, size_t *depth, enum step then)
+static bool step_test_hand(struct clock_pro *cache, size_t *depth, enum hand_step then)
 {
     if (cache->test_hand != cache->cold_hand) {
         act_on_test(cache);
@@ -176,7 +176,7 @@ static bool step_test_hand(struct clock_pro *cache, size_t *depth, enum step the
 }
 
 /* Takes a cold step on from `step`. False if it has to wait for another inside it. */
-static bool continue_cold_step(struct clock_pro *cache, size_t *depth, enum step step)
+static bool continue_cold_step(struct clock_pro *cache, size_t *depth, enum hand_step step)
 {
     if (step == COLD_STEP && is_cold(cache, cache->cold_hand)) {
         act_on_cold(cache);
@@ -201,7 +201,7 @@ static bool continue_cold_step(struct clock_pro *cache, size_t *depth, enum step
 static void step_cold_hand(struct clock_pro *cache)
 {
     size_t depth = 0;
-    for (enum step step = COLD_STEP;;) {
+    for (enum hand_step step = COLD_STEP;;) {
         if (!continue_cold_step(cache, &depth, step)) {
             step = COLD_STEP;
         } else if (depth) {

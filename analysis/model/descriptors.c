@@ -44,7 +44,7 @@ struct descriptor_table *table_create(uint32_t origin)
     return table;
 }
 
-struct descriptor_table *table_copy(const struct descriptor_table *table)
+static struct descriptor_table *table_copy(const struct descriptor_table *table)
 {
     struct descriptor_table *copy = table_create(table->origin);
     copy->low_closed = table->low_closed;

@@ -55,7 +55,6 @@ struct descriptor_table {
 };
 
 struct descriptor_table *table_create(uint32_t origin);
-struct descriptor_table *table_copy(const struct descriptor_table *table);
 void table_release(struct descriptor_table *table);
 
 /* Makes `*table` the caller's own. */

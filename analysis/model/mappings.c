@@ -22,15 +22,9 @@ void space_release(struct address_space *space)
 
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (space->mappings.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    size_t i;
+    BINARY_SEARCH(i, space->mappings.count, space->mappings.items[i].end <= address);
+    return i;
 }
 
 const struct mapping *space_find(const struct address_space *space, uint64_t address)

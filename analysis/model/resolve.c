@@ -136,7 +136,8 @@ static struct place walk(struct model *model, struct place place, const char *te
 }
 
 /* The path is NULL if the text is relative and there is nowhere to start from. */
-struct place resolve_text(struct model *model, struct link *start, const char *text, bool follow)
+static struct place resolve_text(struct model *model, struct link *start, const char *text,
+                                 bool follow)
 {
     int symlinks_left = MAX_SYMLINKS;
     if (!start && text[0] != '/')

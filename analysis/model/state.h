@@ -147,7 +147,6 @@ struct place {
 };
 
 struct link *directory_of(struct model *model, enum role path_role);
-struct place resolve_text(struct model *model, struct link *start, const char *text, bool follow);
 struct place resolve_argument(struct model *model, enum role path_role, bool follow);
 void learn_location(struct model *model, struct path *guess, struct path *truth);
 struct link *directory_link(struct machine *machine, struct path *path);

@@ -3,11 +3,11 @@
 
 #include "stctrace/analysis.h"
 
-enum verdict { VERDICT_UNMATCHED, VERDICT_INCLUDED, VERDICT_EXCLUDED };
+enum path_verdict { VERDICT_UNMATCHED, VERDICT_INCLUDED, VERDICT_EXCLUDED };
 
 /* `*` matches slashes too. A pattern that does not start with one may match any tail of the path.
  */
-enum verdict judge_path(const struct analysis_options *options, const char *path);
+enum path_verdict judge_path(const struct analysis_options *options, const char *path);
 
 static inline bool has_selection(const struct analysis_options *options)
 {

@@ -4,7 +4,7 @@
 #include "analysis/stats/selection.h"
 #include "analysis/stats/tally.h"
 
-struct call {
+struct counted_call {
     struct tally *tally;
     const struct event *event;
     const struct effect *effect;
@@ -15,9 +15,9 @@ struct call {
 /* A file that was included under one name stays so, until it takes one that is excluded. */
 static void judge(struct tally *tally, struct file_tally *totals, const struct path *name)
 {
-    enum verdict verdict = has_selection(tally->options)
-                               ? judge_path(tally->options, path_text(name, &tally->text))
-                               : VERDICT_INCLUDED;
+    enum path_verdict verdict = has_selection(tally->options)
+                                    ? judge_path(tally->options, path_text(name, &tally->text))
+                                    : VERDICT_INCLUDED;
     totals->judged = name;
     totals->included |= verdict == VERDICT_INCLUDED;
     totals->selected = totals->included && verdict != VERDICT_EXCLUDED;
@@ -70,7 +70,7 @@ static inline void add_traffic(struct traffic *traffic, const struct access *acc
     traffic->bytes[access->write] = add_capped(traffic->bytes[access->write], access->length);
 }
 
-static inline void blame(const struct call *call, enum habit habit, uint32_t subject)
+static inline void blame(const struct counted_call *call, enum habit habit, uint32_t subject)
 {
     if (call->effect->stack)
         blame_add(&call->tally->stacks, call->effect->stack, habit, subject);
@@ -89,7 +89,7 @@ static inline bool wants_buffer(const struct access *access)
            access->asked < TINY_REQUEST;
 }
 
-static void count_shape(const struct call *call, const struct access *access,
+static void count_shape(const struct counted_call *call, const struct access *access,
                         struct file_tally *totals)
 {
     uint32_t id = access->file->id;
@@ -113,7 +113,7 @@ static void count_shape(const struct call *call, const struct access *access,
         extras_of(call->tally, totals)->seek_pairs++;
 }
 
-static void count_stored(const struct call *call, const struct access *access,
+static void count_stored(const struct counted_call *call, const struct access *access,
                          struct file_tally *totals)
 {
     struct tally *tally = call->tally;
@@ -134,7 +134,8 @@ static void count_stored(const struct call *call, const struct access *access,
         tally->cloned_bytes = add_capped(tally->cloned_bytes, access->length);
 }
 
-static void count_access(const struct call *call, const struct access *access, struct work *work)
+static void count_access(const struct counted_call *call, const struct access *access,
+                         struct work *work)
 {
     struct tally *tally = call->tally;
     struct file *file = access->file;
@@ -161,7 +162,7 @@ static void count_access(const struct call *call, const struct access *access, s
 
 void tally_accesses(struct tally *tally, const struct event *event, const struct effect *effect)
 {
-    struct call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
+    struct counted_call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
     struct work *work = functions_thread_work(&tally->functions, event);
     for (size_t i = 0; i < effect->access_count; i++) {
         const struct access *access = &effect->accesses[i];
@@ -173,7 +174,7 @@ void tally_accesses(struct tally *tally, const struct event *event, const struct
     }
 }
 
-static void count_open(const struct call *call, const struct open_file *open)
+static void count_open(const struct counted_call *call, const struct open_file *open)
 {
     struct file_tally *totals = totals_of(call->tally, file_of(open));
     if (!totals)
@@ -212,7 +213,7 @@ void tally_residency(struct tally *tally, const struct event *event, const struc
     }
 }
 
-static void count_failed_lookup(const struct call *call)
+static void count_failed_lookup(const struct counted_call *call)
 {
     struct tally *tally = call->tally;
     const char *asked =
@@ -227,7 +228,7 @@ static void count_failed_lookup(const struct call *call)
     blame(call, HABIT_SEARCHING, 0);
 }
 
-static void count_lookup(const struct call *call)
+static void count_lookup(const struct counted_call *call)
 {
     const struct event *event = call->event;
     if (call->effect->open[0] || event_slot(event, ROLE_PATH) < 0)
@@ -238,7 +239,7 @@ static void count_lookup(const struct call *call)
 }
 
 /* The calls on a file that move none of its data. */
-static void count_upkeep(const struct call *call, enum operation operation)
+static void count_upkeep(const struct counted_call *call, enum operation operation)
 {
     struct tally *tally = call->tally;
     const struct effect *effect = call->effect;
@@ -267,7 +268,7 @@ static void count_upkeep(const struct call *call, enum operation operation)
 }
 
 /* A new low in the table means that the process has closed what it was given, not leaked it. */
-static void count_descriptors(const struct call *call)
+static void count_descriptors(const struct counted_call *call)
 {
     struct process_tally *process = call->process;
     uint64_t now = task_descriptor_count(call->effect->task);
@@ -283,7 +284,7 @@ static void count_descriptors(const struct call *call)
         process->peak_descriptors = now;
 }
 
-static __attribute__((noinline)) void count_other(const struct call *call)
+static __attribute__((noinline)) void count_other(const struct counted_call *call)
 {
     const struct effect *effect = call->effect;
     enum operation operation = syscall_row(call->event->call)->operation;
@@ -306,7 +307,7 @@ void tally_call(struct tally *tally, const struct event *event, const struct eff
     if (!effect->access_count && (!event_is_analysed(event) || event->flags & CALL_WITHDRAWN ||
                                   result_is_restart(event->result)))
         return;
-    struct call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
+    struct counted_call call = {tally, event, effect, tally_process(tally, effect->process), {0}};
     struct call_tally *totals = &tally->calls[event->call];
     bool failed = result_is_error(event->result);
     tally->events++;

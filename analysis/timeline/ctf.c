@@ -147,7 +147,7 @@ static void add_other_event(struct ctf *ctf, const struct event *event,
 static void take_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct ctf *ctf = (struct ctf *)sink;
-    struct observation seen = observe(&ctf->observer, event, effect);
+    struct observation seen = observe_event(&ctf->observer, event, effect);
     ctf->started = true;
     if (event->kind == EVENT_START)
         ctf->since_epoch = event->start.time_base == TIME_EPOCH;

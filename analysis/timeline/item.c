@@ -4,12 +4,12 @@
 #include "stctrace/capped.h"
 #include "stctrace/json.h"
 
-static const char *text_of(const struct item *item, int index)
+static const char *text_of(const struct timeline_item *item, int index)
 {
     return item->texts[index] ? item->texts[index] : "";
 }
 
-void item_merge(struct item *run, const struct item *next)
+void item_merge(struct timeline_item *run, const struct timeline_item *next)
 {
     if (next->start < run->start)
         run->start = next->start;
@@ -104,7 +104,7 @@ static void add_label(struct buffer *out, uint64_t count, const char *name, cons
     buffer_free(&label);
 }
 
-static void render_call(struct buffer *out, const struct item *item)
+static void render_call(struct buffer *out, const struct timeline_item *item)
 {
     const char *name = item->kind == ITEM_BLOCK      ? "block"
                        : item->call.id == CALL_COUNT ? ""
@@ -134,7 +134,7 @@ static void render_call(struct buffer *out, const struct item *item)
 }
 
 /* Asynchronous slices get a track of their own, so a run of calls may cross their ends. */
-static void render_function_span(struct buffer *out, const struct item *item)
+static void render_function_span(struct buffer *out, const struct timeline_item *item)
 {
     for (int end = 0; end < 2; end++) {
         begin_event(out, end ? "e" : "b", "function", item->track, end ? item->end : item->start);
@@ -144,7 +144,7 @@ static void render_function_span(struct buffer *out, const struct item *item)
     }
 }
 
-static void render_mark(struct buffer *out, const struct item *item)
+static void render_mark(struct buffer *out, const struct timeline_item *item)
 {
     bool probe = item->kind == ITEM_PROBE;
     if (item->count == 1 && item->end > item->start)
@@ -159,7 +159,7 @@ static void render_mark(struct buffer *out, const struct item *item)
     buffer_add_string(out, "}}");
 }
 
-static void render_sample(struct buffer *out, const struct item *item)
+static void render_sample(struct buffer *out, const struct timeline_item *item)
 {
     for (size_t i = 0; i < SAMPLE_WORDS;) {
         const char *counter = sample_fields[i].counter;
@@ -176,7 +176,7 @@ static void render_sample(struct buffer *out, const struct item *item)
     }
 }
 
-static void render_residency(struct buffer *out, const struct item *item)
+static void render_residency(struct buffer *out, const struct timeline_item *item)
 {
     begin_event(out, "C", "", item->track, item->end);
     add_label(out, 1, "sampled bytes of", "", text_of(item, 0));
@@ -185,7 +185,7 @@ static void render_residency(struct buffer *out, const struct item *item)
     buffer_add_string(out, "}}");
 }
 
-void item_render(struct buffer *out, const struct item *item)
+void item_render(struct buffer *out, const struct timeline_item *item)
 {
     switch (item->kind) {
     case ITEM_CALL:

@@ -20,7 +20,7 @@ struct track {
     int64_t pid, tid;
 };
 
-struct item {
+struct timeline_item {
     enum item_kind kind;
     struct track track;
     int64_t start, end; /* Nanoseconds since the trace began. */
@@ -39,10 +39,10 @@ struct item {
 };
 
 /* Adds the item that follows a run to it. The run's texts are only ever dropped. */
-void item_merge(struct item *run, const struct item *next);
+void item_merge(struct timeline_item *run, const struct timeline_item *next);
 
 /* Each event that these append begins with a comma. */
-void item_render(struct buffer *out, const struct item *item);
+void item_render(struct buffer *out, const struct timeline_item *item);
 void render_track_name(struct buffer *out, const char *kind, struct track track, const char *name);
 void render_note(struct buffer *out, int64_t time, const char *text);
 

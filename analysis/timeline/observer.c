@@ -70,8 +70,8 @@ static int64_t within_time(int64_t time)
     return time < 0 ? 0 : time > LATEST_TIME ? LATEST_TIME : time;
 }
 
-struct observation observe(struct observer *observer, const struct event *event,
-                           const struct effect *effect)
+struct observation observe_event(struct observer *observer, const struct event *event,
+                                 const struct effect *effect)
 {
     struct observation seen = {0, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, 0, "", "", "", ""};
     if (event->flags & KNOWN_TIME) {

@@ -30,8 +30,8 @@ void observer_free(struct observer *observer);
 void observer_needs(struct sink *sink, struct needs *needs);
 
 /* Call it for every event, in order. */
-struct observation observe(struct observer *observer, const struct event *event,
-                           const struct effect *effect);
+struct observation observe_event(struct observer *observer, const struct event *event,
+                                 const struct effect *effect);
 
 /* "read", or "syscall" for a call that has no name. */
 const char *call_name(enum call_id call);

@@ -5,14 +5,14 @@
 #include "stctrace/clock.h"
 #include "stctrace/output_file.h"
 
-struct lane {
-    struct item run; /* Its count is 0 if there is none. */
+struct spool_lane {
+    struct timeline_item run; /* Its count is 0 if there is none. */
     struct buffer texts;
 };
 
 /* In the file, an item is followed by its texts, each with its NUL. */
-struct record {
-    struct item item;
+struct spooled_item {
+    struct timeline_item item;
     size_t texts_size;
 };
 
@@ -28,7 +28,7 @@ void spool_close(struct spool *spool)
     if (spool->file)
         fclose(spool->file);
     MAP_FOR_EACH (entry, &spool->lanes) {
-        buffer_free(&((struct lane *)entry->value)->texts);
+        buffer_free(&((struct spool_lane *)entry->value)->texts);
         free(entry->value);
     }
     map_free(&spool->lanes);
@@ -43,7 +43,7 @@ bool spool_has_room(const struct spool *spool)
     return spool->floor < spool->limit / 3 * 2;
 }
 
-static void pack_texts(struct buffer *texts, const struct item *item)
+static void pack_texts(struct buffer *texts, const struct timeline_item *item)
 {
     texts->size = 0;
     for (size_t i = 0; i < ITEM_TEXTS; i++) {
@@ -52,13 +52,13 @@ static void pack_texts(struct buffer *texts, const struct item *item)
     }
 }
 
-static void unpack_texts(struct item *item, const char *texts)
+static void unpack_texts(struct timeline_item *item, const char *texts)
 {
     for (size_t i = 0; i < ITEM_TEXTS; texts += strlen(texts) + 1)
         item->texts[i++] = texts;
 }
 
-static size_t measure(struct spool *spool, const struct item *item)
+static size_t measure(struct spool *spool, const struct timeline_item *item)
 {
     if (item->json_size)
         return item->json_size;
@@ -73,9 +73,9 @@ static void fail(struct spool *spool)
                 spool->folder ? spool->folder : "$TMPDIR");
 }
 
-static void store(struct spool *spool, const struct item *item)
+static void store(struct spool *spool, const struct timeline_item *item)
 {
-    struct record record = {.item = *item};
+    struct spooled_item record = {.item = *item};
     record.item.json_size = measure(spool, item);
     spool->size += record.item.json_size;
     spool->item_count++;
@@ -88,9 +88,9 @@ static void store(struct spool *spool, const struct item *item)
 }
 
 /* The item's texts last until the next call. */
-static bool fetch(struct spool *spool, FILE *file, struct item *item)
+static bool fetch(struct spool *spool, FILE *file, struct timeline_item *item)
 {
-    struct record record;
+    struct spooled_item record;
     if (fread(&record, sizeof record, 1, file) != 1 ||
         fread(buffer_room(&spool->texts, record.texts_size), record.texts_size, 1, file) != 1) {
         if (ferror(file))
@@ -102,13 +102,13 @@ static bool fetch(struct spool *spool, FILE *file, struct item *item)
     return true;
 }
 
-static struct lane *lane_of(struct spool *spool, const struct item *item)
+static struct spool_lane *lane_of(struct spool *spool, const struct timeline_item *item)
 {
     const int64_t identity[] = {item->kind, item->track.pid, item->track.tid};
     uint64_t key = XXH3_64bits(identity, sizeof identity);
     if (item->kind == ITEM_RESIDENCY)
         key = XXH3_64bits_withSeed(item->texts[0], strlen(item->texts[0]), key);
-    struct lane *lane = map_get(&spool->lanes, key);
+    struct spool_lane *lane = map_get(&spool->lanes, key);
     if (!lane) {
         lane = allocate(1, sizeof *lane);
         map_put(&spool->lanes, key, lane);
@@ -117,23 +117,24 @@ static struct lane *lane_of(struct spool *spool, const struct item *item)
     return lane;
 }
 
-static void end_run(struct spool *spool, struct lane *lane)
+static void end_run(struct spool *spool, struct spool_lane *lane)
 {
     if (lane->run.count)
         store(spool, &lane->run);
     lane->run.count = 0;
 }
 
-static bool fits_in_run(const struct item *run, const struct item *item, int64_t resolution)
+static bool fits_in_run(const struct timeline_item *run, const struct timeline_item *item,
+                        int64_t resolution)
 {
     int64_t start = item->start < run->start ? item->start : run->start;
     int64_t end = item->end > run->end ? item->end : run->end;
     return run->count && end - start <= resolution;
 }
 
-static void place(struct spool *spool, const struct item *item)
+static void place(struct spool *spool, const struct timeline_item *item)
 {
-    struct lane *lane = item->kind == ITEM_FIXED ? NULL : lane_of(spool, item);
+    struct spool_lane *lane = item->kind == ITEM_FIXED ? NULL : lane_of(spool, item);
     if (!lane || !spool->resolution) {
         store(spool, item);
     } else if (fits_in_run(&lane->run, item, spool->resolution)) {
@@ -167,7 +168,7 @@ static void merge_again(struct spool *spool, int64_t resolution)
     spool->file = fresh;
     spool->resolution = resolution;
     spool->size = spool->item_count = 0;
-    for (struct item item; fetch(spool, old, &item);)
+    for (struct timeline_item item; fetch(spool, old, &item);)
         place(spool, &item);
     end_runs(spool);
     fclose(old);
@@ -189,7 +190,7 @@ static void shrink_to(struct spool *spool, uint64_t size)
     }
 }
 
-void spool_add(struct spool *spool, const struct item *item)
+void spool_add(struct spool *spool, const struct timeline_item *item)
 {
     if (failed(&spool->failure))
         return;
@@ -218,7 +219,7 @@ void spool_rewind(struct spool *spool)
 
 bool spool_render_next(struct spool *spool, struct buffer *out)
 {
-    for (struct item item; !failed(&spool->failure) && fetch(spool, spool->file, &item);) {
+    for (struct timeline_item item; !failed(&spool->failure) && fetch(spool, spool->file, &item);) {
         if (item.json_size > spool->limit - spool->size) {
             spool->lost += item.count;
             continue;

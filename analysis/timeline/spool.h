@@ -30,7 +30,7 @@ struct spool {
 bool spool_open(struct spool *spool, const char *folder, uint64_t limit, struct failure *failure);
 void spool_close(struct spool *spool);
 
-void spool_add(struct spool *spool, const struct item *item);
+void spool_add(struct spool *spool, const struct timeline_item *item);
 
 /* False once what cannot be merged has had its share: add no more tracks or fixed items. */
 bool spool_has_room(const struct spool *spool);

@@ -4,8 +4,9 @@
 
 #include <inttypes.h>
 #include <libgen.h>
+#include <unistd.h>
+#include <zlib.h>
 
-#include "analysis/timeline/gzip_stream.h"
 #include "analysis/timeline/observer.h"
 #include "analysis/timeline/tracks.h"
 #include "stctrace/analysis.h"
@@ -29,14 +30,14 @@ struct timeline {
     struct observer observer;
     struct spool spool;
     struct tracks tracks;
-    struct gzip_stream gzip;
+    gzFile gzip;
 };
 
 /* A log's times are rounded, so a call can seem to begin before the last one has ended. */
-static struct item slice_on(struct task_track *task, enum item_kind kind, int64_t time,
-                            int64_t duration)
+static struct timeline_item slice_on(struct task_track *task, enum item_kind kind, int64_t time,
+                                     int64_t duration)
 {
-    struct item item = {.kind = kind, .track = task->track, .count = 1};
+    struct timeline_item item = {.kind = kind, .track = task->track, .count = 1};
     int64_t end = time + (duration > 0 ? duration : 0);
     item.start = time > task->busy_until ? time : task->busy_until;
     item.end = task->busy_until = end > item.start ? end : item.start;
@@ -44,10 +45,10 @@ static struct item slice_on(struct task_track *task, enum item_kind kind, int64_
     return item;
 }
 
-static struct item call_item(struct task_track *task, const struct event *event,
-                             const struct observation *seen, int64_t time)
+static struct timeline_item call_item(struct task_track *task, const struct event *event,
+                                      const struct observation *seen, int64_t time)
 {
-    struct item item = slice_on(task, ITEM_CALL, time, seen->duration);
+    struct timeline_item item = slice_on(task, ITEM_CALL, time, seen->duration);
     item.call.id = event->call;
     item.call.has_result = event->flags & KNOWN_RESULT;
     item.call.result = seen->error[0] ? -1 : event->result;
@@ -62,15 +63,15 @@ static struct item call_item(struct task_track *task, const struct event *event,
     return item;
 }
 
-static struct item mark_on(const struct task_track *task, enum item_kind kind, int64_t time,
-                           const char *name)
+static struct timeline_item mark_on(const struct task_track *task, enum item_kind kind,
+                                    int64_t time, const char *name)
 {
-    return (struct item){.kind = kind,
-                         .track = task->track,
-                         .start = time,
-                         .end = time,
-                         .count = 1,
-                         .texts = {name}};
+    return (struct timeline_item){.kind = kind,
+                                  .track = task->track,
+                                  .start = time,
+                                  .end = time,
+                                  .count = 1,
+                                  .texts = {name}};
 }
 
 static void add_task_event(struct timeline *timeline, const struct event *event,
@@ -82,7 +83,7 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
         task->entered = event->kind == EVENT_ENTER ? time : NOT_KNOWN;
     if (!task->shown || event->kind == EVENT_ENTER || (event->flags & CALL_WITHDRAWN))
         return;
-    struct item item;
+    struct timeline_item item;
     if (event->kind == EVENT_CALL) {
         item = call_item(task, event, seen, time);
     } else if (event->kind == EVENT_BLOCK) {
@@ -104,7 +105,7 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
 
 static void add_counters(struct timeline *timeline, const struct event *event, int64_t time)
 {
-    struct item item = {.kind = ITEM_SAMPLE, .start = time, .end = time, .count = 1};
+    struct timeline_item item = {.kind = ITEM_SAMPLE, .start = time, .end = time, .count = 1};
     const uint64_t *words = event_words(event, SLOT_SUBJECT, SAMPLE_WORDS);
     if (!tracks_find_process(&timeline->tracks, event, &item.track))
         return;
@@ -125,15 +126,16 @@ static void add_note(struct timeline *timeline, const char *text, int64_t time)
     struct buffer json = {0};
     render_note(&json, time, text);
     if (spool_has_room(&timeline->spool))
-        spool_add(&timeline->spool,
-                  &(struct item){.kind = ITEM_FIXED, .count = 1, .texts = {buffer_string(&json)}});
+        spool_add(&timeline->spool, &(struct timeline_item){.kind = ITEM_FIXED,
+                                                            .count = 1,
+                                                            .texts = {buffer_string(&json)}});
     buffer_free(&json);
 }
 
 static void take_event(struct sink *sink, const struct event *event, const struct effect *effect)
 {
     struct timeline *timeline = (struct timeline *)sink;
-    struct observation seen = observe(&timeline->observer, event, effect);
+    struct observation seen = observe_event(&timeline->observer, event, effect);
     timeline->started = true;
     if (!timeline->has_origin && timeline->observer.timed) {
         timeline->has_origin = true;
@@ -163,7 +165,7 @@ static void take_event(struct sink *sink, const struct event *event, const struc
 static void write_out(struct timeline *timeline, struct buffer *json)
 {
     if (timeline->compressed)
-        gzip_write(&timeline->gzip, json->bytes, json->size);
+        gzwrite(timeline->gzip, json->bytes, (unsigned)json->size);
     else
         fwrite(json->bytes, 1, json->size, timeline->output.stream);
     json->size = 0;
@@ -207,7 +209,7 @@ static bool write_timeline(struct timeline *timeline, struct failure *failure)
     struct buffer json = {0}, losses = {0};
     spool_rewind(&timeline->spool);
     if (timeline->compressed)
-        gzip_begin(&timeline->gzip, timeline->output.stream);
+        timeline->gzip = gzdopen(dup(fileno(timeline->output.stream)), "wb1");
     /* Viewers skip metadata that they do not know. It gives every later event a comma to follow. */
     buffer_add_string(&json, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":0,\"tid\":0,\"ts\":0,"
                              "\"name\":\"tracer\",\"args\":{\"name\":\"stctrace\"}}");
@@ -218,8 +220,8 @@ static bool write_timeline(struct timeline *timeline, struct failure *failure)
     if (!failed(&timeline->spool.failure))
         render_ending(timeline, &json, buffer_string(&losses));
     write_out(timeline, &json);
-    if (timeline->compressed)
-        gzip_end(&timeline->gzip);
+    if (timeline->compressed && gzclose(timeline->gzip) != Z_OK)
+        failure_set(&timeline->spool.failure, "cannot write %s: %m", timeline->output.path);
 
     bool written = failed(&timeline->spool.failure)
                        ? FAIL(failure, "%s", timeline->spool.failure.message)

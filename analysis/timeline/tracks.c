@@ -8,7 +8,8 @@ enum { IDS_PER_HOST = 1 << 22, LONGEST_COMMAND = 160, LONGEST_NAME = 64 };
 
 static void add_fixed(struct tracks *tracks)
 {
-    struct item item = {.kind = ITEM_FIXED, .count = 1, .texts = {buffer_string(&tracks->json)}};
+    struct timeline_item item = {
+        .kind = ITEM_FIXED, .count = 1, .texts = {buffer_string(&tracks->json)}};
     spool_add(tracks->spool, &item);
     tracks->json.size = 0;
 }

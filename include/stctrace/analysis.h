@@ -10,7 +10,7 @@ struct analysis_options {
     const char *folder; /* Never NULL if `report` is set. */
     const char *title;
     const char *block_size;
-    ARRAY(const char *) includes, excludes;
+    struct text_list includes, excludes;
     const char *policies, *cache_sizes;
     bool exact, tables, stacks;
     const char *figures;

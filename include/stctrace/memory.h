@@ -51,6 +51,25 @@ static inline void *array_reserve(void *items, size_t *capacity, size_t wanted, 
         size_t count, capacity;                                                                    \
     }
 
+struct text_list {
+    const char **items;
+    size_t count, capacity;
+};
+
+/* Sets `index` to the first from 0 to `count` for which `comes_before`, a test of it, is false. */
+#define BINARY_SEARCH(index, count, comes_before)                                                  \
+    do {                                                                                           \
+        size_t low_ = 0;                                                                           \
+        for (size_t high_ = (count); low_ < high_;) {                                              \
+            (index) = low_ + (high_ - low_) / 2;                                                   \
+            if (comes_before)                                                                      \
+                low_ = (index) + 1;                                                                \
+            else                                                                                   \
+                high_ = (index);                                                                   \
+        }                                                                                          \
+        (index) = low_;                                                                            \
+    } while (0)
+
 /* Makes room for `wanted` items. Room that is new is zeroed. */
 #define ARRAY_RESERVE(array, wanted)                                                               \
     ((array).items =                                                                               \

@@ -157,6 +157,12 @@ static inline const struct syscall *syscall_row(enum call_id call)
     return &syscall_table[call];
 }
 
+static inline bool is_mapping_call(enum call_id call)
+{
+    enum operation operation = syscall_row(call)->operation;
+    return operation == OP_MAP || operation == OP_UNMAP || operation == OP_REMAP;
+}
+
 /* CALL_UNKNOWN if the table has no such call. */
 enum call_id syscall_by_name(const char *name, size_t length);
 
@@ -181,6 +187,14 @@ static inline void call_set_add(struct call_set *set, enum call_id call)
 static inline bool call_set_has(const struct call_set *set, enum call_id call)
 {
     return set->words[call / 64] >> (call % 64) & 1;
+}
+
+static inline size_t call_set_count(const struct call_set *set)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof set->words / sizeof set->words[0]; i++)
+        count += (size_t)__builtin_popcountll(set->words[i]);
+    return count;
 }
 
 static inline void call_set_merge(struct call_set *set, const struct call_set *other)

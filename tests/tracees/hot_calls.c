@@ -8,7 +8,7 @@
 #include <ucontext.h>
 
 #include "tests/tracees/cases.h"
-#include "tracer/fastpath/protocol.h"
+#include "tracer/arch/protocol.h"
 
 enum { HOT = 2000, FILES = 8 };
 

@@ -26,7 +26,7 @@ struct decoder {
     const struct decoding_style *style;
     bool narrow;        /* Structures have their 32-bit layout. */
     int slot;           /* The argument that is being walked. */
-    enum timing now;    /* The moment whose memory a pointer leads to. */
+    enum moment now;    /* The moment whose memory a pointer leads to. */
     uint64_t data_left; /* How much of an iovec's buffers holds data. */
     size_t cursors[2];  /* Copies are asked for in the order in which they were made. */
 
@@ -35,7 +35,7 @@ struct decoder {
     /* Capturing. */
     struct event_builder *builder;
     const struct memory_reader *memory;
-    enum timing capturing;
+    enum moment capturing;
     ARRAY(void *) copies;
 };
 

@@ -42,7 +42,7 @@ enum format_kind {
 };
 
 /* When the task's memory is looked at. */
-enum timing { ON_ENTRY = 1 << 0, ON_EXIT = 1 << 1 };
+enum moment { ON_ENTRY = 1 << 0, ON_EXIT = 1 << 1 };
 
 /* What a command makes of the call's result and of the arguments that follow it. */
 enum { OPERAND_RESULT, OPERAND_COUNT = 5 };
@@ -60,13 +60,13 @@ enum member_rule {
     UNLABELLED, /* Text shows it without its name. */
 };
 
-struct place {
+struct member_place {
     uint16_t offset, size;
 };
 
 struct member {
     const char *name;
-    struct place place[2];
+    struct member_place place[2];
     const struct format *format; /* NULL ends a list. */
     enum member_rule rule;
     uint32_t needs; /* If set, the structure starts with flags, of which one of these must be on. */

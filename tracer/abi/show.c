@@ -107,7 +107,7 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
 {
     bool abridged = false;
     for (const struct member *member = structure->members; member->format; member++) {
-        struct place place = member->place[decoder->narrow];
+        struct member_place place = member->place[decoder->narrow];
         if (member->rule == IN_FULL && !decoder->style->unabridged) {
             abridged = true;
             continue;

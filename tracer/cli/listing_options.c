@@ -265,20 +265,24 @@ OPTION(refuse)
 #define REFUSED(name, letter) {name, letter, "[VALUE]", NULL, refuse, 0}
 // clang-format on
 
+#define CLASSES "%file %desc %process %memory %network %signal %ipc %stat"
+
 static const struct option_spec specs[] = {
     {"print", 0, NULL, "list the calls, as strace does", SETS_FLAG(listing.asked_for)},
     {"explain", 0, NULL, "say in plain English what each call did", set_flag, FIELD(explain)},
     {"json", 0, NULL, "list as JSON Lines", set_flag, FIELD(json)},
-    {"color", 0, "WHEN", "auto, always or never (auto)", set_colour, 0},
+    {"color", 0, "WHEN:auto always never", "auto, always or never (auto)", set_colour, 0},
     {"output", 'o', "FILE", "list to FILE, or to |COMMAND (standard error)", set_output, 0},
     {"output-append-mode", 'A', NULL, "append to FILE", set_flag, FIELD(append)},
     {"follow-forks", 'f', NULL, "list children too; -ff: each to FILE.PID", add_follow, 0},
     {"output-separately", 0, NULL, "list each task to FILE.PID", SETS_FLAG(listing.separately)},
-    {NULL, 'e', "NAME=SET", "the same as --NAME=SET; NAME is trace if left out", add_expression, 0},
-    {"trace", 0, "SET", "only these calls: names, %class, /regex; ! negates", add_set, 0},
+    {NULL, 'e', "NAME=SET:" CLASSES, "the same as --NAME=SET; NAME is trace if left out",
+     add_expression, 0},
+    {"trace", 0, "SET:" CLASSES, "only these calls: names, %class, /regex; ! negates", add_set, 0},
     {"signal", 0, "SET", "only these signals", add_set, 0},
     {"signals", 0, "SET", NULL, add_set, 0},
-    {"status", 0, "SET", "only successful, failed, unfinished or detached", add_set, 0},
+    {"status", 0, "SET:successful failed unfinished detached",
+     "only successful, failed, unfinished or detached", add_set, 0},
     {"trace-path", 'P', "PATH", "only calls on this path; repeatable", add_path, 0},
     {"successful-only", 'z', NULL, "only calls that succeeded", show_only, STATUS_SUCCESSFUL},
     {"failed-only", 'Z', NULL, "only calls that failed", show_only, STATUS_FAILED},
@@ -286,7 +290,8 @@ static const struct option_spec specs[] = {
     {"summary-only", 'c', NULL, "a table of time, calls and errors instead", set_summary,
      SUMMARY_ONLY},
     {"summary", 'C', NULL, "the calls, then that table", set_summary, SUMMARY_TOO},
-    {"summary-sort-by", 'S', "KEY", "time, calls, errors, name ... (time)", set_order, 0},
+    {"summary-sort-by", 'S', "KEY:time calls errors name", "time, calls, errors, name ... (time)",
+     set_order, 0},
     {"summary-wall-clock", 'w', NULL, "count elapsed time in the table", set_flag,
      FIELD(wall_clock)},
     {NULL, 't', NULL, "time of day; -tt: with microseconds; -ttt: Unix time", add_timestamps, 0},

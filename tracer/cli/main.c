@@ -27,9 +27,9 @@ static void reserve_standard_descriptors(void)
 static bool run(struct options *options, const char *program, struct live_outcome *outcome,
                 struct failure *failure)
 {
-    if (options->help || options->version) {
-        if (options->help)
-            options_print_help(stdout);
+    if (options->help || options->version || options->description_form) {
+        if (options->help || options->description_form)
+            options_describe(stdout, options->help ? "help" : options->description_form);
         else
             puts("stctrace " STCTRACE_VERSION);
         return fflush(stdout) == 0 || FAIL(failure, "cannot write to standard output: %m");

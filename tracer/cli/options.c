@@ -4,10 +4,10 @@
 
 #include "stctrace/buffer.h"
 
-static const struct option_group *const groups[] = {&source_options, &output_options,
-                                                    &probe_option_group, &listing_option_group};
+const struct option_group *const option_groups[] = {
+    &source_options, &output_options, &probe_option_group, &listing_option_group, NULL};
 
-enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
+enum { FIRST_LONG_CODE = 256 };
 
 struct getopt_tables {
     struct buffer letters;
@@ -28,6 +28,14 @@ bool option_set_text(struct options *options, const struct option_spec *spec, co
 {
     (void)failure;
     memcpy((char *)options + spec->field, &value, sizeof value);
+    return true;
+}
+
+bool option_add_text(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure)
+{
+    (void)failure;
+    ARRAY_PUSH(*(struct text_list *)((char *)options + spec->field), value);
     return true;
 }
 
@@ -126,9 +134,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct failur
 {
     struct getopt_tables tables = {0};
     buffer_add_string(&tables.letters, "+:");
-    for (size_t g = 0; g < COUNT_OF(groups); g++)
-        for (size_t i = 0; i < groups[g]->count; i++)
-            add_spec(&tables, &groups[g]->specs[i]);
+    for (const struct option_group *const *group = option_groups; *group; group++)
+        for (size_t i = 0; i < (*group)->count; i++)
+            add_spec(&tables, &(*group)->specs[i]);
     ARRAY_PUSH(tables.names, (struct option){0});
     buffer_string(&tables.letters);
 
@@ -138,40 +146,6 @@ bool options_parse(struct options *options, int argc, char **argv, struct failur
     free(tables.specs.items);
 
     options->listing.attach_count = options->live.pids.count;
-    return parsed && (options->help || options->version || check_source(options, failure));
-}
-
-static void print_option(FILE *stream, const struct option_spec *spec)
-{
-    int width = fprintf(stream, "  ");
-    if (spec->letter)
-        width += fprintf(stream, "-%c%s", spec->letter, spec->name ? ", " : "");
-    if (spec->name)
-        width += fprintf(stream, "--%s", spec->name);
-    if (value_rule(spec) == optional_argument)
-        width += fprintf(stream, "[=%s", spec->value + 1);
-    else if (spec->value)
-        width += fprintf(stream, " %s", spec->value);
-    if (width >= HELP_COLUMN) {
-        fputc('\n', stream);
-        width = 0;
-    }
-    fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
-}
-
-void options_print_help(FILE *stream)
-{
-    fputs("Usage: stctrace [options] [--] COMMAND [ARG...]   start and trace\n"
-          "       stctrace [options] -p PID[,PID...]         attach; Ctrl-C detaches and reports\n"
-          "       stctrace [options] --replay FILE...        read strace logs or recordings\n"
-          "\n"
-          "Shows what I/O a program does and what it costs. With no output asked for, it prints\n"
-          "a summary and writes a report folder.\n",
-          stream);
-    for (size_t g = 0; g < COUNT_OF(groups); g++) {
-        fprintf(stream, "\n%s:\n", groups[g]->heading);
-        for (size_t i = 0; i < groups[g]->count; i++)
-            if (groups[g]->specs[i].help)
-                print_option(stream, &groups[g]->specs[i]);
-    }
+    return parsed && (options->help || options->version || options->description_form ||
+                      check_source(options, failure));
 }

@@ -8,6 +8,7 @@
 
 struct options {
     bool help, version, replaying;
+    const char *description_form;
     struct live_options live;
     struct replay_options replay;
     struct analysis_options analysis;
@@ -17,10 +18,12 @@ struct options {
 };
 
 struct option_spec {
-    const char *name;  /* Without the dashes; NULL if there is only a letter. */
-    char letter;       /* 0 if there is only a name. */
-    const char *value; /* Its name in --help; NULL if none, and "[NAME]" if it is optional. */
-    const char *help;  /* NULL leaves the option out of --help. */
+    const char *name; /* Without the dashes; NULL if there is only a letter. */
+    char letter;      /* 0 if there is only a name. */
+    /* Its name in --help; NULL if none, and "[NAME]" if it is optional. Words that a shell can
+     * offer for it follow a colon. */
+    const char *value;
+    const char *help; /* NULL leaves the option out of --help. */
 
     /* `value` is NULL if none was given. A letter never takes an optional value. */
     bool (*apply)(struct options *options, const struct option_spec *spec, const char *value,
@@ -37,15 +40,23 @@ struct option_group {
 extern const struct option_group source_options, output_options, probe_option_group,
     listing_option_group;
 
-/* The last two members of a spec that just sets a bool, or keeps its value in a const char *. */
+/* The last two members of a spec that sets a bool or a const char *, or adds to an ARRAY. */
 #define SETS_FLAG(member) option_set_flag, offsetof(struct options, member)
 #define SETS_TEXT(member) option_set_text, offsetof(struct options, member)
+#define ADDS_TEXT(member) option_add_text, offsetof(struct options, member)
 
 bool option_set_flag(struct options *options, const struct option_spec *spec, const char *value,
                      struct failure *failure);
 bool option_set_text(struct options *options, const struct option_spec *spec, const char *value,
                      struct failure *failure);
 
+bool option_add_text(struct options *options, const struct option_spec *spec, const char *value,
+                     struct failure *failure);
+
+/* Ends with NULL. */
+extern const struct option_group *const option_groups[];
+
 /* `options` starts as zeros. */
 bool options_parse(struct options *options, int argc, char **argv, struct failure *failure);
-void options_print_help(FILE *stream);
+/* The form is "help", "man", "bash" or "zsh". */
+void options_describe(FILE *stream, const char *form);

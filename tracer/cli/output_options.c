@@ -1,34 +1,20 @@
 /* The options that ask for an output other than the listing, or shape the analysis. */
 #include "tracer/cli/options.h"
 
-static bool add_include(struct options *options, const struct option_spec *spec, const char *value,
-                        struct failure *failure)
-{
-    (void)spec, (void)failure;
-    ARRAY_PUSH(options->analysis.includes, value);
-    return true;
-}
-
-static bool add_exclude(struct options *options, const struct option_spec *spec, const char *value,
-                        struct failure *failure)
-{
-    (void)spec, (void)failure;
-    ARRAY_PUSH(options->analysis.excludes, value);
-    return true;
-}
-
 static const struct option_spec specs[] = {
     {"out", 0, "DIR", "the report folder (stctrace-NAME-DATE-TIME)", SETS_TEXT(analysis.folder)},
     {"title", 0, "TEXT", "the title of the report and figures", SETS_TEXT(analysis.title)},
-    {"include", 0, "GLOB", "count only these files; repeatable", add_include, 0},
-    {"exclude", 0, "GLOB", "do not count these files; repeatable", add_exclude, 0},
+    {"include", 0, "GLOB", "count only these files; repeatable", ADDS_TEXT(analysis.includes)},
+    {"exclude", 0, "GLOB", "do not count these files; repeatable", ADDS_TEXT(analysis.excludes)},
     {"blocksize", 0, "SIZE", "a power of two from 512 (4KiB)", SETS_TEXT(analysis.block_size)},
-    {"policies", 0, "LIST", "cache policies to simulate (all)", SETS_TEXT(analysis.policies)},
+    {"policies", 0, "LIST:lru lfu mru clock-pro cacheus fifo clock arc lirs s3fifo sieve opt",
+     "cache policies to simulate (all)", SETS_TEXT(analysis.policies)},
     {"cache-sizes", 0, "LIST", "as blocks, bytes or shares: 2000,64MiB,10%",
      SETS_TEXT(analysis.cache_sizes)},
     {"exact", 0, NULL, "never sample in the cache simulation", SETS_FLAG(analysis.exact)},
     {"tables", 0, NULL, "also write the per-event tables", SETS_FLAG(analysis.tables)},
-    {"figures", 0, "png|svg|pdf", "also write the figures as files", SETS_TEXT(analysis.figures)},
+    {"figures", 0, "png|svg|pdf:png svg pdf", "also write the figures as files",
+     SETS_TEXT(analysis.figures)},
     {"stacks", 0, NULL, "attribute I/O to call stacks", SETS_FLAG(analysis.stacks)},
     {"record", 0, "FILE", "events for --replay; %p is the pid, %h the host", SETS_TEXT(recording)},
     {"timeline", 0, "FILE", "Chrome trace JSON; gzipped if FILE ends in .gz", SETS_TEXT(timeline)},

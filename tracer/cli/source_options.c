@@ -33,13 +33,15 @@ static bool add_variable(struct options *options, const struct option_spec *spec
 static const struct option_spec specs[] = {
     {"attach", 'p', "PID,...", "attach to running processes", add_pids, 0},
     {"replay", 0, NULL, "read the files named; - is standard input", SETS_FLAG(replaying)},
-    {"format", 0, "blocks", "with --replay: one block number a line", SETS_TEXT(replay.format)},
-    {"user", 'u', "NAME", "run the command as this user", SETS_TEXT(live.user)},
+    {"format", 0, "blocks:blocks", "with --replay: one block number a line",
+     SETS_TEXT(replay.format)},
+    {"user", 'u', "USER", "run the command as this user", SETS_TEXT(live.user)},
     {"env", 'E', "NAME[=VALUE]", "set or remove a variable of the command", add_variable, 0},
     {"no-patch", 0, NULL, "stop on every traced call; change no code", SETS_FLAG(live.no_patch)},
     {"no-seccomp", 0, NULL, "install no filter; every call stops", SETS_FLAG(live.no_seccomp)},
     {"attach-filter", 0, NULL, "with -p: install the filter, for good",
      SETS_FLAG(live.attach_filter)},
+    {"describe-options", 0, "FORM", NULL, SETS_TEXT(description_form)},
     {"help", 'h', NULL, "print this text", SETS_FLAG(help)},
     {"version", 'V', NULL, "print the version", SETS_FLAG(version)},
 };

@@ -9,7 +9,7 @@
 
 #include "tracer/fastpath/state.h"
 
-/* Those that are injected, that the stub adds, or that only the fast path has the tracer make. */
+/* Those that are outcome, that the stub adds, or that only the fast path has the tracer make. */
 static void make_added_calls(void)
 {
     char name[1];
@@ -18,7 +18,8 @@ static void make_added_calls(void)
     madvise(page, 1, MADV_DONTFORK);
     madvise(page, 1, MADV_DONTDUMP);
     syscall(SYS_fstat, -1, NULL);
-    syscall(SYS_readlink, "", name, sizeof name);
+    if (readlink("", name, sizeof name) > 0)
+        return;
     syscall(SYS_name_to_handle_at, -1, "", NULL, NULL, AT_EMPTY_PATH);
     (void)shmget(IPC_PRIVATE, 0, 0);
     (void)shmat(-1, NULL, 0);
@@ -42,9 +43,12 @@ static bool inherited_filter_spares_us(void)
     return child > 0 && waitpid(child, &status, __WALL) == child && status == 0;
 }
 
-struct fastpath *fastpath_create(const struct needs *needs)
+struct fastpath *fastpath_create(struct tracees *tracees, struct capture *capture)
 {
+    const struct needs *needs = &capture->needs;
     struct fastpath *fastpath = allocate(1, sizeof *fastpath);
+    fastpath->tracees = tracees;
+    fastpath->capture = capture;
     if (!rules_build(needs, fastpath->rules) || !stamps_usable() || !inherited_filter_spares_us()) {
         free(fastpath);
         return NULL;
@@ -60,8 +64,6 @@ void fastpath_destroy(struct fastpath *fastpath)
 {
     if (!fastpath)
         return;
-    if (fastpath->disassembler)
-        disassembler_destroy(fastpath->disassembler);
     free(fastpath->lanes.items);
     free(fastpath->ready.items);
     free(fastpath);

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "tracer/fastpath/state.h"
-#include "tracer/live/memory.h"
 #include "tracer/proc/mappings.h"
 #include "tracer/proc/procfs.h"
+#include "tracer/tracee/memory.h"
 
 /* Near enough for a 32-bit jump, and far from where the kernel puts the program's next mappings. */
 #define IDEAL_DISTANCE (UINT64_C(1280) << 20)
@@ -32,7 +32,7 @@ static bool has_our_root(pid_t tid)
     return readlink(proc_path(tid, "root").text, root, sizeof root) == 1;
 }
 
-bool install_possible(const struct task *task)
+bool install_possible(const struct tracee *task)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     prlimit(task->tid, RLIMIT_AS, NULL, &limit);
@@ -41,25 +41,24 @@ bool install_possible(const struct task *task)
 }
 
 /* The task cannot write there; the tracer does, through /proc. */
-static bool map_code(struct injection *injection, uint64_t address, uint64_t size)
+static bool map_code(struct remote *remote, uint64_t address, uint64_t size)
 {
-    return INJECT(injection, mmap, address, size, PROT_READ | PROT_EXEC,
-                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-                  UINT64_MAX) == (int64_t)address;
+    return REMOTE_CALL(remote, mmap, address, size, PROT_READ | PROT_EXEC,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+                       UINT64_MAX) == (int64_t)address;
 }
 
-bool install_stub(struct injection *injection)
+bool install_stub(const struct fastpath *fastpath, struct remote *remote)
 {
-    struct task *task = injection->task;
+    struct tracee *task = remote->task;
     struct fast_space *space = task->space->fast;
-    const struct fastpath *fastpath = injection->tracer->fastpath;
     assert(stub_address(stub_end) <= STUB_SITES);
     if (!space->stub_mapped)
-        space->stub_mapped = map_code(injection, STUB_BASE, STUB_END - STUB_BASE);
+        space->stub_mapped = map_code(remote, STUB_BASE, STUB_END - STUB_BASE);
     if (space->stub_mapped && !space->stub_ready)
         space->stub_ready =
-            INJECT(injection, madvise, STUB_NEGATED_KEYS, STUB_END - STUB_NEGATED_KEYS,
-                   MADV_WIPEONFORK) == 0 &&
+            REMOTE_CALL(remote, madvise, STUB_NEGATED_KEYS, STUB_END - STUB_NEGATED_KEYS,
+                        MADV_WIPEONFORK) == 0 &&
             memory_write(task, STUB_BASE, stub_start, stub_address(stub_end) - STUB_BASE);
     /* Each time, since a child may have been forked just before a call was withheld. */
     return space->stub_ready &&
@@ -81,7 +80,7 @@ static bool give_segment(int segment, pid_t tid)
  * moment, would change the numbers that its other threads get. The segment is removed at once, and
  * Linux lets it be attached until its last user has gone.
  */
-static void attach_segment(struct injection *injection, struct fast_space *space)
+static void attach_segment(struct remote *remote, struct fast_space *space)
 {
     int segment = shmget(IPC_PRIVATE, SHARED_SIZE, IPC_CREAT | SHM_NORESERVE | 0600);
     if (segment < 0)
@@ -90,8 +89,8 @@ static void attach_segment(struct injection *injection, struct fast_space *space
     shmctl(segment, IPC_RMID, NULL);
     if ((intptr_t)ours == -1)
         return;
-    int64_t its = give_segment(segment, injection->task->tid)
-                      ? INJECT(injection, shmat, (uint64_t)segment)
+    int64_t its = give_segment(segment, remote->task->tid)
+                      ? REMOTE_CALL(remote, shmat, (uint64_t)segment)
                       : -1;
     if (result_is_error(its)) {
         shmdt(ours);
@@ -102,15 +101,15 @@ static void attach_segment(struct injection *injection, struct fast_space *space
     space->shared_address = (uint64_t)its;
 }
 
-bool install_shared_memory(struct injection *injection)
+bool install_shared_memory(struct remote *remote)
 {
-    struct fast_space *space = injection->task->space->fast;
-    if (!space->shared && install_possible(injection->task))
-        attach_segment(injection, space);
+    struct fast_space *space = remote->task->space->fast;
+    if (!space->shared && install_possible(remote->task))
+        attach_segment(remote, space);
     if (space->shared && !space->shared_ready)
         space->shared_ready =
-            INJECT(injection, madvise, space->shared_address, SHARED_SIZE, MADV_DONTFORK) == 0 &&
-            INJECT(injection, madvise, space->shared_address, SHARED_SIZE, MADV_DONTDUMP) == 0;
+            REMOTE_CALL(remote, madvise, space->shared_address, SHARED_SIZE, MADV_DONTFORK) == 0 &&
+            REMOTE_CALL(remote, madvise, space->shared_address, SHARED_SIZE, MADV_DONTDUMP) == 0;
     return space->shared_ready;
 }
 
@@ -139,9 +138,9 @@ static uint64_t find_gap(pid_t tid, uint64_t near)
     return found;
 }
 
-bool install_trampoline_room(struct injection *injection, uint64_t near, uint64_t *room)
+bool install_trampoline_room(struct remote *remote, uint64_t near, uint64_t *room)
 {
-    struct fast_space *space = injection->task->space->fast;
+    struct fast_space *space = remote->task->space->fast;
     for (size_t i = 0; i < space->areas.count; i++) {
         struct trampoline_area *area = &space->areas.items[i];
         uint64_t distance = near > area->start ? near - area->start : area->start - near;
@@ -151,8 +150,8 @@ bool install_trampoline_room(struct injection *injection, uint64_t near, uint64_
             return true;
         }
     }
-    *room = find_gap(injection->task->tid, near);
-    if (!*room || !map_code(injection, *room, AREA_SIZE))
+    *room = find_gap(remote->task->tid, near);
+    if (!*room || !map_code(remote, *room, AREA_SIZE))
         return false;
     ARRAY_PUSH(space->areas, (struct trampoline_area){*room, TRAMPOLINE_SIZE});
     return true;

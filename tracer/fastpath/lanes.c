@@ -2,18 +2,12 @@
  * Giving tasks lanes. The stub finds a lane by the thread pointer, so a lane is in the index only
  * while no other task of the address space has the same one.
  */
-#include <asm/prctl.h>
 
+#include "tracer/arch/calls.h"
+#include "tracer/capture/descriptors.h"
+#include "tracer/capture/identity.h"
 #include "tracer/fastpath/state.h"
-#include "tracer/live/descriptors.h"
-#include "tracer/live/identity.h"
-#include "tracer/live/memory.h"
-
-/* As the trampoline computes it. */
-__attribute__((target("sse4.2"))) static uint16_t index_slot(uint64_t thread_pointer)
-{
-    return (uint16_t)__builtin_ia32_crc32di(thread_pointer, 0);
-}
+#include "tracer/tracee/memory.h"
 
 /* Safe while the task runs: a call that is under way still ends in the lane. */
 static void unindex(struct lane *lane)
@@ -25,7 +19,7 @@ static void unindex(struct lane *lane)
         lane->indexed = false;
 }
 
-static void set_thread_pointer(struct task *task, uint64_t pointer)
+static void set_thread_pointer(struct tracee *task, uint64_t pointer)
 {
     struct fast_space *space = task->space->fast;
     task->thread_pointer = pointer;
@@ -35,7 +29,7 @@ static void set_thread_pointer(struct task *task, uint64_t pointer)
             unindex(space->lanes[number]);
 }
 
-static bool read_thread_pointer(struct task *task)
+static bool read_thread_pointer(struct tracee *task)
 {
     struct registers registers;
     if (!registers_get(task->tid, &registers))
@@ -44,15 +38,15 @@ static bool read_thread_pointer(struct task *task)
     return true;
 }
 
-void fastpath_on_new_task(struct tracer *tracer, struct task *task)
+void fastpath_on_new_task(struct fastpath *fastpath, struct tracee *task)
 {
-    if (tracer->fastpath)
+    if (fastpath)
         read_thread_pointer(task);
 }
 
-void fastpath_on_arch_prctl(struct tracer *tracer, struct task *task)
+void fastpath_on_arch_prctl(struct fastpath *fastpath, struct tracee *task)
 {
-    if (tracer->fastpath && task->call.event.args[0] == ARCH_SET_FS)
+    if (fastpath && task->call.event.args[0] == set_thread_pointer_request)
         set_thread_pointer(task, task->call.event.args[1]);
 }
 
@@ -65,32 +59,33 @@ static uint8_t free_number(const struct fast_space *space)
 }
 
 /* A space has one gate, so only the tasks of one descriptor table can have lanes in it. */
-bool lane_possible(const struct task *task)
+bool lane_possible(const struct tracee *task)
 {
     const struct fast_space *space = task->space->fast;
     return !task->descriptors->spans_spaces && (task->descriptors->gate || !space->gate_taken) &&
            (task->lane ? !task->lane->indexed && !task->lane->damaged : free_number(space) != 0);
 }
 
-static bool can_be_told_apart(const struct tracer *tracer, const struct task *task)
+static bool can_be_told_apart(const struct fastpath *fastpath, const struct tracee *task)
 {
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        const struct task *other = entry->value;
+    MAP_FOR_EACH (entry, &fastpath->tracees->tasks) {
+        const struct tracee *other = entry->value;
         if (other == task || other->space != task->space || other->exiting)
             continue;
         if (other->thread_pointer == task->thread_pointer ||
             (other->lane && other->lane->indexed &&
-             other->lane->index_slot == index_slot(task->thread_pointer)))
+             other->lane->index_slot == stub_index_slot(task->thread_pointer)))
             return false;
     }
     return true;
 }
 
-static struct lane *create_lane(struct tracer *tracer, struct task *task)
+static struct lane *create_lane(struct fastpath *fastpath, struct tracee *task)
 {
     struct fast_space *space = task->space->fast;
     struct lane *lane = allocate(1, sizeof *lane);
     lane->task = task;
+    lane->table = task->descriptors;
     lane->number = free_number(space);
     size_t offset = GATE_SIZE + (size_t)(lane->number - 1) * LANE_SIZE;
     lane->shared = (struct shared_lane *)(space->shared + offset);
@@ -104,28 +99,28 @@ static struct lane *create_lane(struct tracer *tracer, struct task *task)
 
     space->gate_taken = true;
     task->descriptors->gate = (uint8_t *)space->shared;
-    task->descriptors->gate_files_only = tracer->fastpath->gate_files_only;
+    task->descriptors->gate_files_only = fastpath->gate_files_only;
     space->lanes[lane->number] = lane;
-    ARRAY_PUSH(tracer->fastpath->lanes, lane);
+    ARRAY_PUSH(fastpath->lanes, lane);
     return lane;
 }
 
-void lane_grant(struct tracer *tracer, struct task *task)
+void lane_grant(struct fastpath *fastpath, struct tracee *task)
 {
-    if (!lane_possible(task) || !read_thread_pointer(task) || !can_be_told_apart(tracer, task))
+    if (!lane_possible(task) || !read_thread_pointer(task) || !can_be_told_apart(fastpath, task))
         return;
     if (!task->lane)
-        task->lane = create_lane(tracer, task);
+        task->lane = create_lane(fastpath, task);
     struct lane *lane = task->lane;
     uint64_t negated_key = -task->thread_pointer, offset = lane->number * sizeof(uint64_t);
-    lane->index_slot = index_slot(task->thread_pointer);
+    lane->index_slot = stub_index_slot(task->thread_pointer);
     lane->indexed =
         memory_write(task, STUB_NEGATED_KEYS + offset, &negated_key, sizeof negated_key) &&
         memory_write(task, STUB_LANES + offset, &lane->address, sizeof lane->address) &&
         memory_write(task, STUB_INDEX + lane->index_slot, &lane->number, sizeof lane->number);
 }
 
-void fastpath_revoke_lane(struct tracer *tracer, struct task *task)
+void fastpath_revoke_lane(struct fastpath *fastpath, struct tracee *task)
 {
     struct lane *lane = task->lane;
     if (!lane)
@@ -133,10 +128,16 @@ void fastpath_revoke_lane(struct tracer *tracer, struct task *task)
     unindex(lane);
     task->space->fast->lanes[lane->number] = NULL;
     task->space->fast->spoilt[lane->number] = lane->shared->busy;
-    struct lane **all = tracer->fastpath->lanes.items;
+    struct lane **all = fastpath->lanes.items;
     while (*all != lane)
         all++;
-    *all = tracer->fastpath->lanes.items[--tracer->fastpath->lanes.count];
+    *all = fastpath->lanes.items[--fastpath->lanes.count];
     free(lane);
     task->lane = NULL;
+}
+
+void fastpath_check_table(struct fastpath *fastpath, struct tracee *task)
+{
+    if (task->lane && task->lane->table != task->descriptors)
+        fastpath_revoke_lane(fastpath, task);
 }

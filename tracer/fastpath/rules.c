@@ -1,7 +1,7 @@
 /* Which calls the stub takes, and what it copies for each, from the table of calls. */
 #include "tracer/arch/numbers.h"
+#include "tracer/capture/stat_layouts.h"
 #include "tracer/fastpath/state.h"
-#include "tracer/live/stat_layouts.h"
 
 static bool stub_can_do(const struct syscall *row)
 {

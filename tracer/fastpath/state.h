@@ -1,15 +1,17 @@
 /* What the files of the fast path share. */
 #pragma once
 
+#include "tracer/arch/site.h"
+#include "tracer/arch/stamps.h"
+#include "tracer/arch/stub.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/fastpath/site.h"
-#include "tracer/fastpath/stamps.h"
-#include "tracer/fastpath/stub.h"
+#include "tracer/tracee/code.h"
 
 struct lane {
-    struct task *task;
+    struct tracee *task;
     struct shared_lane *shared; /* The tracee can write all of it: trust nothing there. */
     uint64_t address;           /* Of the same memory in the tracee. */
+    const struct known_descriptors *table;
     uint8_t number;
     bool indexed; /* The task's thread pointer leads to it. */
     uint16_t index_slot;
@@ -46,6 +48,9 @@ struct fast_space {
 };
 
 struct fastpath {
+    struct tracees *tracees;
+    struct capture *capture;
+    struct call_set withheld;
     struct rule rules[RULE_COUNT];
     struct rule offered[RULE_COUNT]; /* The stub's: a call that is withheld may still be logged. */
     bool gate_files_only;
@@ -53,31 +58,28 @@ struct fastpath {
     struct stamp_clock clock;
     bool logged_since_poll;
     int64_t poll_period;
-    struct disassembler *disassembler;
 };
 
 /* rules.c. Returns whether the stub is worth having. */
 bool rules_build(const struct needs *needs, struct rule rules[RULE_COUNT]);
 
-/* install.c. Each does what is not done yet; an interrupted injection can be taken up again. */
-bool install_possible(const struct task *task);
-bool install_stub(struct injection *injection);
-bool install_shared_memory(struct injection *injection);
-bool install_trampoline_room(struct injection *injection, uint64_t near, uint64_t *room);
+/* install.c. Each does what is not done yet; an interrupted remote can be taken up again. */
+bool install_possible(const struct tracee *task);
+bool install_stub(const struct fastpath *fastpath, struct remote *remote);
+bool install_shared_memory(struct remote *remote);
+bool install_trampoline_room(struct remote *remote, uint64_t near, uint64_t *room);
 
 /* patch.c */
-bool patch_plan(struct tracer *tracer, struct task *task, uint64_t call, struct site *site);
-bool patch_shield_threads(struct tracer *tracer, const struct task *task, bool forced);
-bool patch_apply(struct task *task, const struct site *site);
-void patch_restore(struct tracer *tracer, struct task *task, struct site *site);
+bool patch_plan(struct fastpath *fastpath, struct tracee *task, uint64_t call, struct site *site);
+bool patch_apply(struct tracee *task, const struct site *site);
 struct site *site_by_trampoline(const struct fast_space *space, uint64_t address);
 
 /* retreat.c. Takes the shared memory away before a call that would hold it against the program. */
-enum injection_outcome retreat_before_limit(struct tracer *tracer, struct task *task);
+enum remote_outcome remove_before_limit(struct fastpath *fastpath, struct tracee *task);
 
 /* lanes.c */
-bool lane_possible(const struct task *task);
-void lane_grant(struct tracer *tracer, struct task *task);
+bool lane_possible(const struct tracee *task);
+void lane_grant(struct fastpath *fastpath, struct tracee *task);
 
 /* drain.c. Finishes the open call of a task that has been taken out of the stub. */
-void drain_finish_evicted(struct tracer *tracer, struct lane *lane, int64_t result);
+void drain_finish_evicted(struct fastpath *fastpath, struct lane *lane, int64_t result);

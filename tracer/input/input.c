@@ -12,7 +12,7 @@
 enum { FIRST_CAPACITY = 8 << 10, BUSY_CAPACITY = 128 << 10, LEAST_ROOM = 4 << 10 };
 enum { MAX_COMPRESSIONS = 2 };
 
-struct file {
+struct file_codec {
     struct codec codec;
     int fd;
     uint64_t *bytes_read;
@@ -20,7 +20,7 @@ struct file {
 
 static size_t read_file(struct codec *codec, struct input *owner, char *out, size_t room)
 {
-    struct file *file = (struct file *)codec;
+    struct file_codec *file = (struct file_codec *)codec;
     for (;;) {
         ssize_t size = read(file->fd, out, room);
         if (size >= 0) {
@@ -39,7 +39,7 @@ static size_t read_file(struct codec *codec, struct input *owner, char *out, siz
 
 static void close_file(struct codec *codec)
 {
-    close(((struct file *)codec)->fd);
+    close(((struct file_codec *)codec)->fd);
 }
 
 static struct input new_input(const char *name, struct codec *codec)
@@ -82,8 +82,8 @@ struct input *input_open(const char *path, uint64_t *bytes_read, struct failure 
         failure_set(failure, "cannot open %s: %m", name);
         return NULL;
     }
-    struct file *file = allocate(1, sizeof *file);
-    *file = (struct file){{.read = read_file, .close = close_file}, fd, bytes_read};
+    struct file_codec *file = allocate(1, sizeof *file);
+    *file = (struct file_codec){{.read = read_file, .close = close_file}, fd, bytes_read};
     struct input *input = allocate(1, sizeof *input);
     *input = new_input(name, &file->codec);
     struct codec *codec;

@@ -1,15 +1,11 @@
-#include "tracer/live/attach.h"
-
+/* Taking running processes, and letting them go again. */
 #include <errno.h>
 #include <unistd.h>
 
-#include "tracer/live/descriptors.h"
-#include "tracer/live/emit.h"
-#include "tracer/live/image.h"
-#include "tracer/live/lifecycle.h"
-#include "tracer/live/seize.h"
-#include "tracer/live/spawn.h"
-#include "tracer/live/stop.h"
+#include "tracer/capture/descriptors.h"
+#include "tracer/capture/emit.h"
+#include "tracer/capture/image.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 
@@ -19,7 +15,7 @@
 /* Returns 0 also if the thread is past tracing, or is a new one that we have already. */
 static int seize_thread(struct tracer *tracer, pid_t tid, struct number_list *seized)
 {
-    if (seize(tracer, tid)) {
+    if (seize_task(tracer, tid)) {
         task_add(tracer, tid);
         ARRAY_PUSH(*seized, tid);
         return 0;
@@ -46,9 +42,9 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
         else
             proc_list(leader, "task", &threads);
         for (size_t i = 0; i < threads.count && !error; i++) {
-            if (!task_by_tid(tracer, threads.items[i]))
+            if (!task_by_tid(&tracer->tracees, threads.items[i]))
                 error = seize_thread(tracer, threads.items[i], seized);
-            traced |= task_by_tid(tracer, threads.items[i]) != NULL;
+            traced |= task_by_tid(&tracer->tracees, threads.items[i]) != NULL;
         }
         free(threads.items);
     }
@@ -60,22 +56,23 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
 /* Offsets hold still only once the threads do. */
 static void stop_all(struct tracer *tracer)
 {
-    MAP_FOR_EACH (entry, &tracer->tasks)
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks)
         stop_request(entry->value);
-    int64_t deadline = tracer_now(tracer) + STOP_PATIENCE;
-    while (waiter_collect(&tracer->waiter) < tracer->tasks.count && tracer_now(tracer) < deadline)
+    int64_t deadline = tracees_now(&tracer->tracees) + STOP_PATIENCE;
+    while (waiter_collect(&tracer->tracees.waiter) < tracer->tracees.tasks.count &&
+           tracees_now(&tracer->tracees) < deadline)
         signals_wait(&tracer->signals, 0, MILLISECOND);
 }
 
-static void describe_resources(struct tracer *tracer, struct task *task)
+static void describe_resources(struct tracer *tracer, struct tracee *task)
 {
     if (task->space->users == 1)
-        image_send_mappings(tracer, task, true);
+        image_send_mappings(&tracer->capture, task, true);
     struct number_list open;
     if (task->descriptors->users > 1 || !proc_list(task->tid, "fd", &open))
         return;
     for (size_t i = 0; i < open.count; i++)
-        descriptors_require(tracer, task, open.items[i]);
+        descriptors_require(&tracer->capture, task, open.items[i]);
     free(open.items);
 }
 
@@ -83,12 +80,13 @@ static void start_trace(struct tracer *tracer, const struct number_list *seized)
 {
     struct buffer command = {0};
     image_read_command(seized->items[0], &command);
-    emit_start(tracer, SOURCE_ATTACH, &command, tracer_now(tracer));
+    tracer->tracees.phase = TRACER_TRACING;
+    emit_start(&tracer->capture, SOURCE_ATTACH, &command, tracees_now(&tracer->tracees));
     buffer_free(&command);
     for (size_t i = 0; i < seized->count; i++) {
-        struct task *task = task_by_tid(tracer, seized->items[i]);
+        struct tracee *task = task_by_tid(&tracer->tracees, seized->items[i]);
         spawn_adopt(tracer, task);
-        if (tracer->needs.analysed_calls)
+        if (tracer->capture.needs.analysed_calls)
             describe_resources(tracer, task);
     }
 }
@@ -103,7 +101,7 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
     if (attached && seized.count) {
         stop_all(tracer);
         start_trace(tracer, &seized);
-        probes_on_attach(tracer);
+        probes_on_attach(tracer->probes);
     }
     free(seized.items);
     return attached;
@@ -111,11 +109,11 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
 
 void detach_begin(struct tracer *tracer)
 {
-    ARRAY(struct task *) zombies = {0};
-    probes_withdraw(tracer);
-    tracer->phase = TRACER_DETACHING;
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct task *task = entry->value;
+    ARRAY(struct tracee *) zombies = {0};
+    probes_withdraw(tracer->probes);
+    tracer->tracees.phase = TRACER_DETACHING;
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
+        struct tracee *task = entry->value;
         stop_request(task);
         /* A leader that has exited before its threads never stops again. */
         if (task->exiting && task->process->running_threads > 0)

@@ -1,19 +1,14 @@
-#include "tracer/live/dispatch.h"
-
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "tracer/arch/registers.h"
+#include "tracer/capture/capture.h"
+#include "tracer/capture/emit.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/calls.h"
-#include "tracer/live/capture.h"
-#include "tracer/live/emit.h"
-#include "tracer/live/lifecycle.h"
-#include "tracer/live/registers.h"
-#include "tracer/live/spawn.h"
-#include "tracer/live/waits.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 
-static void on_signal(struct tracer *tracer, struct task *task, int signal, int64_t now)
+static void on_signal(struct tracer *tracer, struct tracee *task, int signal, int64_t now)
 {
     siginfo_t info;
     struct registers registers;
@@ -23,53 +18,54 @@ static void on_signal(struct tracer *tracer, struct task *task, int signal, int6
         task->stopped = false;
         return;
     }
-    if (probes_on_signal(tracer, task, &info, now))
+    if (probes_on_signal(tracer->probes, task, &info, now))
         return;
-    if (fastpath_absorb_trap(tracer, task, &info)) {
-        stop_resume(tracer, task, 0);
+    if (fastpath_absorb_trap(tracer->fastpath, task, &info)) {
+        stop_resume(&tracer->tracees, task, 0);
         return;
     }
-    fastpath_evict(tracer, task);
-    waits_on_wake(tracer, task, signal);
-    uint32_t stack = tracer->stacks_asked_for ? capture_stack(tracer, task) : 0;
+    fastpath_evict(tracer->fastpath, task);
+    restart_on_wake(tracer, task, signal);
+    uint32_t stack = take_stack(tracer, task);
     bool located = registers_get(task->tid, &registers);
-    stop_resume(tracer, task, signal);
+    stop_resume(&tracer->tracees, task, signal);
 
-    struct event *event = emit_begin(tracer, EVENT_SIGNAL, task);
+    struct event *event = emit_begin(&tracer->capture, EVENT_SIGNAL, task);
     event->signal.number = signal;
     event->stack = stack;
     event->ip = located ? registers_ip(&registers) : 0;
     event->flags |= located ? KNOWN_IP : 0;
-    builder_attach(&tracer->scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
-    emit_send(tracer);
+    builder_attach(&tracer->capture.scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
+    emit_send(&tracer->capture);
 }
 
-static void on_group_stop(struct tracer *tracer, struct task *task, int signal)
+static void on_group_stop(struct tracer *tracer, struct tracee *task, int signal)
 {
-    fastpath_evict(tracer, task);
-    waits_on_group_stop(task);
+    fastpath_evict(tracer->fastpath, task);
+    restart_on_group_stop(task);
     if (!task->listening) {
-        struct event *event = emit_begin(tracer, EVENT_SIGNAL, task);
+        struct event *event = emit_begin(&tracer->capture, EVENT_SIGNAL, task);
         event->signal.number = signal;
         event->signal.group_stop = true;
-        emit_send(tracer);
+        emit_send(&tracer->capture);
     }
-    stop_listen(tracer, task);
-    if (task->process->pid == tracer->root)
+    stop_listen(&tracer->tracees, task);
+    if (task->process->pid == tracer->tracees.root)
         signals_mirror_stop(&tracer->signals, true);
 }
 
-static void on_trap(struct tracer *tracer, struct task *task)
+static void on_trap(struct tracer *tracer, struct tracee *task)
 {
-    if (task->listening && task->process->pid == tracer->root)
+    if (task->listening && task->process->pid == tracer->tracees.root)
         signals_mirror_stop(&tracer->signals, false);
-    fastpath_evict(tracer, task);
-    waits_on_wake(tracer, task, 0);
-    probes_on_interrupt(tracer, task);
-    stop_resume(tracer, task, 0);
+    fastpath_evict(tracer->fastpath, task);
+    restart_on_wake(tracer, task, 0);
+    probes_on_interrupt(tracer->probes, task);
+    stop_resume(&tracer->tracees, task, 0);
 }
 
-static void handle(struct tracer *tracer, struct task *task, struct wait_report report, int64_t now)
+static void handle(struct tracer *tracer, struct tracee *task, struct wait_report report,
+                   int64_t now)
 {
     struct stop stop;
     stop_classify(task->tid, report.status, &stop);
@@ -95,15 +91,15 @@ static void handle(struct tracer *tracer, struct task *task, struct wait_report 
         break;
     case STOP_SPAWN:
         spawn_on_event(tracer, task, stop.other_tid);
-        stop_resume(tracer, task, 0);
+        stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_EXEC:
         task = lifecycle_on_exec(tracer, task, stop.other_tid);
-        stop_resume(tracer, task, 0);
+        stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_EXITING:
         lifecycle_on_exiting(tracer, task);
-        stop_resume(tracer, task, 0);
+        stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_SIGNAL:
         on_signal(tracer, task, stop.signal, now);
@@ -115,16 +111,16 @@ static void handle(struct tracer *tracer, struct task *task, struct wait_report 
         on_trap(tracer, task);
         break;
     }
-    if (task->stopped && tracer->phase == TRACER_DETACHING)
+    if (task->stopped && tracer->tracees.phase == TRACER_DETACHING)
         lifecycle_on_detached(tracer, task);
 }
 
-int64_t dispatch(struct tracer *tracer, struct wait_report report)
+int64_t dispatch_stop(struct tracer *tracer, struct wait_report report)
 {
-    int64_t now = tracer_now(tracer);
-    struct task *task = task_by_tid(tracer, report.tid);
-    tracer->overhead.stops += WIFSTOPPED(report.status);
-    fastpath_drain(tracer, task);
+    int64_t now = tracees_now(&tracer->tracees);
+    struct tracee *task = task_by_tid(&tracer->tracees, report.tid);
+    tracer->tracees.stops += WIFSTOPPED(report.status);
+    fastpath_drain(tracer->fastpath, task);
     if (task && (!task->held || !WIFSTOPPED(report.status)))
         handle(tracer, task, report, now);
     else if (WIFSTOPPED(report.status))

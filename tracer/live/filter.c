@@ -1,6 +1,4 @@
-#include "tracer/live/filter.h"
-
-#include <asm/prctl.h>
+/* The seccomp filter, which gives the tracer only the calls that someone needs. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,8 +11,9 @@
 #include <unistd.h>
 
 #include "tracer/arch/numbers.h"
+#include "tracer/arch/registers.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/registers.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 
 #define TRACE SCMP_ACT_TRACE(FILTER_TAG)
@@ -36,7 +35,6 @@ static const struct condition {
     {FOR_MODEL, CALL_ioctl, 1, UINT32_MAX, REQUEST_FICLONERANGE},
     {FOR_FAST_PATH, CALL_prctl, 0, UINT32_MAX, PR_SET_TSC},
     {FOR_FAST_PATH, CALL_prctl, 0, UINT32_MAX, PR_SET_SYSCALL_USER_DISPATCH},
-    {FOR_FAST_PATH, CALL_arch_prctl, 0, UINT32_MAX, ARCH_SET_FS},
     {FOR_FAST_PATH, CALL_mprotect, 2, PROT_WRITE, PROT_WRITE},
     {FOR_FAST_PATH, CALL_pkey_mprotect, 2, PROT_WRITE, PROT_WRITE},
     {FOR_FAST_PATH, CALL_setrlimit, 0, UINT32_MAX, RLIMIT_AS},
@@ -49,24 +47,24 @@ static const struct condition {
 static bool applies(const struct tracer *tracer, const struct condition *condition)
 {
     return condition->purpose == ALWAYS ||
-           (condition->purpose == FOR_MODEL ? tracer->needs.analysed_calls
+           (condition->purpose == FOR_MODEL ? tracer->capture.needs.analysed_calls
                                             : tracer->fastpath != NULL);
 }
 
-bool filter_always_stops(const struct tracer *tracer, enum call_id call)
+static bool filter_always_stops(const struct tracer *tracer, enum call_id call)
 {
     const struct syscall *row = syscall_row(call);
-    if (call_set_has(&tracer->needs.calls, call) || row->operation == OP_SPAWN ||
-        call == CALL_seccomp || probes_need_call(tracer, call))
+    if (call_set_has(&tracer->capture.needs.calls, call) || row->operation == OP_SPAWN ||
+        call == CALL_seccomp || probes_need_call(tracer->probes, call))
         return true;
-    if (call == CALL_chroot && tracer->fastpath)
+    if ((call == CALL_chroot || call == CALL_arch_prctl) && tracer->fastpath)
         return true;
     if (row->operation == OP_UNMAP || row->operation == OP_REMAP)
-        if (tracer->fastpath || tracer->stacks)
+        if (tracer->fastpath || tracer->stacks_asked_for)
             return true;
-    if (row->operation == OP_MAP && tracer->stacks)
+    if (row->operation == OP_MAP && tracer->stacks_asked_for)
         return true;
-    return tracer->needs.analysed_calls && (row->classes & CLASS_ANALYSED) &&
+    return tracer->capture.needs.analysed_calls && (row->classes & CLASS_ANALYSED) &&
            row->operation != OP_IOCTL;
 }
 
@@ -81,8 +79,8 @@ static bool may_stop(const struct tracer *tracer, enum call_id call)
 
 static bool exists_here(enum call_id call)
 {
-    for (size_t i = 0; i < COUNT_OF(machine_abis); i++)
-        if (syscall_number(machine_abis[i].abi, call) >= 0)
+    for (size_t i = 0; i < COUNT_OF(native_abis); i++)
+        if (syscall_number(native_abis[i].abi, call) >= 0)
             return true;
     return false;
 }
@@ -175,14 +173,18 @@ static void exempt_stub(struct buffer *program)
 
 bool filter_build(struct tracer *tracer, struct failure *failure)
 {
+    tracer->tracees.has_filter = true;
+    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++)
+        if (filter_always_stops(tracer, call))
+            call_set_add(&tracer->tracees.filtered_calls, call);
     bool by_default = needs_trace_by_default(tracer);
     scmp_filter_ctx context = seccomp_init(by_default ? TRACE : SCMP_ACT_ALLOW);
     if (!context)
         return FAIL(failure, "this kernel has no seccomp filters; use --no-seccomp");
     /* The default for an unexpected architecture is to kill. */
     int error = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, TRACE);
-    for (size_t i = 1; i < COUNT_OF(machine_abis) && !error; i++)
-        error = seccomp_arch_add(context, machine_abis[i].audit_arch);
+    for (size_t i = 1; i < COUNT_OF(native_abis) && !error; i++)
+        error = seccomp_arch_add(context, native_abis[i].audit_arch);
     if (!error)
         error = by_default ? list_allowed(tracer, context) : list_traced(tracer, context);
     if (!error)

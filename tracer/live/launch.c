@@ -1,5 +1,4 @@
-#include "tracer/live/launch.h"
-
+/* Starting the command as a tracee. */
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -9,9 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracer/live/filter.h"
-#include "tracer/live/seize.h"
-#include "tracer/live/stop.h"
+#include "tracer/live/tracer.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
 
@@ -128,13 +125,13 @@ static bool fork_and_seize(struct tracer *tracer, char *path, const struct passw
     }
     if (child < 0) {
         failure_set(failure, "cannot start a process: %m");
-    } else if (!seize(tracer, child)) {
+    } else if (!seize_task(tracer, child)) {
         explain_refusal(child, errno, failure);
     } else {
-        struct task *root = task_add(tracer, child);
+        struct tracee *root = task_add(tracer, child);
         task_stand_alone(tracer, root, child);
         root->filtered = tracer->filter.size > 0;
-        tracer->root = child;
+        tracer->tracees.root = child;
         if (!root->filtered)
             stop_request(root); /* Only from a stop can it be told to stop on every call. */
         if (write(go[1], &byte, 1) != 1)
@@ -142,10 +139,10 @@ static bool fork_and_seize(struct tracer *tracer, char *path, const struct passw
     }
     close(go[0]);
     close(go[1]);
-    return tracer->root != 0;
+    return tracer->tracees.root != 0;
 }
 
-bool launch(struct tracer *tracer)
+bool launch_command(struct tracer *tracer)
 {
     struct launch_report *report =
         mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

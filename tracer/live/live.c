@@ -7,41 +7,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/capture/emit.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/attach.h"
-#include "tracer/live/emit.h"
-#include "tracer/live/filter.h"
-#include "tracer/live/launch.h"
-#include "tracer/live/lifecycle.h"
-#include "tracer/live/loop.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
 
-static size_t count_calls(const struct call_set *set)
-{
-    size_t count = 0;
-    for (enum call_id call = CALL_UNKNOWN; call < CALL_COUNT; call++)
-        count += call_set_has(set, call);
-    return count;
-}
-
 static bool prepare(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
-    tracer->stacks_asked_for = count_calls(&tracer->needs.stacks) > 0;
-    if (tracer->stacks_asked_for)
-        tracer->stacks = stacks_create();
-    if (tracer->needs.samples)
-        tracer->sampler = sampler_create(tracer->consumer);
+    tracer->stacks_asked_for = call_set_count(&tracer->capture.needs.stacks) > 0;
+    if (tracer->stacks_asked_for || probes_asked_for(&options->probes))
+        tracer->stacks = stacks_create(&tracer->capture.consumer);
+    if (tracer->capture.needs.samples)
+        tracer->sampler = sampler_create(tracer->capture.consumer);
     bool may_filter = !options->no_seccomp && (options->command || options->attach_filter);
-    if (may_filter && !options->no_patch && !tracer->stacks)
-        tracer->fastpath = fastpath_create(&tracer->needs);
-    if (!probes_create(tracer, failure))
+    if (may_filter && !options->no_patch && !tracer->stacks_asked_for)
+        tracer->fastpath = fastpath_create(&tracer->tracees, &tracer->capture);
+    tracer->probes = probes_create(&options->probes, &tracer->tracees, &tracer->capture,
+                                   tracer->stacks, failure);
+    if (failed(failure))
         return false;
+    fastpath_withhold(tracer->fastpath, &probes_requests(tracer->probes)->calls);
     /* A filter that spares no call would only add its side effects. */
-    if (!may_filter || (count_calls(&tracer->needs.calls) == CALL_COUNT && !tracer->fastpath))
+    if (!may_filter ||
+        (call_set_count(&tracer->capture.needs.calls) == CALL_COUNT && !tracer->fastpath))
         return true;
     return filter_build(tracer, failure);
 }
@@ -84,7 +76,7 @@ static bool start(struct tracer *tracer, struct failure *failure)
     if (!prepare(tracer, failure) ||
         !signals_take_over(&tracer->signals, options->front, options->front.pid != 0, failure))
         return false;
-    if (options->command && !launch(tracer))
+    if (options->command && !launch_command(tracer))
         return false;
     if (options->command)
         drop_inherited_descriptors();
@@ -94,21 +86,21 @@ static bool start(struct tracer *tracer, struct failure *failure)
 
 static void end_trace(struct tracer *tracer, struct failure *failure)
 {
-    fastpath_drain(tracer, NULL);
-    probes_finish(tracer, failure);
+    fastpath_drain(tracer->fastpath, NULL);
+    probes_finish(tracer->probes, failure);
     size_t processes = 0;
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct task *task = entry->value;
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
+        struct tracee *task = entry->value;
         processes += !task->held && task->tid == task->process->pid;
         lifecycle_send_detached(tracer, task);
     }
     if (processes && tracer->filter.size)
-        emit_warning(tracer,
+        emit_warning(&tracer->capture,
                      "%zu process%s still running, and no longer counted; the filter cannot be "
                      "removed, so process %d stays in the background to let the calls through, "
                      "and killing it kills what is left",
                      processes, processes == 1 ? " is" : "es are", getpid());
-    emit_end(tracer);
+    emit_end(&tracer->capture);
 }
 
 static void ignore_event(struct consumer *consumer, const struct event *event)
@@ -122,25 +114,22 @@ static void stop_recording(struct tracer *tracer)
     if (tracer->sampler)
         sampler_destroy(tracer->sampler);
     tracer->sampler = NULL;
-    tracer->consumer = &nowhere;
-    tracer->needs = (struct needs){0};
-    tracer->phase = TRACER_LINGERING;
+    tracer->capture.consumer = &nowhere;
+    tracer->capture.needs = (struct needs){0};
+    tracer->tracees.phase = TRACER_LINGERING;
 }
 
 static void free_tracer(struct tracer *tracer)
 {
-    while (tracer->tasks.count)
-        task_free(tracer, map_next(&tracer->tasks, NULL)->value);
-    probes_destroy(tracer);
-    if (tracer->stacks)
-        stacks_destroy(tracer->stacks);
+    while (tracer->tracees.tasks.count)
+        task_free(tracer, map_next(&tracer->tracees.tasks, NULL)->value);
+    probes_destroy(tracer->probes);
+    stacks_destroy(tracer->stacks);
     fastpath_destroy(tracer->fastpath);
-    map_free(&tracer->tasks);
-    map_free(&tracer->warnings_given);
-    map_free(&tracer->filesystems);
+    map_free(&tracer->tracees.tasks);
+    capture_free(&tracer->capture);
     buffer_free(&tracer->filter);
-    builder_free(&tracer->scratch);
-    waiter_free(&tracer->waiter);
+    waiter_free(&tracer->tracees.waiter);
     free(tracer);
 }
 
@@ -150,10 +139,10 @@ static void note_outcome(const struct tracer *tracer, struct live_outcome *outco
     if (tracer->launch_report && failed(&tracer->launch_report->failure)) {
         failure_set(failure, "%s", tracer->launch_report->failure.message);
         outcome->exit_status = tracer->launch_report->exit_status;
-    } else if (WIFSIGNALED(tracer->root_status)) {
-        outcome->fatal_signal = WTERMSIG(tracer->root_status);
+    } else if (WIFSIGNALED(tracer->tracees.root_status)) {
+        outcome->fatal_signal = WTERMSIG(tracer->tracees.root_status);
     } else {
-        outcome->exit_status = WEXITSTATUS(tracer->root_status);
+        outcome->exit_status = WEXITSTATUS(tracer->tracees.root_status);
     }
 }
 
@@ -162,20 +151,23 @@ bool live_run(const struct live_options *options, struct consumer *consumer,
 {
     struct tracer *tracer = allocate(1, sizeof *tracer);
     tracer->options = options;
-    tracer->consumer = consumer;
-    tracer->clock_origin = clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
+    tracer->tracees.launched = options->command;
+    tracer->capture.tracees = &tracer->tracees;
+    tracer->capture.consumer = consumer;
+    tracer->tracees.clock_origin =
+        clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
     tracer->next_timeout = INT64_MAX;
-    consumer->needs(consumer, &tracer->needs);
-    waiter_init(&tracer->waiter, tracer->needs.cpu_times);
+    consumer->needs(consumer, &tracer->capture.needs);
+    waiter_init(&tracer->tracees.waiter, tracer->capture.needs.cpu_times);
 
     if (start(tracer, failure))
         loop_run(tracer);
-    bool traced = tracer->phase != TRACER_STARTING;
+    bool traced = tracer->tracees.phase != TRACER_STARTING;
     if (traced)
         end_trace(tracer, failure);
     note_outcome(tracer, outcome, failure);
     stop_recording(tracer);
-    if (traced && tracer->filter.size && !tracer->waiter.no_tracees)
+    if (traced && tracer->filter.size && !tracer->tracees.waiter.no_tracees)
         outcome->lingering = tracer;
     else
         free_tracer(tracer);

@@ -1,12 +1,8 @@
-#include "tracer/live/loop.h"
-
 #include <unistd.h>
 
+#include "tracer/capture/emit.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/attach.h"
-#include "tracer/live/dispatch.h"
-#include "tracer/live/emit.h"
-#include "tracer/live/waits.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
 
@@ -32,11 +28,12 @@ static void flush_if_due(struct tracer *tracer, struct schedule *schedule, int64
 {
     if (now < schedule->next_flush)
         return;
-    if (tracer->unannounced && now - tracer->unannounced->call.event.time >= BLOCKED_TIME)
-        emit_announce(tracer);
-    if (tracer->consumer->flush)
-        tracer->consumer->flush(tracer->consumer);
-    tracer->sent_since_flush = false;
+    if (tracer->capture.unannounced &&
+        now - tracer->capture.unannounced->call.event.time >= BLOCKED_TIME)
+        emit_announce(&tracer->capture);
+    if (tracer->capture.consumer->flush)
+        tracer->capture.consumer->flush(tracer->capture.consumer);
+    tracer->capture.sent_since_flush = false;
     schedule->next_flush = now + FLUSH_PERIOD;
 }
 
@@ -49,13 +46,13 @@ static void tell_of_stragglers(const struct tracer *tracer, struct schedule *sch
         fprintf(stderr,
                 "stctrace: the command has ended, but left %zu task%s running; still tracing "
                 "(Ctrl-C reports now)\n",
-                tracer->tasks.count, tracer->tasks.count == 1 ? "" : "s");
+                tracer->tracees.tasks.count, tracer->tracees.tasks.count == 1 ? "" : "s");
 }
 
 /* The command gets the user's signal and decides for itself; the trace ends no sooner than it. */
 static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
-    if ((tracer->root && !tracer->leaving) || tracer->phase == TRACER_LINGERING)
+    if ((tracer->tracees.root && !tracer->leaving) || tracer->tracees.phase == TRACER_LINGERING)
         return false;
     if (tracer->options->command && !tracer->leaving) {
         schedule->root_ended_at = schedule->root_ended_at ? schedule->root_ended_at : now;
@@ -68,27 +65,27 @@ static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t
         return false;
     if (tracer->filter.size)
         return true;
-    if (tracer->phase != TRACER_DETACHING) {
+    if (tracer->tracees.phase != TRACER_DETACHING) {
         detach_begin(tracer);
         schedule->give_up_at = now + DETACH_PATIENCE;
     }
-    return !tracer->tasks.count || now >= schedule->give_up_at;
+    return !tracer->tracees.tasks.count || now >= schedule->give_up_at;
 }
 
 /* All that is not a stop. */
 static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
-    int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer));
+    int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer->fastpath));
     if (now >= tracer->next_timeout)
-        waits_expire(tracer, now);
-    if (tracer->sampler && tracer->phase == TRACER_TRACING) {
+        restart_expire(tracer, now);
+    if (tracer->sampler && tracer->tracees.phase == TRACER_TRACING) {
         if (now >= schedule->next_sample)
             schedule->next_sample = sampler_tick(tracer->sampler, now);
         next = earlier(next, schedule->next_sample);
     }
-    if (tracer->phase != TRACER_STARTING)
+    if (tracer->tracees.phase != TRACER_STARTING)
         flush_if_due(tracer, schedule, now);
-    if (tracer->signals.interrupted && tracer->phase != TRACER_LINGERING)
+    if (tracer->signals.interrupted && tracer->tracees.phase != TRACER_LINGERING)
         next = earlier(next, now + FLUSH_PERIOD);
     schedule->next_tick = next;
 }
@@ -96,9 +93,19 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 static int64_t next_wake(const struct tracer *tracer, const struct schedule *schedule, int64_t now)
 {
     int64_t wake = earlier(schedule->next_tick, tracer->next_timeout);
-    if (tracer->sent_since_flush || tracer->unannounced)
+    if (tracer->capture.sent_since_flush || tracer->capture.unannounced)
         wake = earlier(wake, schedule->next_flush);
     return wake > now ? wake : now;
+}
+
+/* The console may have acted since the last stop, or at it. */
+static void obey_probes(struct tracer *tracer)
+{
+    const struct probe_requests *requests = probes_requests(tracer->probes);
+    tracer->signals.console_input = requests->console_input;
+    tracer->signals.interrupted |= requests->interrupt;
+    tracer->leaving |= requests->leave;
+    fastpath_withhold(tracer->fastpath, &requests->calls);
 }
 
 void loop_run(struct tracer *tracer)
@@ -106,23 +113,28 @@ void loop_run(struct tracer *tracer)
     struct schedule schedule = {0};
     for (;;) {
         struct wait_report report;
-        bool busy = waiter_next(&tracer->waiter, tracer->tasks.count > 1, &report);
-        if (!busy && tracer->waiter.no_tracees)
+        bool busy = waiter_next(&tracer->tracees.waiter, tracer->tracees.tasks.count > 1, &report);
+        if (!busy && tracer->tracees.waiter.no_tracees)
             return;
-        int64_t began = busy ? dispatch(tracer, report) : 0;
-        int64_t now = tracer_now(tracer), wake = next_wake(tracer, &schedule, now);
+        int64_t began = busy ? dispatch_stop(tracer, report) : 0;
+        if (tracer->probes)
+            obey_probes(tracer);
+        int64_t now = tracees_now(&tracer->tracees), wake = next_wake(tracer, &schedule, now);
         if (busy) {
-            tracer->overhead.handling_time += now - began;
+            tracer->capture.overhead.handling_time += now - began;
             /* A stop may have started work that the last tick did not know of. */
             schedule.next_tick = earlier(schedule.next_tick, now + FLUSH_PERIOD / 2);
             if (wake > now)
                 continue;
         }
-        signals_wait(&tracer->signals, tracer->root, wake - now);
-        now = tracer_now(tracer);
+        signals_wait(&tracer->signals, tracer->tracees.root, wake - now);
+        now = tracees_now(&tracer->tracees);
         if (now >= wake)
             tick(tracer, &schedule, now);
-        schedule.next_tick = earlier(schedule.next_tick, probes_poll(tracer));
+        if (tracer->options->probes.console)
+            fastpath_drain(tracer->fastpath, NULL);
+        schedule.next_tick = earlier(schedule.next_tick, probes_poll(tracer->probes));
+        obey_probes(tracer);
         if (should_end(tracer, &schedule, now))
             return;
     }

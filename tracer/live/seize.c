@@ -1,13 +1,12 @@
-#include "tracer/live/seize.h"
-
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tracer/live/tracer.h"
 #include "tracer/proc/procfs.h"
 
-bool seize(const struct tracer *tracer, pid_t tid)
+bool seize_task(const struct tracer *tracer, pid_t tid)
 {
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
     /* Without a tracer, a filtered task would go on with every one of its file calls failing. */

@@ -1,5 +1,7 @@
-#include "tracer/live/spawn.h"
-
+/*
+ * New tasks. A child often stops before its creator's event comes. It is then held until that
+ * event, since only the event says what it shares, or until no clone is left that could send one.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <linux/kcmp.h>
@@ -8,16 +10,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracer/arch/registers.h"
+#include "tracer/capture/descriptors.h"
+#include "tracer/capture/emit.h"
+#include "tracer/capture/image.h"
 #include "tracer/fastpath/fastpath.h"
-#include "tracer/live/descriptors.h"
-#include "tracer/live/emit.h"
-#include "tracer/live/image.h"
-#include "tracer/live/memory.h"
-#include "tracer/live/registers.h"
+#include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
+#include "tracer/tracee/memory.h"
 
-static void write_clone_flags(struct task *task, const struct edited_clone *edit, uint64_t flags)
+static void write_clone_flags(struct tracee *task, const struct edited_clone *edit, uint64_t flags)
 {
     struct registers registers;
     if (edit->address) {
@@ -28,14 +31,14 @@ static void write_clone_flags(struct task *task, const struct edited_clone *edit
     }
 }
 
-static void restore_clone_flags(struct task *task)
+static void restore_clone_flags(struct tracee *task)
 {
     if (task->edited_clone.edited)
         write_clone_flags(task, &task->edited_clone, task->edited_clone.original);
     task->edited_clone.edited = false;
 }
 
-void spawn_on_entry(struct tracer *tracer, struct task *task)
+void spawn_on_entry(struct tracer *tracer, struct tracee *task)
 {
     const struct event *call = &task->call.event;
     uint64_t address = (uint64_t)event_value(call, ROLE_FLAGS_POINTER, 0);
@@ -44,7 +47,7 @@ void spawn_on_entry(struct tracer *tracer, struct task *task)
         memory_read(task, address, &flags, sizeof flags);
     task->clone_flags = call->call == CALL_vfork ? CLONE_VM | CLONE_VFORK : flags;
     task->awaiting_exit = task->spawning = true;
-    tracer->spawns_in_progress++;
+    tracer->tracees.spawns_in_progress++;
 
     /* An untraced child would keep the filter, and its calls would fail for want of a tracer. */
     if ((flags & CLONE_UNTRACED) && tracer->filter.size) {
@@ -53,9 +56,9 @@ void spawn_on_entry(struct tracer *tracer, struct task *task)
     }
 }
 
-void spawn_on_exit(struct tracer *tracer, struct task *task)
+void spawn_on_exit(struct tracer *tracer, struct tracee *task)
 {
-    tracer->spawns_in_progress -= task->spawning;
+    tracer->tracees.spawns_in_progress -= task->spawning;
     task->spawning = false;
     restore_clone_flags(task);
 }
@@ -67,7 +70,7 @@ static bool shares(pid_t first, pid_t second, enum kcmp_type what, bool otherwis
 }
 
 /* For a clone whose flags were not seen. */
-static uint64_t flags_from_kernel(const struct task *creator, pid_t child)
+static uint64_t flags_from_kernel(const struct tracee *creator, pid_t child)
 {
     bool thread = (pid_t)proc_status(child, "Tgid", 10) == creator->process->pid;
     uint64_t flags = thread ? CLONE_THREAD | CLONE_SIGHAND : 0;
@@ -77,28 +80,28 @@ static uint64_t flags_from_kernel(const struct task *creator, pid_t child)
     return flags;
 }
 
-static void give_birth(struct tracer *tracer, struct task *child, struct task *creator,
+static void give_birth(struct tracer *tracer, struct tracee *child, struct tracee *creator,
                        uint64_t flags)
 {
     task_inherit(tracer, child, creator, flags);
     if ((flags & CLONE_FILES) && !(flags & CLONE_VM)) {
         child->descriptors->spans_spaces = true;
-        fastpath_shut_down(tracer, creator);
+        fastpath_shut_down(tracer->fastpath, creator);
         child->descriptors->gate = NULL;
     }
-    struct event *event = emit_begin(tracer, EVENT_TASK, child);
+    struct event *event = emit_begin(&tracer->capture, EVENT_TASK, child);
     event->task.creator_tid = creator->tid;
     event->task.clone_flags = flags;
     if (!(flags & CLONE_THREAD))
         event->task.parent_pid = flags & CLONE_PARENT ? (int64_t)proc_status(child->tid, "PPid", 10)
                                                       : creator->process->pid;
-    emit_send(tracer);
+    emit_send(&tracer->capture);
 }
 
-static void release(struct tracer *tracer, struct task *task)
+static void release(struct tracer *tracer, struct tracee *task)
 {
     if (task->held_status)
-        waiter_put_back(&tracer->waiter, task->tid, task->held_status);
+        waiter_put_back(&tracer->tracees.waiter, task->tid, task->held_status);
     task->held_status = 0;
 }
 
@@ -107,12 +110,12 @@ static bool is_still_traced(const struct tracer *tracer, pid_t tid)
 {
     siginfo_t info;
     return waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 ||
-           waiter_has(&tracer->waiter, tid);
+           waiter_has(&tracer->tracees.waiter, tid);
 }
 
-void spawn_on_event(struct tracer *tracer, struct task *creator, pid_t child_tid)
+void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_tid)
 {
-    struct task *child = task_by_tid(tracer, child_tid);
+    struct tracee *child = task_by_tid(&tracer->tracees, child_tid);
     if (!child && is_still_traced(tracer, child_tid))
         child = task_add(tracer, child_tid);
     if (child && child->held) {
@@ -130,54 +133,54 @@ void spawn_on_event(struct tracer *tracer, struct task *creator, pid_t child_tid
 
 void spawn_hold(struct tracer *tracer, pid_t tid, int status)
 {
-    struct task *task = task_by_tid(tracer, tid);
+    struct tracee *task = task_by_tid(&tracer->tracees, tid);
     (task ? task : task_add(tracer, tid))->held_status = status;
 }
 
-void spawn_on_first_stop(struct tracer *tracer, struct task *task)
+void spawn_on_first_stop(struct tracer *tracer, struct tracee *task)
 {
     task->newborn = false;
     /* Flags in shared memory were restored by the creator, and may have been reused since. */
     if (task->edited_clone.address && task->space->users > 1)
         task->edited_clone.edited = false;
     restore_clone_flags(task);
-    fastpath_on_new_task(tracer, task);
-    probes_on_first_stop(tracer, task);
+    fastpath_on_new_task(tracer->fastpath, task);
+    probes_on_first_stop(tracer->probes, task);
 }
 
-void spawn_send_first_task(struct tracer *tracer, struct task *task, int64_t time)
+void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t time)
 {
-    struct event *event = emit_begin(tracer, EVENT_TASK, task);
+    struct event *event = emit_begin(&tracer->capture, EVENT_TASK, task);
     event->time = time;
     event->task.parent_pid = (int64_t)proc_status(task->tid, "PPid", 10);
-    image_attach_command(&tracer->scratch, task->tid);
-    image_attach_link(&tracer->scratch, SLOT_CWD, task->tid, "cwd");
-    emit_send(tracer);
+    image_attach_command(&tracer->capture.scratch, task->tid);
+    image_attach_link(&tracer->capture.scratch, SLOT_CWD, task->tid, "cwd");
+    emit_send(&tracer->capture);
 }
 
-static struct task *find_sibling(const struct tracer *tracer, pid_t pid)
+static struct tracee *find_sibling(const struct tracer *tracer, pid_t pid)
 {
-    struct task *leader = task_by_tid(tracer, pid);
+    struct tracee *leader = task_by_tid(&tracer->tracees, pid);
     if (leader && !leader->held)
         return leader;
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct task *task = entry->value;
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
+        struct tracee *task = entry->value;
         if (!task->held && task->process->pid == pid)
             return task;
     }
     return NULL;
 }
 
-void spawn_adopt(struct tracer *tracer, struct task *task)
+void spawn_adopt(struct tracer *tracer, struct tracee *task)
 {
     pid_t pid = (pid_t)proc_status(task->tid, "Tgid", 10);
-    struct task *sibling = pid == task->tid ? NULL : find_sibling(tracer, pid);
+    struct tracee *sibling = pid == task->tid ? NULL : find_sibling(tracer, pid);
     if (sibling) {
         give_birth(tracer, task, sibling, flags_from_kernel(sibling, task->tid) | CLONE_VM);
     } else {
         task_stand_alone(tracer, task, pid ? pid : task->tid);
         memory_open(task);
-        spawn_send_first_task(tracer, task, tracer_now(tracer));
+        spawn_send_first_task(tracer, task, tracees_now(&tracer->tracees));
     }
     task->newborn = true;
     release(tracer, task);
@@ -185,10 +188,10 @@ void spawn_adopt(struct tracer *tracer, struct task *task)
 
 void spawn_adopt_orphans(struct tracer *tracer)
 {
-    if (!tracer->held_tasks || tracer->spawns_in_progress)
+    if (!tracer->tracees.held_tasks || tracer->tracees.spawns_in_progress)
         return;
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct task *task = entry->value;
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
+        struct tracee *task = entry->value;
         if (task->held) {
             spawn_adopt(tracer, task);
             /* What it inherited is not known: it may have a sandbox, or patches. */

@@ -1,68 +1,137 @@
 /*
- * The state of a live trace.
- *
- * Invariants:
- *  - Any ptrace request may fail with ESRCH, since SIGKILL ends a stop at any moment. That means
- *    "dying": a task is freed only on its wait status, or when it is let go.
- *  - Ids come from waitpid and PTRACE_GETEVENTMSG, never from a call's result, which is in the
- *    task's own pid namespace.
- *  - The fast path's rings are drained before a stop is handled, so events keep their order.
+ * The state of a live trace. The fast path's rings are drained before a stop is handled, so events
+ * keep their order.
  */
 #pragma once
 
-#include "stctrace/map.h"
+#include "tracer/capture/state.h"
 #include "tracer/live/live.h"
-#include "tracer/live/overhead.h"
 #include "tracer/live/signals.h"
-#include "tracer/live/task.h"
-#include "tracer/live/waiter.h"
-
-enum tracer_phase {
-    TRACER_STARTING, /* The command has not been executed yet; nothing has been sent. */
-    TRACER_TRACING,
-    TRACER_DETACHING, /* Each task is let go at its next stop. */
-    TRACER_LINGERING, /* The outputs are finished. */
-};
+#include "tracer/tracee/remote_call.h"
+#include "tracer/tracee/stop.h"
 
 struct tracer {
     const struct live_options *options;
-    struct consumer *consumer;
-    struct needs needs;
-    enum tracer_phase phase;
-    bool leaving; /* The trace is to end now, even if the command runs on. */
-
-    struct map tasks; /* By tid. */
-    size_t spawns_in_progress, held_tasks;
-    pid_t root; /* The command's process; 0 when attached, and once it has ended. */
-    int root_status;
-    struct launch_report *launch_report;
-
-    struct buffer filter; /* Empty if there is none. */
-    struct waiter waiter;
+    struct tracees tracees;
+    struct capture capture;
     struct signals signals;
-    int64_t clock_origin; /* Add to CLOCK_MONOTONIC for the time since the epoch. */
-    int64_t next_timeout; /* Of a restarted wait; see waits.h. */
-    struct overhead overhead;
+    struct launch_report *launch_report;
+    struct buffer filter; /* Empty if there is none. */
+    bool leaving;         /* The trace is to end now, even if the command runs on. */
+    int64_t next_timeout; /* Of a restarted wait; see restart.c. */
 
-    struct task *unannounced; /* In a call that began after the last event was sent. */
-    bool sent_since_flush;
-    struct event_builder scratch; /* For events other than calls. */
-    struct map warnings_given;
-
-    struct map filesystems; /* From device to statfs's type. */
-    bool tracee_serves_files;
-    uint64_t twin_search;
-
-    struct fastpath *fastpath;
     struct stacks *stacks;
     bool stacks_asked_for; /* By an output, and not just by a probe. */
+    struct fastpath *fastpath;
     struct sampler *sampler;
     struct probes *probes;
 };
 
-/* A stop takes microseconds, so finer digits are noise that a recording would have to keep. */
-static inline int64_t tracer_now(const struct tracer *tracer)
-{
-    enum { RESOLUTION = 250 };
-    return (clock_nanoseconds(CLOCK_MONOTONIC) + tracer->clock_origin) / RESOLUTION * RESOLUTION;
-}
+/* launch.c. Memory shared with the child, which says here why it never became the command. */
+struct launch_report {
+    struct failure failure;
+    int exit_status;
+};
+
+/* If this fails, or the root ends while the tracer is still starting, see tracer->launch_report. */
+bool launch_command(struct tracer *tracer);
+
+/* seize.c. Becomes the task's tracer, without stopping it. On failure, errno has the cause. */
+bool seize_task(const struct tracer *tracer, pid_t tid);
+
+/* Words the cause and the cure of a failed seize_task(). */
+void explain_refusal(pid_t pid, int error, struct failure *failure);
+
+/* attach.c. Starts the trace with every thread, descriptor and mapping that the processes have. */
+bool attach_all(struct tracer *tracer, struct failure *failure);
+
+/* Asks every task to stop; from now on each is let go when it does. */
+void detach_begin(struct tracer *tracer);
+
+/* attach_filter.c */
+enum remote_outcome attach_filter_on_entry(struct tracer *tracer, struct tracee *task,
+                                           const struct stop *stop);
+
+/* filter.c. The data of our SECCOMP_RET_TRACE, which tells it from one of the program's own. */
+enum { FILTER_TAG = 0x5c7a };
+
+/* Leaves the BPF instructions in tracer->filter. */
+bool filter_build(struct tracer *tracer, struct failure *failure);
+
+/* Installs it in the calling process. Safe after fork; leaves the cause of a failure in errno. */
+bool filter_install(const struct buffer *filter);
+
+/* loop.c. Handles stops until no task is left, or until the user has asked for the report. */
+void loop_run(struct tracer *tracer);
+
+/* dispatch.c. Handles one wait status, and lets the task go on. Returns when the handling began. */
+int64_t dispatch_stop(struct tracer *tracer, struct wait_report report);
+
+/* calls.c */
+void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct stop *stop);
+void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop *stop);
+
+/* Sends the open call of a stopped task, with a result that was found some other way. */
+void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result);
+
+/* 0 unless an output wants stacks. */
+uint32_t take_stack(struct tracer *tracer, struct tracee *task);
+
+/* watch.c */
+void watch_entry(struct tracer *tracer, struct tracee *task);
+void watch_exit(struct tracee *task, int64_t result);
+
+/* restart.c */
+void restart_on_entry(struct tracee *task, const struct stop *stop);
+void restart_on_exit(struct tracer *tracer, struct tracee *task, int64_t result);
+
+/* `signal` is 0 at a trap. */
+void restart_on_wake(struct tracer *tracer, struct tracee *task, int signal);
+
+/* A stop signal breaks these waits in an untraced program too. */
+void restart_on_group_stop(struct tracee *task);
+
+/* Wakes the tasks whose deadline has come. */
+void restart_expire(struct tracer *tracer, int64_t now);
+
+/* spawn.c */
+void spawn_on_entry(struct tracer *tracer, struct tracee *task);
+void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_tid);
+void spawn_on_exit(struct tracer *tracer, struct tracee *task);
+
+/* The first stop of a task that is not known, or the stop at which a known one first runs. */
+void spawn_hold(struct tracer *tracer, pid_t tid, int status);
+void spawn_on_first_stop(struct tracer *tracer, struct tracee *task);
+
+/* Adopts the held tasks whose creators have died. */
+void spawn_adopt_orphans(struct tracer *tracer);
+
+/* Makes a held task known from what /proc says of it. */
+void spawn_adopt(struct tracer *tracer, struct tracee *task);
+
+/* Sends the EVENT_TASK of a task that has no creator. */
+void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t time);
+
+/* lifecycle.c. Returns the task that now has the leader's id. */
+struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid);
+
+void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);
+
+/* These two free the task. */
+void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, int status);
+void lifecycle_on_detached(struct tracer *tracer, struct tracee *task);
+
+/* Tells the sinks that the trace of a living task ends here. */
+void lifecycle_send_detached(struct tracer *tracer, struct tracee *task);
+
+/* tasks.c. The task is held until task_inherit() or task_stand_alone() gives it what tasks share.
+ */
+struct tracee *task_add(struct tracer *tracer, pid_t tid);
+void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *creator,
+                  uint64_t flags);
+void task_stand_alone(struct tracer *tracer, struct tracee *task, pid_t pid);
+
+/* For exec. */
+void task_replace_space(struct tracer *tracer, struct tracee *task);
+
+void task_free(struct tracer *tracer, struct tracee *task);

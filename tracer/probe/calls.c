@@ -3,22 +3,15 @@
 
 #include "tracer/probe/state.h"
 
-static bool is_mapping_call(enum call_id call)
+bool probes_need_call(const struct probes *probes, enum call_id call)
 {
-    enum operation operation = syscall_row(call)->operation;
-    return operation == OP_MAP || operation == OP_UNMAP || operation == OP_REMAP;
-}
-
-bool probes_need_call(const struct tracer *tracer, enum call_id call)
-{
-    const struct probes *probes = tracer->probes;
-    return probes && (call_set_has(&probes->filtered_calls, call) ||
+    return probes && (call_set_has(&probes->requests.calls, call) ||
                       (probes->follows_code && is_mapping_call(call)) ||
                       (probes->may_break && sigtrap_call_matters(call)));
 }
 
 /* Breakpoints must not move with the code. Returns whether there is any code in the range. */
-static bool vacate(struct task *task, uint64_t address, uint64_t length)
+static bool vacate(struct probes *probes, struct tracee *task, uint64_t address, uint64_t length)
 {
     const struct probe_space *space = task->space->probes;
     bool holds_code = false;
@@ -28,35 +21,33 @@ static bool vacate(struct task *task, uint64_t address, uint64_t length)
                       (mapping->start <= address && address < mapping->end);
     }
     if (holds_code)
-        MAP_FOR_EACH (entry, &space->breakpoints)
-            if (entry->key - address < length)
-                breakpoint_lift(task, entry->value);
+        code_restore(probes->tracees, task, address, address + length, CODE_BREAKPOINTS);
     return holds_code;
 }
 
-static bool may_change_code(struct task *task)
+static bool may_change_code(struct probes *probes, struct tracee *task)
 {
     const struct event *call = &task->call.event;
     int64_t flags = event_value(call, ROLE_FLAGS, 0);
     switch (syscall_row(call->call)->operation) {
     case OP_MAP:
-        return ((flags & MAP_FIXED) && vacate(task, call->args[0], call->args[1])) ||
+        return ((flags & MAP_FIXED) && vacate(probes, task, call->args[0], call->args[1])) ||
                ((event_value(call, ROLE_PROTECTION, 0) & PROT_EXEC) && !(flags & MAP_ANONYMOUS));
     case OP_REMAP:
-        if ((flags & MREMAP_FIXED) && vacate(task, call->args[4], call->args[2])) {
-            vacate(task, call->args[0], call->args[1]);
+        if ((flags & MREMAP_FIXED) && vacate(probes, task, call->args[4], call->args[2])) {
+            vacate(probes, task, call->args[0], call->args[1]);
             return true;
         }
-        return vacate(task, call->args[0], call->args[1]);
+        return vacate(probes, task, call->args[0], call->args[1]);
     case OP_UNMAP:
-        return vacate(task, call->args[0], call->args[1]);
+        return vacate(probes, task, call->args[0], call->args[1]);
     default:
         return false;
     }
 }
 
 /* The call may have come through a trampoline of the fast path, which nobody is to see. */
-static void send_hit(struct tracer *tracer, struct task *task, struct probe *probe)
+static void send_hit(struct probes *probes, struct tracee *task, struct probe *probe)
 {
     const struct event *call = &task->call.event;
     struct registers actual;
@@ -65,56 +56,55 @@ static void send_hit(struct tracer *tracer, struct task *task, struct probe *pro
     struct registers shown = actual;
     bool moved = !probe->spec.is_return && registers_ip(&actual) != call->ip;
     if (moved) {
-        machine_move_call(&shown, call->ip);
+        registers_move_call(&shown, call->ip);
         registers_set(task->tid, &shown);
     }
     if (!probe->spec.is_return) /* The kernel has put ENOSYS where the program put the number. */
         registers_set_result(&shown, call->number);
-    hit_send(tracer, task, probe, &shown, tracer_now(tracer));
+    hit_send(probes, task, probe, &shown, tracees_now(probes->tracees));
     if (moved)
         registers_set(task->tid, &actual);
 }
 
-static void send_hits(struct tracer *tracer, struct task *task, bool returned)
+static void send_hits(struct probes *probes, struct tracee *task, bool returned)
 {
-    const struct probes *probes = tracer->probes;
     for (size_t i = 0; i < probes->list.count && !probes->withdrawn; i++) {
         struct probe *probe = probes->list.items[i];
         if (probe->spec.symbol || probe->spec.call != task->call.event.call)
             continue;
         if (probe->spec.is_return == returned)
-            send_hit(tracer, task, probe);
+            send_hit(probes, task, probe);
         else if (!returned)
             task->awaiting_exit = true;
     }
 }
 
-void probes_on_entry(struct tracer *tracer, struct task *task)
+void probes_on_entry(struct probes *probes, struct tracee *task)
 {
-    if (!tracer->probes || tracer->phase == TRACER_STARTING)
+    if (!probes || probes->tracees->phase == TRACER_STARTING)
         return;
     struct probe_task *state = probe_task_of(task);
-    send_hits(tracer, task, false);
-    state->code_changes = tracer->probes->follows_code && may_change_code(task);
+    send_hits(probes, task, false);
+    state->code_changes = probes->follows_code && may_change_code(probes, task);
     task->awaiting_exit |= state->code_changes;
-    if (tracer->probes->may_break && sigtrap_call_matters(task->call.event.call))
+    if (probes->may_break && sigtrap_call_matters(task->call.event.call))
         sigtrap_on_entry(task);
     state->call_seen = task->awaiting_exit;
 }
 
-void probes_on_exit(struct tracer *tracer, struct task *task, const struct stop *stop)
+void probes_on_exit(struct probes *probes, struct tracee *task, const struct stop *stop)
 {
     struct probe_task *state = task->probes;
     if (!state || !state->call_seen)
         return;
     state->call_seen = false;
     if (state->code_changes)
-        placement_update(tracer, task);
-    if (tracer->probes->may_break && sigtrap_call_matters(task->call.event.call)) {
-        sigtrap_on_exit(tracer, task, stop->result);
+        placement_update(probes, task);
+    if (probes->may_break && sigtrap_call_matters(task->call.event.call)) {
+        sigtrap_on_exit(probes, task, stop->result);
         /* A handler has returned to the instruction that its signal put off. */
         state->retry.next |= stop->call.ip == state->retry.address &&
                              stop->stack_pointer == state->retry.stack_pointer;
     }
-    send_hits(tracer, task, true);
+    send_hits(probes, task, true);
 }

@@ -4,26 +4,26 @@
 #include <inttypes.h>
 
 #include "stctrace/text.h"
-#include "tracer/fastpath/fastpath.h"
 #include "tracer/probe/console.h"
 #include "tracer/probe/state.h"
 
 #define QUIT_PATIENCE (2 * SECOND)
 #define BLANKS " \t\r"
 
-static size_t count_places(const struct tracer *tracer, const struct probe *probe)
+static size_t count_places(const struct probes *probes, const struct probe *probe)
 {
     struct map seen = {0};
     size_t places = 0;
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct space *space = ((const struct task *)entry->value)->space;
+    MAP_FOR_EACH (entry, &probes->tracees->tasks) {
+        struct space *space = ((const struct tracee *)entry->value)->space;
         if (!space || !space->probes || map_get(&seen, (uintptr_t)space))
             continue;
         map_put(&seen, (uintptr_t)space, space);
         MAP_FOR_EACH (item, &space->probes->breakpoints) {
             const struct breakpoint *breakpoint = item->value;
             for (size_t i = 0; i < breakpoint->probe_ids.count; i++)
-                places += breakpoint->inserted && breakpoint->probe_ids.items[i] == probe->id;
+                places += breakpoint_is_in(space, item->key) &&
+                          breakpoint->probe_ids.items[i] == probe->id;
         }
     }
     map_free(&seen);
@@ -33,7 +33,7 @@ static size_t count_places(const struct tracer *tracer, const struct probe *prob
 static void show_probe(struct session *session, const struct probe *probe)
 {
     struct buffer line = {0};
-    size_t places = count_places(session->tracer, probe);
+    size_t places = count_places(session->probes, probe);
     buffer_format(&line, "probe %" PRIu64 ": ", probe->id);
     spec_describe(&probe->spec, &line);
     buffer_format(&line, " (%" PRIu64 " hit%s", probe->hits, probe->hits == 1 ? "" : "s");
@@ -47,19 +47,19 @@ static void show_probe(struct session *session, const struct probe *probe)
 
 static bool trace(struct session *session, const char *argument, struct failure *failure)
 {
-    struct tracer *tracer = session->tracer;
+    struct probes *probes = session->probes;
     struct probe_spec spec;
     if (!spec_parse(argument, &spec, failure))
         return false;
-    struct probe *probe = probe_by_label(tracer->probes, spec.label);
+    struct probe *probe = probe_by_label(probes, spec.label);
     if (probe) {
         spec_free(&probe->spec);
         probe->spec = spec;
     } else {
-        probe = probe_add(tracer, &spec);
+        probe = probe_add(probes, &spec);
     }
-    if (verdict_on(tracer->probes, probe, true, failure) == PROBE_WRONG) {
-        probe_remove(tracer, probe);
+    if (verdict_on(probes, probe, true, failure) == PROBE_WRONG) {
+        probe_remove(probes, probe);
         return false;
     }
     show_probe(session, probe);
@@ -70,14 +70,14 @@ static void remove_probe(struct session *session, struct probe *probe)
 {
     struct buffer line = {0};
     buffer_format(&line, "removed probe %" PRIu64 ": %s", probe->id, probe->spec.label);
-    probe_remove(session->tracer, probe);
+    probe_remove(session->probes, probe);
     print_line(session->output, "", buffer_string(&line));
     buffer_free(&line);
 }
 
 static bool untrace(struct session *session, const char *argument, struct failure *failure)
 {
-    struct probes *probes = session->tracer->probes;
+    struct probes *probes = session->probes;
     struct probe *probe = argument[strspn(argument, "0123456789")]
                               ? probe_by_label(probes, argument)
                               : probe_by_id(probes, strtoull(argument, NULL, 10));
@@ -97,7 +97,7 @@ static bool untrace(struct session *session, const char *argument, struct failur
 
 COMMAND(list)
 {
-    const struct probes *probes = session->tracer->probes;
+    const struct probes *probes = session->probes;
     for (size_t i = 0; i < probes->list.count; i++)
         show_probe(session, probes->list.items[i]);
     if (!probes->list.count)
@@ -107,7 +107,7 @@ COMMAND(list)
 
 COMMAND(print)
 {
-    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    const struct console_outputs *outputs = &session->probes->options->outputs;
     if (!outputs->show_hits(outputs->hits, session->output))
         fputs("no new hits\n", session->output);
     return true;
@@ -115,16 +115,14 @@ COMMAND(print)
 
 COMMAND(top)
 {
-    fastpath_drain(session->tracer, NULL);
-    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    const struct console_outputs *outputs = &session->probes->options->outputs;
     outputs->show_top(outputs->analysis, session->output);
     return true;
 }
 
 COMMAND(report)
 {
-    fastpath_drain(session->tracer, NULL);
-    const struct console_outputs *outputs = &session->tracer->options->probes.outputs;
+    const struct console_outputs *outputs = &session->probes->options->outputs;
     return outputs->write_report(outputs->analysis, failure);
 }
 
@@ -135,26 +133,27 @@ COMMAND(wait_for)
     if (*end || !(seconds >= 0 && seconds < 1e9))
         return FAIL(failure, "wait takes a number of seconds; got '%s'", argument);
     session->pause_until =
-        *argument ? tracer_now(session->tracer) + (int64_t)(seconds * (double)SECOND) : INT64_MAX;
+        *argument ? tracees_now(session->probes->tracees) + (int64_t)(seconds * (double)SECOND)
+                  : INT64_MAX;
     return true;
 }
 
 COMMAND(detach)
 {
-    probes_withdraw(session->tracer);
-    session->over = session->tracer->leaving = true;
+    probes_withdraw(session->probes);
+    session->over = session->probes->requests.leave = true;
     return true;
 }
 
 void commands_quit(struct session *session)
 {
-    struct tracer *tracer = session->tracer;
-    probes_withdraw(tracer);
+    struct probes *probes = session->probes;
+    probes_withdraw(probes);
     session->over = true;
-    session->leave_at = tracer_now(tracer) + QUIT_PATIENCE;
-    tracer->signals.interrupted = true;
-    if (tracer->root)
-        kill(tracer->root, SIGTERM);
+    session->leave_at = tracees_now(probes->tracees) + QUIT_PATIENCE;
+    probes->requests.interrupt = true;
+    if (probes->tracees->root)
+        kill(probes->tracees->root, SIGTERM);
 }
 
 COMMAND(quit)

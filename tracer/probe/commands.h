@@ -1,10 +1,10 @@
 /* What the console's commands do. */
 #pragma once
 
-#include "tracer/live/tracer.h"
+#include "tracer/capture/state.h"
 
 struct session {
-    struct tracer *tracer;
+    struct probes *probes;
     FILE *output;
     int64_t pause_until; /* No command is read before this time. */
     bool over;           /* Nor any at all. */

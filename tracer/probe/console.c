@@ -9,6 +9,7 @@
 #include "stctrace/text.h"
 #include "tracer/probe/commands.h"
 #include "tracer/probe/line_editor.h"
+#include "tracer/probe/state.h"
 
 enum { LONGEST_LINE = 1 << 16, FIRST_INPUT_MILLISECONDS = 100 };
 
@@ -30,7 +31,7 @@ void console_complain(const char *format, ...)
     print_line(stderr, "stctrace: ", message);
 }
 
-struct console *console_open(struct tracer *tracer, struct failure *failure)
+struct console *console_open(struct probes *probes, struct failure *failure)
 {
     int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -42,7 +43,7 @@ struct console *console_open(struct tracer *tracer, struct failure *failure)
     }
     close(null);
     struct console *console = allocate(1, sizeof *console);
-    console->session = (struct session){.tracer = tracer, .output = stream};
+    console->session = (struct session){.probes = probes, .output = stream};
     console->input = input;
     return console;
 }
@@ -96,33 +97,33 @@ static bool run_next_line(struct console *console)
 
 static bool is_listening(const struct session *session)
 {
-    return !session->over && session->pause_until <= tracer_now(session->tracer);
+    return !session->over && session->pause_until <= tracees_now(session->probes->tracees);
 }
 
 int64_t console_poll(struct console *console)
 {
     enum { LINES_AT_A_TIME = 1000 };
     struct session *session = &console->session;
-    struct tracer *tracer = session->tracer;
+    struct probes *probes = session->probes;
     int lines = 0;
     while (console->started && is_listening(session) && run_next_line(console))
         if (++lines == LINES_AT_A_TIME)
-            return tracer_now(tracer);
+            return tracees_now(probes->tracees);
     bool listening = console->started && is_listening(session);
 
     /* At the end of a script, a command that stctrace started runs on to its own end. */
-    if (listening && console->input_ended && (console->editor || !tracer->options->command))
+    if (listening && console->input_ended && (console->editor || !probes->tracees->launched))
         commands_quit(session);
     listening &= !console->input_ended;
     if (listening && console->editor && !console->prompted) {
         line_editor_prompt(console->editor);
         console->prompted = true;
     }
-    tracer->signals.console_input = listening ? source_of(console) : 0;
-    if (session->leave_at && tracer_now(tracer) >= session->leave_at)
-        tracer->leaving = true;
+    probes->requests.console_input = listening ? source_of(console) : 0;
+    if (session->leave_at && tracees_now(probes->tracees) >= session->leave_at)
+        probes->requests.leave = true;
     if (session->over)
-        return tracer_now(tracer) + MILLISECOND;
+        return tracees_now(probes->tracees) + MILLISECOND;
     return listening || is_listening(session) ? INT64_MAX : session->pause_until;
 }
 
@@ -145,19 +146,18 @@ void console_start(struct console *console)
 void console_close(struct console *console)
 {
     struct session *session = &console->session;
-    struct tracer *tracer = session->tracer;
+    struct probes *probes = session->probes;
     if (console->editor)
         line_editor_stop(console->editor);
     else /* The rest of a script that was waiting for the end. */
         while (console->started && session->pause_until && !session->over && run_next_line(console))
             continue;
     /* It ended because the user said so, which is no failure. */
-    if (session->leave_at && WIFSIGNALED(tracer->root_status) &&
-        WTERMSIG(tracer->root_status) == SIGTERM)
-        tracer->root_status = 0;
-    tracer->options->probes.outputs.show_hits(tracer->options->probes.outputs.hits,
-                                              session->output);
-    tracer->signals.console_input = 0;
+    if (session->leave_at && WIFSIGNALED(probes->tracees->root_status) &&
+        WTERMSIG(probes->tracees->root_status) == SIGTERM)
+        probes->tracees->root_status = 0;
+    probes->options->outputs.show_hits(probes->options->outputs.hits, session->output);
+    probes->requests.console_input = 0;
     fclose(session->output);
     close(console->input);
     buffer_free(&console->pending);

@@ -1,12 +1,13 @@
 /* --console: commands from a terminal or a pipe, obeyed between stops. */
 #pragma once
 
-#include "tracer/live/tracer.h"
+#include "tracer/capture/state.h"
+#include "tracer/probe/probes.h"
 
 struct console;
 
 /* Takes over standard input, and leaves /dev/null in its place for the command. */
-struct console *console_open(struct tracer *tracer, struct failure *failure);
+struct console *console_open(struct probes *probes, struct failure *failure);
 
 /* The program is ready for probes. Commands that are waiting in a pipe run before it does. */
 void console_start(struct console *console);

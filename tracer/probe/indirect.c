@@ -4,11 +4,11 @@
  */
 #include <gelf.h>
 
-#include "tracer/live/memory.h"
 #include "tracer/probe/state.h"
+#include "tracer/tracee/memory.h"
 
 struct question {
-    struct task *task;
+    struct tracee *task;
     const struct region *owner;
     uint64_t chooser; /* The file's own address. */
 };
@@ -16,9 +16,9 @@ struct question {
 static bool names_chooser(const struct question *question, const char *name)
 {
     const struct code_file *file = question->owner->file;
-    for (size_t i = 0; name && i < file->symbols.count; i++)
-        if (file->symbols.items[i].address == question->chooser &&
-            symbol_is_named(&file->symbols.items[i], name))
+    for (size_t i = 0; name && i < symbols_of(file).count; i++)
+        if (symbols_of(file).items[i].address == question->chooser &&
+            symbol_is_named(&symbols_of(file).items[i], name))
             return true;
     return false;
 }
@@ -42,9 +42,9 @@ static bool could_be_choice(const struct question *question, uint64_t function, 
         return region != NULL;
     if (region->file != question->owner->file)
         return region->file->path[0] == '[';
-    for (size_t i = 0; i < region->file->symbols.count; i++)
-        if (region->file->symbols.items[i].address + region->code.bias == function &&
-            symbol_is_named(&region->file->symbols.items[i], name))
+    for (size_t i = 0; i < symbols_of(region->file).count; i++)
+        if (symbols_of(region->file).items[i].address + region->code.bias == function &&
+            symbol_is_named(&symbols_of(region->file).items[i], name))
             return false;
     return true;
 }
@@ -53,17 +53,18 @@ static uint64_t read_slot(const struct question *question, const struct region *
                           const GElf_Shdr *section, const GElf_Rela *relocation)
 {
     const struct code_file *file = user->file;
-    size_t size = file->abi == ABI_I386 ? 4 : 8, type = GELF_R_TYPE(relocation->r_info);
+    size_t size = abi_is_32_bit(file->abi) ? 4 : 8;
+    enum relocation_kind kind = relocation_kind(file->abi, GELF_R_TYPE(relocation->r_info));
     uint64_t initial = 0, present = 0;
     const char *name = NULL;
-    binary_read(file->binary, relocation->r_offset, &initial, size);
-    if (type == (file->abi == ABI_I386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE)) {
+    binary_read(file->module->binary, relocation->r_offset, &initial, size);
+    if (kind == RELOCATION_INDIRECT) {
         uint64_t chooser = section->sh_type == SHT_RELA ? (uint64_t)relocation->r_addend : initial;
         if (file != question->owner->file || chooser != question->chooser)
             return 0;
-    } else if (type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) { /* As on i386. */
-        name =
-            symbol_name(binary_elf(file->binary), section->sh_link, GELF_R_SYM(relocation->r_info));
+    } else if (kind == RELOCATION_BY_NAME) {
+        name = symbol_name(binary_elf(file->module->binary), section->sh_link,
+                           GELF_R_SYM(relocation->r_info));
         if (!names_chooser(question, name))
             return 0;
     } else {
@@ -91,7 +92,7 @@ static uint64_t search_slots(const struct question *question, const struct regio
     GElf_Shdr header;
     GElf_Rela relocation;
     for (Elf_Scn *section = NULL;
-         (section = elf_nextscn(binary_elf(user->file->binary), section));) {
+         (section = elf_nextscn(binary_elf(user->file->module->binary), section));) {
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
             continue;
@@ -102,14 +103,14 @@ static uint64_t search_slots(const struct question *question, const struct regio
     return function;
 }
 
-uint64_t indirect_choice(struct task *task, const struct region *region, uint64_t chooser)
+uint64_t indirect_choice(struct tracee *task, const struct region *region, uint64_t chooser)
 {
     struct probe_space *space = task->space->probes;
     for (size_t i = 0; i < space->choices.count; i++)
         if (space->choices.items[i].chooser == chooser)
             return space->choices.items[i].function;
     /* Had it run since its breakpoint went in, that would have been seen. */
-    if (probes_occupy(task->space, chooser, chooser + 1))
+    if (breakpoint_is_in(task->space, chooser))
         return 0;
 
     struct question question = {task, region, chooser - region->code.bias};

@@ -40,9 +40,9 @@ static char *prompt(EditLine *line)
 /* After Ctrl-Z the terminal is the shell's, but the tracer runs on. False if it hangs up. */
 static bool await_foreground(const struct line_editor *editor)
 {
-    struct pollfd tracer = {editor->ends[EDITOR_END], POLLIN, 0};
+    struct pollfd probes = {editor->ends[EDITOR_END], POLLIN, 0};
     for (pid_t owner; (owner = tcgetpgrp(fileno(editor->input))) > 0 && owner != getpgrp();)
-        if (poll(&tracer, 1, RECHECK_MILLISECONDS) > 0)
+        if (poll(&probes, 1, RECHECK_MILLISECONDS) > 0)
             return false;
     return true;
 }

@@ -1,6 +1,4 @@
 /* The probes that are set. */
-#include "tracer/fastpath/fastpath.h"
-#include "tracer/live/filter.h"
 #include "tracer/probe/state.h"
 
 struct probe *probe_by_id(const struct probes *probes, uint64_t id)
@@ -20,50 +18,48 @@ struct probe *probe_by_label(const struct probes *probes, const char *label)
 }
 
 /* The filter cannot be changed, and a task can be told to stop on every call only at a stop. */
-static void choose_stops(struct tracer *tracer)
+static void choose_stops(struct probes *probes)
 {
-    struct probes *probes = tracer->probes;
-    bool before = probes->every_call;
-    probes->every_call = false;
-    for (size_t i = 0; i < probes->list.count && tracer->filter.size; i++) {
+    struct tracees *tracees = probes->tracees;
+    bool before = tracees->every_call;
+    tracees->every_call = false;
+    for (size_t i = 0; i < probes->list.count && tracees->has_filter; i++) {
         const struct probe_spec *spec = &probes->list.items[i]->spec;
-        probes->every_call |= !spec->symbol && !filter_always_stops(tracer, spec->call);
+        tracees->every_call |= !spec->symbol && !call_set_has(&tracees->filtered_calls, spec->call);
     }
-    if (probes->every_call && !before)
-        MAP_FOR_EACH (entry, &tracer->tasks) {
-            const struct task *task = entry->value;
+    if (tracees->every_call && !before)
+        MAP_FOR_EACH (entry, &probes->tracees->tasks) {
+            const struct tracee *task = entry->value;
             if (task->filtered && !task->awaiting_exit && !task->stopped)
                 stop_request(task);
         }
 }
 
-struct probe *probe_add(struct tracer *tracer, struct probe_spec *spec)
+struct probe *probe_add(struct probes *probes, struct probe_spec *spec)
 {
-    struct probes *probes = tracer->probes;
     struct probe *probe = allocate(1, sizeof *probe);
     *probe = (struct probe){.id = ++probes->last_id, .spec = *spec, .placed = !spec->symbol};
     ARRAY_PUSH(probes->list, probe);
     if (spec->symbol) {
-        placement_update_all(tracer);
+        placement_update_all(probes);
     } else {
-        fastpath_withhold(tracer, spec->call);
-        choose_stops(tracer);
+        call_set_add(&probes->requests.calls, spec->call);
+        choose_stops(probes);
     }
     return probe;
 }
 
-void probe_remove(struct tracer *tracer, struct probe *probe)
+void probe_remove(struct probes *probes, struct probe *probe)
 {
-    struct probes *probes = tracer->probes;
     size_t kept = 0;
     for (size_t i = 0; i < probes->list.count; i++)
         if (probes->list.items[i] != probe)
             probes->list.items[kept++] = probes->list.items[i];
     probes->list.count = kept;
     if (probe->spec.symbol)
-        placement_update_all(tracer);
+        placement_update_all(probes);
     else
-        choose_stops(tracer);
+        choose_stops(probes);
     spec_free(&probe->spec);
     free(probe);
 }

@@ -12,7 +12,7 @@ struct console_outputs {
 };
 
 struct probe_options {
-    ARRAY(const char *) specs;
+    struct text_list specs;
     bool console;
     struct console_outputs outputs;
 };

@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tracer/live/memory.h"
-#include "tracer/probe/excursion.h"
+#include "tracer/probe/displaced_step.h"
 #include "tracer/probe/state.h"
 #include "tracer/proc/procfs.h"
+#include "tracer/tracee/memory.h"
 
 const struct region *region_at(const struct probe_space *space, uint64_t address)
 {
@@ -18,10 +18,10 @@ const struct region *region_at(const struct probe_space *space, uint64_t address
     return NULL;
 }
 
-static void release_regions(struct probe_space *space)
+static void release_regions(struct probes *probes, struct probe_space *space)
 {
     for (size_t i = 0; i < space->regions.count; i++)
-        space->regions.items[i].file->users--;
+        modules_release(probes->files.modules, space->regions.items[i].file->module);
     free(space->regions.items);
 }
 
@@ -40,7 +40,7 @@ static bool is_program(pid_t tid, const char *name)
            strncmp(link, name, length) == 0 && strchr(" ", link[length]);
 }
 
-static struct code_file *file_of(struct probes *probes, const struct task *task,
+static struct code_file *file_of(struct probes *probes, const struct tracee *task,
                                  const struct proc_mapping *mapping)
 {
     const struct probe_space *space = task->space->probes;
@@ -48,7 +48,7 @@ static struct code_file *file_of(struct probes *probes, const struct task *task,
         const struct region *old = &space->regions.items[i];
         if (old->mapping.start == mapping->start && old->mapping.inode == mapping->inode &&
             old->mapping.device == mapping->device) {
-            old->file->users++;
+            old->file->module->users++;
             return old->file;
         }
     }
@@ -66,7 +66,7 @@ static bool is_known_code(const struct probe_space *space, const struct proc_map
            old->mapping.start - old->mapping.offset == mapping->start - mapping->offset;
 }
 
-static void read_regions(struct probes *probes, struct task *task)
+static void read_regions(struct probes *probes, struct tracee *task)
 {
     struct probe_space *space = task->space->probes, fresh = {0};
     struct buffer maps = {0};
@@ -81,24 +81,28 @@ static void read_regions(struct probes *probes, struct task *task)
             if (code_file_place(region.file, &region.mapping, &region.code))
                 ARRAY_PUSH(fresh.regions, region);
             else
-                region.file->users--;
+                modules_release(probes->files.modules, region.file->module);
         }
-        release_regions(space);
+        release_regions(probes, space);
         space->regions = fresh.regions;
     }
     buffer_free(&maps);
 }
 
-static void forget_unmapped(struct probe_space *space)
+static void forget_unmapped(struct space *memory)
 {
+    struct probe_space *space = memory->probes;
     struct map kept = {0};
     MAP_FOR_EACH (entry, &space->breakpoints) {
         struct breakpoint *breakpoint = entry->value;
         const struct region *region = region_at(space, breakpoint->address);
-        if (region && region->file == breakpoint->file && region->code.bias == breakpoint->bias)
+        if (region && region->file == breakpoint->file && region->code.bias == breakpoint->bias) {
             map_put(&kept, entry->key, breakpoint);
-        else
-            breakpoint_free(breakpoint);
+            continue;
+        }
+        if (breakpoint_is_in(memory, entry->key))
+            code_forget(memory, entry->key);
+        breakpoint_free(breakpoint);
     }
     map_free(&space->breakpoints);
     space->breakpoints = kept;
@@ -127,8 +131,8 @@ static void assign_probe(struct probe_space *space, uint64_t address, const stru
 }
 
 /* Returns whether a return has to be followed for it. */
-static bool assign_in_region(struct probes *probes, struct task *task, const struct region *region,
-                             struct probe *probe)
+static bool assign_in_region(struct probes *probes, struct tracee *task,
+                             const struct region *region, struct probe *probe)
 {
     const struct targets *targets = resolve_in_file(probes, probe, region->file);
     bool follows_return = targets->count && probe->spec.is_return;
@@ -154,7 +158,7 @@ static void assign_helpers(struct probe_space *space, const struct region *regio
 }
 
 /* Returns whether any return is followed in this space. */
-static bool assign_all(struct probes *probes, struct task *task)
+static bool assign_all(struct probes *probes, struct tracee *task)
 {
     struct probe_space *space = task->space->probes;
     bool follows_returns = false;
@@ -172,16 +176,16 @@ static bool assign_all(struct probes *probes, struct task *task)
     return follows_returns;
 }
 
-static void apply(struct tracer *tracer, struct task *task, struct breakpoint *breakpoint)
+static void apply(struct probes *probes, struct tracee *task, struct breakpoint *breakpoint)
 {
     if (!breakpoint->duties && !breakpoint->probe_ids.count) {
-        breakpoint_lift(task, breakpoint);
+        breakpoint_lift(probes, task, breakpoint->address);
         return;
     }
-    bool has_room = excursion_place(task->space->probes) != 0;
-    bool inserted = has_room && breakpoint_insert(tracer, task, breakpoint);
+    bool has_room = displaced_place(task->space->probes) != 0;
+    bool inserted = has_room && breakpoint_insert(probes, task, breakpoint);
     for (size_t i = 0; i < breakpoint->probe_ids.count; i++) {
-        struct probe *probe = probe_by_id(tracer->probes, breakpoint->probe_ids.items[i]);
+        struct probe *probe = probe_by_id(probes, breakpoint->probe_ids.items[i]);
         probe->placed |= inserted;
         if (!inserted)
             failure_set(&probe->refusal, "the code of process %d %s", task->process->pid,
@@ -190,18 +194,17 @@ static void apply(struct tracer *tracer, struct task *task, struct breakpoint *b
     }
 }
 
-void placement_update(struct tracer *tracer, struct task *task)
+void placement_update(struct probes *probes, struct tracee *task)
 {
-    struct probes *probes = tracer->probes;
     if (!probes->follows_code || (probes->withdrawn && !task->space->probes))
         return;
     if (!task->space->probes)
         task->space->probes = allocate(1, sizeof *task->space->probes);
     struct probe_space *space = task->space->probes;
     memory_open(task);
-    excursion_clean_up(task);
+    displaced_clean_up(task);
     read_regions(probes, task);
-    forget_unmapped(space);
+    forget_unmapped(task->space);
     MAP_FOR_EACH (entry, &space->breakpoints) {
         struct breakpoint *breakpoint = entry->value;
         breakpoint->probe_ids.count = 0;
@@ -217,19 +220,19 @@ void placement_update(struct tracer *tracer, struct task *task)
         struct breakpoint *breakpoint = entry->value;
         if (!follows_returns)
             breakpoint->duties &= ~(unsigned)DUTY_RETURN;
-        apply(tracer, task, breakpoint);
+        apply(probes, task, breakpoint);
     }
 }
 
-void placement_update_all(struct tracer *tracer)
+void placement_update_all(struct probes *probes)
 {
     struct map done = {0};
-    MAP_FOR_EACH (entry, &tracer->tasks) {
-        struct task *task = entry->value;
+    MAP_FOR_EACH (entry, &probes->tracees->tasks) {
+        struct tracee *task = entry->value;
         if (task->held || task->exiting || map_get(&done, (uintptr_t)task->space))
             continue;
         map_put(&done, (uintptr_t)task->space, task);
-        placement_update(tracer, task);
+        placement_update(probes, task);
     }
     map_free(&done);
 }
@@ -240,7 +243,7 @@ struct probe_space *placement_copy(const struct probe_space *parent)
     child->forked = true;
     child->borrowed = parent->borrowed;
     for (size_t i = 0; i < parent->regions.count; i++)
-        ARRAY_PUSH(child->regions, parent->regions.items[i]).file->users++;
+        ARRAY_PUSH(child->regions, parent->regions.items[i]).file->module->users++;
     for (size_t i = 0; i < parent->choices.count; i++)
         ARRAY_PUSH(child->choices, parent->choices.items[i]);
     MAP_FOR_EACH (entry, &parent->breakpoints) {
@@ -252,14 +255,14 @@ struct probe_space *placement_copy(const struct probe_space *parent)
     return child;
 }
 
-void probes_free_space(struct space *space)
+void probes_free_space(struct probes *probes, struct space *space)
 {
     if (!space->probes)
         return;
     MAP_FOR_EACH (entry, &space->probes->breakpoints)
         breakpoint_free(entry->value);
     map_free(&space->probes->breakpoints);
-    release_regions(space->probes);
+    release_regions(probes, space->probes);
     free(space->probes->choices.items);
     free(space->probes);
 }

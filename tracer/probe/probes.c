@@ -1,91 +1,92 @@
 /* The probes' beginning and end, for the trace and for each task. */
 #include <linux/sched.h>
 
-#include "tracer/abi/disassembly.h"
+#include "tracer/arch/capstone.h"
 #include "tracer/probe/console.h"
 #include "tracer/probe/state.h"
 
-bool probes_create(struct tracer *tracer, struct failure *failure)
+struct probes *probes_create(const struct probe_options *options, struct tracees *tracees,
+                             struct capture *capture, struct stacks *stacks,
+                             struct failure *failure)
 {
-    const struct probe_options *options = &tracer->options->probes;
     if (!probes_asked_for(options))
-        return true;
-    if (!capstone())
-        return FAIL(failure, "probes need the Capstone library; install libcapstone%d",
+        return NULL;
+    if (!capstone_library()) {
+        failure_set(failure, "probes need the Capstone library; install libcapstone%d",
                     CS_API_MAJOR);
-    struct probes *probes = tracer->probes = allocate(1, sizeof *probes);
-    probes->decoder = instruction_decoder_create();
+        return NULL;
+    }
+    struct probes *probes = allocate(1, sizeof *probes);
+    *probes =
+        (struct probes){tracees, capture, stacks, options, .files.modules = stacks_modules(stacks)};
     probes->may_break = options->console;
     for (size_t i = 0; i < options->specs.count; i++) {
         struct probe_spec spec;
         if (!spec_parse(options->specs.items[i], &spec, failure))
-            return false;
+            return probes;
         probes->may_break |= spec.symbol != NULL;
         probes->follows_code |= spec.stack || spec.register_count;
-        if (!spec.symbol)
-            call_set_add(&probes->filtered_calls, spec.call);
-        probe_add(tracer, &spec);
+        probe_add(probes, &spec);
     }
     probes->follows_code |= probes->may_break;
     probes->started = !probes->may_break;
     if (options->console)
-        probes->console = console_open(tracer, failure);
-    return !options->console || probes->console;
+        probes->console = console_open(probes, failure);
+    return probes;
 }
 
-void probes_destroy(struct tracer *tracer)
+const struct probe_requests *probes_requests(const struct probes *probes)
 {
-    struct probes *probes = tracer->probes;
+    static const struct probe_requests none;
+    return probes ? &probes->requests : &none;
+}
+
+void probes_destroy(struct probes *probes)
+{
     if (!probes)
         return;
     if (probes->console)
         console_close(probes->console);
     while (probes->list.count)
-        probe_remove(tracer, probes->list.items[0]);
+        probe_remove(probes, probes->list.items[0]);
     free(probes->list.items);
     code_files_free(&probes->files);
-    instruction_decoder_destroy(probes->decoder);
     buffer_free(&probes->text);
     free(probes);
 }
 
-static bool follows_code(const struct tracer *tracer)
+static bool follows_code(const struct probes *probes)
 {
-    return tracer->probes && tracer->probes->follows_code;
+    return probes && probes->follows_code;
 }
 
-bool probes_need_every_call(const struct tracer *tracer)
-{
-    return tracer->probes && tracer->probes->every_call && !tracer->probes->withdrawn;
-}
-
-struct probe_task *probe_task_of(struct task *task)
+struct probe_task *probe_task_of(struct tracee *task)
 {
     if (!task->probes)
         task->probes = allocate(1, sizeof *task->probes);
     return task->probes;
 }
 
-void probes_free_task(struct task *task)
+void probes_free_task(struct tracee *task)
 {
     if (task->probes)
         free(task->probes->open_calls.items);
     free(task->probes);
 }
 
-void probes_on_attach(struct tracer *tracer)
+void probes_on_attach(struct probes *probes)
 {
-    if (!tracer->probes)
+    if (!probes)
         return;
-    tracer->probes->started = true;
-    placement_update_all(tracer);
-    verdict_at_start(tracer);
+    probes->started = true;
+    placement_update_all(probes);
+    verdict_at_start(probes);
 }
 
-void probes_on_spawn(struct tracer *tracer, struct task *child, const struct task *creator,
+void probes_on_spawn(struct probes *probes, struct tracee *child, const struct tracee *creator,
                      uint64_t flags)
 {
-    if (!tracer->probes)
+    if (!probes)
         return;
     if (child->space != creator->space && creator->space->probes)
         child->space->probes = placement_copy(creator->space->probes);
@@ -98,65 +99,64 @@ void probes_on_spawn(struct tracer *tracer, struct task *child, const struct tas
         ARRAY_PUSH(state->open_calls, creator->probes->open_calls.items[i]);
 }
 
-void probes_on_first_stop(struct tracer *tracer, struct task *task)
+void probes_on_first_stop(struct probes *probes, struct tracee *task)
 {
-    if (!follows_code(tracer) || tracer->phase == TRACER_STARTING)
+    if (!follows_code(probes) || probes->tracees->phase == TRACER_STARTING)
         return;
     if (task->probes)
         sigtrap_read_mask(task);
     else
         sigtrap_read_all(task);
     if (!task->space->probes || !task->space->probes->surveyed)
-        placement_update(tracer, task);
+        placement_update(probes, task);
 }
 
-static bool awaits_start(const struct probe_space *space)
+static bool awaits_start(const struct space *space)
 {
-    MAP_FOR_EACH (entry, &space->breakpoints) {
+    MAP_FOR_EACH (entry, &space->probes->breakpoints) {
         const struct breakpoint *breakpoint = entry->value;
-        if (breakpoint->inserted && (breakpoint->duties & DUTY_START))
+        if (breakpoint_is_in(space, entry->key) && (breakpoint->duties & DUTY_START))
             return true;
     }
     return false;
 }
 
-void probes_on_exec(struct tracer *tracer, struct task *task)
+void probes_on_exec(struct probes *probes, struct tracee *task)
 {
-    if (!follows_code(tracer) || tracer->probes->withdrawn)
+    if (!follows_code(probes) || probes->withdrawn)
         return;
     struct probe_task *state = probe_task_of(task);
     state->open_calls.count = state->retry.address = 0;
     sigtrap_read_all(task);
-    placement_update(tracer, task);
-    if (!tracer->probes->started && !awaits_start(task->space->probes))
-        verdict_at_start(tracer);
+    placement_update(probes, task);
+    if (!probes->started && !awaits_start(task->space))
+        verdict_at_start(probes);
 }
 
-int64_t probes_poll(struct tracer *tracer)
+int64_t probes_poll(struct probes *probes)
 {
-    const struct probes *probes = tracer->probes;
     return probes && probes->console && probes->started ? console_poll(probes->console) : INT64_MAX;
 }
 
-void probes_withdraw(struct tracer *tracer)
+void probes_withdraw(struct probes *probes)
 {
-    if (!tracer->probes || tracer->probes->withdrawn)
+    if (!probes || probes->withdrawn)
         return;
-    tracer->probes->withdrawn = true;
-    placement_update_all(tracer);
+    probes->withdrawn = true;
+    probes->tracees->every_call = false;
+    placement_update_all(probes);
 }
 
-void probes_finish(struct tracer *tracer, struct failure *failure)
+void probes_finish(struct probes *probes, struct failure *failure)
 {
-    struct probes *probes = tracer->probes;
     if (!probes)
         return;
     if (probes->console)
         console_close(probes->console);
     probes->console = NULL;
-    probes_withdraw(tracer);
+    probes_withdraw(probes);
     if (failed(&probes->failure))
         failure_set(failure, "%s", probes->failure.message);
     else
-        verdict_at_end(tracer);
+        verdict_at_end(probes);
 }

@@ -1,5 +1,5 @@
 /*
- * Probes: the hooks that the live tracer calls. Each does nothing where tracer->probes is NULL.
+ * Probes: the hooks that the loop calls. Each does nothing where `probes` is NULL.
  *
  * Invariants:
  *  - A breakpoint stays in while a task passes it, so no other task can slip by. The instruction
@@ -11,48 +11,52 @@
  */
 #pragma once
 
-#include "tracer/live/stop.h"
-#include "tracer/live/tracer.h"
+#include "tracer/capture/state.h"
+#include "tracer/probe/options.h"
+#include "tracer/stack/stacks.h"
+#include "tracer/tracee/stop.h"
 
-/* Sets tracer->probes if the options have any, or ask for the console. Before the filter. */
-bool probes_create(struct tracer *tracer, struct failure *failure);
-void probes_destroy(struct tracer *tracer);
+/* What the probes ask of the loop. */
+struct probe_requests {
+    struct call_set calls; /* These have to stop. */
+    int console_input;     /* Call probes_poll() when it can be read; 0 if there is none. */
+    bool interrupt;        /* End the trace as Ctrl-C would. */
+    bool leave;            /* End it now, even if the command runs on. */
+};
+
+/* NULL if the options ask for none. Call it before the filter is built, and check `failure`. */
+struct probes *probes_create(const struct probe_options *options, struct tracees *tracees,
+                             struct capture *capture, struct stacks *stacks,
+                             struct failure *failure);
+const struct probe_requests *probes_requests(const struct probes *probes);
+void probes_destroy(struct probes *probes);
 
 /* What the filter has to give the tracer. */
-bool probes_need_call(const struct tracer *tracer, enum call_id call);
-
-/* Whether a probe is on a call that the filter lets through. */
-bool probes_need_every_call(const struct tracer *tracer);
+bool probes_need_call(const struct probes *probes, enum call_id call);
 
 /* The processes of -p are stopped, and known. */
-void probes_on_attach(struct tracer *tracer);
+void probes_on_attach(struct probes *probes);
 
-void probes_on_spawn(struct tracer *tracer, struct task *child, const struct task *creator,
+void probes_on_spawn(struct probes *probes, struct tracee *child, const struct tracee *creator,
                      uint64_t flags);
-void probes_on_first_stop(struct tracer *tracer, struct task *task);
-void probes_on_exec(struct tracer *tracer, struct task *task);
-void probes_on_entry(struct tracer *tracer, struct task *task);
-void probes_on_exit(struct tracer *tracer, struct task *task, const struct stop *stop);
-void probes_on_interrupt(struct tracer *tracer, struct task *task);
+void probes_on_first_stop(struct probes *probes, struct tracee *task);
+void probes_on_exec(struct probes *probes, struct tracee *task);
+void probes_on_entry(struct probes *probes, struct tracee *task);
+void probes_on_exit(struct probes *probes, struct tracee *task, const struct stop *stop);
+void probes_on_interrupt(struct probes *probes, struct tracee *task);
 
 /* Returns true if the signal came from a breakpoint. The stop has then been dealt with. */
-bool probes_on_signal(struct tracer *tracer, struct task *task, const siginfo_t *info, int64_t now);
-
-/* Such a task must take its trap before it is let go. */
-bool probes_trap_is_pending(const struct task *task);
-
-/* For code that was read from the space: puts back the bytes that breakpoints hide. */
-void probes_show_original(const struct space *space, uint64_t address, uint8_t *bytes, size_t size);
-bool probes_occupy(const struct space *space, uint64_t start, uint64_t end);
+bool probes_on_signal(struct probes *probes, struct tracee *task, const siginfo_t *info,
+                      int64_t now);
 
 /* Serves the console. Returns the time by which to call it again. */
-int64_t probes_poll(struct tracer *tracer);
+int64_t probes_poll(struct probes *probes);
 
 /* Restores every byte, for good. */
-void probes_withdraw(struct tracer *tracer);
+void probes_withdraw(struct probes *probes);
 
 /* Before the trace's last event. Fails if the trace was cut short by a probe that is wrong. */
-void probes_finish(struct tracer *tracer, struct failure *failure);
+void probes_finish(struct probes *probes, struct failure *failure);
 
-void probes_free_task(struct task *task);
-void probes_free_space(struct space *space);
+void probes_free_task(struct tracee *task);
+void probes_free_space(struct probes *probes, struct space *space);

@@ -45,17 +45,9 @@ static void cut_parameters(char *name)
         *tag = '\0';
 }
 
-static char *full_name(struct probes *probes, const struct symbol *symbol)
-{
-    char *mangled = must_exist(strndup(symbol->name, symbol->length));
-    char *name = demangle(&probes->demangler, mangled);
-    free(mangled);
-    return name;
-}
-
 char *resolve_plain_name(struct probes *probes, const struct symbol *symbol)
 {
-    char *name = full_name(probes, symbol);
+    char *name = demangle_name(&probes->demangler, symbol->name);
     cut_parameters(name);
     return name;
 }
@@ -76,13 +68,13 @@ static bool ends_with_name(const char *name, const char *wanted)
 /* Demangling is slow, and a mangled name holds the last part of the plain one as it is. */
 static bool may_demangle_to(const struct symbol *symbol, const char *wanted)
 {
-    if (strncmp(symbol->name, "_Z", 2) != 0 || memchr(symbol->name, '.', symbol->length))
+    if (strncmp(symbol->name, "_Z", 2) != 0 || memchr(symbol->name, '.', strlen(symbol->name)))
         return false;
     size_t end = strcspn(wanted, "(<"), start = end;
     while (start > 0 && (isalnum((unsigned char)wanted[start - 1]) || wanted[start - 1] == '_'))
         start--;
     return strstr(wanted, "operator") || strncmp(wanted, "std::", 5) == 0 ||
-           memmem(symbol->name, symbol->length, wanted + start, end - start);
+           memmem(symbol->name, strlen(symbol->name), wanted + start, end - start);
 }
 
 static bool has_name(struct probes *probes, const struct symbol *symbol, const char *wanted)
@@ -91,7 +83,7 @@ static bool has_name(struct probes *probes, const struct symbol *symbol, const c
         return true;
     if (!may_demangle_to(symbol, wanted))
         return false;
-    char *name = full_name(probes, symbol);
+    char *name = demangle_name(&probes->demangler, symbol->name);
     bool same = ends_with_name(name, wanted);
     cut_parameters(name);
     same |= ends_with_name(name, wanted);
@@ -109,16 +101,15 @@ static bool has_version(const struct symbol *symbol, const char *wanted)
 }
 
 /* Only by decoding from the function's start can one tell where its instructions begin. */
-static bool check_instruction(struct probes *probes, struct probe *probe,
-                              const struct code_file *file, const struct symbol *symbol)
+static bool check_instruction(struct probe *probe, const struct code_file *file,
+                              const struct symbol *symbol)
 {
     const struct probe_spec *spec = &probe->spec;
     struct instruction instruction;
     for (uint64_t offset = 0;; offset += instruction.size) {
         uint8_t bytes[LONGEST_INSTRUCTION];
-        binary_read(file->binary, symbol->address + offset, bytes, sizeof bytes);
-        if (!instruction_decode(probes->decoder, file->abi, bytes, symbol->address + offset,
-                                &instruction))
+        binary_read(file->module->binary, symbol->address + offset, bytes, sizeof bytes);
+        if (!instruction_decode(file->abi, bytes, symbol->address + offset, &instruction))
             return FAIL(&probe->refusal, "the instruction at %s+0x%" PRIx64 " cannot be decoded",
                         spec->symbol, offset);
         if (offset == spec->offset)
@@ -132,7 +123,7 @@ static bool check_instruction(struct probes *probes, struct probe *probe,
     }
 }
 
-static bool check_symbol(struct probes *probes, struct probe *probe, const struct code_file *file,
+static bool check_symbol(struct probe *probe, const struct code_file *file,
                          const struct symbol *symbol)
 {
     const struct probe_spec *spec = &probe->spec;
@@ -148,7 +139,7 @@ static bool check_symbol(struct probes *probes, struct probe *probe, const struc
                     symbol->size);
     if (spec->is_return && strstr(symbol->name, ".cold"))
         return FAIL(&probe->refusal, "that is a part of a function, and is never called");
-    return check_instruction(probes, probe, file, symbol);
+    return check_instruction(probe, file, symbol);
 }
 
 static void find_targets(struct probes *probes, struct probe *probe, const struct code_file *file,
@@ -157,14 +148,14 @@ static void find_targets(struct probes *probes, struct probe *probe, const struc
     const struct probe_spec *spec = &probe->spec;
     /* The dynamic linker has its own strlen and mmap, which nobody means without saying so. */
     bool exports_only = !spec->library && strncmp(basename(file->path), "ld-linux", 8) == 0;
-    for (size_t i = 0; i < file->symbols.count; i++) {
-        const struct symbol *symbol = &file->symbols.items[i];
+    for (size_t i = 0; i < symbols_of(file).count; i++) {
+        const struct symbol *symbol = &symbols_of(file).items[i];
         if (exports_only && symbol->local)
             continue;
         struct target target = {symbol->address + spec->offset, symbol->kind == SYMBOL_INDIRECT};
         bool known = targets->count && targets->items[targets->count - 1].address == target.address;
         if (!known && has_version(symbol, spec->version) &&
-            has_name(probes, symbol, spec->symbol) && check_symbol(probes, probe, file, symbol))
+            has_name(probes, symbol, spec->symbol) && check_symbol(probe, file, symbol))
             ARRAY_PUSH(*targets, target);
     }
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "tracer/probe/machine.h"
+#include "tracer/arch/displaced.h"
 #include "tracer/probe/nearest.h"
 
 #define BLANKS " \t\r\n"

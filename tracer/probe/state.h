@@ -1,11 +1,12 @@
 /* What the files of the probes share. */
 #pragma once
 
+#include "tracer/arch/displaced.h"
 #include "tracer/probe/code_file.h"
-#include "tracer/probe/machine.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/spec.h"
-#include "tracer/stack/demangler.h"
+#include "tracer/symbols/demangler.h"
+#include "tracer/tracee/code.h"
 
 struct probe {
     uint64_t id; /* From 1, and never used again. */
@@ -29,7 +30,6 @@ struct breakpoint {
     const struct code_file *file; /* Only to be compared. */
     uint64_t bias;
     uint8_t original, instruction_size;
-    bool inserted;
     unsigned duties;
     ARRAY(uint64_t) probe_ids;
 };
@@ -45,11 +45,11 @@ struct choice {
     uint64_t chooser, function;
 };
 
-enum { EXCURSION_ROOM = 48 };
+enum { DISPLACED_ROOM = 48 };
 
 struct borrowed_bytes {
     uint64_t place; /* 0 if they have not been read. */
-    uint8_t original[EXCURSION_ROOM];
+    uint8_t original[DISPLACED_ROOM];
 };
 
 struct probe_space {
@@ -58,7 +58,7 @@ struct probe_space {
     ARRAY(struct choice) choices;
     struct borrowed_bytes borrowed;
     bool surveyed;
-    bool forked; /* Its memory was copied at a moment that the tracer did not see. */
+    bool forked; /* Its memory was copied at a moment that the probes did not see. */
 };
 
 /* A call whose return is awaited: that of a probe, or else of the chooser at `function`. */
@@ -91,29 +91,31 @@ struct probe_task {
 };
 
 struct probes {
+    struct tracees *tracees;
+    struct capture *capture;
+    struct stacks *stacks;
+    const struct probe_options *options;
+    struct probe_requests requests;
     ARRAY(struct probe *) list;
     uint64_t last_id;
-    struct call_set filtered_calls;
     bool may_break;    /* There may be breakpoints, now or later. */
     bool follows_code; /* For those, or for the names in captures. */
-    bool every_call;
-    bool started; /* The program's own libraries are there, and the probes have been judged. */
+    bool started;      /* The program's own libraries are there, and the probes have been judged. */
     bool withdrawn;
     struct failure failure;
 
     struct code_files files;
-    struct instruction_decoder *decoder;
     struct demangler demangler;
     struct buffer text;
     struct console *console;
 };
 
 /* list.c. Adding takes over the spec, and sets the probe in every process. */
-struct probe *probe_add(struct tracer *tracer, struct probe_spec *spec);
-void probe_remove(struct tracer *tracer, struct probe *probe);
+struct probe *probe_add(struct probes *probes, struct probe_spec *spec);
+void probe_remove(struct probes *probes, struct probe *probe);
 struct probe *probe_by_id(const struct probes *probes, uint64_t id);
 struct probe *probe_by_label(const struct probes *probes, const char *label);
-struct probe_task *probe_task_of(struct task *task);
+struct probe_task *probe_task_of(struct tracee *task);
 
 /* resolve.c */
 const struct targets *resolve_in_file(struct probes *probes, struct probe *probe,
@@ -127,50 +129,55 @@ char *resolve_plain_name(struct probes *probes, const struct symbol *symbol);
 enum verdict { PROBE_SET, PROBE_WAITING, PROBE_LIKELY_WRONG, PROBE_WRONG };
 enum verdict verdict_on(struct probes *probes, const struct probe *probe, bool running,
                         struct failure *reason);
-void verdict_at_start(struct tracer *tracer);
-void verdict_at_end(struct tracer *tracer);
+void verdict_at_start(struct probes *probes);
+void verdict_at_end(struct probes *probes);
 
 /* placement.c. Updating reads the mappings, and makes the breakpoints those that are wanted. */
-void placement_update(struct tracer *tracer, struct task *task);
-void placement_update_all(struct tracer *tracer);
+void placement_update(struct probes *probes, struct tracee *task);
+void placement_update_all(struct probes *probes);
 struct probe_space *placement_copy(const struct probe_space *parent);
 const struct region *region_at(const struct probe_space *space, uint64_t address);
 
 /* breakpoints.c. The record is made if need be; NULL if the address is in no file's code. */
 struct breakpoint *breakpoint_at(struct probe_space *space, uint64_t address);
-bool breakpoint_insert(struct tracer *tracer, struct task *task, struct breakpoint *breakpoint);
-void breakpoint_lift(struct task *task, struct breakpoint *breakpoint);
+bool breakpoint_insert(struct probes *probes, struct tracee *task, struct breakpoint *breakpoint);
+void breakpoint_lift(struct probes *probes, struct tracee *task, uint64_t address);
 void breakpoint_free(struct breakpoint *breakpoint);
 
+static inline bool breakpoint_is_in(const struct space *space, uint64_t address)
+{
+    const struct code_change *change = code_change_at(space, address);
+    return change && change->is_breakpoint;
+}
+
 /* Finds out whether it is in, where the record may be wrong. */
-void breakpoint_recheck(struct task *task, struct breakpoint *breakpoint);
+void breakpoint_recheck(struct tracee *task, struct breakpoint *breakpoint);
 
 /* The instruction at an address, as it would be with no breakpoints. */
-bool breakpoint_decode(struct probes *probes, struct task *task, enum abi abi, uint64_t address,
+bool breakpoint_decode(struct tracee *task, enum abi abi, uint64_t address,
                        struct instruction *instruction);
 
 /* indirect.c. The function that a chooser has picked, or 0 if it has not run yet. */
-uint64_t indirect_choice(struct task *task, const struct region *region, uint64_t chooser);
+uint64_t indirect_choice(struct tracee *task, const struct region *region, uint64_t chooser);
 
 /* returns.c. The registers are those at the breakpoint. */
-void returns_expect(struct tracer *tracer, struct task *task, const struct registers *registers,
+void returns_expect(struct probes *probes, struct tracee *task, const struct registers *registers,
                     uint64_t probe_id);
-void returns_arrive(struct tracer *tracer, struct task *task, const struct registers *registers,
+void returns_arrive(struct probes *probes, struct tracee *task, const struct registers *registers,
                     int64_t now);
-void returns_abandon(struct task *task, uint64_t stack_pointer);
+void returns_abandon(struct tracee *task, uint64_t stack_pointer);
 
 /* hits.c. The task's own registers must have the same instruction and stack pointers. */
-void hit_send(struct tracer *tracer, struct task *task, struct probe *probe,
+void hit_send(struct probes *probes, struct tracee *task, struct probe *probe,
               const struct registers *registers, int64_t now);
 
 /* sigtrap.c */
-void sigtrap_read_mask(struct task *task);
-void sigtrap_read_all(struct task *task);
-void sigtrap_on_entry(struct task *task);
-void sigtrap_on_exit(struct tracer *tracer, struct task *task, int64_t result);
+void sigtrap_read_mask(struct tracee *task);
+void sigtrap_read_all(struct tracee *task);
+void sigtrap_on_entry(struct tracee *task);
+void sigtrap_on_exit(struct probes *probes, struct tracee *task, int64_t result);
 bool sigtrap_call_matters(enum call_id call);
-bool sigtrap_is_queued(pid_t tid);
 
 /* These two undo what a trap did. The second returns false if the task has a new wait status. */
-void sigtrap_restore_mask(struct task *task);
-bool sigtrap_restore_action(struct tracer *tracer, struct task *task);
+void sigtrap_restore_mask(struct tracee *task);
+bool sigtrap_restore_action(struct probes *probes, struct tracee *task);

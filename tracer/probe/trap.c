@@ -1,11 +1,11 @@
 /* A task at a breakpoint. */
 #include <unistd.h>
 
-#include "tracer/live/emit.h"
-#include "tracer/probe/excursion.h"
+#include "tracer/capture/emit.h"
+#include "tracer/probe/displaced_step.h"
 
 /* Sets the registers to those before the trap. */
-static struct breakpoint *find_cause(struct task *task, const siginfo_t *info,
+static struct breakpoint *find_cause(struct tracee *task, const siginfo_t *info,
                                      struct registers *registers)
 {
     if (info->si_signo != SIGTRAP || (info->si_code > 0 && info->si_code != SI_KERNEL) ||
@@ -19,44 +19,45 @@ static struct breakpoint *find_cause(struct task *task, const siginfo_t *info,
     if (info->si_code != SI_KERNEL && breakpoint->instruction_size <= 1 &&
         !probe_task_of(task)->wishes.blocked)
         return NULL;
-    machine_set_ip(registers, address);
+    registers_set_ip(registers, address);
     return breakpoint;
 }
 
-static void send_hits(struct tracer *tracer, struct task *task, const struct breakpoint *breakpoint,
-                      const struct registers *registers, int64_t now)
+static void send_hits(struct probes *probes, struct tracee *task,
+                      const struct breakpoint *breakpoint, const struct registers *registers,
+                      int64_t now)
 {
     for (size_t i = 0; i < breakpoint->probe_ids.count; i++) {
-        struct probe *probe = probe_by_id(tracer->probes, breakpoint->probe_ids.items[i]);
+        struct probe *probe = probe_by_id(probes, breakpoint->probe_ids.items[i]);
         if (probe && probe->spec.is_return)
-            returns_expect(tracer, task, registers, probe->id);
+            returns_expect(probes, task, registers, probe->id);
         else if (probe)
-            hit_send(tracer, task, probe, registers, now);
+            hit_send(probes, task, probe, registers, now);
     }
 }
 
 /* A duty can change the breakpoints, so the record is looked up again after it. */
-static void do_duties(struct tracer *tracer, struct task *task, const struct registers *registers,
+static void do_duties(struct probes *probes, struct tracee *task, const struct registers *registers,
                       int64_t now)
 {
     const struct map *breakpoints = &task->space->probes->breakpoints;
     const struct breakpoint *breakpoint = map_get(breakpoints, registers_ip(registers));
     unsigned duties = breakpoint->duties;
-    if ((duties & DUTY_START) && !tracer->probes->started) {
-        verdict_at_start(tracer);
-        placement_update_all(tracer);
+    if ((duties & DUTY_START) && !probes->started) {
+        verdict_at_start(probes);
+        placement_update_all(probes);
     }
     if (duties & DUTY_RETURN)
-        returns_arrive(tracer, task, registers, now);
+        returns_arrive(probes, task, registers, now);
     if (duties & DUTY_CHOOSER)
-        returns_expect(tracer, task, registers, 0);
+        returns_expect(probes, task, registers, 0);
     if (duties & DUTY_CATCH)
         returns_abandon(task, registers_stack_pointer(registers) + 1);
     breakpoint = map_get(breakpoints, registers_ip(registers));
     if (breakpoint)
-        send_hits(tracer, task, breakpoint, registers, now);
+        send_hits(probes, task, breakpoint, registers, now);
     if (duties & DUTY_LONGJMP)
-        returns_abandon(task, machine_longjmp_stack(task->tid, registers));
+        returns_abandon(task, registers_longjmp_stack(task->tid, registers));
 }
 
 static bool is_retry(struct probe_task *state, const struct registers *registers)
@@ -69,35 +70,35 @@ static bool is_retry(struct probe_task *state, const struct registers *registers
 }
 
 /* Rather than have the task trap there for ever. */
-static void give_way(struct tracer *tracer, struct task *task, uint64_t address)
+static void give_way(struct probes *probes, struct tracee *task, uint64_t address)
 {
-    breakpoint_lift(task, map_get(&task->space->probes->breakpoints, address));
-    emit_warning(tracer,
+    breakpoint_lift(probes, task, address);
+    emit_warning(probes->capture,
                  "process %d could not be taken past a probe, which was removed; hits are missing",
                  task->process->pid);
 }
 
 /* Returns whether the instruction is behind the task. */
-static bool pass(struct tracer *tracer, struct task *task, struct registers *registers)
+static bool pass(struct probes *probes, struct tracee *task, struct registers *registers)
 {
     uint64_t address = registers_ip(registers);
     struct instruction instruction;
     enum passage passage = NOT_PASSED;
-    if (breakpoint_decode(tracer->probes, task, machine_abi(registers), address, &instruction)) {
+    if (breakpoint_decode(task, registers_abi(registers), address, &instruction)) {
         if (instruction_emulate(&instruction, task->tid, registers))
             return registers_set(task->tid, registers);
         /* There is no later chance: the task goes on into its call. */
-        if (instruction.flow == FLOW_SYSTEM_CALL && !sigtrap_restore_action(tracer, task))
+        if (instruction.flow == FLOW_SYSTEM_CALL && !sigtrap_restore_action(probes, task))
             return false;
-        passage = excursion_run(tracer, task, &instruction, registers);
+        passage = displaced_step(probes, task, &instruction, registers);
     }
     struct registers still_there;
     if (passage == NOT_PASSED && registers_get(task->tid, &still_there))
-        give_way(tracer, task, address);
+        give_way(probes, task, address);
     return passage == PASSED || passage == PASSED_ON;
 }
 
-static void on_breakpoint(struct tracer *tracer, struct task *task, struct registers *registers,
+static void on_breakpoint(struct probes *probes, struct tracee *task, struct registers *registers,
                           int64_t now)
 {
     struct probe_task *state = probe_task_of(task);
@@ -105,51 +106,46 @@ static void on_breakpoint(struct tracer *tracer, struct task *task, struct regis
     registers_set(task->tid, registers);
     sigtrap_restore_mask(task);
     if (!is_retry(state, registers))
-        do_duties(tracer, task, registers, now);
-    if (probes_occupy(task->space, address, address + 1) && !pass(tracer, task, registers)) {
+        do_duties(probes, task, registers, now);
+    if (breakpoint_is_in(task->space, address) && !pass(probes, task, registers)) {
         state->retry.address = address;
         state->retry.stack_pointer = stack_pointer;
         state->retry.next = true;
     }
     if (task->stopped)
-        sigtrap_restore_action(tracer, task);
+        sigtrap_restore_action(probes, task);
 }
 
-bool probes_on_signal(struct tracer *tracer, struct task *task, const siginfo_t *info, int64_t now)
+bool probes_on_signal(struct probes *probes, struct tracee *task, const siginfo_t *info,
+                      int64_t now)
 {
-    if (!tracer->probes || !tracer->probes->may_break)
+    if (!probes || !probes->may_break)
         return false;
     struct registers registers;
     if (!find_cause(task, info, &registers)) {
         /* This stops it again at the start of the handler, if there is one. */
         probe_task_of(task)->entering_handler = true;
-        if (!tracer->probes->withdrawn)
+        if (!probes->withdrawn)
             stop_request(task);
         return false;
     }
-    on_breakpoint(tracer, task, &registers, now);
+    on_breakpoint(probes, task, &registers, now);
     if (info->si_code != SI_KERNEL)
         tgkill(task->process->pid, task->tid, SIGTRAP);
     if (task->stopped)
-        stop_resume(tracer, task, 0);
+        stop_resume(probes->tracees, task, 0);
     return true;
 }
 
 /* A handler has a signal mask of its own, and may never return to the instruction. */
-void probes_on_interrupt(struct tracer *tracer, struct task *task)
+void probes_on_interrupt(struct probes *probes, struct tracee *task)
 {
     struct probe_task *state = task->probes;
     struct registers registers;
-    if (!state || !state->entering_handler || tracer->probes->withdrawn)
+    if (!state || !state->entering_handler || probes->withdrawn)
         return;
     state->entering_handler = false;
     sigtrap_read_mask(task);
     if (state->retry.address && registers_get(task->tid, &registers))
         state->retry.next &= registers_ip(&registers) == state->retry.address;
-}
-
-bool probes_trap_is_pending(const struct task *task)
-{
-    return task->space->probes && task->space->probes->breakpoints.count && !task->exiting &&
-           sigtrap_is_queued(task->tid);
 }

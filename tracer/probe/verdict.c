@@ -4,7 +4,6 @@
  */
 #include <unistd.h>
 
-#include "tracer/live/emit.h"
 #include "tracer/probe/console.h"
 #include "tracer/probe/nearest.h"
 #include "tracer/probe/state.h"
@@ -22,16 +21,16 @@ static void search_file(struct probes *probes, const struct probe_spec *spec,
 {
     bool favoured = file->is_program || spec->library;
     search->files_searched++;
-    if (favoured && (!search->named || file->users))
+    if (favoured && (!search->named || file->module->users))
         search->named = file;
-    if (favoured && file->stripped && (!search->stripped || file->users))
+    if (favoured && file->stripped && (!search->stripped || file->module->users))
         search->stripped = file;
-    for (size_t i = 0; i < file->symbols.count; i++) {
-        const struct symbol *symbol = &file->symbols.items[i];
+    for (size_t i = 0; i < symbols_of(file).count; i++) {
+        const struct symbol *symbol = &symbols_of(file).items[i];
         if (symbol->version && symbol_is_named(symbol, spec->symbol))
             search->old_version = symbol;
         if (symbol->kind == SYMBOL_OBJECT || symbol->superseded || (symbol->local && !favoured) ||
-            memmem(symbol->name, symbol->length, ".cold", 5))
+            memmem(symbol->name, strlen(symbol->name), ".cold", 5))
             continue;
         char *name = resolve_plain_name(probes, symbol);
         nearest_offer(&search->names, name, favoured);
@@ -42,7 +41,7 @@ static void search_file(struct probes *probes, const struct probe_spec *spec,
 static void search_files(struct probes *probes, const struct probe_spec *spec,
                          struct search *search)
 {
-    MAP_FOR_EACH (entry, &probes->files.by_version) {
+    MAP_FOR_EACH (entry, &probes->files.by_module) {
         const struct code_file *file = entry->value;
         search->files += file->path[0] == '/';
         search->may_load_code |= file->may_load_code;
@@ -105,26 +104,25 @@ enum verdict verdict_on(struct probes *probes, const struct probe *probe, bool r
 }
 
 /* The command has run none of its own code yet. A process that was attached to is let go. */
-static void give_up(struct tracer *tracer)
+static void give_up(struct probes *probes)
 {
-    probes_withdraw(tracer);
-    if (tracer->root)
-        kill(tracer->root, SIGKILL);
+    probes_withdraw(probes);
+    if (probes->tracees->root)
+        kill(probes->tracees->root, SIGKILL);
     else
-        tracer->signals.interrupted = true;
+        probes->requests.interrupt = true;
 }
 
-void verdict_at_start(struct tracer *tracer)
+void verdict_at_start(struct probes *probes)
 {
-    struct probes *probes = tracer->probes;
     probes->started = true;
     for (size_t i = 0; i < probes->list.count; i++) {
         struct failure reason = {0};
         enum verdict verdict =
-            verdict_on(probes, probes->list.items[i], !tracer->options->command, &reason);
+            verdict_on(probes, probes->list.items[i], !probes->tracees->launched, &reason);
         if (verdict == PROBE_WRONG) {
             probes->failure = reason;
-            give_up(tracer);
+            give_up(probes);
             return;
         }
         if (verdict == PROBE_LIKELY_WRONG || (verdict == PROBE_WAITING && isatty(STDERR_FILENO)))
@@ -134,16 +132,11 @@ void verdict_at_start(struct tracer *tracer)
         console_start(probes->console);
 }
 
-void verdict_at_end(struct tracer *tracer)
+void verdict_at_end(struct probes *probes)
 {
-    struct probes *probes = tracer->probes;
     for (size_t i = 0; i < probes->list.count; i++) {
-        struct failure reason = {0}, note = {0};
-        if (verdict_on(probes, probes->list.items[i], true, &reason) == PROBE_SET)
-            continue;
-        failure_set(&note, "never set: %s", reason.message);
-        emit_begin(tracer, EVENT_NOTE, NULL);
-        builder_attach_string(&tracer->scratch, ATTACH_STRING, SLOT_MESSAGE, note.message);
-        emit_send(tracer);
+        struct failure reason = {0};
+        if (verdict_on(probes, probes->list.items[i], true, &reason) != PROBE_SET)
+            send_note(probes->capture->consumer, "never set: %s", reason.message);
     }
 }

@@ -125,8 +125,7 @@ static void run_source(void *context, struct consumer *consumer)
     struct progress progress =
         progress_start(replay->total_bytes ? "Replaying" : "Bytes replayed", replay->total_bytes);
     /* A listing may be going to the same terminal. */
-    static const struct call_set none;
-    progress.enabled &= memcmp(&replay->needs.contents, &none, sizeof none) == 0;
+    progress.enabled &= !call_set_count(&replay->needs.contents);
     for (uint64_t steps = 1; replay->source->step(replay->source, consumer, replay->failure);
          steps++)
         if (steps % STEPS_BETWEEN_UPDATES == 0)

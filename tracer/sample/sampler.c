@@ -35,19 +35,19 @@ enum look { GLANCE, WALK, LOOK_KINDS };
 
 struct ticket {
     TAILQ_ENTRY(ticket) link;
-    struct process *process;
+    struct sampled_process *process;
     int64_t due;
     uint64_t cpu_time; /* At the last look: a process that has not run since has no news. */
 };
 
-struct process {
+struct sampled_process {
     struct ticket tickets[LOOK_KINDS];
     struct counters counters;
     struct residency residency;
     bool many_mappings;
 };
 
-struct queue {
+struct due_list {
     TAILQ_HEAD(, ticket) tickets; /* In the order in which they are due. */
     int64_t credit;
 };
@@ -55,7 +55,7 @@ struct queue {
 struct sampler {
     struct consumer *consumer;
     struct map processes;
-    struct queue queues[LOOK_KINDS];
+    struct due_list queues[LOOK_KINDS];
     int64_t exit_credit, credited_until;
     bool said_skipped;
     struct residency_reader reader;
@@ -73,7 +73,7 @@ struct sampler *sampler_create(struct consumer *consumer)
     return sampler;
 }
 
-static void free_process(struct process *process)
+static void free_process(struct sampled_process *process)
 {
     counters_free(&process->counters);
     residency_free(&process->residency);
@@ -91,7 +91,7 @@ void sampler_destroy(struct sampler *sampler)
     free(sampler);
 }
 
-static void enqueue(struct queue *queue, struct ticket *ticket, int64_t now)
+static void enqueue(struct due_list *queue, struct ticket *ticket, int64_t now)
 {
     ticket->due = now + SHORTEST_PERIOD;
     TAILQ_INSERT_TAIL(&queue->tickets, ticket, link);
@@ -100,7 +100,7 @@ static void enqueue(struct queue *queue, struct ticket *ticket, int64_t now)
 void sampler_add(struct sampler *sampler, pid_t pid, int64_t now)
 {
     sampler_remove(sampler, pid);
-    struct process *process = allocate(1, sizeof *process);
+    struct sampled_process *process = allocate(1, sizeof *process);
     process->counters.pid = pid;
     map_put(&sampler->processes, (uint64_t)pid, process);
     for (enum look look = 0; look < LOOK_KINDS; look++) {
@@ -111,7 +111,7 @@ void sampler_add(struct sampler *sampler, pid_t pid, int64_t now)
 
 void sampler_remove(struct sampler *sampler, pid_t pid)
 {
-    struct process *process = map_remove(&sampler->processes, (uint64_t)pid);
+    struct sampled_process *process = map_remove(&sampler->processes, (uint64_t)pid);
     if (!process)
         return;
     for (enum look look = 0; look < LOOK_KINDS; look++)
@@ -140,7 +140,7 @@ static void earn_credit(struct sampler *sampler, int64_t now)
     sampler->credited_until = now;
 }
 
-static void send_new_name(struct sampler *sampler, struct process *process, pid_t tid)
+static void send_new_name(struct sampler *sampler, struct sampled_process *process, pid_t tid)
 {
     const char *name = counters_take_new_name(&process->counters, tid);
     if (!name)
@@ -149,7 +149,8 @@ static void send_new_name(struct sampler *sampler, struct process *process, pid_
     send_with_string(sampler->consumer, &event, SLOT_SUBJECT, name);
 }
 
-static void take_look(struct sampler *sampler, struct process *process, enum look look, int64_t now)
+static void take_look(struct sampler *sampler, struct sampled_process *process, enum look look,
+                      int64_t now)
 {
     struct residency_reader *reader = &sampler->reader;
     struct process_sample *sample = &process->counters.sample;
@@ -193,7 +194,7 @@ static bool can_afford_exit(struct sampler *sampler)
 
 void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t now)
 {
-    struct process *process = map_get(&sampler->processes, (uint64_t)pid);
+    struct sampled_process *process = map_get(&sampler->processes, (uint64_t)pid);
     uint64_t cpu_time;
     if (!process || !counters_cpu_time(pid, &cpu_time))
         return;
@@ -212,7 +213,7 @@ void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t n
 
 void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
 {
-    struct process *process = map_get(&sampler->processes, (uint64_t)pid);
+    struct sampled_process *process = map_get(&sampler->processes, (uint64_t)pid);
     if (!process || !can_afford_exit(sampler))
         return;
     int64_t began = effort();
@@ -224,8 +225,8 @@ void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid)
 void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, uint64_t length,
                           int64_t now)
 {
-    struct process *process = map_get(&sampler->processes, (uint64_t)pid);
-    struct queue *walks = &sampler->queues[WALK];
+    struct sampled_process *process = map_get(&sampler->processes, (uint64_t)pid);
+    struct due_list *walks = &sampler->queues[WALK];
     if (!process || length < SMALLEST_WATCHED_MAPPING)
         return;
     earn_credit(sampler, now);
@@ -237,7 +238,7 @@ void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, 
     walks->credit -= effort() - began;
 }
 
-static void look_if_it_ran(struct sampler *sampler, struct process *process, enum look look,
+static void look_if_it_ran(struct sampler *sampler, struct sampled_process *process, enum look look,
                            int64_t now)
 {
     uint64_t cpu_time;
@@ -257,7 +258,7 @@ static void look_if_it_ran(struct sampler *sampler, struct process *process, enu
 /* Returns how long the queue now has to wait. */
 static int64_t take_turn(struct sampler *sampler, enum look look, int64_t now)
 {
-    struct queue *queue = &sampler->queues[look];
+    struct due_list *queue = &sampler->queues[look];
     int64_t began = effort(), spent = 0;
     struct ticket *ticket;
     while ((ticket = TAILQ_FIRST(&queue->tickets))->due <= now && spent < queue->credit &&

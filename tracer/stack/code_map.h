@@ -1,7 +1,7 @@
 /* Which module is where in one address space. It reads /proc only when it meets a new address. */
 #pragma once
 
-#include "tracer/stack/modules.h"
+#include "tracer/symbols/modules.h"
 
 struct code_region {
     struct proc_mapping mapping; /* It owns the name. */

@@ -8,7 +8,7 @@ struct level {
 };
 
 /* Level 0 is the real function, and the others are inlined in it. */
-struct site {
+struct code_address {
     const char *module;
     uint64_t module_offset, function_offset;
     uint32_t number, level_count;
@@ -27,8 +27,8 @@ static char *source_path(const struct source_place *place)
     return must_exist(realloc(buffer_string(&path), path.size + 1));
 }
 
-static struct site *name_site(struct frame_tree *tree, const struct module *module, uint64_t offset,
-                              bool returns_here)
+static struct code_address *name_site(struct frame_tree *tree, const struct module *module,
+                                      uint64_t offset, bool returns_here)
 {
     struct source_place places[MOST_LEVELS];
     places[0] = (struct source_place){0};
@@ -38,7 +38,7 @@ static struct site *name_site(struct frame_tree *tree, const struct module *modu
         binary_address_of_offset(module->binary, offset - returns_here, &address)) {
         if (module->sources)
             count = source_index_find(module->sources, address, places, MOST_LEVELS);
-        const struct function_symbol *symbol = binary_function_at(module->binary, address);
+        const struct symbol *symbol = binary_function_at(module->binary, address);
         if (symbol) {
             /* Nothing here demangles Rust's own scheme, and DWARF has the plain name. */
             if (!places[0].function || strncmp(symbol->name, "_R", 2) != 0)
@@ -48,7 +48,7 @@ static struct site *name_site(struct frame_tree *tree, const struct module *modu
     }
     count += count == 0;
 
-    struct site *site = allocate(1, sizeof *site + count * sizeof(struct level));
+    struct code_address *site = allocate(1, sizeof *site + count * sizeof(struct level));
     site->module = module->name;
     site->module_offset = offset;
     site->function_offset = places[0].entry ? address + returns_here - places[0].entry : 0;
@@ -56,18 +56,18 @@ static struct site *name_site(struct frame_tree *tree, const struct module *modu
     for (size_t i = 0; i < count; i++) {
         struct level *level = &site->levels[i];
         if (places[i].function)
-            level->function = demangle(&tree->demangler, places[i].function);
+            level->function = demangle_name(&tree->demangler, places[i].function);
         level->source = source_path(&places[i]);
         level->line = level->source ? (uint64_t)places[i].line : 0;
     }
     return site;
 }
 
-const struct site *frame_tree_site(struct frame_tree *tree, struct module *module, uint64_t offset,
-                                   bool returns_here)
+const struct code_address *frame_tree_site(struct frame_tree *tree, struct module *module,
+                                           uint64_t offset, bool returns_here)
 {
     uint64_t key = offset << 1 | returns_here;
-    struct site *site = map_get(&module->sites, key);
+    struct code_address *site = map_get(&module->sites, key);
     if (!site) {
         site = name_site(tree, module, offset, returns_here);
         site->number = (uint32_t)tree->sites.count;
@@ -77,17 +77,19 @@ const struct site *frame_tree_site(struct frame_tree *tree, struct module *modul
     return site;
 }
 
-static uint64_t key_of(uint32_t caller, const struct site *site)
+static uint64_t key_of(uint32_t caller, const struct code_address *site)
 {
     return (uint64_t)site->number << 32 | caller;
 }
 
-static uint32_t find_frame(const struct frame_tree *tree, uint32_t caller, const struct site *site)
+static uint32_t find_frame(const struct frame_tree *tree, uint32_t caller,
+                           const struct code_address *site)
 {
     return (uint32_t)(uintptr_t)map_get(&tree->frames, key_of(caller, site));
 }
 
-static uint32_t add_frames(struct frame_tree *tree, uint32_t caller, const struct site *site)
+static uint32_t add_frames(struct frame_tree *tree, uint32_t caller,
+                           const struct code_address *site)
 {
     uint32_t id = caller;
     for (uint32_t level = 0; level < site->level_count; level++) {
@@ -98,11 +100,12 @@ static uint32_t add_frames(struct frame_tree *tree, uint32_t caller, const struc
     return id;
 }
 
-uint32_t frame_tree_add(struct frame_tree *tree, const struct site *const *sites, size_t count)
+uint32_t frame_tree_add(struct frame_tree *tree, const struct code_address *const *sites,
+                        size_t count)
 {
     uint32_t id = 0;
     while (count > 0) {
-        const struct site *site = sites[--count];
+        const struct code_address *site = sites[--count];
         uint32_t known = find_frame(tree, id, site);
         if (!known && tree->frame_count >= MOST_FRAMES) {
             /* Recursion can make new stacks without end, but there are only so many sites. */
@@ -122,7 +125,7 @@ static void attach_if_known(struct event_builder *builder, int slot, const char 
 
 static const struct event *describe(struct event_builder *builder, const struct new_frame *frame)
 {
-    const struct site *site = frame->site;
+    const struct code_address *site = frame->site;
     const struct level *level = &site->levels[frame->level];
     struct event *event = builder_begin(builder, EVENT_FRAME);
     event->frame.id = frame->id;
@@ -156,7 +159,7 @@ void frame_tree_publish(struct frame_tree *tree, struct consumer *consumer)
 void frame_tree_free(struct frame_tree *tree)
 {
     for (size_t i = 0; i < tree->sites.count; i++) {
-        struct site *site = tree->sites.items[i];
+        struct code_address *site = tree->sites.items[i];
         for (size_t level = 0; level < site->level_count; level++) {
             free(site->levels[level].function);
             free(site->levels[level].source);

@@ -3,20 +3,20 @@
 
 #include "stctrace/event_builder.h"
 #include "stctrace/source.h"
-#include "tracer/stack/demangler.h"
-#include "tracer/stack/modules.h"
+#include "tracer/symbols/demangler.h"
+#include "tracer/symbols/modules.h"
 
 /* An address in a module, named once however many stacks pass through it. */
-struct site;
+struct code_address;
 
 struct new_frame {
-    const struct site *site;
+    const struct code_address *site;
     uint32_t id, caller, level;
 };
 
 /* All zeros is an empty tree. */
 struct frame_tree {
-    ARRAY(struct site *) sites;
+    ARRAY(struct code_address *) sites;
     struct map frames; /* From a caller's id and a site to the innermost id at that site. */
     uint32_t frame_count;
     ARRAY(struct new_frame) unpublished;
@@ -26,11 +26,12 @@ struct frame_tree {
 };
 
 /* `returns_here`: the offset is that of the instruction after the one that is to be named. */
-const struct site *frame_tree_site(struct frame_tree *tree, struct module *module, uint64_t offset,
-                                   bool returns_here);
+const struct code_address *frame_tree_site(struct frame_tree *tree, struct module *module,
+                                           uint64_t offset, bool returns_here);
 
 /* Takes the sites from the innermost outwards, and returns the id of the innermost frame. */
-uint32_t frame_tree_add(struct frame_tree *tree, const struct site *const *sites, size_t count);
+uint32_t frame_tree_add(struct frame_tree *tree, const struct code_address *const *sites,
+                        size_t count);
 
 void frame_tree_publish(struct frame_tree *tree, struct consumer *consumer);
 void frame_tree_free(struct frame_tree *tree);

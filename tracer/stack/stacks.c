@@ -7,6 +7,7 @@
 enum { DEEPEST_STACK = 512 };
 
 struct stacks {
+    struct consumer *const *consumer;
     struct modules modules;
     struct frame_tree tree;
     struct page_cache memory;
@@ -17,11 +18,12 @@ struct stack_space {
     struct code_map code;
 };
 
-typedef bool guess_function(struct page_cache *memory, struct registers *registers);
+typedef bool guess_function(struct page_cache *memory, struct frame_registers *registers);
 
-struct stacks *stacks_create(void)
+struct stacks *stacks_create(struct consumer *const *consumer)
 {
     struct stacks *stacks = allocate(1, sizeof *stacks);
+    stacks->consumer = consumer;
     modules_init(&stacks->modules);
     return stacks;
 }
@@ -35,11 +37,9 @@ void stacks_destroy(struct stacks *stacks)
     free(stacks);
 }
 
-struct stack_space *stack_space_create(struct stacks *stacks)
+struct modules *stacks_modules(struct stacks *stacks)
 {
-    struct stack_space *space = allocate(1, sizeof *space);
-    space->stacks = stacks;
-    return space;
+    return &stacks->modules;
 }
 
 void stack_space_destroy(struct stack_space *space)
@@ -56,7 +56,7 @@ void stack_space_changed(struct stack_space *space, uint64_t address, uint64_t l
 
 /* A return address may be the first byte after its function, and even after its mapping. */
 static const struct code_region *region_of(struct stack_space *space,
-                                           const struct registers *registers, bool guessed)
+                                           const struct frame_registers *registers, bool guessed)
 {
     uint64_t counter = program_counter(registers);
     if (counter == 0)
@@ -65,54 +65,56 @@ static const struct code_region *region_of(struct stack_space *space,
                          counter - !registers->interrupted, guessed);
 }
 
-static bool try_guess(struct stack_space *space, guess_function *guess, struct registers *registers)
+static bool try_guess(struct stack_space *space, guess_function *guess,
+                      struct frame_registers *registers)
 {
     struct page_cache *memory = &space->stacks->memory;
-    struct registers caller = *registers;
+    struct frame_registers caller = *registers;
     if (!guess(memory, &caller) || !region_of(space, &caller, true))
         return false;
-    struct registers interrupted = caller;
-    if (!machine_follows_call(memory, program_counter(&caller)) &&
-        !machine_step_over_signal(memory, &interrupted))
+    struct frame_registers interrupted = caller;
+    if (!frame_follows_call(memory, program_counter(&caller)) &&
+        !frame_step_over_signal(memory, &interrupted))
         return false;
     *registers = caller;
     return true;
 }
 
 static bool step_for_certain(struct stacks *stacks, struct module *module, uint64_t offset,
-                             struct registers *registers)
+                             struct frame_registers *registers)
 {
     struct page_cache *memory = &stacks->memory;
     if (module_step(&stacks->modules, module, offset - !registers->interrupted, memory, registers))
         return true;
     /* The unwind data of a signal trampoline does not always begin a byte early, as it should. */
-    struct registers caller = *registers;
+    struct frame_registers caller = *registers;
     if (!module_step(&stacks->modules, module, offset, memory, &caller) || !caller.interrupted)
-        return machine_step_over_signal(memory, registers);
+        return frame_step_over_signal(memory, registers);
     *registers = caller;
     return true;
 }
 
 /* Names the frame and moves to its caller. The program counter is then 0 if there is none. */
-static const struct site *take_frame(struct stack_space *space, const struct code_region *region,
-                                     struct registers *registers, bool innermost)
+static const struct code_address *take_frame(struct stack_space *space,
+                                             const struct code_region *region,
+                                             struct frame_registers *registers, bool innermost)
 {
     struct stacks *stacks = space->stacks;
     struct module *module = region->module;
-    const struct registers frame = *registers;
+    const struct frame_registers frame = *registers;
     uint64_t offset = program_counter(&frame) - region->mapping.start + region->mapping.offset;
     bool stepped = step_for_certain(stacks, module, offset, registers);
 
     /* A handler returns to the start of the signal trampoline, which never called it. */
     bool trampoline = stepped && registers->interrupted && !innermost;
-    const struct site *site =
+    const struct code_address *site =
         module == &stacks->modules.generated
             ? frame_tree_site(&stacks->tree, module, 0, false)
             : frame_tree_site(&stacks->tree, module, offset, !frame.interrupted && !trampoline);
 
     if (!stepped)
-        stepped = (innermost && try_guess(space, machine_step_from_leaf, registers)) ||
-                  try_guess(space, machine_step_by_frame_pointer, registers);
+        stepped = (innermost && try_guess(space, frame_step_from_leaf, registers)) ||
+                  try_guess(space, frame_step_by_frame_pointer, registers);
     bool stuck = program_counter(registers) == program_counter(&frame) &&
                  stack_pointer(registers) == stack_pointer(&frame);
     if (!stepped || stuck)
@@ -120,15 +122,19 @@ static const struct site *take_frame(struct stack_space *space, const struct cod
     return site;
 }
 
-uint32_t stacks_capture(struct stack_space *space, pid_t tid)
+uint32_t stacks_take(struct stacks *stacks, struct tracee *task)
 {
-    struct stacks *stacks = space->stacks;
-    struct registers registers;
-    page_cache_begin(&stacks->memory, tid);
-    if (!machine_read_registers(&stacks->memory, &registers))
+    if (!task->space->stack) {
+        task->space->stack = allocate(1, sizeof *task->space->stack);
+        task->space->stack->stacks = stacks;
+    }
+    struct stack_space *space = task->space->stack;
+    struct frame_registers registers;
+    page_cache_begin(&stacks->memory, task->tid);
+    if (!frame_read_registers(&stacks->memory, &registers))
         return 0;
 
-    const struct site *sites[DEEPEST_STACK];
+    const struct code_address *sites[DEEPEST_STACK];
     size_t count = 0;
     const struct module *callee = NULL;
     for (size_t depth = 0; depth < DEEPEST_STACK; depth++) {
@@ -141,10 +147,7 @@ uint32_t stacks_capture(struct stack_space *space, pid_t tid)
         count += module != &stacks->modules.generated || module != callee;
         callee = module;
     }
-    return frame_tree_add(&stacks->tree, sites, count);
-}
-
-void stacks_publish(struct stacks *stacks, struct consumer *consumer)
-{
-    frame_tree_publish(&stacks->tree, consumer);
+    uint32_t id = frame_tree_add(&stacks->tree, sites, count);
+    frame_tree_publish(&stacks->tree, *stacks->consumer);
+    return id;
 }

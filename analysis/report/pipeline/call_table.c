@@ -5,10 +5,10 @@
 #include "analysis/report/pipeline/event_tables.h"
 #include "analysis/report/pipeline/flag_names.h"
 
-enum column { CPID, FD, OFFSET, FLAG, LENGTH, MEM_ADDR, FILENAME, INODE, COLUMN_COUNT };
+enum call_column { CPID, FD, OFFSET, FLAG, LENGTH, MEM_ADDR, FILENAME, INODE, COLUMN_COUNT };
 
 /* Cells are filled from left to right. A second value in a cell makes a pair. */
-struct line {
+struct call_row {
     struct event_tables *tables;
     const struct event *event;
     const struct effect *effect;
@@ -16,7 +16,7 @@ struct line {
     int column;
 };
 
-static struct line begin(struct line line, const char *op)
+static struct call_row begin(struct call_row line, const char *op)
 {
     fputs(clock_text(line.tables, line.event->time), line.stream);
     putc_unlocked('\t', line.stream);
@@ -27,7 +27,7 @@ static struct line begin(struct line line, const char *op)
     return line;
 }
 
-static void move_to(struct line *line, enum column column)
+static void move_to(struct call_row *line, enum call_column column)
 {
     if (line->column == (int)column)
         fputs("||", line->stream);
@@ -35,32 +35,32 @@ static void move_to(struct line *line, enum column column)
         putc_unlocked('\t', line->stream);
 }
 
-static void end(struct line *line)
+static void end(struct call_row *line)
 {
     if (line->column < INODE)
         move_to(line, INODE);
     putc_unlocked('\n', line->stream);
 }
 
-static void put_number(struct line *line, enum column column, int64_t value)
+static void put_number(struct call_row *line, enum call_column column, int64_t value)
 {
     move_to(line, column);
     csv_write_number(line->stream, value);
 }
 
-static void put_argument(struct line *line, enum column column, enum role role)
+static void put_argument(struct call_row *line, enum call_column column, enum role role)
 {
     if (event_has(line->event, role))
         put_number(line, column, event_value(line->event, role, 0));
 }
 
-static void put_address(struct line *line, int64_t address)
+static void put_address(struct call_row *line, int64_t address)
 {
     move_to(line, MEM_ADDR);
     fprintf(line->stream, "0x%" PRIx64, (uint64_t)address);
 }
 
-static void put_flags(struct line *line, enum flag_family family, uint64_t value)
+static void put_flags(struct call_row *line, enum flag_family family, uint64_t value)
 {
     move_to(line, FLAG);
     write_flags(line->stream, family, value);
@@ -72,7 +72,7 @@ static const struct link *link_of(const struct open_file *open)
 }
 
 /* Either name may be NULL. */
-static void put_names(struct line *line, const char *first, const char *joint,
+static void put_names(struct call_row *line, const char *first, const char *joint,
                       const struct link *second)
 {
     struct buffer *cell = &line->tables->text;
@@ -86,12 +86,12 @@ static void put_names(struct line *line, const char *first, const char *joint,
     csv_write_bytes(line->stream, buffer_string(cell), '\t');
 }
 
-static void put_file(struct line *line, const struct open_file *open)
+static void put_file(struct call_row *line, const struct open_file *open)
 {
     put_names(line, NULL, "", link_of(open));
 }
 
-static void put_both(struct line *line, const struct open_file *first,
+static void put_both(struct call_row *line, const struct open_file *first,
                      const struct open_file *second)
 {
     struct buffer name = {0};
@@ -104,7 +104,7 @@ static const char *asked_path(const struct event *event)
     return event_string(event, ATTACH_STRING, event_slot(event, ROLE_PATH));
 }
 
-static void write_access(struct line line, const struct access *access)
+static void write_access(struct call_row line, const struct access *access)
 {
     static const char *const ops[2][2] = {{"read", "write"}, {"pread64", "pwrite64"}};
     line = begin(line, ops[access->positioned][access->write]);
@@ -116,7 +116,7 @@ static void write_access(struct line line, const struct access *access)
     end(&line);
 }
 
-static void put_seek(struct line *line)
+static void put_seek(struct call_row *line)
 {
     const struct open_file *open = line->effect->open[0];
     put_argument(line, FD, ROLE_FD);
@@ -128,7 +128,7 @@ static void put_seek(struct line *line)
     put_file(line, open);
 }
 
-static void put_map(struct line *line)
+static void put_map(struct call_row *line)
 {
     if (event_has(line->event, ROLE_FD))
         put_number(line, FD, (int)event_value(line->event, ROLE_FD, 0));
@@ -138,7 +138,7 @@ static void put_map(struct line *line)
     put_file(line, line->effect->open[0]);
 }
 
-static void put_unmap(struct line *line)
+static void put_unmap(struct call_row *line)
 {
     bool remaps = line->event->call == CALL_mremap;
     put_argument(line, LENGTH, remaps ? ROLE_LENGTH2 : ROLE_LENGTH);
@@ -147,7 +147,7 @@ static void put_unmap(struct line *line)
         put_address(line, line->event->result);
 }
 
-static void put_open(struct line *line)
+static void put_open(struct call_row *line)
 {
     const struct event *event = line->event;
     put_number(line, FD, event->result);
@@ -158,14 +158,14 @@ static void put_open(struct line *line)
     put_names(line, asked_path(event), "=>", link_of(line->effect->made[0]));
 }
 
-static void put_new_descriptor(struct line *line)
+static void put_new_descriptor(struct call_row *line)
 {
     put_number(line, FD, line->event->result);
     put_argument(line, LENGTH, ROLE_VALUE);
     put_file(line, line->effect->made[0]);
 }
 
-static void put_pair(struct line *line)
+static void put_pair(struct call_row *line)
 {
     const uint64_t *fds = event_words(line->event, event_slot(line->event, ROLE_FD_PAIR), 2);
     for (int i = 0; fds && i < 2; i++)
@@ -173,7 +173,7 @@ static void put_pair(struct line *line)
     put_both(line, line->effect->made[0], line->effect->made[1]);
 }
 
-static void put_dup(struct line *line)
+static void put_dup(struct call_row *line)
 {
     put_argument(line, FD, ROLE_FD);
     put_number(line, FD, line->event->result);
@@ -182,7 +182,7 @@ static void put_dup(struct line *line)
     put_both(line, line->effect->open[0], line->effect->open[0]);
 }
 
-static void put_stat(struct line *line)
+static void put_stat(struct call_row *line)
 {
     const struct event *event = line->event;
     const struct open_file *open = line->effect->open[0];
@@ -198,7 +198,7 @@ static void put_stat(struct line *line)
     }
 }
 
-static void put_spawn(struct line *line)
+static void put_spawn(struct call_row *line)
 {
     const struct event *event = line->event;
     const uint64_t *words = event_words(event, event_slot(event, ROLE_FLAGS_POINTER), 1);
@@ -208,15 +208,15 @@ static void put_spawn(struct line *line)
                   words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, 0));
 }
 
-static void put_close(struct line *line)
+static void put_close(struct call_row *line)
 {
     put_argument(line, FD, ROLE_FD);
     put_file(line, line->effect->open[0]);
 }
 
-struct form {
+struct row_form {
     const char *op;
-    void (*put)(struct line *line);
+    void (*put)(struct call_row *line);
 };
 
 static const char *stat_name(const struct event *event, const struct effect *effect)
@@ -229,38 +229,38 @@ static const char *stat_name(const struct event *event, const struct effect *eff
 }
 
 /* A call that the pipeline has no row for has no form. */
-static struct form form_of(const struct event *event, const struct effect *effect)
+static struct row_form form_of(const struct event *event, const struct effect *effect)
 {
     const struct syscall *row = syscall_row(event->call);
     int64_t command = event_value(event, ROLE_COMMAND, -1);
     switch (row->operation) {
     case OP_SEEK:
-        return (struct form){"lseek", put_seek};
+        return (struct row_form){"lseek", put_seek};
     case OP_MAP:
-        return (struct form){"mmap", put_map};
+        return (struct row_form){"mmap", put_map};
     case OP_UNMAP:
     case OP_REMAP:
-        return (struct form){row->name, put_unmap};
+        return (struct row_form){row->name, put_unmap};
     case OP_OPEN:
-        return (struct form){event->call == CALL_openat2 ? "openat" : row->name, put_open};
+        return (struct row_form){event->call == CALL_openat2 ? "openat" : row->name, put_open};
     case OP_NEW_FD:
-        return (struct form){row->name,
-                             event->call == CALL_memfd_create ? put_open : put_new_descriptor};
+        return (struct row_form){row->name,
+                                 event->call == CALL_memfd_create ? put_open : put_new_descriptor};
     case OP_NEW_FD_PAIR:
-        return (struct form){row->name, put_pair};
+        return (struct row_form){row->name, put_pair};
     case OP_CLOSE:
-        return (struct form){"close", put_close};
+        return (struct row_form){"close", put_close};
     case OP_DUP:
-        return (struct form){row->name, put_dup};
+        return (struct row_form){row->name, put_dup};
     case OP_FCNTL:
-        return (struct form){"fcntl",
-                             command == F_DUPFD || command == F_DUPFD_CLOEXEC ? put_dup : NULL};
+        return (struct row_form){"fcntl",
+                                 command == F_DUPFD || command == F_DUPFD_CLOEXEC ? put_dup : NULL};
     case OP_STAT:
-        return (struct form){stat_name(event, effect), put_stat};
+        return (struct row_form){stat_name(event, effect), put_stat};
     case OP_SPAWN:
-        return (struct form){row->argument_count ? "clone" : "fork", put_spawn};
+        return (struct row_form){row->argument_count ? "clone" : "fork", put_spawn};
     default:
-        return (struct form){0};
+        return (struct row_form){0};
     }
 }
 
@@ -274,7 +274,7 @@ void event_tables_add_call(struct event_tables *tables, const struct event *even
 {
     if (!event_succeeded(event) || event->flags & CALL_WITHDRAWN || !event_is_analysed(event))
         return;
-    struct line line = {tables, event, effect, tables->calls.stream, 0};
+    struct call_row line = {tables, event, effect, tables->calls.stream, 0};
     for (size_t i = 0; i < effect->access_count; i++)
         if (tally_counts(tables->tally, effect->accesses[i].file))
             write_access(line, &effect->accesses[i]);
@@ -286,7 +286,7 @@ void event_tables_add_call(struct event_tables *tables, const struct event *even
         put_file(&line, effect->closed[i].open);
         end(&line);
     }
-    struct form form = form_of(event, effect);
+    struct row_form form = form_of(event, effect);
     if (!form.put || is_excluded(tables->tally, effect->open[0]) ||
         is_excluded(tables->tally, effect->made[0]))
         return;

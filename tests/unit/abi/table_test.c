@@ -85,7 +85,7 @@ static void check_layout(const struct format *format, const char *call)
         if (format->kind == FORMAT_POINTER || format->kind == FORMAT_VECTOR)
             cr_expect(format->target->size[narrow], "%s points to something with no size", call);
         for (const struct member *member = format->members; member && member->format; member++) {
-            struct place place = member->place[narrow];
+            struct member_place place = member->place[narrow];
             cr_expect(place.offset + place.size <= format->size[narrow], "%s: %s", call,
                       member->name);
             if (member->format->kind == FORMAT_STRUCTURE)

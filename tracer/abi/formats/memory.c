@@ -13,7 +13,7 @@ static const struct format map_type_format = {CHOICE("MAP_???", N(MAP_FILE), N(M
                                                      N(MAP_PRIVATE), N(MAP_SHARED_VALIDATE),
                                                      NEW(MAP_DROPPABLE, 8))};
 static const struct format map_bits_format = {FLAGS_AFTER(
-    AS(map_type), MAP_TYPE, N(MAP_FIXED), N(MAP_ANONYMOUS), N(MAP_32BIT), N(MAP_NORESERVE),
+    AS(map_type), MAP_TYPE, N(MAP_FIXED), N(MAP_ANONYMOUS), NEW(MAP_32BIT, 0x40), N(MAP_NORESERVE),
     N(MAP_POPULATE), N(MAP_NONBLOCK), N(MAP_GROWSDOWN), N(MAP_DENYWRITE), N(MAP_EXECUTABLE),
     N(MAP_LOCKED), N(MAP_STACK), N(MAP_HUGETLB), N(MAP_SYNC), N(MAP_FIXED_NOREPLACE))};
 static const struct format memfd_bits_format = {

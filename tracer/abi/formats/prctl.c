@@ -1,5 +1,4 @@
 /* A process's settings: prctl, arch_prctl, capabilities and credentials. */
-#include <asm/prctl.h>
 #include <linux/capability.h>
 #include <linux/keyctl.h>
 #include <linux/prctl.h>
@@ -153,12 +152,14 @@ const struct format prctl_fifth_format = {OPERAND(4, AS(prctl_option), 0, AS(hex
 const struct format prctl_result_format = {OPERAND(OPERAND_RESULT, AS(prctl_option), 0, NULL)};
 
 const struct format arch_prctl_code_format = {CHOICE(
-    "ARCH_???", N(ARCH_SET_GS), N(ARCH_SET_FS), TAKES(ARCH_GET_FS, OUT(boxed_address)),
-    TAKES(ARCH_GET_GS, OUT(boxed_address)), BARE(ARCH_GET_CPUID), N(ARCH_SET_CPUID),
-    N(ARCH_GET_XCOMP_SUPP), N(ARCH_GET_XCOMP_PERM), N(ARCH_REQ_XCOMP_PERM), N(ARCH_MAP_VDSO_X32),
-    N(ARCH_MAP_VDSO_32), N(ARCH_MAP_VDSO_64), NEW(ARCH_SHSTK_ENABLE, 0x5001),
-    NEW(ARCH_SHSTK_DISABLE, 0x5002), NEW(ARCH_SHSTK_LOCK, 0x5003), NEW(ARCH_SHSTK_UNLOCK, 0x5004),
-    NEW(ARCH_SHSTK_STATUS, 0x5005))};
+    "ARCH_???", NEW(ARCH_SET_GS, 0x1001), NEW(ARCH_SET_FS, 0x1002),
+    {0x1003, "ARCH_GET_FS", OPERANDS(NULL, OUT(boxed_address))},
+    {0x1004, "ARCH_GET_GS", OPERANDS(NULL, OUT(boxed_address))},
+    {0x1011, "ARCH_GET_CPUID", OPERANDS(NULL)}, NEW(ARCH_SET_CPUID, 0x1012),
+    NEW(ARCH_GET_XCOMP_SUPP, 0x1021), NEW(ARCH_GET_XCOMP_PERM, 0x1022),
+    NEW(ARCH_REQ_XCOMP_PERM, 0x1023), NEW(ARCH_MAP_VDSO_X32, 0x2001), NEW(ARCH_MAP_VDSO_32, 0x2002),
+    NEW(ARCH_MAP_VDSO_64, 0x2003), NEW(ARCH_SHSTK_ENABLE, 0x5001), NEW(ARCH_SHSTK_DISABLE, 0x5002),
+    NEW(ARCH_SHSTK_LOCK, 0x5003), NEW(ARCH_SHSTK_UNLOCK, 0x5004), NEW(ARCH_SHSTK_STATUS, 0x5005))};
 const struct format arch_prctl_argument_format = {OPERAND(1, AS(arch_prctl_code), 0, AS(hex))};
 
 static void show_user_desc(struct decoder *decoder, struct datum datum)

@@ -285,10 +285,10 @@ const struct format ptrace_request_format = {
            TAKES(PTRACE_SETSIGINFO, AS(signed), AS(address), IN(siginfo)),
            TAKES(PTRACE_PEEKTEXT, AS(signed), AS(address), OUT(boxed_address)),
            TAKES(PTRACE_PEEKDATA, AS(signed), AS(address), OUT(boxed_address)), N(PTRACE_PEEKUSER),
-           N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER), N(PTRACE_GETREGS),
-           N(PTRACE_SETREGS), N(PTRACE_GETFPREGS), N(PTRACE_SETFPREGS), N(PTRACE_GETREGSET),
-           N(PTRACE_SETREGSET), N(PTRACE_PEEKSIGINFO), N(PTRACE_GETSIGMASK), N(PTRACE_SETSIGMASK),
-           N(PTRACE_GET_SYSCALL_INFO))};
+           N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER), NEW(PTRACE_GETREGS, 12),
+           NEW(PTRACE_SETREGS, 13), NEW(PTRACE_GETFPREGS, 14), NEW(PTRACE_SETFPREGS, 15),
+           N(PTRACE_GETREGSET), N(PTRACE_SETREGSET), N(PTRACE_PEEKSIGINFO), N(PTRACE_GETSIGMASK),
+           N(PTRACE_SETSIGMASK), N(PTRACE_GET_SYSCALL_INFO))};
 const struct format ptrace_pid_format = {OPERAND(1, AS(ptrace_request), 0, AS(signed))};
 const struct format ptrace_address_format = {OPERAND(2, AS(ptrace_request), 0, AS(address))};
 const struct format ptrace_data_format = {OPERAND(3, AS(ptrace_request), 0, AS(address))};

@@ -6,7 +6,7 @@
 #include "tracer/text/read/value.h"
 
 /* One call on its way to the consumer. */
-struct call {
+struct parsed_call {
     const struct line *line;
     uint32_t flags, stack;
     int32_t former_tid; /* Of a thread whose exec made it the leader, or 0. */
@@ -33,8 +33,8 @@ static bool has_result(const struct line *line)
     return line->ending == ENDING_RESULT || line->ending == ENDING_DOUBTFUL;
 }
 
-static void send_call(struct log *log, const struct task *task, enum event_kind kind,
-                      const struct call *call)
+static void send_call(struct log *log, const struct logged_task *task, enum event_kind kind,
+                      const struct parsed_call *call)
 {
     const struct line *line = call->line;
     if (!call_set_has(&log->wanted, line->call))
@@ -55,7 +55,7 @@ static void send_call(struct log *log, const struct task *task, enum event_kind 
     log_send_event(log);
 }
 
-static void send_exec(struct log *log, struct task *task, const struct call *call)
+static void send_exec(struct log *log, struct logged_task *task, const struct parsed_call *call)
 {
     struct prefix now = current_line(log)->prefix;
     now.flags &= KNOWN_TIME;
@@ -68,7 +68,7 @@ static void send_exec(struct log *log, struct task *task, const struct call *cal
     log_send_event(log);
 }
 
-static void note_exit_call(struct task *task, const struct line *line)
+static void note_exit_call(struct logged_task *task, const struct line *line)
 {
     struct span text = line->argument_count ? line->arguments[0].text : line->name;
     uint64_t status = 0;
@@ -78,7 +78,7 @@ static void note_exit_call(struct task *task, const struct line *line)
     task->exit_status = W_EXITCODE((int)(status & 0xff), 0);
 }
 
-static void finish_call(struct log *log, struct task *task, const struct call *call)
+static void finish_call(struct log *log, struct logged_task *task, const struct parsed_call *call)
 {
     const struct line *line = call->line;
     enum operation operation = line_operation(line);
@@ -97,11 +97,11 @@ static void finish_call(struct log *log, struct task *task, const struct call *c
         task->early_child = 0;
         line = is_current ? current_line(log) : line;
     }
-    send_call(log, task, EVENT_CALL, &(struct call){line, call->flags, call->stack, 0});
+    send_call(log, task, EVENT_CALL, &(struct parsed_call){line, call->flags, call->stack, 0});
 }
 
 /* The pending call, with whatever has been added to its text, as a line. */
-static void recall(const struct pending_call *pending, enum ending ending, struct line *line)
+static void recall(const struct unfinished_call *pending, enum ending ending, struct line *line)
 {
     struct span text = span_of(pending->text.bytes, pending->text.size);
     *line = (struct line){
@@ -112,7 +112,7 @@ static void recall(const struct pending_call *pending, enum ending ending, struc
     line_split(line);
 }
 
-void log_abandon_call(struct log *log, struct task *task, bool detached)
+void log_abandon_call(struct log *log, struct logged_task *task, bool detached)
 {
     if (!task->pending.active)
         return;
@@ -120,14 +120,14 @@ void log_abandon_call(struct log *log, struct task *task, bool detached)
     struct line line;
     recall(&task->pending, ENDING_UNFINISHED, &line);
     uint32_t flags = CALL_WAS_ENTERED | (detached ? CALL_DETACHED : 0);
-    finish_call(log, task, &(struct call){&line, flags, task->pending.stack, 0});
+    finish_call(log, task, &(struct parsed_call){&line, flags, task->pending.stack, 0});
 }
 
-static void suspend_call(struct log *log, struct task *task, const struct call *call)
+static void suspend_call(struct log *log, struct logged_task *task, const struct parsed_call *call)
 {
     const struct line *line = call->line;
-    struct pending_call *pending = &task->pending;
-    *pending = (struct pending_call){
+    struct unfinished_call *pending = &task->pending;
+    *pending = (struct unfinished_call){
         true, line->call, line->prefix, call->stack, span_size(line->name), pending->text};
     pending->text.size = 0;
     buffer_add(&pending->text, line->name.at, span_size(line->name));
@@ -138,11 +138,11 @@ static void suspend_call(struct log *log, struct task *task, const struct call *
     send_call(log, task, EVENT_ENTER, call);
 }
 
-void log_handle_call(struct log *log, struct task *task)
+void log_handle_call(struct log *log, struct logged_task *task)
 {
     log_abandon_call(log, task, false);
     const struct line *line = current_line(log);
-    struct call call = {.line = line, .stack = log_stack_of_line(log, line->call)};
+    struct parsed_call call = {.line = line, .stack = log_stack_of_line(log, line->call)};
     call.flags = line->ending == ENDING_DETACHED ? CALL_DETACHED : 0;
     if (line->ending == ENDING_UNFINISHED)
         suspend_call(log, task, &call);
@@ -150,14 +150,14 @@ void log_handle_call(struct log *log, struct task *task)
         finish_call(log, task, &call);
 }
 
-static bool is_in_exec(const struct task *task)
+static bool is_in_exec(const struct logged_task *task)
 {
     return task->pending.active && syscall_row(task->pending.call)->operation == OP_EXEC;
 }
 
-void log_handle_superseded(struct log *log, struct task *leader, int32_t former_key)
+void log_handle_superseded(struct log *log, struct logged_task *leader, int32_t former_key)
 {
-    struct task *former = find_task(log, former_key);
+    struct logged_task *former = find_task(log, former_key);
     log_abandon_call(log, leader, false);
     leader->called_exit = false;
     /* A thread that is inside its exec is dealt with when the call resumes. */
@@ -167,23 +167,23 @@ void log_handle_superseded(struct log *log, struct task *leader, int32_t former_
     if (is_in_exec(former))
         return;
     log_abandon_call(log, former, false);
-    send_exec(log, leader, &(struct call){.former_tid = former->tid});
+    send_exec(log, leader, &(struct parsed_call){.former_tid = former->tid});
     log_task_remove(log, former);
 }
 
 /* The second half of a thread's exec comes under the leader's id. Returns the thread's. */
-static int32_t take_over_exec(struct log *log, struct task *leader)
+static int32_t take_over_exec(struct log *log, struct logged_task *leader)
 {
-    struct task *former = NULL;
+    struct logged_task *former = NULL;
     MAP_FOR_EACH (entry, &log->tasks) {
-        struct task *task = entry->value;
+        struct logged_task *task = entry->value;
         if (task->pid == leader->pid && is_in_exec(task))
             former = task;
     }
     if (!former)
         return 0;
     log_abandon_call(log, leader, false);
-    struct pending_call idle = leader->pending;
+    struct unfinished_call idle = leader->pending;
     leader->pending = former->pending;
     former->pending = idle;
     int32_t former_tid = former->tid;
@@ -192,7 +192,7 @@ static int32_t take_over_exec(struct log *log, struct task *leader)
 }
 
 /* The log began, or was cut, between the halves: only the result can be used. */
-static void handle_lone_half(struct log *log, struct task *task)
+static void handle_lone_half(struct log *log, struct logged_task *task)
 {
     log_abandon_call(log, task, false);
     const struct line *line = current_line(log);
@@ -200,13 +200,13 @@ static void handle_lone_half(struct log *log, struct task *task)
         return;
     tally_line(&log->lone_halves, line);
     finish_call(log, task,
-                &(struct call){.line = line, .stack = log_stack_of_line(log, line->call)});
+                &(struct parsed_call){.line = line, .stack = log_stack_of_line(log, line->call)});
 }
 
-void log_handle_resumed(struct log *log, struct task *task)
+void log_handle_resumed(struct log *log, struct logged_task *task)
 {
     const struct line *line = current_line(log);
-    struct pending_call *pending = &task->pending;
+    struct unfinished_call *pending = &task->pending;
     int32_t former_tid =
         line_operation(line) == OP_EXEC && !is_in_exec(task) ? take_over_exec(log, task) : 0;
     if (!pending->active || pending->call != line->call || pending->text.size > MAX_LINE_SIZE) {
@@ -226,7 +226,7 @@ void log_handle_resumed(struct log *log, struct task *task)
         log_count_unreadable(log);
     pending->active = false;
     uint32_t stack = log_stack_of_line(log, line->call);
-    finish_call(
-        log, task,
-        &(struct call){&whole, CALL_WAS_ENTERED, stack ? stack : pending->stack, former_tid});
+    finish_call(log, task,
+                &(struct parsed_call){&whole, CALL_WAS_ENTERED, stack ? stack : pending->stack,
+                                      former_tid});
 }

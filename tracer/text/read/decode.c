@@ -13,7 +13,7 @@ struct attachment *attach_unescaped(struct event_builder *builder, enum attachme
                                     int slot, struct span text)
 {
     return builder_commit(builder, type, slot,
-                          unescape(text, builder_room(builder, span_size(text))));
+                          span_unescape(text, builder_room(builder, span_size(text))));
 }
 
 static struct span argument_value(const struct line *line, int slot)
@@ -179,7 +179,7 @@ void attach_program(struct call_decoder *decoder, const struct line *line)
         if (!read_quoted(item.text, &word, &cut)) {
             cut = true;
         } else if (!cut || !span_is_empty(word)) {
-            end += unescape(word, end);
+            end += span_unescape(word, end);
             *end++ = '\0';
         }
     }

@@ -28,7 +28,7 @@ static void attach_kernel_name(struct call_decoder *decoder, struct span text, i
     struct event_builder *builder = &decoder->builder;
     struct span detail = take_device_detail(&text);
     char *room = builder_room(builder, span_size(text));
-    struct span name = span_of(room, unescape(text, room));
+    struct span name = span_of(room, span_unescape(text, room));
     if (!decoder->dialect.deleted_is_outside)
         deleted = take_suffix(&name, " (deleted)");
     struct attachment *attachment = builder_commit(builder, ATTACH_NAME, slot, span_size(name));

@@ -11,13 +11,13 @@
 #include "tracer/text/read/log.h"
 #include "tracer/text/read/stream.h"
 
-struct open_file {
+struct member_file {
     struct line_reader reader;
     struct line line;
-    struct member *member;
+    struct set_member *member;
 };
 
-struct member {
+struct set_member {
     const char *path;
     int32_t tid;
     bool has_creator, started;
@@ -31,12 +31,12 @@ struct file_set {
     const struct call_set *wanted;
     uint64_t *bytes_read;
 
-    struct member *members; /* Those without a creator first, each kind by first_time. */
+    struct set_member *members; /* Those without a creator first, each kind by first_time. */
     size_t member_count, next_member;
     struct map by_tid;
 
     struct queue open_files;
-    struct open_file *current; /* Its line was returned last. */
+    struct member_file *current; /* Its line was returned last. */
     int64_t started_count;
 };
 
@@ -45,7 +45,7 @@ static int32_t spawned_tid(const struct line *line)
     return line_is_call(line) && line_operation(line) == OP_SPAWN ? line_result_tid(line) : 0;
 }
 
-static bool open_reader(struct file_set *set, const struct member *member,
+static bool open_reader(struct file_set *set, const struct set_member *member,
                         struct line_reader *reader, uint64_t *bytes_read)
 {
     reader->input = input_open(member->path, bytes_read, &set->stream.failure);
@@ -55,7 +55,7 @@ static bool open_reader(struct file_set *set, const struct member *member,
 }
 
 /* Learns when the file begins and which tasks it creates. */
-static bool survey(struct file_set *set, struct member *member)
+static bool survey(struct file_set *set, struct set_member *member)
 {
     static const struct call_set none;
     struct line_reader reader = {.wanted = &none};
@@ -70,7 +70,7 @@ static bool survey(struct file_set *set, struct member *member)
             member->first_time = member->time_base == TIME_RELATIVE ? 0 : line.prefix.time;
         }
         member->has_own_pids |= line.prefix.tid && line.prefix.tid != member->tid;
-        struct member *child = map_get(&set->by_tid, (uint64_t)spawned_tid(&line));
+        struct set_member *child = map_get(&set->by_tid, (uint64_t)spawned_tid(&line));
         if (child && child != member)
             child->has_creator = true;
     }
@@ -79,13 +79,13 @@ static bool survey(struct file_set *set, struct member *member)
     return !failed(&set->stream.failure);
 }
 
-static void close_open_file(struct open_file *file)
+static void close_open_file(struct member_file *file)
 {
     line_reader_close(&file->reader);
     free(file);
 }
 
-static bool advance(struct file_set *set, struct open_file *file)
+static bool advance(struct file_set *set, struct member_file *file)
 {
     struct prefix *prefix = &file->line.prefix;
     if (!line_reader_next(&file->reader, &file->line)) {
@@ -102,10 +102,10 @@ static bool advance(struct file_set *set, struct open_file *file)
     return true;
 }
 
-static void start_member(struct file_set *set, struct member *member, int64_t clock)
+static void start_member(struct file_set *set, struct set_member *member, int64_t clock)
 {
     member->started = true;
-    struct open_file *file = allocate(1, sizeof *file);
+    struct member_file *file = allocate(1, sizeof *file);
     file->member = member;
     file->reader = (struct line_reader){.wanted = set->wanted, .has_clock = true, .clock = clock};
     if (!open_reader(set, member, &file->reader, set->bytes_read))
@@ -119,7 +119,7 @@ static void start_member(struct file_set *set, struct member *member, int64_t cl
 static void start_due_members(struct file_set *set)
 {
     for (; set->next_member < set->member_count; set->next_member++) {
-        struct member *member = &set->members[set->next_member];
+        struct set_member *member = &set->members[set->next_member];
         if (member->started)
             continue;
         const struct queue_entry *first = queue_first(&set->open_files);
@@ -129,9 +129,9 @@ static void start_due_members(struct file_set *set)
     }
 }
 
-static void move_on(struct file_set *set, struct open_file *file)
+static void move_on(struct file_set *set, struct member_file *file)
 {
-    struct member *child = map_get(&set->by_tid, (uint64_t)spawned_tid(&file->line));
+    struct set_member *child = map_get(&set->by_tid, (uint64_t)spawned_tid(&file->line));
     int64_t clock = file->reader.clock;
     if (advance(set, file))
         queue_delay_first(&set->open_files, file->reader.clock);
@@ -171,7 +171,7 @@ static void close_set(struct line_stream *stream)
 
 static int compare_members(const void *left, const void *right)
 {
-    const struct member *a = left, *b = right;
+    const struct set_member *a = left, *b = right;
     if (a->has_creator != b->has_creator)
         return a->has_creator - b->has_creator;
     if (a->first_time != b->first_time)
@@ -189,7 +189,7 @@ static void sort_members(struct file_set *set)
 /* Times of day are counted from the midnight before the oldest task began. */
 static void settle_times(struct file_set *set)
 {
-    const struct member *oldest = &set->members[0];
+    const struct set_member *oldest = &set->members[0];
     for (size_t i = 0; i < set->member_count; i++)
         if (!set->members[i].has_creator &&
             (oldest->has_creator || set->members[i].tid < oldest->tid))
@@ -213,7 +213,8 @@ struct line_stream *file_set_open(char *const *paths, size_t count, const struct
     set->members = allocate(count, sizeof *set->members);
     set->member_count = count;
     for (size_t i = 0; i < count; i++)
-        set->members[i] = (struct member){.path = paths[i], .tid = log_name_tid(paths[i], NULL)};
+        set->members[i] =
+            (struct set_member){.path = paths[i], .tid = log_name_tid(paths[i], NULL)};
     sort_members(set);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && set->members[i].tid == set->members[i - 1].tid)

@@ -31,7 +31,7 @@ static bool read_signal(struct span text, int64_t *number)
     return true;
 }
 
-static void handle_signal(struct log *log, struct task *task)
+static void handle_signal(struct log *log, struct logged_task *task)
 {
     const struct line *line = current_line(log);
     struct span text = line->body;
@@ -50,7 +50,7 @@ static void handle_signal(struct log *log, struct task *task)
     log_send_event(log);
 }
 
-static void handle_exit(struct log *log, struct task *task)
+static void handle_exit(struct log *log, struct logged_task *task)
 {
     struct span text = current_line(log)->body;
     uint64_t status;
@@ -72,7 +72,7 @@ static void handle_exit(struct log *log, struct task *task)
 
 static void handle_notice(struct log *log, const struct line *line)
 {
-    struct task *task = find_task(log, line->prefix.tid);
+    struct logged_task *task = find_task(log, line->prefix.tid);
     struct span text = line->body;
     int32_t threads;
     if (take(&text, " with ") && take_tid(&text, &threads))
@@ -103,7 +103,7 @@ static void handle_call_line(struct log *log)
         return;
     }
     log->has_calls = true;
-    struct task *task = log_task_of_line(log);
+    struct logged_task *task = log_task_of_line(log);
     if (current_line(log)->kind == LINE_CALL)
         log_handle_call(log, task);
     else
@@ -143,7 +143,7 @@ static void handle_line(struct log *log, const struct line *line)
     }
 }
 
-static void note_tally(struct log *log, const struct tally *tally, const char *what)
+static void note_tally(struct log *log, const struct line_counts *tally, const char *what)
 {
     if (tally->count)
         send_note(log->consumer, "%s: %s: %" PRIu64 ", the first at line %" PRIu64,
@@ -207,7 +207,7 @@ static void close_log(struct source *source)
 {
     struct log *log = (struct log *)source;
     MAP_FOR_EACH (entry, &log->tasks) {
-        buffer_free(&((struct task *)entry->value)->pending.text);
+        buffer_free(&((struct logged_task *)entry->value)->pending.text);
         free(entry->value);
     }
     map_free(&log->tasks);

@@ -32,15 +32,15 @@ static struct span head_of(struct span text)
     return span_size(text) > CLUE_REACH ? span_of(text.at, CLUE_REACH) : text;
 }
 
-static bool is_spawning(const struct task *task)
+static bool is_spawning(const struct logged_task *task)
 {
     return task->pending.active && syscall_row(task->pending.call)->operation == OP_SPAWN &&
            !task->early_child;
 }
 
-static uint64_t pending_flags(const struct task *task)
+static uint64_t pending_flags(const struct logged_task *task)
 {
-    const struct pending_call *pending = &task->pending;
+    const struct unfinished_call *pending = &task->pending;
     uint64_t flags = SIGCHLD;
     if (is_spawning(task))
         read_clone_flags(pending->call,
@@ -50,7 +50,7 @@ static uint64_t pending_flags(const struct task *task)
     return flags;
 }
 
-static struct task *task_on(const struct log *log, const struct line *line)
+static struct logged_task *task_on(const struct log *log, const struct line *line)
 {
     return find_task(log, line->prefix.tid ? line->prefix.tid : log->root_key);
 }
@@ -58,7 +58,7 @@ static struct task *task_on(const struct log *log, const struct line *line)
 /* Old versions print clone's arguments with its result, and new ones on entry. */
 static struct origin origin_at(const struct log *log, const struct line *line)
 {
-    const struct task *creator = task_on(log, line);
+    const struct logged_task *creator = task_on(log, line);
     struct origin origin = {.creator_key = line->prefix.tid, .has_creator = true};
     if (!read_clone_flags(line->call, line->body, &origin.clone_flags))
         origin.clone_flags = creator ? pending_flags(creator) : SIGCHLD;
@@ -85,11 +85,11 @@ static bool only_a_process_would(const struct line *line)
 }
 
 /* Pids are handed out in order, so the process just below is the likeliest relative. */
-static const struct task *likeliest_creator(const struct log *log, int32_t tid)
+static const struct logged_task *likeliest_creator(const struct log *log, int32_t tid)
 {
-    const struct task *best = NULL;
+    const struct logged_task *best = NULL;
     MAP_FOR_EACH (entry, &log->tasks) {
-        const struct task *task = entry->value;
+        const struct logged_task *task = entry->value;
         if (task->key < tid && !task->called_exit &&
             (!best || task->pid > best->pid || (task->pid == best->pid && task->tid < best->tid)))
             best = task;
@@ -98,10 +98,10 @@ static const struct task *likeliest_creator(const struct log *log, int32_t tid)
 }
 
 /* A clone that is still running, as far as the look-ahead reaches. */
-static const struct task *unexplained_spawner(const struct log *log)
+static const struct logged_task *unexplained_spawner(const struct log *log)
 {
     MAP_FOR_EACH (entry, &log->tasks) {
-        const struct task *task = entry->value;
+        const struct logged_task *task = entry->value;
         if (is_spawning(task) && task->last_search != log->search_count)
             return task;
     }
@@ -116,7 +116,7 @@ static bool may_be_inner_id(int32_t result, int32_t creator, int32_t child)
 
 static struct origin guess_origin(const struct log *log, int32_t tid, bool is_process)
 {
-    const struct task *creator = unexplained_spawner(log);
+    const struct logged_task *creator = unexplained_spawner(log);
     if (creator)
         return (struct origin){creator->key, pending_flags(creator), .has_creator = true};
     creator = likeliest_creator(log, tid);
@@ -141,7 +141,7 @@ struct origin find_origin(struct log *log, int32_t tid)
         } else if (spawn_result(line) == tid) {
             return origin_at(log, line);
         } else if (is_spawn(line) && line->kind == LINE_RESUMED) {
-            struct task *other = task_on(log, line);
+            struct logged_task *other = task_on(log, line);
             if (!other || !is_spawning(other) || other->last_search == log->search_count)
                 continue;
             other->last_search = log->search_count;
@@ -210,7 +210,7 @@ static bool appears_soon(struct log *log, int32_t tid)
     return false;
 }
 
-int32_t find_child_key(struct log *log, const struct task *creator, int32_t result)
+int32_t find_child_key(struct log *log, const struct logged_task *creator, int32_t result)
 {
     const struct line_stream *stream = log->window.stream;
     if (stream->has_task && stream->has_task(stream, result))

@@ -15,7 +15,7 @@
 enum { STAND_IN_TID = 1 };
 
 /* A call whose first half has been read. */
-struct pending_call {
+struct unfinished_call {
     bool active;
     enum call_id call;
     struct prefix prefix;
@@ -24,7 +24,7 @@ struct pending_call {
     struct buffer text; /* The name, then the arguments so far. */
 };
 
-struct task {
+struct logged_task {
     int32_t key;      /* The id on its lines. */
     int32_t tid, pid; /* Those in its events. */
     int32_t parent_pid;
@@ -34,11 +34,11 @@ struct task {
     int exit_status;
     int32_t early_child;  /* It appeared before the clone that made it returned. */
     uint64_t last_search; /* The last search for a creator that ruled this task out. */
-    struct pending_call pending;
+    struct unfinished_call pending;
 };
 
 /* Lines of one kind that could not be used. */
-struct tally {
+struct line_counts {
     uint64_t count, first_number;
     const char *first_file;
 };
@@ -55,8 +55,8 @@ struct log {
     enum time_base time_base;
 
     struct map tasks;
-    struct task *last_task;
-    struct task *unprefixed; /* The task of lines without a pid, while that is known. */
+    struct logged_task *last_task;
+    struct logged_task *unprefixed; /* The task of lines without a pid, while that is known. */
     int32_t root_key;
     uint64_t search_count;
     uint64_t announced_threads; /* By "attached with 3 threads", and not yet seen. */
@@ -64,7 +64,7 @@ struct log {
 
     bool started, has_pids, has_calls;
     uint64_t unparsed_lines, untraced_children;
-    struct tally foreign_lines, lone_halves, guessed_tasks;
+    struct line_counts foreign_lines, lone_halves, guessed_tasks;
 };
 
 static inline const struct line *current_line(const struct log *log)
@@ -72,12 +72,12 @@ static inline const struct line *current_line(const struct log *log)
     return log->window.current;
 }
 
-static inline struct task *find_task(const struct log *log, int32_t key)
+static inline struct logged_task *find_task(const struct log *log, int32_t key)
 {
     return map_get(&log->tasks, (uint64_t)key);
 }
 
-static inline void tally_line(struct tally *tally, const struct line *line)
+static inline void tally_line(struct line_counts *tally, const struct line *line)
 {
     if (tally->count++ == 0) {
         tally->first_number = line->number;
@@ -88,20 +88,20 @@ static inline void tally_line(struct tally *tally, const struct line *line)
 /* tasks.c */
 
 /* The task of the current line. EVENT_TASK has been sent for it. */
-struct task *log_task_of_line(struct log *log);
+struct logged_task *log_task_of_line(struct log *log);
 
 /* The current line is the successful end of a call of `creator` that made a task. */
-void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flags);
+void log_task_spawned(struct log *log, struct logged_task *creator, uint64_t clone_flags);
 
-void log_task_end(struct log *log, struct task *task, int wait_status, bool detached);
+void log_task_end(struct log *log, struct logged_task *task, int wait_status, bool detached);
 
 /* For a task that has called exit: ends it, unless a line of its own is going to. */
-void log_task_exiting(struct log *log, struct task *task);
+void log_task_exiting(struct log *log, struct logged_task *task);
 
 /* Forgets the task without any event. */
-void log_task_remove(struct log *log, struct task *task);
+void log_task_remove(struct log *log, struct logged_task *task);
 
-struct event *log_begin_event(struct log *log, enum event_kind kind, const struct task *task,
+struct event *log_begin_event(struct log *log, enum event_kind kind, const struct logged_task *task,
                               const struct prefix *prefix);
 void log_send_event(struct log *log);
 
@@ -120,21 +120,21 @@ struct origin find_origin(struct log *log, int32_t tid);
 int32_t find_root_tid(struct log *log);
 
 /* The id on the lines of the child for which the current line's call returned `result`, or 0. */
-int32_t find_child_key(struct log *log, const struct task *creator, int32_t result);
+int32_t find_child_key(struct log *log, const struct logged_task *creator, int32_t result);
 
 /* Adds SLOT_CWD to the event being built, if the lines ahead show where the log began. */
 void attach_first_folder(struct log *log);
 
 /* calls.c */
 
-void log_handle_call(struct log *log, struct task *task);
-void log_handle_resumed(struct log *log, struct task *task);
+void log_handle_call(struct log *log, struct logged_task *task);
+void log_handle_resumed(struct log *log, struct logged_task *task);
 
 /* `leader` has been replaced by the thread `former_key`, which called exec. */
-void log_handle_superseded(struct log *log, struct task *leader, int32_t former_key);
+void log_handle_superseded(struct log *log, struct logged_task *leader, int32_t former_key);
 
 /* Sends the task's pending call, if it has one, as a call that never returned. */
-void log_abandon_call(struct log *log, struct task *task, bool detached);
+void log_abandon_call(struct log *log, struct logged_task *task, bool detached);
 
 /* The id of the current line's stack; 0 if it has none, or nobody needs one for this call. */
 uint32_t log_stack_of_line(struct log *log, enum call_id call);

@@ -6,7 +6,7 @@
 /* With -z, a line of descendants can all print before the calls that made them. */
 enum { MAX_UNSEEN_ANCESTORS = 32 };
 
-struct event *log_begin_event(struct log *log, enum event_kind kind, const struct task *task,
+struct event *log_begin_event(struct log *log, enum event_kind kind, const struct logged_task *task,
                               const struct prefix *prefix)
 {
     struct event *event = builder_begin(&log->decoder.builder, kind);
@@ -34,18 +34,18 @@ static struct prefix moment(const struct log *log)
                 : (struct prefix){0};
 }
 
-static struct task *new_task(struct log *log, int32_t key)
+static struct logged_task *new_task(struct log *log, int32_t key)
 {
-    struct task *task = allocate(1, sizeof *task);
+    struct logged_task *task = allocate(1, sizeof *task);
     task->key = key;
     task->tid = task->pid = key ? key : STAND_IN_TID;
     map_put(&log->tasks, (uint64_t)key, task);
     return task;
 }
 
-static struct task *add_root(struct log *log, int32_t key)
+static struct logged_task *add_root(struct log *log, int32_t key)
 {
-    struct task *task = new_task(log, key);
+    struct logged_task *task = new_task(log, key);
     struct prefix now = moment(log);
     log->root_key = key;
     log_begin_event(log, EVENT_TASK, task, &now);
@@ -58,10 +58,10 @@ static struct task *add_root(struct log *log, int32_t key)
     return task;
 }
 
-static struct task *add_child(struct log *log, int32_t key, const struct task *creator,
-                              uint64_t clone_flags)
+static struct logged_task *add_child(struct log *log, int32_t key,
+                                     const struct logged_task *creator, uint64_t clone_flags)
 {
-    struct task *task = new_task(log, key);
+    struct logged_task *task = new_task(log, key);
     task->abi = creator->abi;
     task->parent_pid =
         clone_flags & (CLONE_THREAD | CLONE_PARENT) ? creator->parent_pid : creator->pid;
@@ -77,7 +77,8 @@ static struct task *add_child(struct log *log, int32_t key, const struct task *c
 }
 
 /* strace leaves the pid out while it has one task. Others here died, or are yet to be seen. */
-static int claim_to_line(const struct log *log, const struct task *task, const struct line *line)
+static int claim_to_line(const struct log *log, const struct logged_task *task,
+                         const struct line *line)
 {
     bool resumes =
         line->kind == LINE_RESUMED && task->pending.active && task->pending.call == line->call;
@@ -85,7 +86,7 @@ static int claim_to_line(const struct log *log, const struct task *task, const s
            (task->key == log->root_key);
 }
 
-static struct task *unprefixed_task(struct log *log)
+static struct logged_task *unprefixed_task(struct log *log)
 {
     if (log->unprefixed)
         return log->unprefixed;
@@ -105,7 +106,7 @@ static struct task *unprefixed_task(struct log *log)
 /* The first process was given a stand-in id; its lines may now begin to carry the real one. */
 static void identify_root(struct log *log)
 {
-    struct task *root = find_task(log, 0);
+    struct logged_task *root = find_task(log, 0);
     int32_t key = root ? find_root_tid(log) : 0;
     if (!key || find_task(log, key))
         return;
@@ -114,11 +115,11 @@ static void identify_root(struct log *log)
     map_put(&log->tasks, (uint64_t)key, root);
 }
 
-static struct task *adopt(struct log *log, int32_t key)
+static struct logged_task *adopt(struct log *log, int32_t key)
 {
     int32_t keys[MAX_UNSEEN_ANCESTORS + 1] = {key};
     struct origin origins[MAX_UNSEEN_ANCESTORS];
-    struct task *task = NULL;
+    struct logged_task *task = NULL;
     int count = 0;
     for (; !task && count < MAX_UNSEEN_ANCESTORS; count++) {
         origins[count] = find_origin(log, keys[count]);
@@ -130,7 +131,7 @@ static struct task *adopt(struct log *log, int32_t key)
     if (!task)
         task = add_root(log, keys[count]);
     while (count-- > 0) {
-        struct task *creator = task;
+        struct logged_task *creator = task;
         if ((task = find_task(log, keys[count])))
             continue;
         if (!origins[count].is_guess)
@@ -144,9 +145,9 @@ static struct task *adopt(struct log *log, int32_t key)
     return task;
 }
 
-static struct task *prefixed_task(struct log *log, int32_t key)
+static struct logged_task *prefixed_task(struct log *log, int32_t key)
 {
-    struct task *task = find_task(log, key);
+    struct logged_task *task = find_task(log, key);
     if (!task) {
         identify_root(log);
         task = find_task(log, key);
@@ -157,12 +158,12 @@ static struct task *prefixed_task(struct log *log, int32_t key)
     return task ? task : adopt(log, key);
 }
 
-struct task *log_task_of_line(struct log *log)
+struct logged_task *log_task_of_line(struct log *log)
 {
     const struct line *line = current_line(log);
     int32_t key = line->prefix.tid;
     bool is_notice = !line_is_of_task(line);
-    struct task *task = log->last_task;
+    struct logged_task *task = log->last_task;
     if (!key)
         task = unprefixed_task(log);
     else if (!task || task->key != key)
@@ -177,7 +178,7 @@ struct task *log_task_of_line(struct log *log)
     return log->last_task = task;
 }
 
-void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flags)
+void log_task_spawned(struct log *log, struct logged_task *creator, uint64_t clone_flags)
 {
     int32_t result = line_result_tid(current_line(log));
     if (creator->early_child || result == 0 || result == creator->key)
@@ -187,7 +188,7 @@ void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flag
         log->untraced_children++;
         return;
     }
-    struct task *former = find_task(log, key);
+    struct logged_task *former = find_task(log, key);
     if (former && (former == creator || !former->called_exit) && former->has_lines &&
         former->pid == creator->pid)
         return; /* Its creator was guessed, and this line came too late to help. */
@@ -196,7 +197,7 @@ void log_task_spawned(struct log *log, struct task *creator, uint64_t clone_flag
     add_child(log, key, creator, clone_flags);
 }
 
-void log_task_remove(struct log *log, struct task *task)
+void log_task_remove(struct log *log, struct logged_task *task)
 {
     if (log->last_task == task)
         log->last_task = NULL;
@@ -207,7 +208,7 @@ void log_task_remove(struct log *log, struct task *task)
     free(task);
 }
 
-void log_task_end(struct log *log, struct task *task, int wait_status, bool detached)
+void log_task_end(struct log *log, struct logged_task *task, int wait_status, bool detached)
 {
     log_abandon_call(log, task, detached);
     const struct line *line = current_line(log);
@@ -220,7 +221,7 @@ void log_task_end(struct log *log, struct task *task, int wait_status, bool deta
 }
 
 /* With -qq, and before strace 4.7, no line confirms an exit. */
-void log_task_exiting(struct log *log, struct task *task)
+void log_task_exiting(struct log *log, struct logged_task *task)
 {
     if (log->exit_lines == EXITS_UNKNOWN) {
         const struct line *line;

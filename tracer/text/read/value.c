@@ -165,7 +165,7 @@ static char take_escape(struct span *text)
     return (char)(found ? '\a' + (found - letters) : letter);
 }
 
-size_t unescape(struct span text, char *out)
+size_t span_unescape(struct span text, char *out)
 {
     char *end = out;
     for (const char *backslash; (backslash = span_find_byte(text, '\\'));) {

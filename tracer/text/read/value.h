@@ -21,7 +21,7 @@ bool take_seconds(struct span *text, int64_t *nanoseconds);
 bool read_value(struct span text, uint64_t *value);
 
 /* Undoes C's escapes. `out` has room for as many bytes as the text; returns how many it got. */
-size_t unescape(struct span text, char *out);
+size_t span_unescape(struct span text, char *out);
 
 /* Finds what is between the quotes that the text begins with, and whether "..." follows. */
 bool read_quoted(struct span text, struct span *inside, bool *truncated);

@@ -49,7 +49,7 @@ static void print_verbatim(struct printer *printer, enum value_kind kind, struct
 /* Appends the bytes and a NUL, and returns how many there are without it. */
 static size_t add_unescaped(struct buffer *bytes, struct span text)
 {
-    size_t size = unescape(text, buffer_room(bytes, span_size(text)));
+    size_t size = span_unescape(text, buffer_room(bytes, span_size(text)));
     bytes->size += size;
     buffer_add_byte(bytes, '\0');
     return size;

@@ -6,9 +6,9 @@
 #include "stctrace/json.h"
 #include "tracer/arch/numbers.h"
 
-struct row {
+struct summary_row {
     const char *name;
-    struct tally tally;
+    struct call_times tally;
     uint64_t key; /* Larger comes first. */
     int number;
 };
@@ -19,7 +19,7 @@ void summary_count(struct summary *summary, const struct event *call, bool wall_
         return;
     const uint64_t *on_cpu = wall_clock ? NULL : event_words(call, SLOT_SUBJECT, 1);
     uint64_t time = on_cpu ? *on_cpu : call->duration > 0 ? (uint64_t)call->duration : 0;
-    struct tally *tally = &summary->tallies[call->abi][call->call];
+    struct call_times *tally = &summary->tallies[call->abi][call->call];
     if (!tally->calls++ || time < tally->least)
         tally->least = time;
     if (time > tally->most)
@@ -28,12 +28,12 @@ void summary_count(struct summary *summary, const struct event *call, bool wall_
     tally->errors += result_is_error(call->result);
 }
 
-static uint64_t mean(const struct tally *tally)
+static uint64_t mean(const struct call_times *tally)
 {
     return tally->calls ? tally->total / tally->calls : 0;
 }
 
-static uint64_t sort_key(const struct tally *tally, enum summary_order order)
+static uint64_t sort_key(const struct call_times *tally, enum summary_order order)
 {
     const uint64_t keys[BY_NUMBER + 1] = {
         [BY_TOTAL_TIME] = tally->total, [BY_LEAST_TIME] = tally->least,
@@ -44,7 +44,7 @@ static uint64_t sort_key(const struct tally *tally, enum summary_order order)
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct row *a = left, *b = right;
+    const struct summary_row *a = left, *b = right;
     if (a->key != b->key)
         return a->key > b->key ? -1 : 1;
     return a->number != b->number ? a->number - b->number : strcmp(a->name, b->name);
@@ -60,10 +60,10 @@ struct widths {
     int seconds, mean, calls, errors;
 };
 
-static void write_row(struct buffer *out, const struct widths *widths, const struct row *row,
-                      uint64_t whole)
+static void write_row(struct buffer *out, const struct widths *widths,
+                      const struct summary_row *row, uint64_t whole)
 {
-    const struct tally *tally = &row->tally;
+    const struct call_times *tally = &row->tally;
     double share = !row->name ? 100 : whole ? 100 * (double)tally->total / (double)whole : 0;
     buffer_format(out, "%6.2f %*.6f %*" PRIu64 " %*" PRIu64 " %*.0" PRIu64 " %s\n", share,
                   widths->seconds, (double)tally->total / SECOND, widths->mean,
@@ -71,10 +71,10 @@ static void write_row(struct buffer *out, const struct widths *widths, const str
                   tally->errors, row->name ? row->name : "total");
 }
 
-static void write_table(struct buffer *out, const struct row *rows, size_t count)
+static void write_table(struct buffer *out, const struct summary_row *rows, size_t count)
 {
     static const char dashes[] = "--------------------------------";
-    struct row total = {0};
+    struct summary_row total = {0};
     int name_width = 16;
     for (size_t i = 0; i < count; i++) {
         total.tally.calls += rows[i].tally.calls;
@@ -96,7 +96,8 @@ static void write_table(struct buffer *out, const struct row *rows, size_t count
     write_row(out, &widths, &total, total.tally.total);
 }
 
-static void write_objects(struct buffer *out, const struct row *rows, size_t count, enum abi abi)
+static void write_objects(struct buffer *out, const struct summary_row *rows, size_t count,
+                          enum abi abi)
 {
     static const char *const names[ABI_COUNT] = {"x86_64", "i386", "x32", "aarch64", "arm"};
     for (size_t i = 0; i < count; i++) {
@@ -114,15 +115,15 @@ static void write_objects(struct buffer *out, const struct row *rows, size_t cou
 void summary_write(const struct summary *summary, const struct listing_options *options,
                    struct buffer *out)
 {
-    struct row *rows = allocate(CALL_COUNT, sizeof *rows);
+    struct summary_row *rows = allocate(CALL_COUNT, sizeof *rows);
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         size_t count = 0;
         for (enum call_id call = 0; call < CALL_COUNT; call++) {
-            const struct tally *tally = &summary->tallies[abi][call];
+            const struct call_times *tally = &summary->tallies[abi][call];
             if (tally->calls)
-                rows[count++] =
-                    (struct row){syscall_row(call)->name, *tally, sort_key(tally, options->order),
-                                 options->order == BY_NAME ? 0 : syscall_number(abi, call)};
+                rows[count++] = (struct summary_row){
+                    syscall_row(call)->name, *tally, sort_key(tally, options->order),
+                    options->order == BY_NAME ? 0 : syscall_number(abi, call)};
         }
         qsort(rows, count, sizeof *rows, compare_rows);
         if (options->json) {

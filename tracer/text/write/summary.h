@@ -3,14 +3,14 @@
 
 #include "tracer/text/write/listing.h"
 
-struct tally {
+struct call_times {
     uint64_t calls, errors;
     uint64_t total, least, most; /* Nanoseconds. */
 };
 
 /* All zeros is empty. */
 struct summary {
-    struct tally tallies[ABI_COUNT][CALL_COUNT];
+    struct call_times tallies[ABI_COUNT][CALL_COUNT];
 };
 
 void summary_count(struct summary *summary, const struct event *call, bool wall_clock);

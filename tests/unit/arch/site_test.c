@@ -1,0 +1,93 @@
+#include <string.h>
+
+#include "tests/support/shell.h"
+#include "tracer/arch/site.h"
+
+#define START UINT64_C(0x7f0000001100)
+#define TRAMPOLINE (START - 0x10000000)
+
+enum { LEAD_IN = 64 };
+
+/* The code starts 16-aligned after some one-byte instructions, and traps follow only if it says. */
+static bool plan(const char *code, size_t size, size_t call, struct site *site)
+{
+    uint8_t bytes[LEAD_IN + CODE_AFTER];
+    memset(bytes, 0xf8, sizeof bytes); /* clc */
+    memcpy(bytes + LEAD_IN, code, size);
+    struct code_window window = {START - LEAD_IN, bytes, sizeof bytes, NULL, 0};
+    bool planned = site_plan(&window, START + call, site);
+    return planned;
+}
+
+#define PLAN(before, after, site)                                                                  \
+    plan(before "\x0f\x05" after, sizeof(before "\x0f\x05" after) - 1, sizeof(before) - 1, site)
+
+static uint64_t target_of(const uint8_t *field, uint64_t next)
+{
+    int32_t distance;
+    memcpy(&distance, field, sizeof distance);
+    return next + (uint64_t)distance;
+}
+
+Test(site, turns_the_load_of_the_call_number_into_the_jump)
+{
+    struct site site;
+    uint8_t code[TRAMPOLINE_SIZE];
+    cr_assert(PLAN("\xb8\x11\0\0\0", "\xc3", &site));
+    cr_assert(site_link(&site, TRAMPOLINE, code));
+    assert_number(site.entry.address, START);
+    assert_number(site.pad.size, 0);
+    assert_number(target_of(site.entry.patched + 1, START + 5), TRAMPOLINE + MOVED_ROOM - 5);
+    cr_assert_arr_eq(code + MOVED_ROOM - 5, "\xb8\x11\0\0\0", 5);
+    cr_assert_not(site_link(&site, START - (UINT64_C(3) << 30), code));
+}
+
+Test(site, is_not_fooled_by_the_tail_of_a_longer_instruction)
+{
+    struct site site;
+    cr_assert(PLAN("\xc7\x45\xb8\0\0\0\0", "\xc3", &site)); /* movl $0, -0x48(%rbp) */
+    assert_number(site.entry.address, START);
+}
+
+Test(site, relocates_a_branch_and_a_rip_relative_operand)
+{
+    struct site site;
+    uint8_t code[TRAMPOLINE_SIZE];
+    /* cmpb $0, 0x100(%rip); je +0x20; xor %eax, %eax */
+    cr_assert(PLAN("\x80\x3d\0\x01\0\0\0\x74\x20\x31\xc0", "\xc3", &site));
+    cr_assert(site_link(&site, TRAMPOLINE, code));
+    size_t compare = MOVED_ROOM - 15, branch = compare + 7;
+    assert_number(target_of(code + compare + 2, TRAMPOLINE + branch), START + 7 + 0x100);
+    assert_number(code[branch + 1], 0x84);
+    assert_number(target_of(code + branch + 2, TRAMPOLINE + branch + 6), START + 9 + 0x20);
+    assert_number(site_original_address(&site, TRAMPOLINE + branch + 6), START + 9);
+    assert_number(site_original_address(&site, TRAMPOLINE + MOVED_ROOM), START + 11);
+}
+
+Test(site, uses_padding_where_no_instruction_is_long_enough)
+{
+    struct site site;
+    uint8_t code[TRAMPOLINE_SIZE];
+    cr_assert(PLAN("\x31\xc0", "\xc3\xcc\xcc\xcc\xcc\xcc", &site));
+    cr_assert(site_link(&site, TRAMPOLINE, code));
+    assert_number(site.pad.address, START + 5);
+    cr_assert_arr_eq(site.entry.patched, "\xeb\x01", 2);
+}
+
+Test(site, leaves_alone_what_could_be_live)
+{
+    struct site site;
+    cr_assert_not(PLAN("\x31\xc0", "\xc3", &site), "no room");
+    cr_assert_not(PLAN("\x31\xc0", "\xf8\xcc\xcc\xcc\xcc\xcc", &site), "fallen into");
+    cr_assert_not(PLAN("\x31\xc0", "\x72\x02\xc3\xcc\xcc\xcc\xcc\xcc", &site), "jumped into");
+    cr_assert_not(PLAN("\x31\xc0", "\xc3\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0", &site),
+                  "a function may begin with a nop");
+    cr_assert_not(PLAN("\xe8\0\x10\0\0", "\xc3", &site), "a call has a return address");
+    cr_assert_not(PLAN("\xb8\x11\0", "\xc3", &site), "not an instruction at all");
+}
+
+Test(site, trusts_nothing_after_bytes_that_it_cannot_decode)
+{
+    struct site site;
+    cr_assert_not(PLAN("\x06\xb8\x11\0\0\0", "\xc3", &site));
+}

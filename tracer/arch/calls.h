@@ -1,0 +1,23 @@
+/* Calls as this architecture's programs make them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tracer/arch/registers.h"
+
+/* A call as the registers hold it. */
+struct raw_call {
+    enum abi abi;
+    uint64_t number, ip;
+    uint64_t registers[MAX_ARGUMENTS];
+};
+
+/* Some calls stand for others, or take their arguments from memory. Returns the real one. */
+enum call_id call_unpack(pid_t tid, enum abi abi, enum call_id call, uint64_t *values);
+
+/* The result of such a call as the program takes it. The task is stopped. */
+int64_t call_unpack_result(pid_t tid, enum abi abi, uint64_t number, enum call_id call,
+                           int64_t result);
+
+/* The request of arch_prctl that sets the thread pointer. */
+extern const uint32_t set_thread_pointer_request;

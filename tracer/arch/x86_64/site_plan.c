@@ -1,0 +1,250 @@
+/* Finds the instructions around a call, with no help from symbols or unwind tables. */
+#include "stctrace/memory.h"
+#include "tracer/arch/capstone.h"
+#include "tracer/arch/site.h"
+
+enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER };
+
+enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, SYSCALL };
+
+struct decoded {
+    uint8_t size; /* 0 if it was not decoded, or is invalid. */
+    enum instruction_kind kind;
+    uint64_t branch_target, operand_target;
+    uint8_t displacement_at;
+};
+
+struct survey {
+    const struct code_window *window;
+    size_t call, first, end; /* Instructions are certain from `first` to `end`. */
+    struct decoded at[WINDOW];
+    bool is_target[WINDOW];
+};
+
+static enum instruction_kind kind_of(const cs_insn *decoded)
+{
+    static const unsigned movable[] = {
+        X86_INS_MOV, X86_INS_MOVABS, X86_INS_MOVSX, X86_INS_MOVSXD, X86_INS_MOVZX, X86_INS_LEA,
+        X86_INS_XOR, X86_INS_AND,    X86_INS_OR,    X86_INS_ADD,    X86_INS_SUB,   X86_INS_SHL,
+        X86_INS_SHR, X86_INS_SAR,    X86_INS_CMP,   X86_INS_TEST,   X86_INS_PUSH,  X86_INS_POP,
+    };
+    for (size_t i = 0; i < COUNT_OF(movable); i++)
+        if (decoded->id == movable[i])
+            return MOVABLE;
+    const uint8_t *bytes = decoded->bytes;
+    if ((bytes[0] & 0xf0) == 0x70 || (bytes[0] == 0x0f && (bytes[1] & 0xf0) == 0x80))
+        return BRANCH;
+    switch (decoded->id) {
+    case X86_INS_RET:
+    case X86_INS_JMP:
+    case X86_INS_UD2:
+        return DEAD_END;
+    case X86_INS_INT3:
+        return TRAP;
+    case X86_INS_SYSCALL:
+        return SYSCALL;
+    default:
+        return OTHER;
+    }
+}
+
+static void note_operands(csh handle, const cs_insn *decoded, struct decoded *instruction)
+{
+    const cs_x86 *detail = &decoded->detail->x86;
+    bool transfers = capstone_library()->cs_insn_group(handle, decoded, CS_GRP_JUMP) ||
+                     capstone_library()->cs_insn_group(handle, decoded, CS_GRP_CALL);
+    for (int i = 0; i < detail->op_count; i++) {
+        const cs_x86_op *operand = &detail->operands[i];
+        if (operand->type == X86_OP_IMM && transfers)
+            instruction->branch_target = (uint64_t)operand->imm;
+        if (operand->type != X86_OP_MEM ||
+            (operand->mem.base != X86_REG_RIP && operand->mem.base != X86_REG_EIP))
+            continue;
+        int32_t displacement = (int32_t)operand->mem.disp;
+        uint8_t at = detail->encoding.disp_offset;
+        instruction->operand_target = decoded->address + decoded->size + (uint64_t)displacement;
+        instruction->displacement_at = at;
+        if (operand->mem.base == X86_REG_EIP || at + sizeof displacement > decoded->size ||
+            memcmp(decoded->bytes + at, &displacement, sizeof displacement) != 0)
+            instruction->kind = instruction->kind == MOVABLE ? OTHER : instruction->kind;
+    }
+}
+
+static uint8_t decode(struct disassembler *disassembler, struct survey *survey, size_t offset)
+{
+    const uint8_t *bytes = survey->window->bytes + offset;
+    size_t size = survey->window->size - offset;
+    uint64_t address = survey->window->address + offset;
+    struct decoded *instruction = &survey->at[offset];
+    if (capstone_library()->cs_disasm_iter(disassembler->handle, &bytes, &size, &address,
+                                           disassembler->scratch)) {
+        instruction->size = (uint8_t)disassembler->scratch->size;
+        instruction->kind = kind_of(disassembler->scratch);
+        note_operands(disassembler->handle, disassembler->scratch, instruction);
+    }
+    return instruction->size;
+}
+
+/*
+ * One of any fifteen bytes in a row starts an instruction, so decoding from each of the first
+ * fifteen includes the truth. Where all the readings that arrive at the call have merged, they are
+ * the truth. An instruction that Capstone does not know may have any length.
+ */
+static size_t find_first_certain(struct disassembler *disassembler, struct survey *survey)
+{
+    bool reached[WINDOW + MAX_INSTRUCTION + 1] = {0}, arrives[WINDOW + MAX_INSTRUCTION + 1] = {0};
+    size_t farthest[WINDOW] = {0};
+    memset(reached, true, MAX_INSTRUCTION);
+    for (size_t i = 0; i < survey->call; i++) {
+        if (reached[i] && decode(disassembler, survey, i))
+            reached[i + survey->at[i].size] = true;
+        else if (reached[i])
+            memset(reached + i + 1, true, MAX_INSTRUCTION);
+    }
+    arrives[survey->call] = true;
+    for (size_t i = survey->call; i-- > 0;) {
+        size_t size = survey->at[i].size;
+        for (size_t step = size ? size : 1; reached[i] && step <= (size ? size : MAX_INSTRUCTION);
+             step++)
+            farthest[i] = arrives[i + step] ? i + step : farthest[i];
+        arrives[i] = farthest[i] != 0;
+    }
+    size_t first = survey->call, covered = MAX_INSTRUCTION - 1;
+    for (size_t i = 0; i < survey->call; i++) {
+        if (!arrives[i])
+            continue;
+        if (i < covered || !survey->at[i].size)
+            first = survey->call;
+        else if (first == survey->call)
+            first = i;
+        covered = farthest[i] > covered ? farthest[i] : covered;
+    }
+    return covered > survey->call ? survey->call : first;
+}
+
+static void mark_target(struct survey *survey, uint64_t target)
+{
+    if (target - survey->window->address < WINDOW)
+        survey->is_target[target - survey->window->address] = true;
+}
+
+static void take_survey(struct disassembler *disassembler, struct survey *survey)
+{
+    survey->first = find_first_certain(disassembler, survey);
+    survey->end = survey->call;
+    while (survey->end < survey->window->size && decode(disassembler, survey, survey->end))
+        survey->end += survey->at[survey->end].size;
+    /* Uncertain readings count too: a false target only costs a choice. */
+    for (size_t i = 0; i < survey->end; i++) {
+        mark_target(survey, survey->at[i].branch_target);
+        mark_target(survey, survey->at[i].operand_target);
+    }
+}
+
+/* MADV_DONTNEED reverts whole pages, and must not leave half of a patch. */
+static bool same_page(uint64_t first, uint64_t last)
+{
+    return first / PAGE == last / PAGE;
+}
+
+static struct code_change change_at(const struct survey *survey, size_t offset, uint8_t size)
+{
+    struct code_change change = {
+        .address = survey->window->address + offset, .size = size, .span = size};
+    memcpy(change.original, survey->window->bytes + offset, size);
+    return change;
+}
+
+static struct moved_instruction move(const struct survey *survey, size_t offset)
+{
+    const struct decoded *instruction = &survey->at[offset];
+    const uint8_t *bytes = survey->window->bytes + offset;
+    struct moved_instruction moved = {
+        .address = survey->window->address + offset,
+        .target = instruction->operand_target,
+        .size = instruction->size,
+        .displacement_at = instruction->displacement_at,
+    };
+    memcpy(moved.bytes, bytes, instruction->size);
+    if (instruction->kind == BRANCH) {
+        uint8_t condition = bytes[bytes[0] == 0x0f] & 0x0f;
+        moved = (struct moved_instruction){
+            moved.address, instruction->branch_target, {0x0f, 0x80 | condition}, 6, 2};
+    }
+    return moved;
+}
+
+/* `bypassed` is set if a branch joins the way to the call after the chosen instruction. */
+static bool plan_by_moving(const struct survey *survey, struct site *site, bool *bypassed)
+{
+    size_t starts[WINDOW], count = 0, room = 0;
+    for (size_t i = survey->first; i < survey->call; i += survey->at[i].size)
+        starts[count++] = i;
+    *bypassed = survey->is_target[survey->call];
+    for (size_t back = 1; back <= count && back <= MAX_MOVED; back++) {
+        size_t offset = starts[count - back];
+        const struct decoded *instruction = &survey->at[offset];
+        uint64_t address = survey->window->address + offset;
+        room += move(survey, offset).size;
+        if ((instruction->kind != MOVABLE && instruction->kind != BRANCH) || room > MOVED_ROOM)
+            return false;
+        if (instruction->size >= JUMP_SIZE && same_page(address, address + JUMP_SIZE - 1)) {
+            site->entry = change_at(survey, offset, JUMP_SIZE);
+            site->entry.span = (uint8_t)(survey->call + 2 - offset);
+            for (size_t i = count - back; i < count; i++)
+                site->moved[site->moved_count++] = move(survey, starts[i]);
+            return true;
+        }
+        *bypassed |= survey->is_target[offset];
+    }
+    return false;
+}
+
+/* Only traps will do: nops may be the start of a function that is called from out of sight. */
+static bool is_dead_padding(const struct survey *survey, size_t start)
+{
+    for (size_t i = start; i < start + JUMP_SIZE; i++)
+        if (i >= survey->end || survey->is_target[i] || survey->at[i].kind != TRAP)
+            return false;
+    for (size_t i = 0; i < survey->window->taken_pad_count; i++)
+        if (survey->window->taken_pads[i] == survey->window->address + start)
+            return false;
+    return true;
+}
+
+static bool plan_by_padding(const struct survey *survey, struct site *site)
+{
+    for (size_t i = survey->first; i < survey->end; i += survey->at[i].size) {
+        size_t pad = i + survey->at[i].size;
+        ptrdiff_t distance = (ptrdiff_t)pad - (ptrdiff_t)(survey->call + 2);
+        uint64_t address = survey->window->address + pad;
+        if (survey->at[i].kind == DEAD_END && pad < survey->end && distance == (int8_t)distance &&
+            same_page(site->call, site->call + 1) && same_page(site->call, address) &&
+            same_page(site->call, address + JUMP_SIZE - 1) && is_dead_padding(survey, pad)) {
+            site->entry = change_at(survey, survey->call, 2);
+            site->pad = change_at(survey, pad, JUMP_SIZE);
+            site->moved_count = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool site_plan(const struct code_window *window, uint64_t call, struct site *site)
+{
+    if (window->size > WINDOW || call - window->address >= window->size)
+        return false;
+    struct survey *survey = allocate(1, sizeof *survey);
+    survey->window = window;
+    survey->call = call - window->address;
+    take_survey(disassembler_for(ABI_X86_64), survey);
+    *site = (struct site){.call = call};
+    bool bypassed = false, planned = false;
+    if (survey->at[survey->call].kind == SYSCALL && survey->at[survey->call].size == 2) {
+        planned = plan_by_moving(survey, site, &bypassed);
+        if (!planned || bypassed)
+            planned |= plan_by_padding(survey, site);
+    }
+    free(survey);
+    return planned;
+}

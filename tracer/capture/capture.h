@@ -1,0 +1,20 @@
+/* What a call's pointers and descriptors stand for, taken while that is still true. */
+#pragma once
+
+#include "tracer/abi/contents.h"
+#include "tracer/capture/identity.h"
+
+struct stopped_task {
+    struct capture *capture;
+    struct tracee *task;
+};
+
+struct memory_reader capture_reader(struct stopped_task *source);
+
+/* `memory` is the task's own, or the fast path's copy of the parts that matter. */
+void capture_entry(struct capture *capture, struct tracee *task,
+                   const struct memory_reader *memory);
+
+/* The result is set. `opened` is the new descriptor's file if the fast path has looked already. */
+void capture_exit(struct capture *capture, struct tracee *task, const struct memory_reader *memory,
+                  const struct found_file *opened);

@@ -1,0 +1,293 @@
+#include "tracer/capture/descriptors.h"
+
+#include <errno.h>
+#include <linux/close_range.h>
+#include <linux/kcmp.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tracer/abi/contents.h"
+#include "tracer/arch/protocol.h"
+#include "tracer/capture/emit.h"
+#include "tracer/capture/identity.h"
+#include "tracer/proc/procfs.h"
+
+/* An entry holds these bits and, if the file has positions, a hash of its identity above them. */
+enum {
+    ENTRY_KNOWN = 1,
+    ENTRY_DOUBTED = 2, /* Copied while other threads could have been changing the table. */
+    ENTRY_HASH_SHIFT = 2,
+};
+
+struct known_descriptors *descriptors_create(void)
+{
+    return descriptors_share(allocate(1, sizeof(struct known_descriptors)));
+}
+
+struct known_descriptors *descriptors_share(struct known_descriptors *table)
+{
+    table->users++;
+    return table;
+}
+
+struct known_descriptors *descriptors_copy(const struct known_descriptors *table)
+{
+    struct known_descriptors *copy = descriptors_create();
+    for (size_t fd = 0; fd < table->entries.count; fd++) {
+        uint64_t entry = table->entries.items[fd];
+        ARRAY_PUSH(copy->entries, entry && table->users > 1 ? entry | ENTRY_DOUBTED : entry);
+    }
+    return copy;
+}
+
+void descriptors_release(struct known_descriptors *table)
+{
+    if (--table->users > 0)
+        return;
+    free(table->entries.items);
+    free(table);
+}
+
+void descriptors_drop_gate(struct tracee *task)
+{
+    if (task->descriptors->users == 1)
+        task->descriptors->gate = NULL;
+}
+
+static void unshare_table(struct tracee *task)
+{
+    struct known_descriptors *shared = task->descriptors;
+    if (shared->users == 1)
+        return;
+    task->descriptors = descriptors_copy(shared);
+    descriptors_release(shared);
+}
+
+static uint64_t entry_of(const struct known_descriptors *table, int64_t fd)
+{
+    return (uint64_t)fd < table->entries.count ? table->entries.items[fd] : 0;
+}
+
+static bool is_known(uint64_t entry)
+{
+    return (entry & (ENTRY_KNOWN | ENTRY_DOUBTED)) == ENTRY_KNOWN;
+}
+
+/* The stub keeps the gate for its own calls, and has moved on by the time that we see them. */
+static void set_entry(struct tracee *task, int64_t fd, uint64_t entry)
+{
+    struct known_descriptors *table = task->descriptors;
+    if (fd < 0 || (!entry && (size_t)fd >= table->entries.count))
+        return;
+    if ((size_t)fd >= table->entries.count) {
+        ARRAY_RESERVE(table->entries, (size_t)fd + 1);
+        table->entries.count = (size_t)fd + 1;
+    }
+    table->entries.items[fd] = entry;
+    if (table->gate && fd < GATE_SIZE && !(task->call.event.flags & CALL_UNSTOPPED))
+        table->gate[fd] = is_known(entry) && !table->replacements &&
+                          (entry >> ENTRY_HASH_SHIFT || !table->gate_files_only);
+}
+
+void descriptors_after_exec(struct tracee *task)
+{
+    unshare_table(task);
+    struct known_descriptors *table = task->descriptors;
+    struct number_list open;
+    if (!table->entries.count || !proc_list(task->tid, "fd", &open))
+        return;
+    uint64_t *survivors = allocate(table->entries.capacity, sizeof *survivors);
+    for (size_t i = 0; i < open.count; i++)
+        if (entry_of(table, open.items[i]))
+            survivors[open.items[i]] = table->entries.items[open.items[i]];
+    free(table->entries.items);
+    table->entries.items = survivors;
+    free(open.items);
+}
+
+static uint64_t entry_for(const struct file_identity *identity)
+{
+    if (!identity || S_ISFIFO(identity->mode) || S_ISSOCK(identity->mode) ||
+        S_ISCHR(identity->mode) || !(identity->mode & S_IFMT))
+        return ENTRY_KNOWN;
+    uint64_t hash = identity->inode * 0x9e3779b97f4a7c15U + identity->device;
+    return (hash | 1) << ENTRY_HASH_SHIFT | ENTRY_KNOWN;
+}
+
+static bool find_twin_in(const struct tracee *other, uint64_t entry, struct event *event)
+{
+    const struct known_descriptors *table = other->descriptors;
+    for (size_t fd = 0; fd < table->entries.count; fd++) {
+        if (table->entries.items[fd] == entry &&
+            syscall(SYS_kcmp, event->tid, other->tid, KCMP_FILE, event->descriptor.fd, fd) == 0) {
+            event->descriptor.twin_tid = other->tid;
+            event->descriptor.twin_fd = (int64_t)fd;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_twin(struct capture *capture, struct tracee *task, uint64_t entry,
+                      struct event *event)
+{
+    task->descriptors->last_search = ++capture->twin_search;
+    if (find_twin_in(task, entry, event))
+        return;
+    MAP_FOR_EACH (item, &capture->tracees->tasks) {
+        struct tracee *other = item->value;
+        if (other->held || other->exiting ||
+            other->descriptors->last_search == capture->twin_search)
+            continue;
+        other->descriptors->last_search = capture->twin_search;
+        if (find_twin_in(other, entry, event))
+            return;
+    }
+}
+
+void warn_of_hidden_task(struct capture *capture, const struct tracee *task)
+{
+    emit_warning(capture,
+                 "process %d is not dumpable, so /proc hides its files: they go by the names that "
+                 "it opened, or are unknown; trace as root to see them",
+                 task->process->pid);
+}
+
+static void describe(struct capture *capture, struct tracee *task, int fd)
+{
+    struct event *event = emit_begin(capture, EVENT_DESCRIPTOR, task);
+    if (!identify_descriptor(capture, task->tid, fd,
+                             (struct destination){&capture->scratch, SLOT_SUBJECT, 0})) {
+        if (errno == EACCES && !task->exiting)
+            warn_of_hidden_task(capture, task);
+        return;
+    }
+    struct buffer info = {0};
+    procfs_read(proc_numbered_path(task->tid, "fdinfo", fd).text, &info);
+    event->descriptor.fd = fd;
+    event->descriptor.offset = proc_number(&info, "pos", 10);
+    event->descriptor.open_flags = proc_number(&info, "flags", 8);
+    buffer_free(&info);
+
+    uint64_t entry = entry_for(event_identity(event, SLOT_SUBJECT, 0));
+    if (entry >> ENTRY_HASH_SHIFT)
+        find_twin(capture, task, entry, event);
+    emit_send(capture);
+    set_entry(task, fd, entry);
+}
+
+void descriptors_require(struct capture *capture, struct tracee *task, int fd)
+{
+    uint64_t entry = entry_of(task->descriptors, fd);
+    if (is_known(entry))
+        set_entry(task, fd, entry);
+    else if (fd >= 0)
+        describe(capture, task, fd);
+}
+
+static void forget_range(struct tracee *task, uint64_t first, uint64_t last)
+{
+    for (uint64_t fd = first; fd <= last && fd < task->descriptors->entries.count; fd++)
+        set_entry(task, (int64_t)fd, 0);
+}
+
+static void require_role(struct capture *capture, struct tracee *task, enum role role)
+{
+    descriptors_require(capture, task, (int)event_value(&task->call.event, role, -1));
+}
+
+static void require_clone_source(struct capture *capture, struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    const uint64_t *range = event_words(call, event_slot(call, ROLE_VALUE), 4);
+    if (range)
+        descriptors_require(capture, task, (int)range[0]);
+    else if (event_value(call, ROLE_COMMAND, 0) == REQUEST_FICLONE)
+        require_role(capture, task, ROLE_VALUE);
+}
+
+/* A number is free as soon as the call starts, and another thread may be given it at once. */
+static void forget_closed(struct tracee *task, enum operation operation)
+{
+    const struct event *call = &task->call.event;
+    if (operation == OP_CLOSE) {
+        set_entry(task, event_value(call, ROLE_FD, -1), 0);
+        return;
+    }
+    int64_t flags = event_value(call, ROLE_FLAGS, 0);
+    if (flags & CLOSE_RANGE_UNSHARE)
+        unshare_table(task);
+    if (!(flags & CLOSE_RANGE_CLOEXEC))
+        forget_range(task, (uint32_t)event_value(call, ROLE_VALUE, 0),
+                     (uint32_t)event_value(call, ROLE_VALUE2, 0));
+}
+
+/* Until we see dup2 end, the stub would log calls on the new file as if they were on the old. */
+static void begin_replacement(struct tracee *task, int64_t fd)
+{
+    task->replacing = true;
+    task->descriptors->replacements++;
+    set_entry(task, fd, entry_of(task->descriptors, fd));
+}
+
+void descriptors_end_call(struct tracee *task)
+{
+    task->descriptors->replacements -= task->replacing;
+    task->replacing = false;
+}
+
+void descriptors_before_call(struct capture *capture, struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    enum operation operation = syscall_row(call->call)->operation;
+    if (operation == OP_MAP && (event_value(call, ROLE_FLAGS, 0) & MAP_ANONYMOUS))
+        return;
+    require_role(capture, task, ROLE_FD);
+    if (operation == OP_READ || operation == OP_WRITE)
+        return;
+    require_role(capture, task, ROLE_DIR);
+    require_role(capture, task, ROLE_DIR2);
+    if (operation == OP_COPY)
+        require_role(capture, task, ROLE_FD2);
+    else if (operation == OP_DUP && event_has(call, ROLE_FD2))
+        begin_replacement(task, event_value(call, ROLE_FD2, -1));
+    else if (operation == OP_IOCTL)
+        require_clone_source(capture, task);
+    else if (operation == OP_CLOSE || operation == OP_CLOSE_RANGE)
+        forget_closed(task, operation);
+}
+
+void descriptors_after_call(struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    descriptors_end_call(task);
+    if (!event_succeeded(call))
+        return;
+    const uint64_t *pair;
+    switch (syscall_row(call->call)->operation) {
+    case OP_OPEN:
+    case OP_NEW_FD:
+        set_entry(task, call->result, entry_for(event_identity(call, SLOT_RESULT, 0)));
+        break;
+    case OP_NEW_FD_PAIR:
+        pair = event_words(call, event_slot(call, ROLE_FD_PAIR), 2);
+        for (int i = 0; pair && i < 2; i++)
+            set_entry(task, (int64_t)pair[i], ENTRY_KNOWN);
+        break;
+    case OP_DUP:
+    case OP_FCNTL:
+        if (call_returned_descriptor(call))
+            set_entry(task, call->result,
+                      entry_of(task->descriptors, event_value(call, ROLE_FD, -1)));
+        break;
+    case OP_UNSHARE:
+        if (event_value(call, ROLE_FLAGS, 0) & CLONE_FILES)
+            unshare_table(task);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,40 @@
+/*
+ * Which descriptors the sinks have been told about. Any other is described from /proc before its
+ * first use, so that the model never has to look there itself.
+ */
+#pragma once
+
+#include "tracer/capture/state.h"
+
+struct known_descriptors {
+    int users;
+    ARRAY(uint64_t) entries; /* By descriptor; 0 if it is not known. */
+    bool spans_spaces;       /* Tasks of several address spaces have shared it. */
+    uint64_t last_search;
+
+    /* The fast path's own copy of which are known, a byte each, or NULL. */
+    volatile uint8_t *gate;
+    int replacements;     /* Calls to dup2 under way. Meanwhile no gate is opened. */
+    bool gate_files_only; /* Pipes, sockets and devices have to stop. */
+};
+
+struct known_descriptors *descriptors_create(void);
+struct known_descriptors *descriptors_share(struct known_descriptors *table);
+struct known_descriptors *descriptors_copy(const struct known_descriptors *table);
+void descriptors_release(struct known_descriptors *table);
+
+/* The task is leaving the address space that holds the gate. */
+void descriptors_drop_gate(struct tracee *task);
+
+void descriptors_after_exec(struct tracee *task);
+
+/* Sends an EVENT_DESCRIPTOR unless the descriptor is known. */
+void descriptors_require(struct capture *capture, struct tracee *task, int fd);
+
+/* These follow the task's call. */
+void descriptors_before_call(struct capture *capture, struct tracee *task);
+void descriptors_after_call(struct tracee *task);
+
+void descriptors_end_call(struct tracee *task);
+
+void warn_of_hidden_task(struct capture *capture, const struct tracee *task);

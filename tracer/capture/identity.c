@@ -1,0 +1,240 @@
+#include "tracer/capture/identity.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "tracer/capture/stat_layouts.h"
+#include "tracer/proc/procfs.h"
+
+#ifndef AT_HANDLE_FID
+#define AT_HANDLE_FID 0x200
+#endif
+
+#define FUSE_DEVICE makedev(10, 229)
+
+static const char deleted_suffix[] = " (deleted)";
+
+static bool get_handle(const char *path, int flags, union handle_room *room)
+{
+    int mount;
+    room->handle.handle_bytes = MAX_HANDLE_SZ;
+    return name_to_handle_at(AT_FDCWD, path, &room->handle, &mount, flags) == 0;
+}
+
+int identity_handle_flags(void)
+{
+    static int flags = -1;
+    union handle_room room;
+    if (flags < 0)
+        flags = get_handle("/", AT_HANDLE_FID, &room) || errno != EINVAL ? AT_HANDLE_FID : 0;
+    return flags;
+}
+
+void identity_set_generation(struct file_identity *identity, const struct file_handle *handle)
+{
+    if (!S_ISREG(identity->mode) && !S_ISDIR(identity->mode))
+        return;
+    /* As wide as the kernel's own generation. */
+    identity->generation = (uint32_t)XXH3_64bits(handle->f_handle, handle->handle_bytes);
+    identity->known |= IDENTITY_GENERATION;
+}
+
+/* Cached attributes will do, and asking for fresh ones could wait on a traced file server. */
+static bool read_identity(const char *path, bool follow, struct file_identity *identity)
+{
+    struct statx status;
+    int flags = AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT | (follow ? 0 : AT_SYMLINK_NOFOLLOW);
+    if (statx(AT_FDCWD, path, flags, STATX_BASIC_STATS, &status) != 0)
+        return false;
+    *identity = identity_from_stat(CALL_statx, ABI_X86_64, &status);
+    union handle_room room;
+    if ((S_ISREG(identity->mode) || S_ISDIR(identity->mode)) &&
+        get_handle(path, identity_handle_flags() | (follow ? AT_SYMLINK_FOLLOW : 0), &room))
+        identity_set_generation(identity, &room.handle);
+    return true;
+}
+
+static bool known_filesystem(struct capture *capture, struct file_identity *identity)
+{
+    identity->filesystem = (uintptr_t)map_get(&capture->filesystems, identity->device);
+    identity->known |= identity->filesystem ? IDENTITY_FILESYSTEM : 0;
+    return identity->filesystem != 0;
+}
+
+static bool learn_filesystem(struct capture *capture, const char *path,
+                             struct file_identity *identity)
+{
+    if (capture->tracee_serves_files)
+        return false;
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    struct stat status;
+    struct statfs filesystem;
+    if (fd < 0)
+        return false;
+    if (fstat(fd, &status) == 0 && status.st_dev == identity->device &&
+        fstatfs(fd, &filesystem) == 0 && filesystem.f_type)
+        map_put(&capture->filesystems, identity->device, (void *)filesystem.f_type);
+    close(fd);
+    return known_filesystem(capture, identity);
+}
+
+/* The file may be gone by now, but one of the folders above it is on the same device. */
+static void learn_filesystem_by_name(struct capture *capture, pid_t tid, struct found_file file)
+{
+    struct buffer path = {0};
+    buffer_format(&path, "/proc/%d/root", tid);
+    size_t root = path.size;
+    buffer_add(&path, file.name, file.name_length);
+    while (path.size > root && !learn_filesystem(capture, buffer_string(&path), file.identity))
+        path.size = (size_t)((char *)memrchr(path.bytes, '/', path.size) - path.bytes);
+    buffer_free(&path);
+}
+
+/* A file can also be called "x (deleted)". */
+static bool is_deleted(struct found_file file)
+{
+    size_t suffix = sizeof deleted_suffix - 1;
+    if (file.name_length <= suffix ||
+        memcmp(file.name + file.name_length - suffix, deleted_suffix, suffix) != 0)
+        return false;
+    if (file.identity && file.identity->links == 0)
+        return true;
+    char *name = must_exist(strndup(file.name, file.name_length));
+    struct stat status;
+    bool exists =
+        lstat(name, &status) == 0 && (!file.identity || status.st_ino == file.identity->inode);
+    free(name);
+    return !exists;
+}
+
+static void attach(struct capture *capture, struct found_file file, struct destination place)
+{
+    if (file.name) {
+        bool deleted = is_deleted(file);
+        size_t length = file.name_length - (deleted ? sizeof deleted_suffix - 1 : 0);
+        struct attachment *name =
+            builder_attach(place.builder, ATTACH_NAME, place.slot, file.name, length);
+        name->index = place.index;
+        name->flags = deleted ? ATTACHMENT_DELETED : 0;
+    }
+    if (file.identity) {
+        if (S_ISCHR(file.identity->mode) && file.identity->rdev == FUSE_DEVICE)
+            capture->tracee_serves_files = true;
+        builder_attach(place.builder, ATTACH_IDENTITY, place.slot, file.identity,
+                       sizeof *file.identity)
+            ->index = place.index;
+    }
+}
+
+void attach_found_file(struct capture *capture, pid_t tid, struct found_file file,
+                       struct destination place)
+{
+    if (file.identity && !known_filesystem(capture, file.identity) && file.name &&
+        file.name[0] == '/')
+        learn_filesystem_by_name(capture, tid, file);
+    attach(capture, file, place);
+}
+
+static struct proc_path descriptor_link(pid_t tid, int fd)
+{
+    return fd == AT_FDCWD ? proc_path(tid, "cwd") : proc_numbered_path(tid, "fd", fd);
+}
+
+static struct found_file read_name(const char *link, char name[static PATH_MAX])
+{
+    ssize_t length = readlink(link, name, PATH_MAX);
+    return length > 0 ? (struct found_file){name, (size_t)length, NULL} : (struct found_file){0};
+}
+
+bool identify_descriptor(struct capture *capture, pid_t tid, int fd, struct destination place)
+{
+    struct proc_path link = descriptor_link(tid, fd);
+    struct file_identity identity;
+    if (!read_identity(link.text, true, &identity))
+        return false;
+    if (!known_filesystem(capture, &identity))
+        learn_filesystem(capture, link.text, &identity);
+    char name[PATH_MAX];
+    struct found_file file = read_name(link.text, name);
+    file.identity = &identity;
+    attach(capture, file, place);
+    return true;
+}
+
+bool name_descriptor(pid_t tid, int fd, struct destination place)
+{
+    char name[PATH_MAX];
+    struct found_file file = read_name(descriptor_link(tid, fd).text, name);
+    attach(NULL, file, place);
+    return file.name != NULL;
+}
+
+/* The task's path, as one that leads the tracer to the same file. */
+static void path_through_proc(pid_t tid, int dirfd, const char *path, struct buffer *out)
+{
+    static const struct {
+        const char *prefix, *meaning;
+    } own_folders[] = {{"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}};
+    for (size_t i = 0; i < COUNT_OF(own_folders); i++) {
+        size_t length = strlen(own_folders[i].prefix);
+        if (strncmp(path, own_folders[i].prefix, length) == 0) {
+            buffer_format(out, "/proc/%d/%s%s", tid, own_folders[i].meaning, path + length);
+            return;
+        }
+    }
+    if (path[0] == '/')
+        buffer_format(out, "/proc/%d/root%s", tid, path);
+    else
+        buffer_format(out, "%s%s%s", descriptor_link(tid, dirfd).text, *path ? "/" : "", path);
+    while (out->bytes[out->size - 1] == '/')
+        out->bytes[--out->size] = '\0';
+}
+
+static bool resolve(const char *path, struct buffer *resolved)
+{
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    char name[PATH_MAX];
+    struct found_file file = read_name(proc_numbered_path(getpid(), "fd", fd).text, name);
+    buffer_add(resolved, file.name, file.name_length);
+    close(fd);
+    return file.name != NULL;
+}
+
+static bool resolve_folders(char *path, struct buffer *resolved)
+{
+    char *last = strrchr(path, '/');
+    *last = '\0';
+    bool found = resolve(path, resolved);
+    *last = '/';
+    buffer_add_string(resolved, resolved->size == 1 ? last + 1 : last);
+    return found;
+}
+
+void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *path, bool follow,
+                   struct destination place)
+{
+    /* A lookup could wait for a traced file server, which in turn waits for the tracer. */
+    if (capture->tracee_serves_files)
+        return;
+    struct buffer reachable = {0}, resolved = {0};
+    struct file_identity identity;
+    struct found_file file = {0};
+    follow |= !*path;
+    path_through_proc(tid, dirfd, path, &reachable);
+    if (follow ? resolve(reachable.bytes, &resolved) : resolve_folders(reachable.bytes, &resolved))
+        file = (struct found_file){resolved.bytes, resolved.size, NULL};
+    if (read_identity(reachable.bytes, follow, &identity)) {
+        known_filesystem(capture, &identity);
+        file.identity = &identity;
+    }
+    attach(capture, file, place);
+    buffer_free(&reachable);
+    buffer_free(&resolved);
+}

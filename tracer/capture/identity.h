@@ -1,0 +1,44 @@
+/* Names and identities of a task's files, asked of the kernel through /proc. */
+#pragma once
+
+#include <fcntl.h>
+
+#include "tracer/capture/state.h"
+
+/* Where an attachment goes. */
+struct destination {
+    struct event_builder *builder;
+    int slot;
+    uint32_t index;
+};
+
+/* Attaches both; returns false, with errno set, if the descriptor cannot be seen. */
+bool identify_descriptor(struct capture *capture, pid_t tid, int fd, struct destination place);
+
+/* Attaches only the name. AT_FDCWD is the working directory. */
+bool name_descriptor(pid_t tid, int fd, struct destination place);
+
+/* Attaches the absolute name for `path`, and the identity of the file if there is one. */
+void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *path, bool follow,
+                   struct destination place);
+
+/* A name as /proc shows it, and what the file is. Either may be NULL. */
+struct found_file {
+    const char *name;
+    size_t name_length;
+    struct file_identity *identity;
+};
+
+/* For facts that were gathered elsewhere. The file system is looked up by name if need be. */
+void attach_found_file(struct capture *capture, pid_t tid, struct found_file file,
+                       struct destination place);
+
+union handle_room {
+    struct file_handle handle;
+    char bytes[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+};
+
+/* The flags for name_to_handle_at that give a handle on the most file systems. */
+int identity_handle_flags(void);
+
+void identity_set_generation(struct file_identity *identity, const struct file_handle *handle);

@@ -1,0 +1,133 @@
+/* The beginning and the end of a task, and of what each room keeps about it. */
+#include <sched.h>
+#include <unistd.h>
+
+#include "tracer/capture/descriptors.h"
+#include "tracer/fastpath/fastpath.h"
+#include "tracer/live/tracer.h"
+#include "tracer/probe/probes.h"
+#include "tracer/sample/sampler.h"
+#include "tracer/stack/stacks.h"
+#include "tracer/tracee/code.h"
+
+static struct thread_group *process_create(struct tracer *tracer, pid_t pid)
+{
+    struct thread_group *process = allocate(1, sizeof *process);
+    process->pid = pid;
+    if (tracer->sampler && tracer->tracees.phase != TRACER_STARTING)
+        sampler_add(tracer->sampler, pid, tracees_now(&tracer->tracees));
+    return process;
+}
+
+static void join_process(struct tracee *task, struct thread_group *process)
+{
+    task->process = process;
+    process->users++;
+    process->running_threads++;
+}
+
+static void leave_process(struct tracer *tracer, struct tracee *task)
+{
+    struct thread_group *process = task->process;
+    process->running_threads -= !task->exiting;
+    if (--process->users > 0)
+        return;
+    if (tracer->sampler && tracer->tracees.phase != TRACER_STARTING)
+        sampler_remove(tracer->sampler, process->pid);
+    free(process);
+}
+
+static struct space *space_create(void)
+{
+    struct space *space = allocate(1, sizeof *space);
+    space->users = 1;
+    space->memory_fd = -1;
+    return space;
+}
+
+static void leave_space(struct tracer *tracer, struct tracee *task)
+{
+    struct space *space = task->space;
+    fastpath_revoke_lane(tracer->fastpath, task);
+    if (--space->users > 0)
+        return;
+    if (space->memory_fd >= 0)
+        close(space->memory_fd);
+    stack_space_destroy(space->stack);
+    free(space->changes.items);
+    fastpath_free_space(space->fast);
+    probes_free_space(tracer->probes, space);
+    free(space);
+}
+
+struct tracee *task_add(struct tracer *tracer, pid_t tid)
+{
+    struct tracee *task = allocate(1, sizeof *task);
+    task->tid = tid;
+    task->held = true;
+    tracer->tracees.held_tasks++;
+    map_put(&tracer->tracees.tasks, (uint64_t)tid, task);
+    return task;
+}
+
+static void end_hold(struct tracer *tracer, struct tracee *task)
+{
+    tracer->tracees.held_tasks -= task->held;
+    task->held = false;
+}
+
+void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *creator,
+                  uint64_t flags)
+{
+    end_hold(tracer, task);
+    task->filtered = creator->filtered;
+
+    join_process(task, flags & CLONE_THREAD ? creator->process : process_create(tracer, task->tid));
+    task->process->sandboxed = creator->process->sandboxed;
+    task->process->filter_hidden = creator->process->filter_hidden;
+    task->process->filter_tried = creator->process->filter_tried;
+
+    if (flags & CLONE_VM) {
+        task->space = creator->space;
+        task->space->users++;
+        task->thread_pointer = flags & CLONE_SETTLS ? 0 : creator->thread_pointer;
+    } else {
+        task->space = space_create();
+        code_inherit(task->space, creator->space);
+        task->space->fast = fastpath_copy_space(creator->space->fast);
+    }
+    task->descriptors = flags & CLONE_FILES ? descriptors_share(creator->descriptors)
+                                            : descriptors_copy(creator->descriptors);
+    probes_on_spawn(tracer->probes, task, creator, flags);
+}
+
+void task_stand_alone(struct tracer *tracer, struct tracee *task, pid_t pid)
+{
+    end_hold(tracer, task);
+    join_process(task, process_create(tracer, pid));
+    task->space = space_create();
+    task->descriptors = descriptors_create();
+}
+
+void task_replace_space(struct tracer *tracer, struct tracee *task)
+{
+    descriptors_drop_gate(task);
+    leave_space(tracer, task);
+    task->space = space_create();
+    task->misses = 0;
+}
+
+void task_free(struct tracer *tracer, struct tracee *task)
+{
+    if (!task->held) {
+        descriptors_release(task->descriptors);
+        leave_space(tracer, task);
+        leave_process(tracer, task);
+    }
+    end_hold(tracer, task);
+    tracer->tracees.spawns_in_progress -= task->spawning;
+    map_remove(&tracer->tracees.tasks, (uint64_t)task->tid);
+    probes_free_task(task);
+    builder_free(&task->call);
+    free(task);
+}

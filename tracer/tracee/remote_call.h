@@ -1,0 +1,35 @@
+/*
+ * Running calls of ours in a task that is stopped at the entry of one of its own. That call is put
+ * off, and the task makes it again afterwards. Signals are blocked meanwhile; any stop that is not
+ * the expected one ends the remote, and goes back to the waiter to be handled as usual.
+ */
+#pragma once
+
+#include "tracer/arch/registers.h"
+#include "tracer/tracee/tracee.h"
+
+enum remote_outcome {
+    REMOTE_UNTOUCHED,   /* The task is still in its stop. */
+    REMOTE_REWOUND,     /* Resume it, and it enters its call again. */
+    REMOTE_INTERRUPTED, /* It has a new wait status. */
+};
+
+struct remote {
+    struct tracees *tracees;
+    struct tracee *task;
+    struct registers saved;
+    uint64_t signal_mask;
+    enum remote_outcome outcome;
+};
+
+/* Does nothing to the task; the first call does. */
+void remote_begin(struct remote *remote, struct tracees *tracees, struct tracee *task);
+
+/* Returns the result, or -errno. */
+int64_t remote_call(struct remote *remote, enum call_id call,
+                    const uint64_t arguments[MAX_ARGUMENTS]);
+
+#define REMOTE_CALL(remote, name, ...)                                                             \
+    remote_call(remote, CALL_##name, (uint64_t[MAX_ARGUMENTS]){__VA_ARGS__})
+
+enum remote_outcome remote_end(struct remote *remote);

@@ -1,0 +1,127 @@
+#include "tracer/tracee/waiter.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "tracer/proc/procfs.h"
+
+/* Any tracee, but not the ordinary children that a consumer may have started. */
+#define TRACEES ((int)(__WCLONE | __WNOTHREAD))
+
+/* Waking a sleeping tracer costs about as much as this. */
+#define SPIN_TIME (40 * MICROSECOND)
+
+#define PATIENCE (20 * MILLISECOND)
+
+enum { MAX_BACKOFF = 64 };
+
+void waiter_init(struct waiter *waiter, bool measure_time)
+{
+    cpu_set_t cpus;
+    *waiter = (struct waiter){
+        .may_spin = sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) > 1,
+        .measures_time = measure_time,
+    };
+}
+
+void waiter_free(struct waiter *waiter)
+{
+    free(waiter->queue.items);
+}
+
+void waiter_put_back(struct waiter *waiter, pid_t tid, int status)
+{
+    ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, 0});
+}
+
+static bool collect_one(struct waiter *waiter, int options)
+{
+    int status;
+    struct rusage usage;
+    usage.ru_stime = (struct timeval){0};
+    pid_t tid = wait4(-1, &status, TRACEES | options, waiter->measures_time ? &usage : NULL);
+    waiter->no_tracees = tid < 0 && errno == ECHILD;
+    int64_t system_time = usage.ru_stime.tv_sec * SECOND + usage.ru_stime.tv_usec * MICROSECOND;
+    if (tid > 0)
+        ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, system_time});
+    return tid > 0;
+}
+
+size_t waiter_collect(struct waiter *waiter)
+{
+    while (collect_one(waiter, WNOHANG))
+        continue;
+    return waiter->queue.count - waiter->next;
+}
+
+/* A spin that finds nothing means slow calls or busy cores, so each one makes the next rarer. */
+static bool spin(struct waiter *waiter)
+{
+    if (!waiter->may_spin || waiter->no_tracees)
+        return false;
+    if (waiter->spins_to_skip > 0) {
+        waiter->spins_to_skip--;
+        return false;
+    }
+    int64_t deadline = clock_nanoseconds(CLOCK_MONOTONIC) + SPIN_TIME;
+    do {
+        sched_yield();
+        if (collect_one(waiter, WNOHANG)) {
+            waiter->backoff = 0;
+            return true;
+        }
+    } while (clock_nanoseconds(CLOCK_MONOTONIC) < deadline);
+    waiter->spins_to_skip = waiter->backoff;
+    waiter->backoff = waiter->backoff < MAX_BACKOFF ? 2 * waiter->backoff + 1 : waiter->backoff;
+    return false;
+}
+
+bool waiter_next(struct waiter *waiter, bool several_tasks, struct wait_report *report)
+{
+    if (waiter->next == waiter->queue.count) {
+        waiter->next = waiter->queue.count = 0;
+        if (collect_one(waiter, WNOHANG)) {
+            if (several_tasks)
+                waiter_collect(waiter);
+        } else if (!spin(waiter)) {
+            return false;
+        }
+    }
+    *report = waiter->queue.items[waiter->next++];
+    return true;
+}
+
+/*
+ * The wait is never blind. A task can wait for a page that another must supply, and a leader that
+ * has been killed is not reported before its threads; and those tasks may be waiting for us.
+ */
+enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    int64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+    for (int64_t waited = 0; waited < PATIENCE;
+         waited = clock_nanoseconds(CLOCK_MONOTONIC) - start) {
+        pid_t found = waitpid(tid, status, __WALL | WNOHANG);
+        if (found)
+            return found > 0 ? AWAITED_STATUS : AWAITED_IN_VAIN;
+        if (waited < SPIN_TIME && waiter->may_spin && !waiter->backoff)
+            sched_yield();
+        else
+            sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = PATIENCE - waited});
+    }
+    return strchr("ZX", proc_state(tid)) ? AWAITED_IN_VAIN : AWAITED_NOTHING_YET;
+}
+
+bool waiter_has(const struct waiter *waiter, pid_t tid)
+{
+    for (size_t i = waiter->next; i < waiter->queue.count; i++)
+        if (waiter->queue.items[i].tid == tid)
+            return true;
+    return false;
+}

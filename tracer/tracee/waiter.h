@@ -1,0 +1,39 @@
+/* Wait statuses, in the order that they came, so that a busy task cannot starve the others. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "stctrace/clock.h"
+#include "stctrace/memory.h"
+
+struct wait_report {
+    pid_t tid;
+    int status;
+    int64_t system_time; /* Of the process so far, if the waiter measures it. */
+};
+
+struct waiter {
+    ARRAY(struct wait_report) queue;
+    size_t next;
+    bool no_tracees;
+    bool may_spin, measures_time;
+    unsigned spins_to_skip, backoff;
+};
+
+void waiter_init(struct waiter *waiter, bool measure_time);
+void waiter_free(struct waiter *waiter);
+
+/* Never sleeps, but polls for some microseconds if that has paid of late. */
+bool waiter_next(struct waiter *waiter, bool several_tasks, struct wait_report *report);
+
+enum awaited { AWAITED_STATUS, AWAITED_NOTHING_YET, AWAITED_IN_VAIN };
+
+/* Waits some milliseconds for this task's status. Those of other tasks keep their turn. */
+enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status);
+
+/* Queues the statuses that are ready, and returns how many are waiting their turn. */
+size_t waiter_collect(struct waiter *waiter);
+
+bool waiter_has(const struct waiter *waiter, pid_t tid);
+void waiter_put_back(struct waiter *waiter, pid_t tid, int status);
