@@ -77,8 +77,9 @@ static void end_for_zsh(FILE *stream, const struct described_option *option, con
     fputs(!*joint ? "]" : option->optional ? "]::" : "]:", stream);
     put_escaped(stream, *joint ? option->value : "", "'");
     fputs(*joint ? ":" : "", stream);
+    bool several = strstr(option->value, "LIST") || strstr(option->value, "SET");
     if (*joint && option->words)
-        fprintf(stream, "_sequence compadd - %s", option->words);
+        fprintf(stream, several ? "_sequence compadd - %s" : "(%s)", option->words);
     else if (*joint && strcmp(option->kind, "directory") == 0)
         fputs("_files -/", stream);
     else if (*joint)
