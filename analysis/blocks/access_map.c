@@ -37,7 +37,7 @@ static void seek_column(struct word_reader *reader, const struct columns *column
 
 void access_map_draw(struct access_map *map, struct block_study *study, bool timed)
 {
-    uint32_t blocks = study->references.distinct, rows = blocks < MAP_ROWS ? blocks : MAP_ROWS;
+    uint32_t blocks = study->references.distinct, rows = MIN(blocks, MAP_ROWS);
     struct columns columns = divide(study, MAP_COLUMNS, timed);
     *map = (struct access_map){columns.count, rows, columns.span,
                                allocate((size_t)columns.count * rows, sizeof *map->cells)};
@@ -80,7 +80,7 @@ void working_set_measure(struct working_set *set, struct block_study *study, boo
         }
         set->in_window[window] = in_window;
         set->so_far[window] = so_far;
-        set->peak = in_window > set->peak ? in_window : set->peak;
+        set->peak = MAX(in_window, set->peak);
     }
     free(last_window);
 }

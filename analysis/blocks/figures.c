@@ -69,7 +69,7 @@ static void build_counts(struct figure *figure, const struct block_results *resu
         for (uint32_t first = 0; first < blocks; first += width) {
             uint32_t most = 0;
             for (uint32_t block = first; block < first + width && block < blocks; block++)
-                most = statistics->counts[block] > most ? statistics->counts[block] : most;
+                most = MAX(statistics->counts[block], most);
             add_point(series, first, most);
         }
     }

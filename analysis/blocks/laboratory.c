@@ -31,15 +31,17 @@ struct cache_row *find_cache_row(const struct cache_results *results, uint64_t b
     return NULL;
 }
 
+static int by_rising_size(const void *left, const void *right)
+{
+    const struct cache_row *a = left, *b = right;
+    return descending(b->blocks, a->blocks);
+}
+
 static void add_row(struct cache_results *results, struct cache_row row)
 {
-    if (find_cache_row(results, row.blocks))
-        return;
-    ARRAY_PUSH(results->rows, row);
-    struct cache_row *place = &results->rows.items[results->rows.count - 1];
-    for (; place > results->rows.items && place[-1].blocks > row.blocks; place--)
-        place[0] = place[-1];
-    *place = row;
+    if (!find_cache_row(results, row.blocks))
+        ARRAY_PUSH(results->rows, row);
+    ARRAY_SORT(results->rows, by_rising_size);
 }
 
 static void choose_sizes(struct laboratory *lab)
@@ -61,11 +63,10 @@ static uint64_t longest_simulation(const struct laboratory *lab)
     if (lab->options->given->exact)
         return UINT64_MAX;
     uint64_t budget = (uint64_t)BUDGET_PER_REFERENCE * lab->statistics->references;
-    budget = budget < LEAST_BUDGET ? LEAST_BUDGET : budget;
-    budget = budget > GREATEST_BUDGET ? GREATEST_BUDGET : budget;
+    budget = MIN(MAX(budget, LEAST_BUDGET), GREATEST_BUDGET);
     unsigned simulated = lab->options->policies | 1U << POLICY_lru;
     uint64_t longest = budget / (uint64_t)__builtin_popcount(simulated) / lab->results->rows.count;
-    return longest > SHORTEST_SIMULATION ? longest : SHORTEST_SIMULATION;
+    return MAX(longest, SHORTEST_SIMULATION);
 }
 
 static uint32_t lru_enough(const struct laboratory *lab)
@@ -119,9 +120,7 @@ static void find_enough(struct laboratory *lab)
     const struct cache_row *too_small = NULL, *enough = NULL;
     for (size_t i = 0; i < results->rows.count && !enough; i++)
         *(is_enough(lab, &results->rows.items[i]) ? &enough : &too_small) = &results->rows.items[i];
-    uint64_t size = results->lru_enough;
-    if (enough && enough->blocks < size)
-        size = enough->blocks;
+    uint64_t size = enough ? MIN(enough->blocks, results->lru_enough) : results->lru_enough;
 
     /* Sizes that the user gave are the only ones simulated; LRU's curve is known at any size. */
     bool may_simulate = !lab->options->given->cache_sizes;

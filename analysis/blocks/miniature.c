@@ -79,7 +79,7 @@ static uint32_t usual_reach(const struct block_statistics *statistics, uint32_t 
 static uint64_t count_windows(const struct miniature_source *source, uint32_t stride)
 {
     uint32_t width = MIN_WINDOW + WIDTH_IN_REACHES * usual_reach(source->statistics, stride);
-    return source->length / width > MIN_WINDOWS ? source->length / width : MIN_WINDOWS;
+    return MAX(source->length / width, MIN_WINDOWS);
 }
 
 static void copy_members(struct miniature *miniature, struct word_reader *reader,
@@ -115,8 +115,7 @@ void miniature_draw(struct miniature *miniature, const struct miniature_source *
     } else {
         uint64_t all = reader.end, windows = count_windows(source, stride);
         uint64_t parts = windows * MINIATURE_DRAWS, part = all / parts;
-        uint64_t width = all * source->length / members.references / windows;
-        width = width < part ? width : part;
+        uint64_t width = MIN(all * source->length / members.references / windows, part);
         for (uint64_t window = draw; window < parts; window += MINIATURE_DRAWS) {
             /* Anywhere in its part, so as not to fall in step with a loop. */
             reader.first =

@@ -24,20 +24,15 @@ static void *work(void *argument)
     return NULL;
 }
 
-static uint64_t lesser(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t count_threads(size_t jobs, uint64_t references, uint64_t blocks)
 {
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         return 1;
-    uint64_t worth_having = lesser(jobs, jobs * references / REFERENCES_WORTH_A_THREAD);
+    uint64_t available = MIN((uint64_t)CPU_COUNT(&cores), MAX_THREADS);
+    uint64_t worth_having = MIN(jobs, jobs * references / REFERENCES_WORTH_A_THREAD);
     uint64_t within_memory = 2 * MAX_BLOCKS / (blocks + 1) + 1;
-    return lesser(lesser((uint64_t)CPU_COUNT(&cores), MAX_THREADS),
-                  lesser(worth_having, within_memory));
+    return MIN(available, MIN(worth_having, within_memory));
 }
 
 void run_in_parallel(void (*job)(void *context, size_t index), void *context, size_t count,

@@ -8,37 +8,30 @@ enum { MIN_RANKS_TO_FIT = 5, FIT_POINTS = 100 };
 
 static int by_falling_count(const void *left, const void *right)
 {
-    uint32_t a = ((const struct tier *)left)->count, b = ((const struct tier *)right)->count;
-    return (a < b) - (a > b);
+    return descending(((const struct tier *)left)->count, ((const struct tier *)right)->count);
 }
 
 static void find_tiers(struct block_statistics *statistics, uint32_t blocks)
 {
-    struct map numbers = {0}; /* From a count to 1 + the index of its tier. */
+    struct map indices = {0}; /* From a count to its tier. */
     for (uint32_t block = 0; block < blocks; block++) {
         uint32_t count = statistics->counts[block];
         if (!count)
             continue;
-        uintptr_t number = (uintptr_t)map_get(&numbers, count);
-        if (!number) {
+        size_t index = map_index(&indices, count);
+        if (index == statistics->tiers.count)
             ARRAY_PUSH(statistics->tiers, (struct tier){.count = count});
-            number = statistics->tiers.count;
-            map_put(&numbers, count, (void *)number);
-        }
-        statistics->tiers.items[number - 1].blocks++;
+        statistics->tiers.items[index].blocks++;
     }
-    map_free(&numbers);
-    if (statistics->tiers.count)
-        qsort(statistics->tiers.items, statistics->tiers.count, sizeof(struct tier),
-              by_falling_count);
+    map_free(&indices);
+    ARRAY_SORT(statistics->tiers, by_falling_count);
     for (size_t i = 0; i < statistics->tiers.count; i++) {
         statistics->tiers.items[i].above = statistics->distinct;
         statistics->distinct += statistics->tiers.items[i].blocks;
     }
 }
 
-/* Least squares on the logarithms, at ranks evenly spaced in theirs: else the tail is all there is.
- */
+/* Least squares on a log-log scale. The ranks are evenly spaced on it, or the tail would decide. */
 static struct zipf_fit fit_zipf(const struct block_statistics *statistics)
 {
     double sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, sum_yy = 0;
@@ -77,17 +70,11 @@ const struct tier *tier_of_count(const struct block_statistics *statistics, uint
                    sizeof(struct tier), by_falling_count);
 }
 
-static int rank_against_tier(const void *key, const void *member)
-{
-    uint32_t rank = *(const uint32_t *)key;
-    const struct tier *tier = member;
-    return (rank > tier->above + tier->blocks) - (rank <= tier->above);
-}
-
 const struct tier *tier_of_rank(const struct block_statistics *statistics, uint32_t rank)
 {
-    return bsearch(&rank, statistics->tiers.items, statistics->tiers.count, sizeof(struct tier),
-                   rank_against_tier);
+    size_t after;
+    BINARY_SEARCH(after, statistics->tiers.count, statistics->tiers.items[after].above < rank);
+    return &statistics->tiers.items[after - 1];
 }
 
 uint32_t *blocks_by_popularity(const struct block_statistics *statistics)
@@ -112,8 +99,7 @@ double share_of_top(const struct block_statistics *statistics, double share)
         const struct tier *tier = &statistics->tiers.items[i];
         if (tier->above >= blocks)
             break;
-        double left = blocks - tier->above;
-        references += (left < tier->blocks ? left : tier->blocks) * tier->count;
+        references += fmin(blocks - tier->above, tier->blocks) * tier->count;
     }
     return references / statistics->references;
 }

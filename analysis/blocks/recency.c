@@ -112,12 +112,10 @@ void measure_recency(struct block_statistics *statistics, struct references *ref
                      enum reference_kind kind, bool keep_order)
 {
     uint32_t blocks = references->distinct, seen = 0;
-    uint32_t wanted = SLOTS_PER_BLOCK * blocks;
     struct tape tape = {
         .slot_of = allocate(blocks, sizeof *tape.slot_of),
         .blocks = blocks,
-        .length = (wanted < statistics->references ? wanted : statistics->references) +
-                  2 * WORDS_PER_READ,
+        .length = MIN(SLOTS_PER_BLOCK * blocks, statistics->references) + 2 * WORDS_PER_READ,
     };
     start_tape(&tape);
     statistics->recency = allocate(blocks, sizeof *statistics->recency);

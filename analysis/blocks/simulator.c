@@ -255,8 +255,7 @@ static const struct simulation *estimate_row(struct simulator *simulator, struct
     }
     /* OPT is best on the samples, and has to stay so beside the results that are exact. */
     for (size_t policy = 0; has_policy(set, POLICY_opt) && policy < POLICY_COUNT; policy++)
-        if (row->misses[POLICY_opt] > row->misses[policy])
-            row->misses[POLICY_opt] = row->misses[policy];
+        row->misses[POLICY_opt] = MIN(row->misses[POLICY_opt], row->misses[policy]);
     return next;
 }
 
@@ -281,7 +280,7 @@ static void run_jobs(struct simulator *simulator)
     for (size_t i = 0; i < simulator->simulations.count; i++) {
         const struct references *input = simulator->simulations.items[i].references;
         total += reference_count(input);
-        blocks = input->distinct > blocks ? input->distinct : blocks;
+        blocks = MAX(input->distinct, blocks);
     }
     simulator->done = 0;
     simulator->progress = progress_start("simulating caches", total);

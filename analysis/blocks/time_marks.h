@@ -24,8 +24,7 @@ void time_marks_add(struct time_marks *times, int64_t time, uint32_t position);
 /* Calls overlap, so times may go back a little. Such a reference joins the latest tick. */
 static inline void time_marks_note(struct time_marks *times, int64_t time, uint32_t position)
 {
-    if (time > times->latest)
-        times->latest = time;
+    times->latest = MAX(times->latest, time);
     if (times->latest >= times->next_tick)
         time_marks_add(times, times->latest, position);
 }

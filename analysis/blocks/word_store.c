@@ -34,8 +34,8 @@ void word_store_make_room(struct word_store *store)
 
 bool word_store_check(const struct word_store *store, struct failure *failure)
 {
-    if (failed(&store->write_failure))
-        return FAIL(failure, "%s", store->write_failure.message);
+    if (!failure_forward(failure, &store->write_failure))
+        return false;
     errno = store->read_error;
     return !errno || FAIL(failure, "cannot read the stored block references: %m");
 }
@@ -53,7 +53,7 @@ static bool read_words(struct word_store *store, uint64_t first, size_t count, u
     if (first < store->spilled) {
         if (!store->scratch)
             return false;
-        from_file = store->spilled - first < count ? store->spilled - first : count;
+        from_file = MIN(store->spilled - first, count);
         size_t size = from_file * sizeof *words;
         ssize_t got = pread(fileno(store->scratch), words, size, (off_t)(first * sizeof *words));
         if (got != (ssize_t)size) {
@@ -78,8 +78,7 @@ static void reverse(uint32_t *words, size_t count)
 
 bool word_reader_next(struct word_reader *reader)
 {
-    uint64_t left = reader->end - reader->first;
-    size_t count = left < WORDS_PER_READ ? left : WORDS_PER_READ;
+    size_t count = MIN(reader->end - reader->first, WORDS_PER_READ);
     uint64_t first = reader->backwards ? reader->end - count : reader->first;
     if (!count || !read_words(reader->store, first, count, reader->words))
         return false;

@@ -11,18 +11,14 @@ struct arc {
     double target; /* The length that RECENT should have. */
 };
 
-static void *create(struct cache_shape shape)
+static struct arc create(struct cache_shape shape)
 {
-    struct arc *cache = allocate(1, sizeof *cache);
-    *cache = (struct arc){queues_create(shape.blocks), shape.capacity, 0};
-    return cache;
+    return (struct arc){queues_create(shape.blocks), shape.capacity, 0};
 }
 
-static void destroy(void *state)
+static void destroy(struct arc *cache)
 {
-    struct arc *cache = state;
     queues_free(&cache->queues);
-    free(cache);
 }
 
 static void replace(struct arc *cache, bool recent_loses_tie)

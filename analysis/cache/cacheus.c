@@ -35,33 +35,33 @@ struct cacheus {
     float lru_weight, lfu_weight, penalty;
 };
 
-static void *create(struct cache_shape shape)
+static struct cacheus create(struct cache_shape shape)
 {
     struct learner *learner = allocate(1, sizeof *learner);
     twister_seed(&learner->random, SEED);
     learner->rate = sqrt(2 * M_LN2 / shape.capacity);
     learner->first_rate = fmax(learner->rate, lowest_rate);
 
-    struct cacheus *cache = allocate(1, sizeof *cache);
-    cache->queues = queues_create(shape.blocks);
-    cache->counts = count_lists_create(shape);
-    cache->marks = allocate(shape.blocks, 1);
-    cache->learner = learner;
-    cache->capacity = cache->period_left = shape.capacity;
-    cache->protected_limit = shape.capacity - one_percent(shape, 50);
-    cache->lru_weight = cache->lfu_weight = 0.5F;
-    cache->penalty = expf((float)-learner->rate);
-    return cache;
+    return (struct cacheus){
+        .queues = queues_create(shape.blocks),
+        .counts = count_lists_create(shape),
+        .marks = allocate(shape.blocks, 1),
+        .learner = learner,
+        .capacity = shape.capacity,
+        .protected_limit = shape.capacity - one_percent(shape, 50),
+        .period_left = shape.capacity,
+        .lru_weight = 0.5F,
+        .lfu_weight = 0.5F,
+        .penalty = expf((float)-learner->rate),
+    };
 }
 
-static void destroy(void *state)
+static void destroy(struct cacheus *cache)
 {
-    struct cacheus *cache = state;
     queues_free(&cache->queues);
     count_lists_free(&cache->counts);
     free(cache->marks);
     free(cache->learner);
-    free(cache);
 }
 
 /* The wider type keeps the product exact, so that a near tie rounds as it does in decimal. */

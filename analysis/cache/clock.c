@@ -9,21 +9,17 @@ struct clock {
     uint32_t capacity, used, hand;
 };
 
-static void *create(struct cache_shape shape)
+static struct clock create(struct cache_shape shape)
 {
-    struct clock *cache = allocate(1, sizeof *cache);
-    cache->states = allocate(shape.blocks, 1);
-    cache->frames = allocate(shape.capacity, sizeof *cache->frames);
-    cache->capacity = shape.capacity;
-    return cache;
+    return (struct clock){.states = allocate(shape.blocks, 1),
+                          .frames = allocate(shape.capacity, sizeof(uint32_t)),
+                          .capacity = shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct clock *cache)
 {
-    struct clock *cache = state;
     free(cache->states);
     free(cache->frames);
-    free(cache);
 }
 
 static uint32_t free_frame(struct clock *cache)

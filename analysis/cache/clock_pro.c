@@ -29,27 +29,25 @@ struct clock_pro {
     size_t pending_capacity;
 };
 
-static void *create(struct cache_shape shape)
+static struct clock_pro create(struct cache_shape shape)
 {
-    struct clock_pro *cache = allocate(1, sizeof *cache);
-    cache->ring = links_create(shape.blocks, 0);
-    cache->colds = links_create(shape.blocks, 1);
-    cache->stamps = allocate(shape.blocks, sizeof *cache->stamps);
-    cache->states = allocate(shape.blocks, 1);
-    cache->capacity = cache->cold_target = shape.capacity;
-    cache->cold_head = cache->near_cold_hand = shape.blocks;
-    return cache;
+    return (struct clock_pro){.ring = links_create(shape.blocks, 0),
+        .colds = links_create(shape.blocks, 1),
+        .stamps = allocate(shape.blocks, sizeof(uint32_t)),
+        .states = allocate(shape.blocks, 1),
+        .capacity = shape.capacity,
+        .cold_target = shape.capacity,
+        .cold_head = shape.blocks,
+        .near_cold_hand = shape.blocks};
 }
 
-static void destroy(void *state)
+static void destroy(struct clock_pro *cache)
 {
-    struct clock_pro *cache = state;
     free(cache->ring);
     free(cache->colds);
     free(cache->stamps);
     free(cache->states);
     free(cache->pending);
-    free(cache);
 }
 
 static bool is_cold(const struct clock_pro *cache, uint32_t block)

@@ -22,8 +22,7 @@ struct count_lists {
 
 static inline struct count_lists count_lists_create(struct cache_shape shape)
 {
-    uint32_t top = shape.references / shape.capacity + 2;
-    top = top < MAX_COUNT_LISTS ? top : MAX_COUNT_LISTS;
+    uint32_t top = MIN(shape.references / shape.capacity + 2, MAX_COUNT_LISTS);
     return (struct count_lists){links_create(shape.blocks, top + 1),
                                 allocate(shape.blocks, sizeof(uint32_t)), shape.blocks, top,
                                 bit_tree_create(top)};
@@ -38,7 +37,7 @@ static inline void count_lists_free(struct count_lists *lists)
 
 static inline void count_lists_add(struct count_lists *lists, uint32_t block, uint32_t count)
 {
-    uint32_t list = count < lists->top ? count : lists->top;
+    uint32_t list = MIN(count, lists->top);
     lists->counts[block] = count;
     list_append(lists->links, lists->heads + list, block);
     if (!bit_tree_has(&lists->used, lists->top - list))

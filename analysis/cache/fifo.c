@@ -6,19 +6,14 @@ struct fifo {
     uint32_t misses, capacity;
 };
 
-static void *create(struct cache_shape shape)
+static struct fifo create(struct cache_shape shape)
 {
-    struct fifo *cache = allocate(1, sizeof *cache);
-    cache->leaves_at = allocate(shape.blocks, sizeof *cache->leaves_at);
-    cache->capacity = shape.capacity;
-    return cache;
+    return (struct fifo){allocate(shape.blocks, sizeof(uint32_t)), .capacity = shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct fifo *cache)
 {
-    struct fifo *cache = state;
     free(cache->leaves_at);
-    free(cache);
 }
 
 static bool hits(struct fifo *cache, uint32_t block)

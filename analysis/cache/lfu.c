@@ -6,18 +6,14 @@ struct lfu {
     uint32_t room;
 };
 
-static void *create(struct cache_shape shape)
+static struct lfu create(struct cache_shape shape)
 {
-    struct lfu *cache = allocate(1, sizeof *cache);
-    *cache = (struct lfu){count_lists_create(shape), shape.capacity};
-    return cache;
+    return (struct lfu){count_lists_create(shape), shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct lfu *cache)
 {
-    struct lfu *cache = state;
     count_lists_free(&cache->lists);
-    free(cache);
 }
 
 static bool hits(struct lfu *cache, uint32_t block)

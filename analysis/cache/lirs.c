@@ -16,26 +16,22 @@ struct lirs {
     uint32_t lir_room, hir_limit;
 };
 
-static void *create(struct cache_shape shape)
+static struct lirs create(struct cache_shape shape)
 {
-    struct lirs *cache = allocate(1, sizeof *cache);
-    cache->queues = queues_create(shape.blocks);
-    cache->stack = links_create(shape.blocks, 1);
-    cache->kinds = allocate(shape.blocks, 1);
-    cache->head = shape.blocks;
-    cache->depth_limit = 2 * shape.capacity;
-    cache->hir_limit = one_percent(shape, 0);
-    cache->lir_room = shape.capacity - cache->hir_limit;
-    return cache;
+    return (struct lirs){.queues = queues_create(shape.blocks),
+        .stack = links_create(shape.blocks, 1),
+        .kinds = allocate(shape.blocks, 1),
+        .head = shape.blocks,
+        .depth_limit = 2 * shape.capacity,
+        .lir_room = shape.capacity - one_percent(shape, 0),
+        .hir_limit = one_percent(shape, 0)};
 }
 
-static void destroy(void *state)
+static void destroy(struct lirs *cache)
 {
-    struct lirs *cache = state;
     queues_free(&cache->queues);
     free(cache->stack);
     free(cache->kinds);
-    free(cache);
 }
 
 static void unstack(struct lirs *cache, uint32_t block)

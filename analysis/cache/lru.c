@@ -1,6 +1,6 @@
 /*
- * LRU. The report takes its curve from the stack distances; this simulation runs on samples, where
- * its distance from that curve measures their error.
+ * LRU. The report takes its curve from the stack distances. This code runs only on miniatures,
+ * where its distance from that curve measures their error.
  */
 #include "analysis/cache/policy.h"
 #include "analysis/cache/queues.h"
@@ -12,18 +12,14 @@ struct lru {
     uint32_t capacity;
 };
 
-static void *create(struct cache_shape shape)
+static struct lru create(struct cache_shape shape)
 {
-    struct lru *cache = allocate(1, sizeof *cache);
-    *cache = (struct lru){queues_create(shape.blocks), shape.capacity};
-    return cache;
+    return (struct lru){queues_create(shape.blocks), shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct lru *cache)
 {
-    struct lru *cache = state;
     queues_free(&cache->queues);
-    free(cache);
 }
 
 static bool hits(struct lru *cache, uint32_t block)

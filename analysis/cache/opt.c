@@ -11,18 +11,14 @@ struct opt {
     uint32_t room; /* A block that never comes again counts as room. */
 };
 
-static void *create(struct cache_shape shape)
+static struct opt create(struct cache_shape shape)
 {
-    struct opt *cache = allocate(1, sizeof *cache);
-    *cache = (struct opt){bit_tree_create(shape.references), 0, shape.capacity};
-    return cache;
+    return (struct opt){bit_tree_create(shape.references), 0, shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct opt *cache)
 {
-    struct opt *cache = state;
     bit_tree_free(&cache->awaited);
-    free(cache);
 }
 
 static bool hits(struct opt *cache, uint32_t next_use)

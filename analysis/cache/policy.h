@@ -12,18 +12,17 @@ struct cache_shape {
     uint32_t capacity;   /* At least 2: a cache of one block leaves a policy no choice. */
     uint32_t blocks;     /* Every block number is below this. */
     uint32_t references; /* How many will come in all. */
-    uint32_t stands_for; /* On a sample, the capacity of the cache that this is a model of. */
+    uint32_t stands_for; /* In a miniature simulation, the capacity before it was scaled down. */
 };
 
 /*
  * 1% of the cache, and at least one block. A queue of one thrashes on two blocks used in turn, so a
- * model keeps two where its original has them.
+ * miniature keeps two where the full-sized cache has them.
  */
 static inline uint32_t one_percent(struct cache_shape shape, uint32_t round_up_by)
 {
-    uint32_t own = (shape.capacity + round_up_by) / 100;
     uint32_t least = (shape.stands_for + round_up_by) / 100 >= 2 ? 2 : 1;
-    return own > least ? own : least;
+    return MAX((shape.capacity + round_up_by) / 100, least);
 }
 
 /* What a clairvoyant policy is given for a reference whose block never comes again. */
@@ -67,8 +66,19 @@ static inline bool has_policy(unsigned set, size_t policy)
     return set >> policy & 1;
 }
 
-/* Defines ID_policy from the file's create(), destroy() and bool hits(cache, block). */
+/* Defines ID_policy from the file's struct ID, create(shape), destroy(cache), hits(cache, block). */
 #define DEFINE_POLICY(id, ...)                                                                     \
+    static void *create_on_heap(struct cache_shape shape) \
+    { \
+        struct id *cache = allocate(1, sizeof *cache); \
+        *cache = create(shape); \
+        return cache; \
+    } \
+    static void destroy_on_heap(void *cache) \
+    { \
+        destroy(cache); \
+        free(cache); \
+    } \
     static __attribute__((flatten)) size_t access_all(void *cache, const uint32_t *blocks,         \
                                                       size_t count)                                \
     {                                                                                              \
@@ -80,4 +90,4 @@ static inline bool has_policy(unsigned set, size_t policy)
         return misses;                                                                             \
     }                                                                                              \
     const struct policy id##_policy = {                                                            \
-        .create = create, .access = access_all, .destroy = destroy, __VA_ARGS__}
+        .create = create_on_heap, .access = access_all, .destroy = destroy_on_heap, __VA_ARGS__}

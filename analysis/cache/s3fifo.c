@@ -11,23 +11,19 @@ struct s3fifo {
     uint32_t capacity, main_limit, ghost_limit;
 };
 
-static void *create(struct cache_shape shape)
+static struct s3fifo create(struct cache_shape shape)
 {
-    struct s3fifo *cache = allocate(1, sizeof *cache);
-    cache->queues = queues_create(shape.blocks);
-    cache->hit_counts = allocate(shape.blocks, 1);
-    cache->capacity = shape.capacity;
-    cache->main_limit = shape.capacity - (shape.capacity < 10 ? 1 : shape.capacity / 10);
-    cache->ghost_limit = shape.capacity * 9 / 10;
-    return cache;
+    return (struct s3fifo){.queues = queues_create(shape.blocks),
+        .hit_counts = allocate(shape.blocks, 1),
+        .capacity = shape.capacity,
+        .main_limit = shape.capacity - MAX(shape.capacity / 10, 1),
+        .ghost_limit = shape.capacity * 9 / 10};
 }
 
-static void destroy(void *state)
+static void destroy(struct s3fifo *cache)
 {
-    struct s3fifo *cache = state;
     queues_free(&cache->queues);
     free(cache->hit_counts);
-    free(cache);
 }
 
 /* False if every block in the small queue earned a place in the main one. */

@@ -10,22 +10,19 @@ struct sieve {
     uint32_t head, hand, room;
 };
 
-static void *create(struct cache_shape shape)
+static struct sieve create(struct cache_shape shape)
 {
-    struct sieve *cache = allocate(1, sizeof *cache);
-    cache->links = links_create(shape.blocks, 1);
-    cache->states = allocate(shape.blocks, 1);
-    cache->head = cache->hand = shape.blocks;
-    cache->room = shape.capacity;
-    return cache;
+    return (struct sieve){.links = links_create(shape.blocks, 1),
+        .states = allocate(shape.blocks, 1),
+        .head = shape.blocks,
+        .hand = shape.blocks,
+        .room = shape.capacity};
 }
 
-static void destroy(void *state)
+static void destroy(struct sieve *cache)
 {
-    struct sieve *cache = state;
     free(cache->links);
     free(cache->states);
-    free(cache);
 }
 
 static void evict(struct sieve *cache)

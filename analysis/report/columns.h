@@ -21,6 +21,5 @@ enum table_id {
 
 struct table results_table(const struct results *results, enum table_id id);
 
-/* "function (file.c:12)", or with its module where it has no source. It replaces what `out` holds.
- */
+/* "function (file.c:12)", or "function (module)" without source. It replaces what `out` holds. */
 const char *site_label(const struct frame *site, struct buffer *out);

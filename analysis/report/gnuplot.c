@@ -144,7 +144,7 @@ bool write_figures(const struct block_results *results, struct failure *failure)
               "data for it were written\n",
               stderr);
     for (size_t i = 0; i < FIGURE_COUNT; i++)
-        if (failed(&drawing.failures[i]))
-            return FAIL(failure, "%s", drawing.failures[i].message);
+        if (!failure_forward(failure, &drawing.failures[i]))
+            return false;
     return true;
 }

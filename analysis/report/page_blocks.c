@@ -131,7 +131,7 @@ static void add_cache(struct buffer *page, const struct block_results *blocks)
             if (has_policy(blocks->options->policies, policy))
                 page_real(page, policies[policy]->name,
                           1 - row->misses[policy] / (double)blocks->answers.references);
-            error = row->errors[policy] > error ? row->errors[policy] : error;
+            error = MAX(row->errors[policy], error);
         }
         page_close(page, '}');
         page_real(page, "error", error);

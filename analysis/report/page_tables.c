@@ -78,7 +78,7 @@ static void add_mapped_files(struct buffer *page, const struct results *results)
     for (size_t i = 0; i < results->files.count; i++)
         if (results->files.items[i].mapped_bytes)
             ARRAY_PUSH(mapped, results->files.items[i]);
-    SORT_ARRAY(mapped, most_mapped_first);
+    ARRAY_SORT(mapped, most_mapped_first);
     struct table table = table_of(results, TABLE_FILES, mapped.items, mapped.count);
     table.name = "mapped_files";
     add_table(page, results, table, mapped.count, 80 * KB);
@@ -100,7 +100,7 @@ static void add_samples(struct buffer *page, const struct results *results)
     for (size_t i = 0; i < results->processes.count; i++)
         if (results->processes.items[i].last_sample)
             ARRAY_PUSH(sampled, results->processes.items[i]);
-    SORT_ARRAY(sampled, most_resident_first);
+    ARRAY_SORT(sampled, most_resident_first);
     for (size_t i = 0; i < sampled.count && i < CHARTED_PROCESSES; i++) {
         const struct sample_series *series = &sampled.items[i].totals->samples;
         for (size_t j = 0; j < series->points.count; j++)

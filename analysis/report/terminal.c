@@ -47,7 +47,7 @@ static void show(struct screen *screen, FILE *stream)
 /* Ends a line that has `used` columns with somebody else's text. */
 static void end_with(struct screen *screen, size_t used, const char *text, size_t limit)
 {
-    text_fit(&screen->out, text, screen->width - used < limit ? screen->width - used : limit);
+    text_fit(&screen->out, text, MIN(screen->width - used, limit));
     buffer_format(&screen->out, "%s\n", screen->plain);
 }
 

@@ -1,11 +1,6 @@
 /* What each file's and each directory's totals come to. */
 #include "analysis/stats/results.h"
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static const char *pattern_of(const struct file *file, const struct file_tally *totals)
 {
     const uint64_t *steps = totals->steps;
@@ -23,7 +18,7 @@ static const char *pattern_of(const struct file *file, const struct file_tally *
 static uint64_t bytes_touched(uint64_t moved, struct extent extent, uint64_t blocks,
                               uint64_t block_size)
 {
-    uint64_t bound = smaller(moved, extent.end - extent.start);
+    uint64_t bound = MIN(moved, extent.end - extent.start);
     return blocks && blocks <= bound / block_size ? blocks * block_size : bound;
 }
 
@@ -38,8 +33,8 @@ static void measure_reach(struct file_result *result, uint64_t block_size, bool 
         bytes_touched(totals->traffic.bytes[1], extents[1], blocks.distinct_written, block_size);
     struct extent both = extents[!extents[0].end];
     if (extents[1].end) {
-        both.start = smaller(both.start, extents[1].start);
-        both.end = both.end > extents[1].end ? both.end : extents[1].end;
+        both.start = MIN(both.start, extents[1].start);
+        both.end = MAX(both.end, extents[1].end);
     }
     result->touched_in_all =
         bytes_touched(pair_sum(result->touched), both, blocks.distinct, block_size);
@@ -59,8 +54,8 @@ static struct file_result file_result_of(const struct results *results,
         .extras = extras,
         .blocks = block_study_file(study, file->id),
         .pattern = pattern_of(file, totals),
-        .mapped_bytes = smaller(extras->mapped_bytes, extras->mapped.end - extras->mapped.start),
-        .reopens = file->opens - smaller(file->opens, totals->openers.count),
+        .mapped_bytes = MIN(extras->mapped_bytes, extras->mapped.end - extras->mapped.start),
+        .reopens = file->opens - MIN(file->opens, totals->openers.count),
         .time = {timing_net(totals->time[0], bias), timing_net(totals->time[1], bias)},
         .sync_time = timing_net(extras->sync_time, bias),
         .lifetime = -1,
@@ -98,13 +93,11 @@ static void add_to_directories(struct results *results, struct map *places,
                                const struct file_result *file)
 {
     for (const struct path *path = file->file->name->path->parent; path; path = path->parent) {
-        uintptr_t place = (uintptr_t)map_get(places, (uintptr_t)path);
-        if (!place) {
+        size_t index = map_index(places, (uintptr_t)path);
+        if (index == results->directories.count)
             ARRAY_PUSH(results->directories,
                        (struct directory_result){.path = path, .machine = file->file->machine});
-            map_put(places, (uintptr_t)path, (void *)(place = results->directories.count));
-        }
-        struct directory_result *directory = &results->directories.items[place - 1];
+        struct directory_result *directory = &results->directories.items[index];
         directory->files++;
         directory->opens += file->file->opens;
         for (int i = 0; i < 2; i++) {
@@ -140,6 +133,6 @@ void results_add_files(struct results *results, const struct block_study *study)
         }
     }
     map_free(&places);
-    SORT_ARRAY(results->files, compare_files);
-    SORT_ARRAY(results->directories, compare_directories);
+    ARRAY_SORT(results->files, compare_files);
+    ARRAY_SORT(results->directories, compare_directories);
 }

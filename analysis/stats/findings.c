@@ -307,5 +307,5 @@ void results_add_findings(struct results *results)
             examine_files(results, habit);
     examine_lookups(results);
     examine_processes(results);
-    SORT_ARRAY(results->findings, compare_findings);
+    ARRAY_SORT(results->findings, compare_findings);
 }

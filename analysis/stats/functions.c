@@ -14,8 +14,7 @@ void functions_add_hit(struct functions *functions, const struct event *event,
     struct work_at_entry *entry =
         &ARRAY_RESERVE(presence->entries, activation->slot + 1)[activation->slot];
     struct probed_function *function = &ARRAY_RESERVE(functions->list, index + 1)[index];
-    if (index >= functions->list.count)
-        functions->list.count = index + 1;
+    functions->list.count = MAX(functions->list.count, index + 1);
     function->name = activation->function;
     if (!activation->returns) {
         function->entries++;

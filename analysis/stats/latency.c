@@ -21,9 +21,7 @@ static uint64_t middle_of(const struct histogram *histogram, size_t bucket, uint
 {
     size_t shift = bucket < FINE ? 0 : bucket / FINE - 1;
     uint64_t middle = ((bucket - shift * FINE) << shift) + (UINT64_C(1) << shift) / 2;
-    if (middle < histogram->least)
-        middle = histogram->least;
-    return less_bias(middle < histogram->most ? middle : histogram->most, bias);
+    return less_bias(MIN(MAX(middle, histogram->least), histogram->most), bias);
 }
 
 void latency_add(struct latency *latency, uint64_t duration, bool stopped)
@@ -35,8 +33,8 @@ void latency_add(struct latency *latency, uint64_t duration, bool stopped)
     }
     histogram->count++;
     histogram->total = add_capped(histogram->total, duration);
-    histogram->least = duration < histogram->least ? duration : histogram->least;
-    histogram->most = duration > histogram->most ? duration : histogram->most;
+    histogram->least = MIN(duration, histogram->least);
+    histogram->most = MAX(duration, histogram->most);
     histogram->buckets[bucket_of(duration)]++;
 }
 
@@ -75,8 +73,8 @@ struct percentiles latency_percentiles(const struct latency *latency, uint64_t b
         struct timing timing = {histogram->total, stopped ? histogram->count : 0};
         uint64_t total = timing_net(timing, bias);
         result.least = !result.count || least < result.least ? least : result.least;
-        result.most = most > result.most ? most : result.most;
-        result.total = add_capped(result.total, total > most ? total : most);
+        result.most = MAX(most, result.most);
+        result.total = add_capped(result.total, MAX(total, most));
         result.count += histogram->count;
     }
     if (!result.count)
@@ -94,7 +92,7 @@ void latency_pool_stopped(struct histogram *sum, const struct latency *latency)
     if (!more)
         return;
     sum->least = !sum->count || more->least < sum->least ? more->least : sum->least;
-    sum->most = more->most > sum->most ? more->most : sum->most;
+    sum->most = MAX(more->most, sum->most);
     sum->count += more->count;
     for (size_t i = 0; i < LATENCY_BUCKETS; i++)
         sum->buckets[i] += more->buckets[i];

@@ -58,7 +58,7 @@ static void add_processes(struct results *results)
         id = tree[id].next_sibling;
     }
     free(tree);
-    SORT_ARRAY(results->busiest_processes, compare_processes);
+    ARRAY_SORT(results->busiest_processes, compare_processes);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -83,7 +83,7 @@ static void add_calls(struct results *results)
         results->call_time = add_capped(results->call_time, latency.total);
         results->timed |= latency.count > 0;
     }
-    SORT_ARRAY(results->syscalls, compare_calls);
+    ARRAY_SORT(results->syscalls, compare_calls);
 }
 
 static int compare_missing(const void *left, const void *right)
@@ -106,8 +106,8 @@ static void add_lookups(struct results *results)
         ARRAY_PUSH(results->missing_paths, missing_result_of(tally, entry->value));
     MAP_FOR_EACH (entry, &tally->lookups.by_name)
         ARRAY_PUSH(results->missing_names, missing_result_of(tally, entry->value));
-    SORT_ARRAY(results->missing_paths, compare_missing);
-    SORT_ARRAY(results->missing_names, compare_missing);
+    ARRAY_SORT(results->missing_paths, compare_missing);
+    ARRAY_SORT(results->missing_names, compare_missing);
     results->failed_lookup_time = timing_net(tally->lookups.time, tally->duration_bias);
 }
 
@@ -141,19 +141,17 @@ static void add_stacks(struct results *results)
                                      timing_net(totals->time, tally->duration_bias)};
         ARRAY_PUSH(results->stacks, stack);
         const struct frame *site = call_site(frame);
-        uintptr_t place = (uintptr_t)map_get(&places, site_key(site));
-        if (!place) {
+        size_t index = map_index(&places, site_key(site));
+        if (index == results->sites.count)
             ARRAY_PUSH(results->sites, (struct stack_result){.frame = site});
-            map_put(&places, site_key(site), (void *)(place = results->sites.count));
-        }
-        struct stack_result *sum = &results->sites.items[place - 1];
+        struct stack_result *sum = &results->sites.items[index];
         sum->calls += stack.calls;
         sum->bytes[0] = add_capped(sum->bytes[0], stack.bytes[0]);
         sum->bytes[1] = add_capped(sum->bytes[1], stack.bytes[1]);
         sum->time = add_capped(sum->time, stack.time);
     }
     map_free(&places);
-    SORT_ARRAY(results->sites, compare_sites);
+    ARRAY_SORT(results->sites, compare_sites);
 }
 
 static int compare_functions(const void *left, const void *right)
@@ -169,7 +167,7 @@ static double tracer_share(const struct tally *tally)
     if (!tally->stop_time || !tally->duration)
         return -1;
     double share = (double)tally->stop_time / (double)tally->duration / (double)tally->ended_traces;
-    return share < 1 ? share : 1;
+    return MIN(share, 1);
 }
 
 void results_compute(struct results *results, const struct tally *tally,
@@ -195,7 +193,7 @@ void results_compute(struct results *results, const struct tally *tally,
     for (size_t i = 0; i < tally->functions.list.count; i++)
         if (tally->functions.list.items[i].returns)
             ARRAY_PUSH(results->functions, tally->functions.list.items[i]);
-    SORT_ARRAY(results->functions, compare_functions);
+    ARRAY_SORT(results->functions, compare_functions);
     uint64_t width = UINT64_C(1) << tally->throughput.shift;
     for (size_t i = 0; i < tally->throughput.count; i++)
         ARRAY_PUSH(results->throughput,

@@ -110,15 +110,6 @@ void results_add_files(struct results *results, const struct block_study *study)
 void results_add_findings(struct results *results);
 void results_add_warnings(struct results *results);
 
-#define SORT_ARRAY(array, compare)                                                                 \
-    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
-
-/* For comparison functions: the larger comes first. */
-static inline int descending(uint64_t a, uint64_t b)
-{
-    return (a < b) - (a > b);
-}
-
 static inline uint64_t pair_sum(const uint64_t pair[2])
 {
     return add_capped(pair[0], pair[1]);

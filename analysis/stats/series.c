@@ -15,8 +15,7 @@ void throughput_widen(struct throughput *throughput)
 
 void sample_series_add(struct sample_series *series, struct timed_sample point)
 {
-    if (point.sample.resident_bytes > series->peak_resident_bytes)
-        series->peak_resident_bytes = point.sample.resident_bytes;
+    series->peak_resident_bytes = MAX(series->peak_resident_bytes, point.sample.resident_bytes);
     /* The last point was kept only for being the latest, unless its turn had come. */
     if (series->seen && (series->seen - 1) % (UINT64_C(1) << series->thinning))
         series->points.count--;

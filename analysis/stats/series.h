@@ -25,8 +25,7 @@ static inline struct throughput_bin *throughput_at(struct throughput *throughput
     while (time >> throughput->shift >= THROUGHPUT_BINS)
         throughput_widen(throughput);
     size_t bin = time >> throughput->shift;
-    if (bin >= throughput->count)
-        throughput->count = bin + 1;
+    throughput->count = MAX(throughput->count, bin + 1);
     return &throughput->bins[bin];
 }
 

@@ -86,8 +86,7 @@ static void take_time(struct tally *tally, const struct event *event)
     tally->has_times = true;
     tally->now = tally_elapsed(tally, event->time);
     uint64_t end = add_capped(tally->now, event->duration > 0 ? (uint64_t)event->duration : 0);
-    if (end > tally->duration)
-        tally->duration = end;
+    tally->duration = MAX(tally->duration, end);
 }
 
 static __attribute__((noinline)) void take_other(struct tally *tally, const struct event *event,

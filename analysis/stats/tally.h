@@ -93,8 +93,8 @@ struct tally {
     enum source_kind source;
     enum time_base time_base;
     int64_t utc_offset, first_time;
-    uint64_t now,
-        duration; /* Since the trace began: of the latest event with a time, and the end. */
+    uint64_t now;      /* Of the latest event with a time, since the trace began. */
+    uint64_t duration; /* Of the trace so far. */
     bool has_times;
     const char *command;
     uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;

@@ -27,8 +27,8 @@ static void judge(struct tally *tally, struct file_tally *totals, const struct p
 static void enlist(struct tally *tally, struct file *file)
 {
     model_enlist(tally->model, file);
-    ARRAY_RESERVE(tally->files, (size_t)file->id + 1)
-    [file->id] = arena_take(&tally->arena, sizeof(struct file_tally));
+    ARRAY_RESERVE(tally->files, (size_t)file->id + 1);
+    tally->files.items[file->id] = arena_take(&tally->arena, sizeof(struct file_tally));
 }
 
 /* NULL if the file is not counted. */
@@ -52,10 +52,8 @@ static struct file_extras *extras_of(struct tally *tally, struct file_tally *tot
 static inline void extend(struct extent *extent, uint64_t start, uint64_t length)
 {
     uint64_t end = add_capped(start, length);
-    if (!extent->end || start < extent->start)
-        extent->start = start;
-    if (end > extent->end)
-        extent->end = end;
+    extent->start = extent->end ? MIN(extent->start, start) : start;
+    extent->end = MAX(extent->end, end);
 }
 
 static inline void visit(struct visitors *visitors, const struct process *process)
@@ -204,8 +202,7 @@ void tally_residency(struct tally *tally, const struct event *event, const struc
         return;
     struct file_extras *extras = extras_of(tally, totals);
     extras->sampled = true;
-    if (event->residency.resident_bytes > extras->peak_resident_bytes)
-        extras->peak_resident_bytes = event->residency.resident_bytes;
+    extras->peak_resident_bytes = MAX(extras->peak_resident_bytes, event->residency.resident_bytes);
     /* The program and its loader are mapped by exec, which no call shows. */
     if (!extras->maps && event->residency.mapped_bytes > extras->mapped_bytes) {
         extras->mapped_bytes = capped(event->residency.mapped_bytes);
@@ -273,15 +270,14 @@ static void count_descriptors(const struct counted_call *call)
     struct process_tally *process = call->process;
     uint64_t now = task_descriptor_count(call->effect->task);
     uint64_t closed = process->descriptors > now ? process->descriptors - now : 0;
-    process->unclosed -= closed < process->unclosed ? closed : process->unclosed;
+    process->unclosed -= MIN(closed, process->unclosed);
     if (call->effect->made[0] && now > process->descriptors) {
         process->unclosed += 1U + !!call->effect->made[1];
         if (now > process->peak_descriptors)
             blame(call, HABIT_LEAKING, call->effect->process->id);
     }
     process->descriptors = now;
-    if (now > process->peak_descriptors)
-        process->peak_descriptors = now;
+    process->peak_descriptors = MAX(process->peak_descriptors, now);
 }
 
 static __attribute__((noinline)) void count_other(const struct counted_call *call)

@@ -11,10 +11,8 @@ static const char *text_of(const struct timeline_item *item, int index)
 
 void item_merge(struct timeline_item *run, const struct timeline_item *next)
 {
-    if (next->start < run->start)
-        run->start = next->start;
-    if (next->end > run->end)
-        run->end = next->end;
+    run->start = MIN(run->start, next->start);
+    run->end = MAX(run->end, next->end);
     run->count += next->count;
     run->json_size = 0;
     if (run->kind == ITEM_SAMPLE || run->kind == ITEM_RESIDENCY) {

@@ -1,5 +1,4 @@
-/* The fields of a struct process_sample, in its order, with their names in CTF and on a timeline.
- */
+/* The fields of a struct process_sample, in order, with their names in CTF and on a timeline. */
 #pragma once
 
 #include "stctrace/event.h"

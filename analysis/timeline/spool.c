@@ -127,9 +127,7 @@ static void end_run(struct spool *spool, struct spool_lane *lane)
 static bool fits_in_run(const struct timeline_item *run, const struct timeline_item *item,
                         int64_t resolution)
 {
-    int64_t start = item->start < run->start ? item->start : run->start;
-    int64_t end = item->end > run->end ? item->end : run->end;
-    return run->count && end - start <= resolution;
+    return run->count && MAX(item->end, run->end) - MIN(item->start, run->start) <= resolution;
 }
 
 static void place(struct spool *spool, const struct timeline_item *item)
@@ -185,7 +183,7 @@ static void shrink_to(struct spool *spool, uint64_t size)
     while (spool->size > size && !is_all_merged(spool) && !failed(&spool->failure)) {
         /* Anything finer than the mean distance between items would gain little. */
         int64_t spacing = spool->latest / (int64_t)spool->item_count;
-        int64_t finest = spool->resolution > spacing ? spool->resolution : spacing;
+        int64_t finest = MAX(spool->resolution, spacing);
         merge_again(spool, finest > spool->latest / 2 ? spool->latest + 1 : 2 * finest + 1);
     }
 }
@@ -200,14 +198,19 @@ void spool_add(struct spool *spool, const struct timeline_item *item)
     }
     if (item->kind == ITEM_FIXED)
         spool->floor += measure(spool, item);
-    if (item->end > spool->latest)
-        spool->latest = item->end;
+    spool->latest = MAX(spool->latest, item->end);
     place(spool, item);
     /* A third of the room is won back, so that merging again stays a small part of the work. */
     if (spool->size > spool->limit)
         shrink_to(spool, spool->floor < spool->limit
                              ? spool->limit - (spool->limit - spool->floor) / 3
                              : spool->limit);
+}
+
+void spool_add_fixed(struct spool *spool, struct buffer *json)
+{
+    spool_add(spool, &(struct timeline_item){ITEM_FIXED, .count = 1, .texts = {buffer_string(json)}});
+    json->size = 0;
 }
 
 void spool_rewind(struct spool *spool)

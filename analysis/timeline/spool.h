@@ -31,6 +31,7 @@ bool spool_open(struct spool *spool, const char *folder, uint64_t limit, struct 
 void spool_close(struct spool *spool);
 
 void spool_add(struct spool *spool, const struct timeline_item *item);
+void spool_add_fixed(struct spool *spool, struct buffer *json); /* Empties the buffer. */
 
 /* False once what cannot be merged has had its share: add no more tracks or fixed items. */
 bool spool_has_room(const struct spool *spool);

@@ -1,5 +1,4 @@
-/* The sink of --timeline: events become items, and at the end the items become Chrome trace JSON.
- */
+/* The sink of --timeline: events become items, which in the end become Chrome trace JSON. */
 #include "analysis/timeline/timeline.h"
 
 #include <inttypes.h>
@@ -38,9 +37,8 @@ static struct timeline_item slice_on(struct task_track *task, enum item_kind kin
                                      int64_t duration)
 {
     struct timeline_item item = {.kind = kind, .track = task->track, .count = 1};
-    int64_t end = time + (duration > 0 ? duration : 0);
-    item.start = time > task->busy_until ? time : task->busy_until;
-    item.end = task->busy_until = end > item.start ? end : item.start;
+    item.start = MAX(time, task->busy_until);
+    item.end = task->busy_until = MAX(time + duration, item.start);
     item.call.busy_time = (uint64_t)(item.end - item.start);
     return item;
 }
@@ -123,12 +121,11 @@ static void add_counters(struct timeline *timeline, const struct event *event, i
 
 static void add_note(struct timeline *timeline, const char *text, int64_t time)
 {
+    if (!spool_has_room(&timeline->spool))
+        return;
     struct buffer json = {0};
     render_note(&json, time, text);
-    if (spool_has_room(&timeline->spool))
-        spool_add(&timeline->spool, &(struct timeline_item){.kind = ITEM_FIXED,
-                                                            .count = 1,
-                                                            .texts = {buffer_string(&json)}});
+    spool_add_fixed(&timeline->spool, &json);
     buffer_free(&json);
 }
 
@@ -223,9 +220,8 @@ static bool write_timeline(struct timeline *timeline, struct failure *failure)
     if (timeline->compressed && gzclose(timeline->gzip) != Z_OK)
         failure_set(&timeline->spool.failure, "cannot write %s: %m", timeline->output.path);
 
-    bool written = failed(&timeline->spool.failure)
-                       ? FAIL(failure, "%s", timeline->spool.failure.message)
-                       : output_commit(&timeline->output, failure);
+    bool written = failure_forward(failure, &timeline->spool.failure) &&
+                   output_commit(&timeline->output, failure);
     if (written && losses.size)
         fprintf(stderr, "stctrace: %s\n", buffer_string(&losses));
     buffer_free(&json);

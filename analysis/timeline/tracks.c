@@ -1,18 +1,9 @@
-/* A track is named when its task ends, by what it last was: a build's children all begin as make.
- */
+/* A track takes the name that its task had last: a build's children all begin as make. */
 #include "analysis/timeline/tracks.h"
 
 #include "analysis/timeline/observer.h"
 
 enum { IDS_PER_HOST = 1 << 22, LONGEST_COMMAND = 160, LONGEST_NAME = 64 };
-
-static void add_fixed(struct tracks *tracks)
-{
-    struct timeline_item item = {
-        .kind = ITEM_FIXED, .count = 1, .texts = {buffer_string(&tracks->json)}};
-    spool_add(tracks->spool, &item);
-    tracks->json.size = 0;
-}
 
 static void replace(char **text, const char *fresh, size_t limit)
 {
@@ -39,7 +30,7 @@ static void add_names(struct tracks *tracks, uint32_t host, const struct task_tr
     }
     render_track_name(&tracks->json, "thread_name", task->track,
                       task->name ? task->name : "thread");
-    add_fixed(tracks);
+    spool_add_fixed(tracks->spool, &tracks->json);
 }
 
 static void end_task(struct tracks *tracks, uint32_t host, struct task_track *task)
@@ -104,7 +95,7 @@ static void add_arrow(struct tracks *tracks, const char *name, const struct arro
         return;
     }
     render_arrow(&tracks->json, name, ++tracks->arrow_count, from, to);
-    add_fixed(tracks);
+    spool_add_fixed(tracks->spool, &tracks->json);
 }
 
 static void follow_birth(struct tracks *tracks, const struct event *event, int64_t time)

@@ -28,3 +28,9 @@ static inline bool failed(const struct failure *failure)
 {
     return failure->message[0] != '\0';
 }
+
+/* Passes on a failure that was kept for later. Returns true if there was none. */
+static inline bool failure_forward(struct failure *to, const struct failure *kept)
+{
+    return !failed(kept) || FAIL(to, "%s", kept->message);
+}

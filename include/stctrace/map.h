@@ -58,6 +58,15 @@ static inline void map_put(struct map *map, uint64_t key, void *value)
     *entry = (struct map_entry){key, value};
 }
 
+/* Numbers keys from 0 in order of appearance. The map must hold nothing else. */
+static inline size_t map_index(struct map *map, uint64_t key)
+{
+    uintptr_t number = (uintptr_t)map_get(map, key);
+    if (!number)
+        map_put(map, key, (void *)(number = map->count + 1));
+    return number - 1;
+}
+
 /* Returns the value that the key had, or NULL. */
 static inline void *map_remove(struct map *map, uint64_t key)
 {

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h> /* MIN and MAX. */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -77,3 +78,12 @@ struct text_list {
 
 #define ARRAY_PUSH(array, ...)                                                                     \
     (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count++] = (__VA_ARGS__))
+
+#define ARRAY_SORT(array, compare)                                                                 \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+
+/* For comparison functions: the larger comes first. */
+static inline int descending(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}

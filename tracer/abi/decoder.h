@@ -104,7 +104,7 @@ static inline uint64_t argument(const struct decoder *decoder, int slot)
 
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
-    return a < b ? a : b;
+    return MIN(a, b);
 }
 
 /* How many items of an array are shown. */

@@ -66,7 +66,7 @@ static int64_t get_interval(struct frame_decoder *decoder, enum column column,
     unsigned symbol = get_byte(decoder, column), noise = symbol < 8 ? 0 : symbol / 4 - 1;
     decoder->damaged |= noise > MAX_NOISE_BITS;
     uint64_t magnitude = (uint64_t)(symbol - 4 * noise) << noise;
-    magnitude |= get_bits(decoder, noise < 32 ? noise : 32);
+    magnitude |= get_bits(decoder, MIN(noise, 32));
     if (noise > 32)
         magnitude |= get_bits(decoder, noise - 32) << 32;
     int64_t value = wrapping_sum(forecast->value, unzigzag(magnitude));
@@ -122,7 +122,7 @@ static size_t get_words(struct frame_decoder *decoder, struct slot_history *slot
 {
     uint64_t *words = builder_room(&decoder->builder, count * sizeof *words);
     for (size_t at = 0; at < count; at += GROUP_WORDS) {
-        size_t group = count - at < GROUP_WORDS ? count - at : GROUP_WORDS;
+        size_t group = MIN(count - at, GROUP_WORDS);
         get_group(decoder, slot->words, group);
         memcpy(words + at, slot->words, group * sizeof *words);
     }

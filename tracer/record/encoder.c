@@ -46,7 +46,7 @@ static void put_interval(struct encoder *encoder, enum column column, struct for
     uint64_t magnitude = zigzag(error);
     unsigned noise = 61 - (unsigned)__builtin_clzll(magnitude | 4);
     buffer_add_byte(&encoder->columns[column], (char)(4 * noise + (magnitude >> noise)));
-    put_bits(encoder, magnitude, noise < 32 ? noise : 32);
+    put_bits(encoder, magnitude, MIN(noise, 32));
     if (noise > 32)
         put_bits(encoder, magnitude >> 32, noise - 32);
 }
@@ -117,7 +117,7 @@ static void put_group(struct encoder *encoder, const uint64_t *words, uint64_t *
 /* Names in one folder share more by chance; stopping at the slash keeps the size the same. */
 static size_t shared_folder(const struct buffer *old, const char *bytes, size_t size)
 {
-    size_t shared = 0, limit = size < old->size ? size : old->size;
+    size_t shared = 0, limit = MIN(size, old->size);
     while (shared < limit && bytes[shared] == old->bytes[shared])
         shared++;
     while (shared < size && shared > 0 && bytes[shared - 1] != '/')

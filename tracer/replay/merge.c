@@ -15,7 +15,6 @@ struct strand {
     ARRAY(struct event_builder) events;
     size_t next_event;
     int64_t clock;
-    struct map hosts, frames; /* From the source's own numbers to those of the merge, plus 1. */
 };
 
 struct merge {
@@ -24,7 +23,7 @@ struct merge {
     size_t strand_count;
     struct queue waiting;
     bool started;
-    uint32_t host_count, frame_count;
+    struct map hosts, frames; /* Number them anew, by source and by the source's own number. */
     uint64_t time_bases; /* A bit for each that was seen. */
 };
 
@@ -51,34 +50,25 @@ static int64_t due_time(struct strand *strand, const struct event *event)
 {
     if (event->kind == EVENT_START)
         return INT64_MIN;
-    if ((event->flags & KNOWN_TIME) && event->time > strand->clock)
-        strand->clock = event->time;
+    if (event->flags & KNOWN_TIME)
+        strand->clock = MAX(strand->clock, event->time);
     return strand->clock;
 }
 
-static uint32_t renumber(struct map *numbers, uint64_t own, uint32_t *count)
+static uint32_t renumber_frame(struct merge *merge, uint32_t source, uint64_t id)
 {
-    uintptr_t number = (uintptr_t)map_get(numbers, own);
-    if (!number) {
-        number = ++*count;
-        map_put(numbers, own, (void *)number);
-    }
-    return (uint32_t)number;
-}
-
-static uint32_t renumber_frame(struct merge *merge, struct strand *strand, uint64_t id)
-{
-    return id ? renumber(&strand->frames, id, &merge->frame_count) : 0;
+    return id ? (uint32_t)map_index(&merge->frames, host_key(source, (int64_t)id)) + 1 : 0;
 }
 
 static void pass_on(struct merge *merge, struct strand *strand, struct event *event,
                     struct consumer *consumer)
 {
-    event->host = renumber(&strand->hosts, event->host, &merge->host_count) - 1;
-    event->stack = renumber_frame(merge, strand, event->stack);
+    uint32_t source = (uint32_t)(strand - merge->strands);
+    event->host = (uint32_t)map_index(&merge->hosts, host_key(source, event->host));
+    event->stack = renumber_frame(merge, source, event->stack);
     if (event->kind == EVENT_FRAME) {
-        event->frame.caller = renumber_frame(merge, strand, event->frame.caller);
-        event->frame.id = renumber_frame(merge, strand, event->frame.id);
+        event->frame.caller = renumber_frame(merge, source, event->frame.caller);
+        event->frame.id = renumber_frame(merge, source, event->frame.id);
     } else if (event->kind == EVENT_START && event->start.time_base <= TIME_RELATIVE) {
         merge->time_bases |= 1U << event->start.time_base;
     } else if (merge->time_bases) {
@@ -123,9 +113,9 @@ static void close_merge(struct source *source)
         for (size_t j = 0; j < strand->events.capacity; j++)
             builder_free(&strand->events.items[j]);
         free(strand->events.items);
-        map_free(&strand->hosts);
-        map_free(&strand->frames);
     }
+    map_free(&merge->hosts);
+    map_free(&merge->frames);
     queue_free(&merge->waiting);
     free(merge->strands);
     free(merge);

@@ -55,7 +55,7 @@ static void pack(struct consumer *consumer, const struct event *event)
         if (batch->size)
             hand_over(relay, false);
         batch->size = 0;
-        buffer_room(batch, size > BATCH_SIZE ? size : BATCH_SIZE);
+        buffer_room(batch, MAX(size, BATCH_SIZE));
     }
     struct event *copy = (struct event *)(batch->bytes + batch->size);
     struct attachment *attachments = (struct attachment *)(copy + 1);

@@ -5,8 +5,7 @@
 
 /*
  * Calls `produce` on a second thread, and passes the events that it sends to `consumer` on this
- * one. Where there is one processor, or no thread to be had, it hands `produce` the consumer
- * itself.
+ * one. With one processor, or no thread to be had, it hands `produce` the consumer itself.
  */
 void relay_run(void (*produce)(void *context, struct consumer *consumer), void *context,
                struct consumer *consumer);

@@ -145,8 +145,7 @@ bool replay_run(const struct replay_options *options, struct consumer *consumer,
     if (options->path_count > 1)
         allow_many_files();
     replay.source = open_all(&replay, failure);
-    /* A block number is read faster than it is passed on, and a pipe may be slow to fill a batch.
-     */
+    /* A block number is read faster than it is passed on, and a pipe may fill a batch slowly. */
     if (replay.source && !options->format && replay.total_bytes >= BYTES_WORTH_A_THREAD)
         relay_run(run_source, &replay, consumer);
     else if (replay.source)

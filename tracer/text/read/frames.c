@@ -61,14 +61,12 @@ static void decode_frame(struct event_builder *builder, struct span text)
 
 uint32_t log_frames_add(struct log_frames *tree, struct span frames, struct consumer *consumer)
 {
-    uintptr_t caller = 0;
+    size_t caller = 0;
     for (struct span text; take_after_last(&frames, '\n', &text);) {
         take(&text, " > ");
         uint64_t key = XXH3_64bits_withSeed(text.at, span_size(text), caller);
-        uintptr_t id = (uintptr_t)map_get(&tree->ids, key);
-        if (!id) {
-            id = tree->ids.count + 1;
-            map_put(&tree->ids, key, (void *)id);
+        size_t known = tree->ids.count, id = map_index(&tree->ids, key) + 1;
+        if (id > known) {
             struct event *event = builder_begin(&tree->builder, EVENT_FRAME);
             event->frame.id = id;
             event->frame.caller = caller;

@@ -237,8 +237,7 @@ static bool may_start_at(struct span text, const char *at)
            (at[-1] != '_' && at - text.at >= SHORTEST_GLUED_WORD);
 }
 
-/* Output that lacked a newline, a logger's header or a mail's "> " can come before strace's text.
- */
+/* Output with no newline, a logger's header or a mail's "> " can come before strace's text. */
 static bool parse_after_stray_text(struct line *line, struct span text,
                                    const struct call_set *wanted)
 {

@@ -53,7 +53,7 @@ static int compare_rows(const void *left, const void *right)
 static int wider(int width, uint64_t number)
 {
     int digits = snprintf(NULL, 0, "%" PRIu64, number);
-    return digits > width ? digits : width;
+    return MAX(digits, width);
 }
 
 struct widths {
