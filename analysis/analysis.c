@@ -62,7 +62,7 @@ static bool report(struct analysis *analysis, bool final, struct failure *failur
     struct block_results *blocks = block_study_compute(analysis->study, failure);
     struct results results;
     results_compute(&results, &analysis->tally, analysis->study,
-                    blocks ? block_results_answers(blocks) : &no_answers);
+                    blocks ? &blocks->answers : &no_answers);
 
     /* The traced program may have removed the folder. */
     bool written = blocks && folder_prepare(folder, &analysis->folders_made, failure);

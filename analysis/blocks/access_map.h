@@ -1,7 +1,7 @@
 /* The references laid out against time, or against their own number, in equal columns. */
 #pragma once
 
-#include "analysis/blocks/study_state.h"
+#include "analysis/blocks/block_study.h"
 
 enum { MAP_COLUMNS = 280, MAP_ROWS = 140, WORKING_SET_WINDOWS = 100 };
 

@@ -188,8 +188,3 @@ void block_results_destroy(struct block_results *results)
     free(results->cache.rows.items);
     free(results);
 }
-
-const struct block_answers *block_results_answers(const struct block_results *results)
-{
-    return &results->answers;
-}

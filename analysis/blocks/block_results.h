@@ -4,7 +4,32 @@
 #include "analysis/blocks/access_map.h"
 #include "analysis/blocks/block_statistics.h"
 #include "analysis/blocks/laboratory.h"
-#include "analysis/blocks/study_state.h"
+
+struct block_answers {
+    uint64_t block_size;
+    uint64_t references, read_references, write_references;
+    uint64_t distinct, distinct_read, distinct_written;
+
+    /*
+     * `cache_blocks` of cache get 95% of the hits that any cache could, and `policy` is best there.
+     * They are 0 and NULL if no block is used twice.
+     */
+    uint64_t cache_blocks;
+    const char *policy;
+    double hit_ratio, lru_hit_ratio; /* At that size. */
+    double best_hit_ratio;           /* Of a cache without bounds. */
+    uint64_t lru_cache_blocks;       /* What LRU needs for the same 95%. Always exact. */
+
+    bool estimated; /* Some simulations ran on a sample. */
+    double error;   /* If so, the largest error measured, as a hit ratio. */
+
+    double top_tenth_share;             /* Of the references, to the busiest tenth of the blocks. */
+    double zipf_exponent, zipf_quality; /* The quality is R squared; 0 if there is no fit. */
+    uint64_t peak_working_set;          /* Distinct blocks in one window. */
+
+    /* Sentences for people. `warning` says what the limits left out, and is mostly empty. */
+    char sentence[256], estimate_note[256], warning[320];
+};
 
 struct block_results {
     const struct study_options *options;
@@ -17,3 +42,7 @@ struct block_results {
     struct working_set working_set;
     struct cache_results cache;
 };
+
+/* The results so far, or NULL on failure. The study can go on afterwards. */
+struct block_results *block_study_compute(struct block_study *study, struct failure *failure);
+void block_results_destroy(struct block_results *results);

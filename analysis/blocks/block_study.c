@@ -1,5 +1,5 @@
 /* Takes accesses in. This part runs on the tracer's thread, so it only numbers and stores. */
-#include "analysis/blocks/study_state.h"
+#include "analysis/blocks/block_study.h"
 
 /* A cell of the table of numbers holds these beside the block's number. */
 enum { WAS_READ = MAX_BLOCKS, WAS_WRITTEN = MAX_BLOCKS << 1 };
@@ -31,11 +31,6 @@ void block_study_destroy(struct block_study *study)
     free(study->runs.items);
     free(study->files.items);
     free(study);
-}
-
-uint64_t block_study_block_size(const struct block_study *study)
-{
-    return study->options.block_size;
 }
 
 static uint32_t number_new_block(struct block_study *study, uint32_t file)

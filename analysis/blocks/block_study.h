@@ -4,12 +4,10 @@
  */
 #pragma once
 
-#include "stctrace/analysis.h"
-
-struct block_study;
-
-/* All that the figures and tables show; see analysis/blocks/block_results.h. */
-struct block_results;
+#include "analysis/blocks/block_table.h"
+#include "analysis/blocks/references.h"
+#include "analysis/blocks/study_options.h"
+#include "analysis/blocks/time_marks.h"
 
 struct block_access {
     int64_t time;  /* Nanoseconds since the trace began; 0 throughout if it has no times. */
@@ -23,38 +21,33 @@ struct file_blocks {
     uint64_t distinct, distinct_read, distinct_written; /* Re-reads: read_references less these. */
 };
 
-struct block_answers {
-    uint64_t block_size;
-    uint64_t references, read_references, write_references;
-    uint64_t distinct, distinct_read, distinct_written;
+#define NO_FILE UINT32_MAX
 
-    /*
-     * `cache_blocks` of cache get 95% of the hits that any cache could, and `policy` is best there.
-     * They are 0 and NULL if no block is used twice.
-     */
-    uint64_t cache_blocks;
-    const char *policy;
-    double hit_ratio, lru_hit_ratio; /* At that size. */
-    double best_hit_ratio;           /* Of a cache without bounds. */
-    uint64_t lru_cache_blocks;       /* What LRU needs for the same 95%. Always exact. */
+/* The blocks from `first_block` up to the next run's belong to `file`. */
+struct file_run {
+    uint32_t first_block, file;
+};
 
-    bool estimated; /* Some simulations ran on a sample. */
-    double error;   /* If so, the largest error measured, as a hit ratio. */
-
-    double top_tenth_share;             /* Of the references, to the busiest tenth of the blocks. */
-    double zipf_exponent, zipf_quality; /* The quality is R squared; 0 if there is no fit. */
-    uint64_t peak_working_set;          /* Distinct blocks in one window. */
-
-    /* Sentences for people. `warning` says what the limits left out, and is mostly empty. */
-    char sentence[256], estimate_note[256], warning[320];
+struct block_study {
+    struct study_options options;
+    int block_shift;
+    struct block_table numbers;
+    struct references references;
+    uint32_t write_references;
+    struct time_marks times;
+    ARRAY(struct file_run) runs;
+    ARRAY(struct file_blocks) files;
+    struct file_blocks bare;
+    uint64_t waiting[64]; /* Bare blocks whose entries are on their way from memory. */
+    size_t waiting_count;
+    uint64_t oversized_accesses;
+    uint64_t dropped_references;
 };
 
 /* Checks --blocksize, --policies, --cache-sizes and --figures. The options outlive the study. */
 struct block_study *block_study_create(const struct analysis_options *options,
                                        struct failure *failure);
 void block_study_destroy(struct block_study *study);
-
-uint64_t block_study_block_size(const struct block_study *study);
 
 /*
  * Returns how many blocks it took, from offset / block size on: fewer than the access touches only
@@ -71,8 +64,7 @@ uint32_t block_study_number(struct block_study *study, uint32_t file, uint64_t i
 /* So far; all zeros for a file that made no references. */
 struct file_blocks block_study_file(const struct block_study *study, uint32_t file);
 
-/* The results so far, or NULL on failure. The study can go on afterwards. */
-struct block_results *block_study_compute(struct block_study *study, struct failure *failure);
-void block_results_destroy(struct block_results *results);
+/* Takes in the blocks that are waiting. */
+void block_study_settle(struct block_study *study);
 
-const struct block_answers *block_results_answers(const struct block_results *results);
+uint32_t block_study_file_of(const struct block_study *study, uint32_t block);

@@ -32,13 +32,13 @@ struct clock_pro {
 static struct clock_pro create(struct cache_shape shape)
 {
     return (struct clock_pro){.ring = links_create(shape.blocks, 0),
-        .colds = links_create(shape.blocks, 1),
-        .stamps = allocate(shape.blocks, sizeof(uint32_t)),
-        .states = allocate(shape.blocks, 1),
-        .capacity = shape.capacity,
-        .cold_target = shape.capacity,
-        .cold_head = shape.blocks,
-        .near_cold_hand = shape.blocks};
+                              .colds = links_create(shape.blocks, 1),
+                              .stamps = allocate(shape.blocks, sizeof(uint32_t)),
+                              .states = allocate(shape.blocks, 1),
+                              .capacity = shape.capacity,
+                              .cold_target = shape.capacity,
+                              .cold_head = shape.blocks,
+                              .near_cold_hand = shape.blocks};
 }
 
 static void destroy(struct clock_pro *cache)

@@ -19,12 +19,12 @@ struct lirs {
 static struct lirs create(struct cache_shape shape)
 {
     return (struct lirs){.queues = queues_create(shape.blocks),
-        .stack = links_create(shape.blocks, 1),
-        .kinds = allocate(shape.blocks, 1),
-        .head = shape.blocks,
-        .depth_limit = 2 * shape.capacity,
-        .lir_room = shape.capacity - one_percent(shape, 0),
-        .hir_limit = one_percent(shape, 0)};
+                         .stack = links_create(shape.blocks, 1),
+                         .kinds = allocate(shape.blocks, 1),
+                         .head = shape.blocks,
+                         .depth_limit = 2 * shape.capacity,
+                         .lir_room = shape.capacity - one_percent(shape, 0),
+                         .hir_limit = one_percent(shape, 0)};
 }
 
 static void destroy(struct lirs *cache)

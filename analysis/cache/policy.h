@@ -66,19 +66,20 @@ static inline bool has_policy(unsigned set, size_t policy)
     return set >> policy & 1;
 }
 
-/* Defines ID_policy from the file's struct ID, create(shape), destroy(cache), hits(cache, block). */
+/* Defines ID_policy from the file's struct ID, create(shape), destroy(cache), hits(cache, block).
+ */
 #define DEFINE_POLICY(id, ...)                                                                     \
-    static void *create_on_heap(struct cache_shape shape) \
-    { \
-        struct id *cache = allocate(1, sizeof *cache); \
-        *cache = create(shape); \
-        return cache; \
-    } \
-    static void destroy_on_heap(void *cache) \
-    { \
-        destroy(cache); \
-        free(cache); \
-    } \
+    static void *create_on_heap(struct cache_shape shape)                                          \
+    {                                                                                              \
+        struct id *cache = allocate(1, sizeof *cache);                                             \
+        *cache = create(shape);                                                                    \
+        return cache;                                                                              \
+    }                                                                                              \
+    static void destroy_on_heap(void *cache)                                                       \
+    {                                                                                              \
+        destroy(cache);                                                                            \
+        free(cache);                                                                               \
+    }                                                                                              \
     static __attribute__((flatten)) size_t access_all(void *cache, const uint32_t *blocks,         \
                                                       size_t count)                                \
     {                                                                                              \

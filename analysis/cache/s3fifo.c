@@ -14,10 +14,10 @@ struct s3fifo {
 static struct s3fifo create(struct cache_shape shape)
 {
     return (struct s3fifo){.queues = queues_create(shape.blocks),
-        .hit_counts = allocate(shape.blocks, 1),
-        .capacity = shape.capacity,
-        .main_limit = shape.capacity - MAX(shape.capacity / 10, 1),
-        .ghost_limit = shape.capacity * 9 / 10};
+                           .hit_counts = allocate(shape.blocks, 1),
+                           .capacity = shape.capacity,
+                           .main_limit = shape.capacity - MAX(shape.capacity / 10, 1),
+                           .ghost_limit = shape.capacity * 9 / 10};
 }
 
 static void destroy(struct s3fifo *cache)

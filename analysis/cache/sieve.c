@@ -13,10 +13,10 @@ struct sieve {
 static struct sieve create(struct cache_shape shape)
 {
     return (struct sieve){.links = links_create(shape.blocks, 1),
-        .states = allocate(shape.blocks, 1),
-        .head = shape.blocks,
-        .hand = shape.blocks,
-        .room = shape.capacity};
+                          .states = allocate(shape.blocks, 1),
+                          .head = shape.blocks,
+                          .hand = shape.blocks,
+                          .room = shape.capacity};
 }
 
 static void destroy(struct sieve *cache)

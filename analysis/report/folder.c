@@ -13,12 +13,11 @@
 #include "analysis/report/html.h"
 #include "analysis/report/pipeline/block_tables.h"
 #include "analysis/report/summary.h"
+#include "analysis/stats/flame.h"
 #include "stctrace/output_file.h"
 
-enum weight { WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME, WEIGHT_COUNT };
-
-static const char *const folded_names[WEIGHT_COUNT] = {"stacks.folded", "stacks-calls.folded",
-                                                       "stacks-time.folded"};
+static const char *const folded_names[FLAME_WEIGHTS] = {"stacks.folded", "stacks-calls.folded",
+                                                        "stacks-time.folded"};
 
 static bool make_folder(const char *folder, unsigned *made)
 {
@@ -158,7 +157,7 @@ static void fold(struct buffer *line, const struct frame *frame)
             line->bytes[i] = ':';
 }
 
-static bool write_folded(const char *folder, const struct results *results, enum weight weight,
+static bool write_folded(const char *folder, const struct results *results, int weight,
                          struct failure *failure)
 {
     struct output_file file;
@@ -167,7 +166,7 @@ static bool write_folded(const char *folder, const struct results *results, enum
     struct buffer line = {0};
     for (size_t i = 0; i < results->stacks.count; i++) {
         const struct stack_result *stack = &results->stacks.items[i];
-        const uint64_t weights[WEIGHT_COUNT] = {pair_sum(stack->bytes), stack->calls, stack->time};
+        const uint64_t weights[FLAME_WEIGHTS] = {pair_sum(stack->bytes), stack->calls, stack->time};
         if (!weights[weight])
             continue;
         line.size = 0;
@@ -184,7 +183,7 @@ static bool write_rest(const char *folder, const struct results *results,
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         if (!write_table(folder, results, id, failure))
             return false;
-    for (enum weight weight = 0; results->stacks.count && weight < WEIGHT_COUNT; weight++)
+    for (int weight = 0; results->stacks.count && weight < FLAME_WEIGHTS; weight++)
         if (!write_folded(folder, results, weight, failure))
             return false;
     return html_report_write(folder, results, blocks, failure) &&

@@ -1,6 +1,6 @@
 /* The page's figures and cache table. Their sizes are fixed: two full maps come to 1.7 MB. */
 #include "analysis/blocks/figures.h"
-#include "analysis/report/page_data.h"
+#include "analysis/report/html.h"
 
 enum { MAP_NAMES_BUDGET = 400000 };
 
@@ -14,7 +14,7 @@ static void add_axis(struct buffer *page, const char *key, const struct axis *ax
     page_text(page, "label", axis->label);
     page_text(page, "unit", units[axis->unit]);
     page_integer(page, "logarithmic", axis->logarithmic);
-    page_close(page, '}');
+    buffer_add_byte(page, '}');
 }
 
 static void add_series(struct buffer *page, const struct series *series)
@@ -34,10 +34,10 @@ static void add_series(struct buffer *page, const struct series *series)
         page_open(page, NULL, '[');
         page_real(page, NULL, series->points.items[i].x);
         page_real(page, NULL, series->points.items[i].y);
-        page_close(page, ']');
+        buffer_add_byte(page, ']');
     }
-    page_close(page, ']');
-    page_close(page, '}');
+    buffer_add_byte(page, ']');
+    buffer_add_byte(page, '}');
 }
 
 /* `files` gains the ids that the cells name. */
@@ -60,8 +60,8 @@ static void add_map(struct buffer *page, const struct access_map *map, struct ma
             map_put(files, cell->file, cell);
         previous = i;
     }
-    page_close(page, ']');
-    page_close(page, '}');
+    buffer_add_byte(page, ']');
+    buffer_add_byte(page, '}');
 }
 
 static void add_figure(struct buffer *page, const struct figure *figure, struct map *files)
@@ -77,8 +77,8 @@ static void add_figure(struct buffer *page, const struct figure *figure, struct 
     page_open(page, "series", '[');
     for (size_t i = 0; i < figure->series.count; i++)
         add_series(page, &figure->series.items[i]);
-    page_close(page, ']');
-    page_close(page, '}');
+    buffer_add_byte(page, ']');
+    buffer_add_byte(page, '}');
 }
 
 static void add_map_names(struct buffer *page, const struct model *model, const struct map *files)
@@ -93,7 +93,7 @@ static void add_map_names(struct buffer *page, const struct model *model, const 
         snprintf(id, sizeof id, "%u", (uint32_t)entry->key);
         page_text(page, id, path_text(model_file(model, entry->key)->name->path, &path));
     }
-    page_close(page, '}');
+    buffer_add_byte(page, '}');
     buffer_free(&path);
 }
 
@@ -113,7 +113,7 @@ static void add_answers(struct buffer *page, const struct block_answers *answers
     page_real(page, "top_tenth_share", answers->top_tenth_share);
     page_text(page, "sentence", answers->sentence);
     page_text(page, "estimate_note", answers->estimate_note);
-    page_close(page, '}');
+    buffer_add_byte(page, '}');
 }
 
 static void add_cache(struct buffer *page, const struct block_results *blocks)
@@ -133,11 +133,11 @@ static void add_cache(struct buffer *page, const struct block_results *blocks)
                           1 - row->misses[policy] / (double)blocks->answers.references);
             error = MAX(row->errors[policy], error);
         }
-        page_close(page, '}');
+        buffer_add_byte(page, '}');
         page_real(page, "error", error);
-        page_close(page, '}');
+        buffer_add_byte(page, '}');
     }
-    page_close(page, ']');
+    buffer_add_byte(page, ']');
 }
 
 void page_add_blocks(struct buffer *page, const struct results *results,
@@ -151,7 +151,7 @@ void page_add_blocks(struct buffer *page, const struct results *results,
     page_open(page, "figures", '[');
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         add_figure(page, &figures[i], &files);
-    page_close(page, ']');
+    buffer_add_byte(page, ']');
     add_map_names(page, results->tally->model, &files);
     figures_free(figures);
     map_free(&files);

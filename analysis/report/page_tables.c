@@ -1,6 +1,6 @@
 /* The page's tables. Each holds its most telling rows, as many as fit its budget: 2.3 MB in all. */
 #include "analysis/report/columns.h"
-#include "analysis/report/page_data.h"
+#include "analysis/report/html.h"
 #include "analysis/report/summary.h"
 #include "analysis/stats/flame.h"
 
@@ -21,14 +21,14 @@ static void add_table(struct buffer *page, const struct results *results, struct
         page_open(page, NULL, '[');
         json_object_foreach (row.object, key, value)
             page_value(page, NULL, value);
-        page_close(page, ']');
+        buffer_add_byte(page, ']');
     }
-    page_close(page, ']');
+    buffer_add_byte(page, ']');
     page_open(page, "columns", '[');
     json_object_foreach (row.object, key, value)
         page_text(page, NULL, key);
-    page_close(page, ']');
-    page_close(page, '}');
+    buffer_add_byte(page, ']');
+    buffer_add_byte(page, '}');
     json_decref(row.object);
     buffer_free(&row.text);
 }
@@ -148,8 +148,8 @@ static void add_summary(struct buffer *page, const struct results *results)
     page_open(page, "warnings", '[');
     for (size_t i = 0; i < results->warnings.count && i < MAX_WARNINGS; i++)
         page_text(page, NULL, results->warnings.items[i]);
-    page_close(page, ']');
-    page_close(page, '}');
+    buffer_add_byte(page, ']');
+    buffer_add_byte(page, '}');
     json_decref(summary);
 }
 
@@ -175,5 +175,5 @@ void page_add_tables(struct buffer *page, const struct results *results)
     add_mapped_files(page, results);
     add_samples(page, results);
     add_flame(page, results);
-    page_close(page, '}');
+    buffer_add_byte(page, '}');
 }

@@ -1,7 +1,7 @@
 /* --export-refs: libCacheSim's oracleGeneral layout. */
 #include <endian.h>
 
-#include "analysis/blocks/study_state.h"
+#include "analysis/blocks/block_study.h"
 #include "analysis/report/reference_export.h"
 #include "stctrace/clock.h"
 

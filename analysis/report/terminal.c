@@ -25,9 +25,8 @@ static struct screen screen_for(const struct results *results, FILE *stream)
         return screen;
     struct winsize size = {0};
     ioctl(fileno(stream), TIOCGWINSZ, &size);
-    screen.width = !size.ws_col ? 80 : size.ws_col < MIN_WIDTH ? MIN_WIDTH : size.ws_col;
-    const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
-    if ((no_colour && no_colour[0]) || (term && strcmp(term, "dumb") == 0))
+    screen.width = size.ws_col ? MAX(size.ws_col, MIN_WIDTH) : 80;
+    if (!terminal_takes_colour(fileno(stream)))
         return screen;
     screen.bold = "\033[1m";
     screen.dim = "\033[2m";

@@ -62,7 +62,7 @@ static struct file_result file_result_of(const struct results *results,
     };
     if (!file->name->path->parent)
         result.reopens = 0; /* The two ends of a pipe are not one opened twice. */
-    measure_reach(&result, block_study_block_size(study), !results->blocks->warning[0]);
+    measure_reach(&result, study->options.block_size, !results->blocks->warning[0]);
     uint64_t born = tally_elapsed(tally, file->created_time);
     uint64_t ended = tally_elapsed(tally, file->fate_time);
     if (file->created && file->fate != FATE_KEPT && tally->has_times && ended >= born)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/blocks/block_study.h"
+#include "analysis/blocks/block_results.h"
 #include "analysis/stats/tally.h"
 
 struct file_result {

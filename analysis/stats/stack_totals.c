@@ -1,7 +1,6 @@
 #include "analysis/stats/stack_totals.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 
 enum { MAX_BLAME = 1 << 20 };
 

@@ -10,7 +10,6 @@
 
 #include "analysis/timeline/ctf_metadata.h"
 #include "analysis/timeline/observer.h"
-#include "analysis/timeline/sample_fields.h"
 #include "stctrace/analysis.h"
 #include "stctrace/output_file.h"
 #include "stctrace/text.h"

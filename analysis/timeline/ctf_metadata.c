@@ -1,7 +1,6 @@
 #include "analysis/timeline/ctf_metadata.h"
 
 #include "analysis/timeline/observer.h"
-#include "analysis/timeline/sample_fields.h"
 #include "stctrace/version.h"
 
 static const char types[] =

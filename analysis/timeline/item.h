@@ -1,7 +1,7 @@
 /* One thing on the timeline, in a form that can still be merged, and its Chrome trace JSON. */
 #pragma once
 
-#include "analysis/timeline/sample_fields.h"
+#include "analysis/timeline/observer.h"
 #include "stctrace/buffer.h"
 
 enum item_kind {

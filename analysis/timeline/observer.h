@@ -6,6 +6,17 @@
 
 enum { NOT_KNOWN = -1 };
 
+enum { SAMPLE_WORDS = sizeof(struct process_sample) / sizeof(uint64_t) };
+
+/* The fields of a struct process_sample, in order, with their names in CTF and on a timeline. */
+struct sample_field {
+    const char *name;
+    const char *counter, *series; /* Neighbours with one counter are drawn together. */
+    bool is_time;
+};
+
+extern const struct sample_field sample_fields[SAMPLE_WORDS];
+
 /* Valid until the next event. */
 struct observation {
     int64_t time;     /* Never negative, and time + duration never overflows. */

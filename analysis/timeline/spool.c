@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "stctrace/clock.h"
 #include "stctrace/output_file.h"
 
 struct spool_lane {
@@ -209,7 +208,8 @@ void spool_add(struct spool *spool, const struct timeline_item *item)
 
 void spool_add_fixed(struct spool *spool, struct buffer *json)
 {
-    spool_add(spool, &(struct timeline_item){ITEM_FIXED, .count = 1, .texts = {buffer_string(json)}});
+    spool_add(spool,
+              &(struct timeline_item){ITEM_FIXED, .count = 1, .texts = {buffer_string(json)}});
     json->size = 0;
 }
 

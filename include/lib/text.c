@@ -1,5 +1,7 @@
 #include "stctrace/text.h"
 
+#include <unistd.h>
+
 #include "stctrace/clock.h"
 #include "stctrace/utf8.h"
 
@@ -8,8 +10,7 @@ void text_padded(struct buffer *out, uint64_t number, size_t width, char fill)
     size_t length = 1;
     for (uint64_t power = 10; length < 20 && number >= power; power *= 10)
         length++;
-    if (length < width)
-        length = width;
+    length = MAX(length, width);
     char *start = buffer_room(out, length);
     for (char *next = digits_before(start + length, number); next > start;)
         *--next = fill;
@@ -25,9 +26,7 @@ void text_signed(struct buffer *out, int64_t number)
 
 void text_hex_digits(struct buffer *out, uint64_t number, size_t width)
 {
-    size_t length = (size_t)(67 - __builtin_clzll(number | 1)) / 4;
-    if (length < width)
-        length = width;
+    size_t length = MAX((size_t)(67 - __builtin_clzll(number | 1)) / 4, width);
     char *start = buffer_room(out, length);
     for (size_t i = length; i-- > 0; number >>= 4)
         start[i] = "0123456789abcdef"[number & 15];
@@ -103,6 +102,12 @@ void text_escape(struct buffer *out, const char *text, enum text_mode mode)
             buffer_format(out, "\\x%02x", (unsigned char)*text++);
         }
     }
+}
+
+bool terminal_takes_colour(int fd)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fd) && !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 void print_line(FILE *stream, const char *prefix, const char *text)

@@ -27,5 +27,8 @@ void output_discard(struct output_file *file);
 /* A file to write and read back, in `folder` or else in $TMPDIR, that vanishes when closed. */
 FILE *scratch_open(const char *folder, struct failure *failure);
 
+/* Waits where the descriptor is non-blocking. On failure it sets errno. */
+bool write_all(int fd, const void *bytes, size_t size);
+
 /* "folder/name", to be freed. */
 char *join_path(const char *folder, const char *name);

@@ -47,6 +47,9 @@ enum text_mode {
 /* Appends valid UTF-8. Controls, marks that reorder text and stray bytes become \xNN. */
 void text_escape(struct buffer *out, const char *text, enum text_mode mode);
 
+/* Whether it is a terminal, and neither NO_COLOR nor TERM=dumb is set. */
+bool terminal_takes_colour(int fd);
+
 /* Writes the prefix as it is, the text as TEXT_ONE_LINE, and a newline. */
 void print_line(FILE *stream, const char *prefix, const char *text);
 

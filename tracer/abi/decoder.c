@@ -72,6 +72,14 @@ const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size)
     return size && found.size == size ? found.bytes : NULL;
 }
 
+const uint8_t *peek_or_show_address(struct decoder *decoder, uint64_t address, size_t size)
+{
+    const uint8_t *bytes = peek_all(decoder, address, size);
+    if (!bytes)
+        print_address(decoder->out, address);
+    return bytes;
+}
+
 struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || decoder->capturing != decoder->now)

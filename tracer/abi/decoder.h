@@ -47,6 +47,9 @@ struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size);
 /* NULL unless all of it is there. */
 const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size);
 
+/* The same, but where it returns NULL it has shown the address. */
+const uint8_t *peek_or_show_address(struct decoder *decoder, uint64_t address, size_t size);
+
 /* Up to `size` bytes, ending early with a NUL. */
 struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size);
 
@@ -128,6 +131,9 @@ const struct format *resolve_format(const struct decoder *decoder, const struct 
 void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number);
 
+/* A field of a structure that has been begun. */
+void show_member(struct decoder *decoder, const char *name, const struct format *format,
+                 struct datum datum);
 void show_field(struct decoder *decoder, const char *name, const struct format *format,
                 uint64_t number);
 

@@ -1,5 +1,7 @@
 #include "tracer/abi/printer.h"
 
+#include "stctrace/syscall.h"
+
 void printer_start(struct printer *printer, const struct writer *writer, struct buffer *out)
 {
     printer->writer = writer;
@@ -94,6 +96,14 @@ void print_notation(struct printer *printer, const char *text)
 void print_symbols(struct printer *printer, const char *text)
 {
     print_text(printer, VALUE_SYMBOLS, text);
+}
+
+void print_signal(struct printer *printer, int64_t number)
+{
+    if (signal_name(number))
+        print_constant(printer, signal_name(number));
+    else
+        print_signed(printer, number);
 }
 
 void print_string(struct printer *printer, const void *bytes, size_t size, enum hex_strings hex,

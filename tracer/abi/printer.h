@@ -129,6 +129,7 @@ void print_address(struct printer *printer, uint64_t address);
 void print_constant(struct printer *printer, const char *name);
 void print_notation(struct printer *printer, const char *text);
 void print_symbols(struct printer *printer, const char *text);
+void print_signal(struct printer *printer, int64_t number); /* "SIGINT", or the number. */
 void print_string(struct printer *printer, const void *bytes, size_t size, enum hex_strings hex,
                   bool cut);
 void print_format(struct printer *printer, enum value_kind kind, const char *format, ...)

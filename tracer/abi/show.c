@@ -127,6 +127,13 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
         print_more(decoder->out);
 }
 
+void show_member(struct decoder *decoder, const char *name, const struct format *format,
+                 struct datum datum)
+{
+    print_field(decoder->out, name);
+    show_datum(decoder, format, datum);
+}
+
 void show_field(struct decoder *decoder, const char *name, const struct format *format,
                 uint64_t number)
 {
@@ -169,11 +176,9 @@ static void show_array(struct decoder *decoder, const struct format *item, struc
 void show_target(struct decoder *decoder, const struct format *target, uint64_t address)
 {
     size_t size = size_of(decoder, target);
-    const uint8_t *bytes = peek_all(decoder, address, size);
+    const uint8_t *bytes = peek_or_show_address(decoder, address, size);
     if (bytes)
         show_datum(decoder, target, datum_at(bytes, 0, size));
-    else
-        print_address(decoder->out, address);
 }
 
 static void show_pointer(struct decoder *decoder, const struct format *format, struct datum datum)

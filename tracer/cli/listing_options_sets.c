@@ -1,7 +1,6 @@
 #include <regex.h>
 #include <strings.h>
 
-#include "tracer/abi/formats/constants.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/cli/listing_options.h"
 
@@ -24,6 +23,8 @@ bool listing_parse_word(const struct option_word *words, const char *option, con
 struct selection {
     struct call_set calls[ABI_COUNT];
     uint64_t bits;
+    const struct option_word *words; /* For add_word(), with the name for its message. */
+    const char *option;
 };
 
 static const struct option_word classes[] = {{"%file", CLASS_FILE},
@@ -109,7 +110,7 @@ static bool add_calls(struct selection *selection, char *item, struct failure *f
         struct call_set calls = {0};
         if ((abis >> abi & 1) && !name_calls(&calls, item, abi, failure))
             return false;
-        found |= memcmp(&calls, &(struct call_set){0}, sizeof calls) != 0;
+        found |= call_set_count(&calls) > 0;
         call_set_merge(&selection->calls[abi], &calls);
     }
     return found || forgiving ||
@@ -130,46 +131,33 @@ static bool add_signal(struct selection *selection, char *item, struct failure *
     return FAIL(failure, "invalid signal '%s'; give a name such as TERM, or a number to 64", item);
 }
 
-static bool add_word(struct selection *selection, const struct option_word *words, const char *what,
-                     const char *item, struct failure *failure)
+static bool add_word(struct selection *selection, char *item, struct failure *failure)
 {
     unsigned bit = 0;
-    bool known = listing_parse_word(words, what, item, &bit, failure);
+    bool known = listing_parse_word(selection->words, selection->option, item, &bit, failure);
     selection->bits |= bit;
     return known;
 }
 
-static bool add_status(struct selection *selection, char *item, struct failure *failure)
-{
-    static const struct option_word words[] = {
-        {"successful", STATUS_SUCCESSFUL}, {"failed", STATUS_FAILED},
-        {"unfinished", STATUS_UNFINISHED}, {"unavailable", STATUS_UNAVAILABLE},
-        {"detached", STATUS_DETACHED},     {0}};
-    return add_word(selection, words, "status", item, failure);
-}
+static const struct option_word statuses[] = {
+    {"successful", STATUS_SUCCESSFUL}, {"failed", STATUS_FAILED},
+    {"unfinished", STATUS_UNFINISHED}, {"unavailable", STATUS_UNAVAILABLE},
+    {"detached", STATUS_DETACHED},     {0}};
 
-static bool add_notice(struct selection *selection, char *item, struct failure *failure)
-{
-    static const struct option_word words[] = {{"attach", NOTICE_ATTACH},
-                                               {"personality", NOTICE_PERSONALITY},
-                                               {"exit", NOTICE_EXIT},
-                                               {"exits", NOTICE_EXIT},
-                                               {"path-resolution", NOTICE_PATH_RESOLUTION},
-                                               {"thread-execve", NOTICE_THREAD_EXECVE},
-                                               {"superseded", NOTICE_THREAD_EXECVE},
-                                               {0}};
-    return add_word(selection, words, "quiet", item, failure);
-}
+static const struct option_word notices[] = {{"attach", NOTICE_ATTACH},
+                                             {"personality", NOTICE_PERSONALITY},
+                                             {"exit", NOTICE_EXIT},
+                                             {"exits", NOTICE_EXIT},
+                                             {"path-resolution", NOTICE_PATH_RESOLUTION},
+                                             {"thread-execve", NOTICE_THREAD_EXECVE},
+                                             {"superseded", NOTICE_THREAD_EXECVE},
+                                             {0}};
 
-static bool add_decoding(struct selection *selection, char *item, struct failure *failure)
-{
-    static const struct option_word words[] = {{"path", NAMES_PATHS},
+static const struct option_word decodings[] = {{"path", NAMES_PATHS},
                                                {"socket", NAMES_DETAILS},
                                                {"dev", NAMES_DETAILS},
                                                {"pidfd", NAMES_DETAILS},
                                                {0}};
-    return add_word(selection, words, "decode-fds", item, failure);
-}
 
 static void invert(struct selection *selection)
 {
@@ -223,13 +211,16 @@ bool listing_parse_set(struct listing_options *options, const char *qualifier, c
         read = read_complement(&rest, add_signal, set, failure);
         options->hidden_signals = rest.bits;
     } else if (is_among(qualifier, "status")) {
-        read = read_complement(&rest, add_status, set, failure);
+        rest = (struct selection){.words = statuses, .option = "status"};
+        read = read_complement(&rest, add_word, set, failure);
         options->hidden_statuses = rest.bits & STATUS_ALL;
     } else if (is_among(qualifier, "decode-fds decode-fd")) {
-        read = read_complement(&rest, add_decoding, set, failure);
+        rest = (struct selection){.words = decodings, .option = "decode-fds"};
+        read = read_complement(&rest, add_word, set, failure);
         options->names = ~rest.bits & NAMES_DETAILS ? NAMES_DETAILS : ~rest.bits & NAMES_PATHS;
     } else if (is_among(qualifier, "quiet silent silence q")) {
-        read = read_complement(&rest, add_notice, set, failure);
+        rest = (struct selection){.words = notices, .option = "quiet"};
+        read = read_complement(&rest, add_word, set, failure);
         options->hidden_notices = ~rest.bits & NOTICE_ALL;
         options->notices_chosen = true;
         return read;

@@ -89,9 +89,8 @@ struct input *input_open(const char *path, uint64_t *bytes_read, struct failure 
     struct codec *codec;
     for (int i = 0; i < MAX_COMPRESSIONS && (codec = choose_decompressor(input)); i++)
         add_stage(input, codec);
-    if (!failed(&input->failure))
+    if (failure_forward(failure, &input->failure))
         return input;
-    failure_set(failure, "%s", input->failure.message);
     input_close(input);
     return NULL;
 }
@@ -133,7 +132,7 @@ bool input_fill(struct input *input, size_t size)
         const struct input *inner = input->codec->inner;
         if (input->ended && inner) {
             input->damaged |= inner->damaged;
-            failure_set(&input->failure, "%s", inner->failure.message);
+            failure_forward(&input->failure, &inner->failure);
         }
     }
     return input_available(input) >= size;

@@ -4,11 +4,6 @@
 
 enum { QUOTED_BYTES = 100 };
 
-void send_start(struct consumer *consumer, const struct event *start, const char *name)
-{
-    send_with_string(consumer, start, SLOT_COMMAND, name);
-}
-
 void send_end(struct consumer *consumer, uint64_t unparsed_lines)
 {
     consumer->event(consumer,
@@ -36,8 +31,6 @@ void report_trouble(const struct failure *fatal, const struct failure *warning,
 {
     if (failed(warning))
         send_note(consumer, "%s", warning->message);
-    if (failed(fatal)) {
-        failure_set(failure, "%s", fatal->message);
+    if (!failure_forward(failure, fatal))
         send_note(consumer, "%s; the rest was not read", fatal->message);
-    }
 }

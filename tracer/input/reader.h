@@ -11,13 +11,6 @@ struct source {
     void (*close)(struct source *source);
 };
 
-/* A list of block numbers, one to a line. The source owns the input, even if it is refused. */
-struct source *block_list_open(struct input *input, struct failure *failure);
-
-/* The events of all the sources in order of time, each trace under a host number of its own. */
-struct source *merge_open(struct source *const *sources, size_t count);
-
-void send_start(struct consumer *consumer, const struct event *start, const char *name);
 void send_end(struct consumer *consumer, uint64_t unparsed_lines);
 
 enum { QUOTED_LINES = 5 };

@@ -149,7 +149,7 @@ static void put_bytes(struct encoder *encoder, struct slot_history *slot, const 
 /* How much of the attachment is kept, given the room that those before it have left. */
 static size_t kept_size(const struct attachment *attachment, size_t *room)
 {
-    size_t size = attachment->size < *room ? attachment->size : *room;
+    size_t size = MIN(attachment->size, *room);
     *room -= size;
     return size;
 }
@@ -179,8 +179,7 @@ static void put_attachments(struct encoder *encoder, const struct shape *shape,
         if (count == 0)
             put_bytes(encoder, slot, event->attachments[i].data, size);
         for (size_t at = 0; at < count; at += GROUP_WORDS)
-            put_group(encoder, words + at, slot->words,
-                      count - at < GROUP_WORDS ? count - at : GROUP_WORDS);
+            put_group(encoder, words + at, slot->words, MIN(count - at, GROUP_WORDS));
     }
 }
 

@@ -56,7 +56,6 @@ enum word_code {
     CODE_LITERAL = 64, /* Below this, the code is the value. Then 4 shifts, whole and as a delta. */
     CODE_DELTA = CODE_LITERAL + 4,
     CODE_RECENT = CODE_DELTA + 4, /* From here on, how far back the value is among recent ones. */
-
 };
 
 /* Offsets and addresses are often multiples of 16, 512 or 4096. */

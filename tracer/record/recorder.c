@@ -7,11 +7,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "stctrace/clock.h"
+#include "stctrace/output_file.h"
 #include "tracer/record/encoder.h"
 
 /* A trace that fills frames is in a hurry. A short one that has ended holds nobody up. */
@@ -36,17 +36,11 @@ struct recorder {
     int64_t next_flush;
 };
 
-static void write_all(struct recorder *recorder, const void *bytes, size_t size)
+static void append(struct recorder *recorder, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size && !failed(&recorder->failure);) {
-        ssize_t written = write(recorder->fd, (const char *)bytes + done, size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            failure_set(&recorder->failure,
-                        "cannot write %s: %m; it replays up to its last whole frame",
-                        recorder->path);
-    }
+    if (!failed(&recorder->failure) && !write_all(recorder->fd, bytes, size))
+        failure_set(&recorder->failure,
+                    "cannot write %s: %m; it replays up to its last whole frame", recorder->path);
 }
 
 /* An earlier file of this name is lost only now that there is something to replace it. */
@@ -58,7 +52,7 @@ static void start_file(struct recorder *recorder)
     recorder->started = true;
     if (ftruncate(recorder->fd, 0) != 0 && errno != EINVAL) /* A pipe or a device has no size. */
         failure_set(&recorder->failure, "cannot write %s: %m", recorder->path);
-    write_all(recorder, &header, sizeof header);
+    append(recorder, &header, sizeof header);
 }
 
 static void compress_part(struct recorder *recorder, const void *bytes, size_t size,
@@ -98,7 +92,7 @@ static void write_frame(struct recorder *recorder, int level)
     }
     frame_size = (uint32_t)(recorder->frame.size - sizeof frame_size);
     memcpy(recorder->frame.bytes, &frame_size, sizeof frame_size);
-    write_all(recorder, recorder->frame.bytes, recorder->frame.size);
+    append(recorder, recorder->frame.bytes, recorder->frame.size);
     recorder->event_count += encoder->event_count;
     recorder->next_flush = clock_nanoseconds(CLOCK_MONOTONIC) + FLUSH_INTERVAL;
     encoder_reset(encoder);
@@ -138,13 +132,13 @@ static bool finish(struct sink *sink, struct failure *failure)
                     recorder->encoder.event_count < FEW_EVENTS ? FINAL_LEVEL : IDLE_LEVEL);
         uint32_t marker[] = {0, (uint32_t)recorder->event_count,
                              (uint32_t)(recorder->event_count >> 32)};
-        write_all(recorder, marker, sizeof marker);
+        append(recorder, marker, sizeof marker);
     } else if (recorder->created) {
         unlink(recorder->path);
     }
     if (close(recorder->fd) != 0)
         failure_set(&recorder->failure, "cannot write %s: %m", recorder->path);
-    bool whole = !failed(&recorder->failure) || FAIL(failure, "%s", recorder->failure.message);
+    bool whole = failure_forward(failure, &recorder->failure);
     encoder_free(&recorder->encoder);
     ZSTD_freeCCtx(recorder->compressor);
     buffer_free(&recorder->frame);

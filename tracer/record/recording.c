@@ -204,22 +204,17 @@ static bool read_header(struct recording *recording, struct failure *failure)
     return true;
 }
 
-/* One rank that died before its first frame does not cost a job the others. */
-static const struct event *stand_in_start(void)
-{
-    static const struct event start = {.kind = EVENT_START, .start.time_base = TIME_EPOCH};
-    return &start;
-}
-
 struct source *recording_open(struct input *input, struct failure *failure)
 {
+    /* One rank that died before its first frame does not cost a job the others. */
+    static const struct event stand_in = {.kind = EVENT_START, .start.time_base = TIME_EPOCH};
     struct recording *recording = allocate(1, sizeof *recording);
     recording->source = (struct source){step, close_recording};
     recording->input = input;
     if (read_header(recording, failure)) {
         recording->first = next_event(recording);
         if (!recording->first && recording->state == CUT_SHORT)
-            recording->first = stand_in_start();
+            recording->first = &stand_in;
         if (recording->first && recording->first->kind == EVENT_START)
             return &recording->source;
         failure_set(failure, "%s is a recording whose first frame is damaged", input->name);

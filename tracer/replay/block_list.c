@@ -1,5 +1,5 @@
 /* A bare block trace: a decimal number to a line. Blank lines and # comments are passed over. */
-#include "tracer/input/reader.h"
+#include "tracer/replay/replay.h"
 #include "tracer/text/read/span.h"
 
 /* A title or a column's name may stand above the numbers; a whole page of text may not. */
@@ -30,7 +30,8 @@ static enum block_line read_block(struct input *input, uint64_t *number, struct 
 static void start(struct block_list *list, struct consumer *consumer)
 {
     const char *name = list->input->name;
-    send_start(consumer, &(struct event){.kind = EVENT_START, .start.source = SOURCE_BLOCKS}, name);
+    struct event first = {EVENT_START, .start.source = SOURCE_BLOCKS};
+    send_with_string(consumer, &first, SLOT_COMMAND, name);
     if (list->heading_lines)
         send_note(consumer, "%s: the text before line %llu was taken for a heading", name,
                   (unsigned long long)list->input->line_number);
@@ -84,7 +85,7 @@ struct source *block_list_open(struct input *input, struct failure *failure)
             return &list->source;
         list->heading_lines += kind == BLOCK_UNREADABLE;
     } while (kind != BLOCK_END && list->heading_lines <= MAX_HEADING_LINES);
-    failure_set(failure, "%s", input->failure.message);
+    failure_forward(failure, &input->failure);
     failure_set(failure, "%s is no block list: --format blocks reads one decimal number a line",
                 input->name);
     close_list(&list->source);

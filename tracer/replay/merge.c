@@ -6,7 +6,7 @@
 #include "stctrace/event_builder.h"
 #include "stctrace/map.h"
 #include "tracer/input/queue.h"
-#include "tracer/input/reader.h"
+#include "tracer/replay/replay.h"
 
 struct strand {
     struct consumer consumer; /* Takes the events of one step of the source. */
@@ -24,7 +24,7 @@ struct merge {
     struct queue waiting;
     bool started;
     struct map hosts, frames; /* Number them anew, by source and by the source's own number. */
-    uint64_t time_bases; /* A bit for each that was seen. */
+    uint64_t time_bases;      /* A bit for each that was seen. */
 };
 
 static void hold_event(struct consumer *consumer, const struct event *event)

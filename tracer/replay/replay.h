@@ -1,7 +1,7 @@
 /* The source that reads files: strace logs, recordings and block lists. */
 #pragma once
 
-#include "stctrace/source.h"
+#include "tracer/input/reader.h"
 
 struct replay_options {
     char *const *paths; /* "-" is standard input. */
@@ -12,3 +12,9 @@ struct replay_options {
 /* Input that is refused outright sends the consumer no event. The caller finishes the consumer. */
 bool replay_run(const struct replay_options *options, struct consumer *consumer,
                 struct failure *failure);
+
+/* A list of block numbers, one to a line. The source owns the input, even if it is refused. */
+struct source *block_list_open(struct input *input, struct failure *failure);
+
+/* The events of all the sources in order of time, each trace under a host number of its own. */
+struct source *merge_open(struct source *const *sources, size_t count);

@@ -1,4 +1,5 @@
 #include "analysis/report/pipeline/block_tables.h"
+
 #include <inttypes.h>
 
 #include "stctrace/output_file.h"

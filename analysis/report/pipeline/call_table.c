@@ -204,8 +204,7 @@ static void put_spawn(struct call_row *line)
     const uint64_t *words = event_words(event, event_slot(event, ROLE_FLAGS_POINTER), 1);
     put_number(line, CPID, event->result);
     if (words || event_has(event, ROLE_FLAGS))
-        put_flags(line, FLAGS_CLONE,
-                  words ? words[0] : (uint64_t)event_value(event, ROLE_FLAGS, 0));
+        put_flags(line, FLAGS_CLONE, event_flags(event, 0));
 }
 
 static void put_close(struct call_row *line)

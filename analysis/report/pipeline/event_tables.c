@@ -50,7 +50,7 @@ void event_tables_add_access(struct event_tables *tables, const struct effect *e
     buffer_add_byte(&tables->clock, ',');
     text_seconds(&tables->clock, (int64_t)tally_elapsed(tables->tally, access->start), 0, 6);
     time = buffer_string(&tables->clock);
-    uint64_t first = access->offset / block_study_block_size(study);
+    uint64_t first = access->offset / study->options.block_size;
     for (uint64_t block = first; block < first + block_count; block++) {
         fputs(time, stream);
         write_cells(stream, (int64_t[]){effect->process->pid}, 1);

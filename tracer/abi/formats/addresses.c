@@ -106,11 +106,9 @@ static const struct format sockaddr_format = {CUSTOM(show_sockaddr, 0)};
 void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size)
 {
     size_t wanted = size < 2 ? 0 : smaller((size_t)size, MAX_ADDRESS_SIZE);
-    const uint8_t *bytes = peek_all(decoder, address, wanted);
+    const uint8_t *bytes = peek_or_show_address(decoder, address, wanted);
     if (bytes)
         show_sockaddr(decoder, datum_at(bytes, 0, wanted));
-    else
-        print_address(decoder->out, address);
 }
 
 struct lengths peek_lengths(struct decoder *decoder, uint64_t address)
@@ -172,15 +170,9 @@ static void show_link_address(struct decoder *decoder, struct datum datum)
 
 const struct format link_address_format = {CUSTOM(show_link_address, 0)};
 
-static void show_hardware_address(struct decoder *decoder, struct datum datum)
-{
-    print_begin(decoder->out, COMPOUND_STRUCTURE);
-    print_field(decoder->out, "sa_family");
-    show_datum(decoder, AS(hardware), datum_at(datum.bytes, 0, 2));
-    print_field(decoder->out, "sa_data");
-    show_datum(decoder, AS(link_address), datum_at(datum.bytes, 2, 6));
-    print_end(decoder->out);
-}
+static const struct format hardware_address_format = {
+    STRUCTURE(16, 16, MEMBER(sa_family, AT(0, 2), AS(hardware)),
+              MEMBER(sa_data, AT(2, 6), AS(link_address)))};
 
 // clang-format off
 #define SETTING(request, label, size, format) \
@@ -198,7 +190,7 @@ static const struct format settings_format = {CHOICE(
     SETTING(SIOCGIFNETMASK, ifr_netmask, 16, AS(sockaddr)),
     SETTING(SIOCGIFMTU, ifr_mtu, 4, AS(signed)), SETTING(SIOCGIFMETRIC, ifr_metric, 4, AS(signed)),
     SETTING(SIOCGIFTXQLEN, ifr_qlen, 4, AS(signed)),
-    SETTING(SIOCGIFHWADDR, ifr_hwaddr, 16, ANONYMOUS(CUSTOM(show_hardware_address, 0))))};
+    SETTING(SIOCGIFHWADDR, ifr_hwaddr, 16, AS(hardware_address)))};
 static const struct format interface_name_format = {
     STRUCTURE(40, 32, MEMBER(ifr_name, AT(0, 16), AS(text)))};
 static const struct format listed_interface_format = {STRUCTURE(
@@ -221,10 +213,9 @@ static void show_interface_request(struct decoder *decoder, struct datum datum)
                  datum_at(bytes, 0, size));
     if (request != SIOCSIFFLAGS)
         bytes = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
-    if (bytes) {
+    if (bytes)
         show_members(decoder, request == SIOCGIFNAME ? AS(interface_name) : setting,
                      datum_at(bytes, 0, size));
-    }
     print_end(decoder->out);
 }
 
@@ -238,11 +229,9 @@ static void put_list_size(struct decoder *decoder, int bytes)
 
 static void show_interface_list(struct decoder *decoder, struct datum datum)
 {
-    const uint8_t *list = peek_all(decoder, number_in(datum), 2 * word_size(decoder));
-    if (!list) {
-        print_address(decoder->out, number_in(datum));
+    const uint8_t *list = peek_or_show_address(decoder, number_in(datum), 2 * word_size(decoder));
+    if (!list)
         return;
-    }
     bool only_asks_size = !load_word(decoder, list, 1);
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     print_field(decoder->out, "ifc_len");

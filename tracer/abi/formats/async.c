@@ -91,17 +91,14 @@ static const struct format ring_answer_format = {STRUCTURE(
 static void show_io_uring_params(struct decoder *decoder, struct datum datum)
 {
     size_t size = size_of(decoder, AS(ring_request));
-    const uint8_t *parameters = peek_all(decoder, number_in(datum), size);
-    if (!parameters) {
-        print_address(decoder->out, number_in(datum));
+    const uint8_t *parameters = peek_or_show_address(decoder, number_in(datum), size);
+    if (!parameters)
         return;
-    }
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_members(decoder, AS(ring_request), datum_at(parameters, 0, size));
     parameters = await_exit(decoder) ? peek_all(decoder, number_in(datum), size) : NULL;
-    if (parameters) {
+    if (parameters)
         show_members(decoder, AS(ring_answer), datum_at(parameters, 0, size));
-    }
     print_end(decoder->out);
 }
 

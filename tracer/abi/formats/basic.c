@@ -1,6 +1,5 @@
 /* Numbers, strings, buffers and descriptors. */
 #include <limits.h>
-#include <linux/limits.h>
 
 #include "tracer/abi/formats/formats.h"
 

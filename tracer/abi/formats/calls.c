@@ -1,5 +1,5 @@
 /* Walks a whole call, to capture what printing will need. */
-#include "tracer/abi/formats/calls.h"
+#include "tracer/abi/formats/formats.h"
 
 #include <fcntl.h>
 

@@ -17,12 +17,6 @@ static const struct format owner_type_format = {
 static const struct format owner_format = {
     STRUCTURE(8, 8, MEMBER(type, AT(0, 4), AS(owner_type)), MEMBER(pid, AT(4, 4), AS(signed)))};
 
-static bool is_answer(const struct decoder *decoder, const uint8_t *lock)
-{
-    (void)lock;
-    return decoder->now == ON_EXIT;
-}
-
 static const struct format lock_format = {STRUCTURE(
     32, 16, MEMBER(l_type, AT(0, 2), AS(lock_type)), MEMBER(l_whence, AT(2, 2), AS(whence)),
     MEMBER(l_start, WORD(1), AS(signed)), MEMBER(l_len, WORD(2), AS(signed)),

@@ -8,7 +8,6 @@
 #include <sys/fanotify.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
-#include <sys/mman.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -155,11 +154,9 @@ static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64
 static void show_handle(struct decoder *decoder, struct datum datum)
 {
     uint64_t address = number_in(datum);
-    const uint8_t *head = peek_all(decoder, address, sizeof(struct file_handle));
-    if (!head) {
-        print_address(decoder->out, address);
+    const uint8_t *head = peek_or_show_address(decoder, address, sizeof(struct file_handle));
+    if (!head)
         return;
-    }
     uint64_t room = load(head, 4);
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_field(decoder, "handle_bytes", AS(unsigned), room);

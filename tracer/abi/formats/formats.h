@@ -74,8 +74,24 @@ struct lengths peek_lengths(struct decoder *decoder, uint64_t address);
 /* Shows what an argument's role carries, for an event that has no memory. False if nothing. */
 bool show_from_role(struct decoder *decoder, const struct format *format);
 
+/* For a member that only the kernel fills in. */
+static inline bool is_answer(const struct decoder *decoder, const uint8_t *record)
+{
+    (void)record;
+    return decoder->now == ON_EXIT;
+}
+
 /* Never NULL. */
 const struct format *argument_format(enum call_id call, int slot);
 
 /* NULL if the result goes by its kind. */
 const struct format *result_format(enum call_id call);
+
+void show_argument(struct decoder *decoder, const struct format *format, int slot);
+void show_result(struct decoder *decoder, const struct format *format);
+
+/* It takes no arguments, and a listing shows the mask that it restores instead. */
+static inline bool returns_from_signal(const struct event *call)
+{
+    return call->call == CALL_rt_sigreturn || call->call == CALL_sigreturn;
+}

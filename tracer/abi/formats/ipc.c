@@ -29,38 +29,29 @@ const struct format shmat_flags_format = {
 const struct format msg_flags_format = {
     FLAGS("MSG_???", N(MSG_NOERROR), N(MSG_EXCEPT), N(MSG_COPY), N(IPC_NOWAIT))};
 
-static bool is_report(const struct decoder *decoder, const uint8_t *record)
-{
-    (void)record;
-    return decoder->now == ON_EXIT;
-}
-
-#define REPORTED(name, place, format)                                                              \
-    {                                                                                              \
-#name, place, AS(format), ALWAYS, 0, is_report                                             \
-    }
-
-static const struct format permissions_format = {
-    STRUCTURE(48, 36, MEMBER(uid, AT(4, 4), AS(uid)), MEMBER(gid, AT(8, 4), AS(uid)),
-              MEMBER(mode, AT(20, 2), AS(octal)), REPORTED(key, AT(0, 4), unsigned),
-              REPORTED(cuid, AT(12, 4), uid), REPORTED(cgid, AT(16, 4), uid))};
-static const struct format segment_format = {STRUCTURE(
-    112, 84, MEMBER(shm_perm, AT2(0, 48, 0, 36), AS(permissions)),
-    REPORTED(shm_segsz, AT2(48, 8, 36, 4), unsigned), REPORTED(shm_cpid, AT2(80, 4, 64, 4), signed),
-    REPORTED(shm_lpid, AT2(84, 4, 68, 4), signed),
-    REPORTED(shm_nattch, AT2(88, 8, 72, 4), unsigned),
-    REPORTED(shm_atime, AT2(56, 8, 40, 4), unsigned),
-    REPORTED(shm_dtime, AT2(64, 8, 48, 4), unsigned),
-    REPORTED(shm_ctime, AT2(72, 8, 56, 4), unsigned))};
+static const struct format permissions_format = {STRUCTURE(
+    48, 36, MEMBER(uid, AT(4, 4), AS(uid)), MEMBER(gid, AT(8, 4), AS(uid)),
+    MEMBER(mode, AT(20, 2), AS(octal)), MEMBER(key, AT(0, 4), AS(unsigned), .present = is_answer),
+    MEMBER(cuid, AT(12, 4), AS(uid), .present = is_answer),
+    MEMBER(cgid, AT(16, 4), AS(uid), .present = is_answer))};
+static const struct format segment_format = {
+    STRUCTURE(112, 84, MEMBER(shm_perm, AT2(0, 48, 0, 36), AS(permissions)),
+              MEMBER(shm_segsz, AT2(48, 8, 36, 4), AS(unsigned), .present = is_answer),
+              MEMBER(shm_cpid, AT2(80, 4, 64, 4), AS(signed), .present = is_answer),
+              MEMBER(shm_lpid, AT2(84, 4, 68, 4), AS(signed), .present = is_answer),
+              MEMBER(shm_nattch, AT2(88, 8, 72, 4), AS(unsigned), .present = is_answer),
+              MEMBER(shm_atime, AT2(56, 8, 40, 4), AS(unsigned), .present = is_answer),
+              MEMBER(shm_dtime, AT2(64, 8, 48, 4), AS(unsigned), .present = is_answer),
+              MEMBER(shm_ctime, AT2(72, 8, 56, 4), AS(unsigned), .present = is_answer))};
 static const struct format queue_format = {
     STRUCTURE(120, 88, MEMBER(msg_perm, AT2(0, 48, 0, 36), AS(permissions)),
-              REPORTED(msg_stime, AT2(48, 8, 36, 4), unsigned),
-              REPORTED(msg_rtime, AT2(56, 8, 44, 4), unsigned),
-              REPORTED(msg_ctime, AT2(64, 8, 52, 4), unsigned),
-              REPORTED(msg_qnum, AT2(80, 8, 64, 4), unsigned),
+              MEMBER(msg_stime, AT2(48, 8, 36, 4), AS(unsigned), .present = is_answer),
+              MEMBER(msg_rtime, AT2(56, 8, 44, 4), AS(unsigned), .present = is_answer),
+              MEMBER(msg_ctime, AT2(64, 8, 52, 4), AS(unsigned), .present = is_answer),
+              MEMBER(msg_qnum, AT2(80, 8, 64, 4), AS(unsigned), .present = is_answer),
               MEMBER(msg_qbytes, AT2(88, 8, 68, 4), AS(unsigned)),
-              REPORTED(msg_lspid, AT2(96, 4, 72, 4), signed),
-              REPORTED(msg_lrpid, AT2(100, 4, 76, 4), signed))};
+              MEMBER(msg_lspid, AT2(96, 4, 72, 4), AS(signed), .present = is_answer),
+              MEMBER(msg_lrpid, AT2(100, 4, 76, 4), AS(signed), .present = is_answer))};
 
 static const struct format shm_commands_format = {
     CHOICE("SHM_???", N(IPC_RMID), TAKES(IPC_SET, IN(segment)), TAKES(IPC_STAT, OUT(segment)),
@@ -103,14 +94,11 @@ static void show_msgbuf(struct decoder *decoder, struct datum datum)
     bool receiving = decoder->event->call == CALL_msgrcv;
     if (receiving && !await_output(decoder, datum))
         return;
-    const uint8_t *type = peek_all(decoder, number_in(datum), word_size(decoder));
-    if (!type) {
-        print_address(decoder->out, number_in(datum));
+    const uint8_t *type = peek_or_show_address(decoder, number_in(datum), word_size(decoder));
+    if (!type)
         return;
-    }
     print_begin(decoder->out, COMPOUND_STRUCTURE);
-    print_field(decoder->out, "mtype");
-    show_datum(decoder, AS(signed), datum_at(type, 0, word_size(decoder)));
+    show_member(decoder, "mtype", AS(signed), datum_at(type, 0, word_size(decoder)));
     print_field(decoder->out, "mtext");
     show_data(decoder, number_in(datum) + word_size(decoder),
               argument(decoder, receiving ? SLOT_RESULT : 2), decoder->style->hex);

@@ -39,13 +39,10 @@ static void show_control_message(struct decoder *decoder, const uint8_t *message
         types == AS(cmsg_type) ? find_name(types, load(message + word + 4, 4)) : NULL;
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_field(decoder, "cmsg_len", AS(unsigned), load(message, word));
-    print_field(decoder->out, "cmsg_level");
-    show_datum(decoder, AS(socket_level), datum_at(message, word, 4));
-    print_field(decoder->out, "cmsg_type");
-    show_datum(decoder, types, datum_at(message, word + 4, 4));
+    show_member(decoder, "cmsg_level", AS(socket_level), datum_at(message, word, 4));
+    show_member(decoder, "cmsg_type", types, datum_at(message, word + 4, 4));
     if (type && type->operands && size >= head + size_of(decoder, type->operands[1])) {
-        print_field(decoder->out, "cmsg_data");
-        show_datum(decoder, type->operands[1], datum_at(message, head, size - head));
+        show_member(decoder, "cmsg_data", type->operands[1], datum_at(message, head, size - head));
     }
     print_end(decoder->out);
 }
@@ -54,11 +51,9 @@ static void show_control(struct decoder *decoder, uint64_t address, uint64_t siz
 {
     size_t word = word_size(decoder), head = word + 8;
     size = smaller(size, MAX_CONTROL_SIZE);
-    const uint8_t *all = size >= head ? peek_all(decoder, address, size) : NULL;
-    if (!all) {
-        print_address(decoder->out, address);
+    const uint8_t *all = peek_or_show_address(decoder, address, size >= head ? size : 0);
+    if (!all)
         return;
-    }
     print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t offset = 0; offset + head <= size;) {
         size_t length = smaller(load(all + offset, word), size - offset);

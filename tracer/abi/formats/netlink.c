@@ -3,7 +3,6 @@
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 
-#include "tracer/abi/formats/constants.h"
 #include "tracer/abi/formats/formats.h"
 
 enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = sizeof(struct nlattr) };
@@ -83,10 +82,7 @@ static const struct format route_type_format = {
     CHOICE("RTN_???", N(RTN_UNSPEC), N(RTN_UNICAST), N(RTN_LOCAL), N(RTN_BROADCAST), N(RTN_ANYCAST),
            N(RTN_MULTICAST), N(RTN_BLACKHOLE), N(RTN_UNREACHABLE), N(RTN_PROHIBIT))};
 
-#define COUNT(name)                                                                                \
-    {                                                                                              \
-        name, #name, OPERANDS(NULL, AS(unsigned))                                                  \
-    }
+#define COUNT(name) TAKES(name, AS(unsigned))
 
 static const struct format link_format = {STRUCTURE(
     16, 16, MEMBER(ifi_family, AT(0, 1), AS(family)), MEMBER(ifi_type, AT(2, 2), AS(hardware)),

@@ -268,10 +268,7 @@ static const struct format ptrace_options_format = {
           N(PTRACE_O_TRACEEXIT), N(PTRACE_O_TRACESECCOMP), N(PTRACE_O_EXITKILL),
           N(PTRACE_O_SUSPEND_SECCOMP))};
 
-#define RESUMES(name)                                                                              \
-    {                                                                                              \
-        name, #name, OPERANDS(NULL, AS(signed), AS(address), AS(signal))                           \
-    }
+#define RESUMES(name) TAKES(name, AS(signed), AS(address), AS(signal))
 
 const struct format ptrace_request_format = {
     CHOICE("PTRACE_???", BARE(PTRACE_TRACEME), TAKES(PTRACE_ATTACH, AS(signed)),

@@ -1,5 +1,4 @@
 /* A plain recording has no memory, only what the model wanted. This shows that much. */
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "tracer/abi/formats/formats.h"

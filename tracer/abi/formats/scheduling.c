@@ -104,11 +104,9 @@ static void show_cpus(struct decoder *decoder, uint64_t address, uint64_t size)
 {
     enum { MAX_CPU_BYTES = 1024 };
     size = smaller(size, MAX_CPU_BYTES);
-    const uint8_t *set = peek_all(decoder, address, size);
-    if (!set) {
-        print_address(decoder->out, address);
+    const uint8_t *set = peek_or_show_address(decoder, address, size);
+    if (!set)
         return;
-    }
     print_begin(decoder->out, COMPOUND_SET);
     for (size_t cpu = 0; cpu < 8 * size; cpu++) {
         if (set[cpu / 8] >> cpu % 8 & 1) {

@@ -3,17 +3,12 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "tracer/abi/formats/constants.h"
 #include "tracer/abi/formats/formats.h"
 #include "tracer/arch/numbers.h"
 
 static void show_signal(struct decoder *decoder, struct datum datum)
 {
-    int number = (int)signed_in(datum);
-    if (signal_name(number))
-        print_constant(decoder->out, signal_name(number));
-    else
-        print_signed(decoder->out, number);
+    print_signal(decoder->out, (int)signed_in(datum));
 }
 
 static void show_signal_number(struct decoder *decoder, struct datum datum)
@@ -134,8 +129,7 @@ static void show_signal_frame(struct decoder *decoder, struct datum datum)
     const uint8_t *mask = decoder->out ? peek_all(decoder, OWN_ADDRESS, 8) : NULL;
     if (mask) {
         print_notation(decoder->out, "{");
-        print_field(decoder->out, "mask");
-        show_datum(decoder, AS(sigset), datum_at(mask, 0, 8));
+        show_member(decoder, "mask", AS(sigset), datum_at(mask, 0, 8));
         print_notation(decoder->out, "}");
     }
 }

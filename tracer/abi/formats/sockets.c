@@ -5,7 +5,6 @@
 #include <netinet/udp.h>
 #include <sys/socket.h>
 
-#include "tracer/abi/formats/constants.h"
 #include "tracer/abi/formats/formats.h"
 
 static const struct format ip_protocol_format = {CHOICE(

@@ -224,11 +224,9 @@ static void show_entry(struct decoder *decoder, const struct format *head, struc
     size_t name = size_of(decoder, head);
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_members(decoder, head, entry);
-    print_field(decoder->out, "d_name");
-    show_datum(decoder, AS(text), datum_at(entry.bytes, name, entry.size - name));
+    show_member(decoder, "d_name", AS(text), datum_at(entry.bytes, name, entry.size - name));
     if (head == AS(dirent)) {
-        print_field(decoder->out, "d_type");
-        show_datum(decoder, AS(entry_type), datum_at(entry.bytes, entry.size - 1, 1));
+        show_member(decoder, "d_type", AS(entry_type), datum_at(entry.bytes, entry.size - 1, 1));
     }
     print_end(decoder->out);
 }

@@ -78,11 +78,10 @@ static bool is_member(const uint8_t *set, size_t fd)
 
 static void show_fd_set(struct decoder *decoder, struct datum datum)
 {
-    const uint8_t *set = peek_all(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
-    if (!set) {
-        print_address(decoder->out, number_in(datum));
+    const uint8_t *set =
+        peek_or_show_address(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
+    if (!set)
         return;
-    }
     print_begin(decoder->out, COMPOUND_SET);
     for (size_t fd = 0; fd < set_bits(decoder); fd++) {
         if (is_member(set, fd)) {

@@ -42,7 +42,7 @@ struct file_set {
 
 static int32_t spawned_tid(const struct line *line)
 {
-    return line_is_call(line) && line_operation(line) == OP_SPAWN ? line_result_tid(line) : 0;
+    return line_is_spawn(line) ? line_result_tid(line) : 0;
 }
 
 static bool open_reader(struct file_set *set, const struct set_member *member,
@@ -74,7 +74,7 @@ static bool survey(struct file_set *set, struct set_member *member)
         if (child && child != member)
             child->has_creator = true;
     }
-    failure_set(&set->stream.failure, "%s", reader.input->failure.message);
+    failure_forward(&set->stream.failure, &reader.input->failure);
     line_reader_close(&reader);
     return !failed(&set->stream.failure);
 }
@@ -221,7 +221,7 @@ struct line_stream *file_set_open(char *const *paths, size_t count, const struct
             failure_set(&set->stream.failure, "%s and %s are logs of the same task; name only one",
                         set->members[i - 1].path, set->members[i].path);
         if (!survey(set, &set->members[i])) {
-            failure_set(failure, "%s", set->stream.failure.message);
+            failure_forward(failure, &set->stream.failure);
             close_set(&set->stream);
             return NULL;
         }

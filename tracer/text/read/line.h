@@ -84,6 +84,11 @@ static inline enum operation line_operation(const struct line *line)
     return syscall_row(line->call)->operation;
 }
 
+static inline bool line_is_spawn(const struct line *line)
+{
+    return line_is_call(line) && line_operation(line) == OP_SPAWN;
+}
+
 /* The result as a task's id; 0 if it cannot be one. */
 int32_t line_result_tid(const struct line *line);
 

@@ -186,10 +186,8 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
     log->consumer = consumer;
     if (!log->started) {
         log->started = true;
-        send_start(consumer,
-                   &(struct event){.kind = EVENT_START,
-                                   .start = {.source = SOURCE_LOG, .time_base = log->time_base}},
-                   stream->name);
+        struct event start = {EVENT_START, .start = {SOURCE_LOG, log->time_base}};
+        send_with_string(consumer, &start, SLOT_COMMAND, stream->name);
     }
     if (window_advance(&log->window)) {
         handle_line(log, current_line(log));

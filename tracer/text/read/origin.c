@@ -17,14 +17,9 @@ static const struct line *line_at(struct log *log, size_t distance)
     return distance == 0 ? current_line(log) : window_peek(&log->window, distance - 1);
 }
 
-static bool is_spawn(const struct line *line)
-{
-    return line_is_call(line) && line_operation(line) == OP_SPAWN;
-}
-
 static int32_t spawn_result(const struct line *line)
 {
-    return is_spawn(line) && line->ending == ENDING_RESULT ? line_result_tid(line) : 0;
+    return line_is_spawn(line) && line->ending == ENDING_RESULT ? line_result_tid(line) : 0;
 }
 
 static struct span head_of(struct span text)
@@ -140,7 +135,7 @@ struct origin find_origin(struct log *log, int32_t tid)
                 limit = i + NEARBY_LINES;
         } else if (spawn_result(line) == tid) {
             return origin_at(log, line);
-        } else if (is_spawn(line) && line->kind == LINE_RESUMED) {
+        } else if (line_is_spawn(line) && line->kind == LINE_RESUMED) {
             struct logged_task *other = task_on(log, line);
             if (!other || !is_spawning(other) || other->last_search == log->search_count)
                 continue;

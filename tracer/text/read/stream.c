@@ -10,7 +10,7 @@ struct single_file {
 
 void stream_input_ended(struct line_stream *stream, const struct input *input)
 {
-    failure_set(&stream->failure, "%s", input->failure.message);
+    failure_forward(&stream->failure, &input->failure);
     describe_damage(input, &stream->warning);
 }
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "tracer/abi/formats/calls.h"
+#include "tracer/abi/formats/formats.h"
 #include "tracer/text/read/syntax.h"
 #include "tracer/text/write/logged.h"
 
@@ -19,14 +19,6 @@ void write_call_name(struct buffer *out, const struct event *call)
         buffer_add_string(out, "syscall_");
         text_hex(out, call->number);
     }
-}
-
-void print_signal(struct printer *printer, int64_t number)
-{
-    if (signal_name(number))
-        print_constant(printer, signal_name(number));
-    else
-        print_signed(printer, number);
 }
 
 static struct decoder decoder_for(struct printer *printer, const struct event *event,
@@ -217,4 +209,24 @@ void print_signal_details(struct printer *printer, const struct event *signal,
         print_logged(printer, logged_details(signal));
     else
         show_datum(&decoder, AS(siginfo), datum_at(info->data, 0, info->size));
+}
+
+static void add_escaped(struct buffer *out, const char *before, const char *text)
+{
+    buffer_add_string(out, before);
+    text_escaped(out, text, strlen(text), HEX_NEVER, false);
+}
+
+void write_frame_line(struct buffer *out, const struct frame *frame, bool with_source)
+{
+    add_escaped(out, " > ", frame->module);
+    add_escaped(out, "(", frame->function);
+    if (frame->function[0] && !frame->inlined)
+        buffer_format(out, "+0x%jx", (uintmax_t)frame->function_offset);
+    buffer_format(out, ") [0x%jx]", (uintmax_t)frame->module_offset);
+    if (with_source && frame->source[0]) {
+        add_escaped(out, " ", frame->source);
+        buffer_format(out, ":%ju", (uintmax_t)frame->line);
+    }
+    buffer_add_string(out, frame->inlined ? " (inlined)" : "");
 }

@@ -274,5 +274,5 @@ const char *reason_for_error(const struct event *call)
         return "it is not a symbolic link";
     if (error == EAGAIN && (call->call == CALL_futex || call->call == CALL_futex_time64))
         return "the value had already changed, so there was no need to wait";
-    return error < sizeof reasons / sizeof reasons[0] ? reasons[error] : NULL;
+    return error < COUNT_OF(reasons) ? reasons[error] : NULL;
 }

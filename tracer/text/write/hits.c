@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "stctrace/clock.h"
-#include "tracer/abi/quote.h"
-#include "tracer/text/write/frame_line.h"
+#include "tracer/text/write/call.h"
 
 enum { MOST_BYTES_HELD = 32 << 20 };
 
@@ -84,7 +83,7 @@ static void on_event(struct sink *sink, const struct event *event, const struct 
 static bool finish(struct sink *sink, struct failure *failure)
 {
     struct hits *hits = (struct hits *)sink;
-    bool printed = !failed(&hits->failure) || FAIL(failure, "%s", hits->failure.message);
+    bool printed = failure_forward(failure, &hits->failure);
     buffer_free(&hits->text);
     free(hits);
     return printed;

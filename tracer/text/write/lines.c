@@ -2,11 +2,10 @@
  * strace's notation. A call that is still in progress leaves its line open; whatever is written
  * next ends that line with "<unfinished ...>", unless it is the rest of the same call.
  */
-#include <ctype.h>
 #include <sys/wait.h>
 
+#include "tracer/text/write/call.h"
 #include "tracer/text/write/explain.h"
-#include "tracer/text/write/frame_line.h"
 #include "tracer/text/write/state.h"
 
 /* Everything goes through these, which count the columns that the text takes. */
@@ -161,7 +160,7 @@ static void add_name(struct listing *listing, struct listed_task *task, const st
     add_scratch(listing, task, COLOUR_NAME);
 }
 
-/* Leaves the arguments in the scratch text, and returns how much of it was known on entry. */
+/* Leaves the arguments in the scratch text. The printer's `split` ends what was known on entry. */
 static void render_arguments(struct listing *listing, const struct listed_task *task,
                              const struct event *call)
 {

@@ -274,13 +274,11 @@ static void add_needs(struct sink *sink, struct needs *needs)
     enum descriptor_names names = options->names         ? options->names
                                   : options->paths.count ? NAMES_PATHS
                                                          : NAMES_NONE;
-    if (names > needs->descriptor_names)
-        needs->descriptor_names = names;
+    needs->descriptor_names = MAX(needs->descriptor_names, names);
     if (!prints_lines(listing))
         return;
     needs->in_step |= !options->output;
-    if (listing->style.string_limit > needs->string_limit)
-        needs->string_limit = listing->style.string_limit;
+    needs->string_limit = MAX(needs->string_limit, listing->style.string_limit);
     needs->unabridged |= options->unabridged;
     if (options->stacks)
         call_set_merge(&needs->stacks, &calls);
@@ -305,7 +303,7 @@ static bool finish(struct sink *sink, struct failure *failure)
     if (listing->summary)
         summary_write(listing->summary, listing->options, &listing->stream.pending);
     stream_close(&listing->stream, listing->started, &listing->failure);
-    bool whole = !failed(&listing->failure) || FAIL(failure, "%s", listing->failure.message);
+    bool whole = failure_forward(failure, &listing->failure);
 
     for (size_t i = 0; i < listing->paths.count; i++)
         free(listing->paths.items[i]);
@@ -352,9 +350,7 @@ static bool wants_colour(const struct listing *listing)
 {
     if (listing->options->colour != COLOUR_AUTO)
         return listing->options->colour == COLOUR_ALWAYS;
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return !listing->separately && isatty(listing->stream.fd) && !(refusal && *refusal) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    return !listing->separately && terminal_takes_colour(listing->stream.fd);
 }
 
 struct sink *listing_open(const struct listing_options *options, struct failure *failure)

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "stctrace/output_file.h"
 
 static bool start_command(struct stream *stream, struct failure *failure)
 {
@@ -57,23 +58,6 @@ struct stream stream_for_task(const char *prefix, int tid, bool append)
     struct buffer path = {0};
     buffer_format(&path, "%s.%d", prefix, tid);
     return (struct stream){.path = buffer_string(&path), .fd = -1, .stale = !append};
-}
-
-/* The traced program shares standard error, and may have made it non-blocking. */
-static bool write_all(int fd, const char *bytes, size_t size)
-{
-    while (size) {
-        ssize_t written = write(fd, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static void note_error(const struct stream *stream, struct failure *failure)

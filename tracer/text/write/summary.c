@@ -22,8 +22,7 @@ void summary_count(struct summary *summary, const struct event *call, bool wall_
     struct call_times *tally = &summary->tallies[call->abi][call->call];
     if (!tally->calls++ || time < tally->least)
         tally->least = time;
-    if (time > tally->most)
-        tally->most = time;
+    tally->most = MAX(tally->most, time);
     tally->total += time;
     tally->errors += result_is_error(call->result);
 }
@@ -80,8 +79,7 @@ static void write_table(struct buffer *out, const struct summary_row *rows, size
         total.tally.calls += rows[i].tally.calls;
         total.tally.errors += rows[i].tally.errors;
         total.tally.total += rows[i].tally.total;
-        if ((int)strlen(rows[i].name) > name_width)
-            name_width = (int)strlen(rows[i].name);
+        name_width = MAX(name_width, (int)strlen(rows[i].name));
     }
     struct widths widths = {wider(4, total.tally.total / SECOND) + 7, 11,
                             wider(9, total.tally.calls), wider(9, total.tally.errors)};
