@@ -73,8 +73,7 @@ static bool report(struct analysis *analysis, bool final, struct failure *failur
     leftovers_remove(&leftovers);
     summary_print(&results, written ? folder : NULL, stderr);
     results_free(&results);
-    if (blocks)
-        block_results_destroy(blocks);
+    block_results_destroy(blocks);
     return written;
 }
 
@@ -95,8 +94,7 @@ static void destroy(struct analysis *analysis)
     output_discard(&analysis->references);
     if (analysis->folders_made)
         folder_abandon(analysis->options.folder, analysis->folders_made);
-    if (analysis->study)
-        block_study_destroy(analysis->study);
+    block_study_destroy(analysis->study);
     tally_free(&analysis->tally);
     free(analysis);
 }
@@ -144,7 +142,7 @@ struct sink *analysis_open(const struct analysis_options *options, struct failur
     analysis->sink = (struct sink){state_needs, take_event, NULL, finish, .uses_effects = true};
     analysis->options = *options;
     analysis->options.tables &= options->report;
-    tally_start(&analysis->tally, &analysis->options);
+    analysis->tally = (struct tally){.options = &analysis->options, .command = ""};
     analysis->study = block_study_create(&analysis->options, failure);
     if (analysis->study && open_outputs(analysis, failure))
         return &analysis->sink;

@@ -7,11 +7,6 @@
 /* Below this, the answer would sound better than it is. */
 #define POOR_HIT_RATIO 0.25
 
-struct pass {
-    struct block_study *study;
-    struct block_results *results;
-};
-
 /* Longest first, so that the cores finish together. */
 enum job {
     JOB_RECENCY,
@@ -30,8 +25,8 @@ static bool is_alias(const struct block_results *results, enum reference_kind ki
 
 static void run_job(void *context, size_t job)
 {
-    struct block_study *study = ((struct pass *)context)->study;
-    struct block_results *results = ((struct pass *)context)->results;
+    struct block_results *results = context;
+    struct block_study *study = results->study;
     bool timed = study->times.latest > 0;
     if (job < JOB_MAP_BY_TIME) {
         enum reference_kind kind = job % REFERENCE_KINDS;
@@ -155,16 +150,16 @@ static bool measure(struct block_study *study, struct block_results *results,
     struct references *references = &study->references;
     if (!word_store_check(&references->words, failure))
         return false;
-    run_in_parallel(run_job, &(struct pass){study, results}, JOB_COUNT, reference_count(references),
-                    references->distinct);
+    run_in_parallel(run_job, results, JOB_COUNT, reference_count(references), references->distinct);
     return word_store_check(&references->words, failure) &&
-           run_laboratory(&results->cache, references, results->statistics[ALL_REFERENCES],
-                          &study->options, failure);
+           sizing_run(&results->cache, references, results->statistics[ALL_REFERENCES],
+                      &study->options, failure);
 }
 
 struct block_results *block_study_compute(struct block_study *study, struct failure *failure)
 {
     struct block_results *results = allocate(1, sizeof *results);
+    results->study = study;
     results->options = &study->options;
     block_study_settle(study);
     create_statistics(results, study);

@@ -3,7 +3,7 @@
 
 #include "analysis/blocks/access_map.h"
 #include "analysis/blocks/block_statistics.h"
-#include "analysis/blocks/laboratory.h"
+#include "analysis/blocks/sizing.h"
 
 struct block_answers {
     uint64_t block_size;
@@ -32,6 +32,7 @@ struct block_answers {
 };
 
 struct block_results {
+    struct block_study *study;
     const struct study_options *options;
     struct block_answers answers;
 

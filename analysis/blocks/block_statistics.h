@@ -1,4 +1,4 @@
-/* Popularity and the two estimators, over the reads, the writes or all of a reference string. */
+/* Popularity, recency and frequency, over the reads, the writes or all of a reference string. */
 #pragma once
 
 #include "analysis/blocks/references.h"

@@ -7,27 +7,27 @@
 
 enum { TABLE_COUNTS = 1 << 18 };
 
-struct standings {
+struct count_ranks {
     uint32_t *above;       /* By count, below TABLE_COUNTS. */
     ARRAY(uint32_t) heavy; /* Every count from TABLE_COUNTS up, falling. */
 };
 
-static uint32_t raise_heavy(struct standings *standings, uint32_t count)
+static uint32_t raise_heavy(struct count_ranks *table, uint32_t count)
 {
     size_t low;
-    BINARY_SEARCH(low, standings->heavy.count, standings->heavy.items[low] > count);
-    standings->heavy.items[low]++;
+    BINARY_SEARCH(low, table->heavy.count, table->heavy.items[low] > count);
+    table->heavy.items[low]++;
     return (uint32_t)low;
 }
 
 /* Returns how many blocks were ahead of one with this count. */
-static uint32_t raise_count(struct standings *standings, uint32_t count)
+static uint32_t raise_count(struct count_ranks *table, uint32_t count)
 {
     if (count >= TABLE_COUNTS)
-        return raise_heavy(standings, count);
+        return raise_heavy(table, count);
     if (count == TABLE_COUNTS - 1)
-        ARRAY_PUSH(standings->heavy, TABLE_COUNTS);
-    return standings->above[count]++;
+        ARRAY_PUSH(table->heavy, TABLE_COUNTS);
+    return table->above[count]++;
 }
 
 void measure_frequency(struct block_statistics *statistics, struct references *references,
@@ -35,8 +35,8 @@ void measure_frequency(struct block_statistics *statistics, struct references *r
 {
     uint32_t *counts = statistics->counts = allocate(references->distinct, sizeof *counts);
     uint32_t *ranks = statistics->frequency = allocate(references->distinct, sizeof *ranks);
-    struct standings standings = {.above = allocate(TABLE_COUNTS, sizeof *standings.above)};
-    ARRAY_RESERVE(standings.heavy, 1);
+    struct count_ranks table = {.above = allocate(TABLE_COUNTS, sizeof *table.above)};
+    ARRAY_RESERVE(table.heavy, 1);
     struct word_reader reader = word_reader_of(&references->words, false);
     while (read_blocks_of_kind(&reader, kind)) {
         /* Two loops, so that no step waits for the cache miss of the one before. */
@@ -47,9 +47,9 @@ void measure_frequency(struct block_statistics *statistics, struct references *r
             repeated += before[repeated] > 0;
         }
         for (size_t i = 0; i < repeated; i++)
-            ranks[raise_count(&standings, before[i])]++;
+            ranks[raise_count(&table, before[i])]++;
     }
-    free(standings.above);
-    free(standings.heavy.items);
+    free(table.above);
+    free(table.heavy.items);
     measure_popularity(statistics, references->distinct);
 }

@@ -1,20 +1,21 @@
 /*
- * A smaller reference string that stands for the whole.
+ * Miniature simulation: a sample of the references, here called a miniature, stands for the whole
+ * and is run through a cache that is scaled down to match.
  *
- * A spatial sample keeps every reference to one block in `stride`, and goes with a cache that much
- * smaller. Blocks are taken in small clusters by first touch, so that those used in turn stay
- * together. The clusters are ranked by count and one is drawn from each `stride` neighbours, so the
- * sample has the popularity of the whole. Where that is still too long, because the cache is too
- * small to shrink further or the blocks are few, only evenly spaced windows of the trace are kept.
+ * The sample is spatial: it keeps every reference to one block in `stride`. Blocks are taken in
+ * small clusters by first touch, so that those used in turn stay together. The clusters are ranked
+ * by count and one is drawn from each `stride` neighbours, so the sample has the popularity of the
+ * whole. Where that is still too long, because the cache is too small to shrink further or the
+ * blocks are few, only evenly spaced windows of the trace are kept.
  */
 #pragma once
 
 #include "analysis/blocks/block_statistics.h"
 
-/* The samples of one stride share no references, so that their difference measures an error. */
+/* The miniatures of one stride share no references, so their difference measures an error. */
 enum { MINIATURE_DRAWS = 2 };
 
-/* A sample's cache holds at least a few clusters. Windows serve smaller caches better. */
+/* A scaled cache holds at least a few clusters. Windows serve smaller caches better. */
 enum { MIN_SCALED_CAPACITY = 24 };
 
 struct miniature_source {

@@ -7,7 +7,7 @@
 #include "analysis/blocks/parallel.h"
 #include "stctrace/progress.h"
 
-struct sample_pair {
+struct miniature_pair {
     uint32_t stride;
     bool drawn;
     struct miniature draws[MINIATURE_DRAWS];
@@ -30,10 +30,10 @@ struct sweep {
 struct simulator {
     struct references *whole;
     const struct block_statistics *statistics;
-    uint32_t sample_length; /* 0 if the whole trace is simulated. */
+    uint32_t miniature_length; /* 0 if the whole trace is simulated. */
     struct word_store next_uses;
     struct miniature_source source;
-    ARRAY(struct sample_pair *) pairs;
+    ARRAY(struct miniature_pair *) pairs;
     ARRAY(struct simulation) simulations;
     ARRAY(struct sweep) sweeps;
     struct progress progress;
@@ -48,7 +48,7 @@ struct simulator *simulator_create(struct references *references,
     simulator->whole = references;
     simulator->statistics = statistics;
     if (longest < statistics->references)
-        simulator->sample_length = (uint32_t)(longest / MINIATURE_DRAWS);
+        simulator->miniature_length = (uint32_t)(longest / MINIATURE_DRAWS);
     pthread_mutex_init(&simulator->progress_lock, NULL);
     return simulator;
 }
@@ -92,23 +92,23 @@ static uint32_t lru_misses(const struct block_statistics *statistics, uint64_t b
     return misses;
 }
 
-static struct sample_pair *pair_for(struct simulator *simulator, uint64_t blocks)
+static struct miniature_pair *pair_for(struct simulator *simulator, uint64_t blocks)
 {
-    uint32_t stride = (simulator->statistics->references - 1) / simulator->sample_length + 1;
+    uint32_t stride = (simulator->statistics->references - 1) / simulator->miniature_length + 1;
     while (stride > 1 && blocks / stride < MIN_SCALED_CAPACITY)
         stride = (stride + 2) / 3;
     for (size_t i = 0; i < simulator->pairs.count; i++)
         if (simulator->pairs.items[i]->stride == stride)
             return simulator->pairs.items[i];
-    struct sample_pair *pair = allocate(1, sizeof *pair);
+    struct miniature_pair *pair = allocate(1, sizeof *pair);
     pair->stride = stride;
     return ARRAY_PUSH(simulator->pairs, pair);
 }
 
-static void draw_sample(void *context, size_t index)
+static void draw_miniature(void *context, size_t index)
 {
     struct simulator *simulator = context;
-    struct sample_pair *pair = simulator->pairs.items[index / MINIATURE_DRAWS];
+    struct miniature_pair *pair = simulator->pairs.items[index / MINIATURE_DRAWS];
     uint32_t draw = index % MINIATURE_DRAWS;
     if (!pair->drawn)
         miniature_draw(&pair->draws[draw], &simulator->source, pair->stride, draw);
@@ -116,7 +116,7 @@ static void draw_sample(void *context, size_t index)
 
 static void prepare_inputs(struct simulator *simulator)
 {
-    if (!simulator->sample_length) {
+    if (!simulator->miniature_length) {
         for (size_t i = 0; i < simulator->simulations.count; i++)
             if (simulator->simulations.items[i].policy->clairvoyant &&
                 !word_store_count(&simulator->next_uses))
@@ -125,9 +125,9 @@ static void prepare_inputs(struct simulator *simulator)
     }
     if (!simulator->source.whole)
         simulator->source = miniature_source_create(simulator->whole, simulator->statistics,
-                                                    simulator->sample_length);
-    run_in_parallel(draw_sample, simulator, simulator->pairs.count * MINIATURE_DRAWS,
-                    simulator->sample_length, simulator->sample_length);
+                                                    simulator->miniature_length);
+    run_in_parallel(draw_miniature, simulator, simulator->pairs.count * MINIATURE_DRAWS,
+                    simulator->miniature_length, simulator->miniature_length);
     for (size_t i = 0; i < simulator->pairs.count; i++)
         simulator->pairs.items[i]->drawn = true;
 }
@@ -203,7 +203,8 @@ static void plan_sweeps(struct simulator *simulator, struct cache_row *rows, siz
 
 static void plan_row(struct simulator *simulator, const struct cache_row *row, unsigned set)
 {
-    struct sample_pair *pair = simulator->sample_length ? pair_for(simulator, row->blocks) : NULL;
+    struct miniature_pair *pair =
+        simulator->miniature_length ? pair_for(simulator, row->blocks) : NULL;
     for (size_t policy = 0; policy < POLICY_COUNT; policy++) {
         if (!has_policy(set, policy))
             continue;
@@ -265,9 +266,9 @@ static void collect(struct simulator *simulator, struct cache_row *rows, size_t 
     for (struct cache_row *row = rows; row < rows + count; row++) {
         if (leaves_no_choice(simulator, row->blocks))
             continue;
-        if (simulator->sample_length)
+        if (simulator->miniature_length)
             next = estimate_row(simulator, row, set, next);
-        for (size_t policy = 0; !simulator->sample_length && policy < POLICY_COUNT; policy++)
+        for (size_t policy = 0; !simulator->miniature_length && policy < POLICY_COUNT; policy++)
             if (has_policy(set, policy))
                 row->misses[policy] = next++->misses;
     }
@@ -298,7 +299,7 @@ void simulator_run(struct simulator *simulator, struct cache_row *rows, size_t c
         else if (has_policy(set, policy) && policy != POLICY_lru)
             one_by_one |= 1U << policy;
     }
-    if (one_by_one && simulator->sample_length)
+    if (one_by_one && simulator->miniature_length)
         one_by_one |= 1U << POLICY_lru;
     for (struct cache_row *row = rows; row < rows + count; row++) {
         uint32_t misses = lru_misses(simulator->statistics, row->blocks);

@@ -1,4 +1,4 @@
-/* Runs policies at sizes: on the whole trace while the work is within budget, else on samples. */
+/* Runs policies at sizes: on the whole trace while that is within budget, else on miniatures. */
 #pragma once
 
 #include "analysis/blocks/block_statistics.h"

@@ -173,19 +173,21 @@ static void describe_finding(struct row *row, const void *item)
 
 static void describe_missing_path(struct row *row, const void *item)
 {
-    const struct missing_result *path = item;
-    TEXT(row, "path", path->missing->text);
-    NUMBER(row, "failures", path->missing->failures);
-    NUMBER_IF(row, "total_ns", row->results->timed, path->time);
+    const struct missing *path = item;
+    TEXT(row, "path", path->text);
+    NUMBER(row, "failures", path->failures);
+    NUMBER_IF(row, "total_ns", row->results->timed,
+              timing_net(path->time, row->results->tally->duration_bias));
 }
 
 static void describe_missing_name(struct row *row, const void *item)
 {
-    const struct missing_result *name = item;
-    TEXT(row, "name", name->missing->text);
-    NUMBER(row, "failures", name->missing->failures);
-    NUMBER(row, "paths", name->missing->paths);
-    NUMBER_IF(row, "total_ns", row->results->timed, name->time);
+    const struct missing *name = item;
+    TEXT(row, "name", name->text);
+    NUMBER(row, "failures", name->failures);
+    NUMBER(row, "paths", name->paths);
+    NUMBER_IF(row, "total_ns", row->results->timed,
+              timing_net(name->time, row->results->tally->duration_bias));
 }
 
 static void describe_throughput(struct row *row, const void *item)

@@ -188,7 +188,7 @@ static bool write_rest(const char *folder, const struct results *results,
             return false;
     return html_report_write(folder, results, blocks, failure) &&
            write_block_tables(blocks, failure) &&
-           (!results->tally->options->figures || write_figures(blocks, failure));
+           (!results->tally->options->figures || gnuplot_write_figures(blocks, failure));
 }
 
 /*

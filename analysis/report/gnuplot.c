@@ -36,7 +36,7 @@ static bool write_input(const struct figure *figure, const struct block_results 
     if (!output_open(&file, results->options->given->folder,
                      name_of(figure, script ? "gp" : "dat").text, failure))
         return false;
-    (script ? write_gnuplot_script : write_gnuplot_data)(file.stream, figure, results);
+    (script ? gnuplot_write_script : gnuplot_write_data)(file.stream, figure, results);
     return output_commit(&file, failure);
 }
 
@@ -67,8 +67,7 @@ static int spawn_gnuplot(pid_t *pid, const char *folder, char *script, int pictu
 static bool ended_well(pid_t pid)
 {
     int status = 0; /* It stays so where SIGCHLD is ignored, and there is no status to have. */
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return status == 0;
 }
 
@@ -133,7 +132,7 @@ static void draw(void *context, size_t index)
         run_gnuplot(drawing, figure, failure);
 }
 
-bool write_figures(const struct block_results *results, struct failure *failure)
+bool gnuplot_write_figures(const struct block_results *results, struct failure *failure)
 {
     struct drawing drawing = {.results = results};
     figures_build(drawing.figures, results);

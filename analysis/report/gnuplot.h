@@ -4,9 +4,9 @@
 #include "analysis/blocks/figures.h"
 
 /* Without gnuplot it writes the scripts and data, says what to install, and succeeds. */
-bool write_figures(const struct block_results *results, struct failure *failure);
+bool gnuplot_write_figures(const struct block_results *results, struct failure *failure);
 
-void write_gnuplot_data(FILE *stream, const struct figure *figure,
+void gnuplot_write_data(FILE *stream, const struct figure *figure,
                         const struct block_results *results);
-void write_gnuplot_script(FILE *stream, const struct figure *figure,
+void gnuplot_write_script(FILE *stream, const struct figure *figure,
                           const struct block_results *results);

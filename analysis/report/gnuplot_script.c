@@ -41,7 +41,7 @@ static void write_cells(FILE *stream, const struct access_map *map, double block
     fputs("\n\n", stream);
 }
 
-void write_gnuplot_data(FILE *stream, const struct figure *figure,
+void gnuplot_write_data(FILE *stream, const struct figure *figure,
                         const struct block_results *results)
 {
     if (figure->map && results->answers.read_references)
@@ -57,16 +57,16 @@ void write_gnuplot_data(FILE *stream, const struct figure *figure,
     }
 }
 
-static struct point highest(const struct figure *figure, const struct block_results *results)
+/* The highest x and y. Lowers `*least` to the least y above 0. */
+static struct point highest(const struct figure *figure, double *least)
 {
-    if (figure->map)
-        return (struct point){figure->map->span, (double)results->answers.distinct};
     struct point high = {0, 0};
     for (size_t i = 0; i < figure->series.count; i++) {
-        const struct series *series = &figure->series.items[i];
-        for (size_t j = 0; j < series->points.count; j++)
-            high = (struct point){fmax(high.x, series->points.items[j].x),
-                                  fmax(high.y, series->points.items[j].y)};
+        for (size_t j = 0; j < figure->series.items[i].points.count; j++) {
+            struct point point = figure->series.items[i].points.items[j];
+            high = (struct point){fmax(high.x, point.x), fmax(high.y, point.y)};
+            *least = point.y > 0 ? fmin(*least, point.y) : *least;
+        }
     }
     return high;
 }
@@ -96,21 +96,13 @@ static void write_axis(FILE *stream, char name, const struct axis *axis, double 
         fprintf(stream, "set %ctics 1\n", name);
 }
 
-static double lowest_positive(const struct figure *figure)
-{
-    double low = 1;
-    for (size_t i = 0; i < figure->series.count; i++)
-        for (size_t j = 0; j < figure->series.items[i].points.count; j++)
-            if (figure->series.items[i].points.items[j].y > 0)
-                low = fmin(low, figure->series.items[i].points.items[j].y);
-    return low;
-}
-
 static void write_axes(FILE *stream, const struct figure *figure,
                        const struct block_results *results)
 {
-    struct point high = highest(figure, results), low = {0, 0};
+    double least = 1;
+    struct point high = highest(figure, &least), low = {0, 0};
     if (figure->map) {
+        high = (struct point){figure->map->span, (double)results->answers.distinct};
         low.y = -0.5;
     } else if (figure->series.items[0].style == STYLE_BARS) {
         double width = fmax(high.x / fmax((double)figure->series.items[0].points.count - 1, 1), 1);
@@ -123,8 +115,7 @@ static void write_axes(FILE *stream, const struct figure *figure,
         high.y *= 1.05;
     }
     write_axis(stream, 'x', &figure->x, figure->x.logarithmic ? 0.8 : low.x, high.x);
-    write_axis(stream, 'y', &figure->y,
-               figure->y.logarithmic ? 0.6 * lowest_positive(figure) : low.y, high.y);
+    write_axis(stream, 'y', &figure->y, figure->y.logarithmic ? 0.6 * least : low.y, high.y);
 }
 
 /* Side by side, since writes would hide the reads of the same cells. */
@@ -203,7 +194,7 @@ static void write_terminal(FILE *stream, const char *format, size_t panels)
                 width, height);
 }
 
-void write_gnuplot_script(FILE *stream, const struct figure *figure,
+void gnuplot_write_script(FILE *stream, const struct figure *figure,
                           const struct block_results *results)
 {
     const struct analysis_options *given = results->options->given;

@@ -13,29 +13,18 @@ struct __attribute__((packed)) oracle_record {
     uint64_t next_use; /* The number of the block's next record, counted from 1; or -1. */
 };
 
-struct clock_reader {
-    const struct time_mark *next, *end;
-    uint32_t second;
-};
-
-static uint32_t second_at(struct clock_reader *clock, uint32_t position)
-{
-    for (; clock->next != clock->end && clock->next->position <= position; clock->next++)
-        clock->second = (uint32_t)(clock->next->time / SECOND);
-    return clock->second;
-}
-
 static void write_records(struct block_study *study, struct word_store *next_uses, FILE *stream)
 {
     const struct time_mark *marks = study->times.marks.items;
-    struct clock_reader clock = {marks, marks ? marks + study->times.marks.count : NULL, 0};
     struct word_reader blocks = word_reader_of(&study->references.words, false);
     struct word_reader uses = word_reader_of(next_uses, true);
-    uint32_t position = 0;
+    uint32_t position = 0, second = 0, mark = 0;
     while (!ferror(stream) && word_reader_next(&blocks) && word_reader_next(&uses)) {
-        for (size_t i = 0; i < blocks.count; i++) {
+        for (size_t i = 0; i < blocks.count; i++, position++) {
+            for (; mark < study->times.marks.count && marks[mark].position <= position; mark++)
+                second = (uint32_t)(marks[mark].time / SECOND);
             struct oracle_record record = {
-                htole32(second_at(&clock, position++)),
+                htole32(second),
                 htole64(reference_block(blocks.words[i])),
                 htole32((uint32_t)study->options.block_size),
                 htole64(uses.words[i] == UINT32_MAX ? UINT64_MAX : uses.words[i] + UINT64_C(1)),

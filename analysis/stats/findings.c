@@ -215,7 +215,7 @@ static const char *usual_suffix(const struct results *results)
     const char *leader = "";
     uint64_t lead = 0;
     for (size_t i = 0; i < results->missing_names.count; i++) {
-        const struct missing *name = results->missing_names.items[i].missing;
+        const struct missing *name = &results->missing_names.items[i];
         if (strcmp(suffix_of(name), leader) == 0) {
             lead += name->failures;
         } else if (name->failures > lead) {
@@ -227,8 +227,8 @@ static const char *usual_suffix(const struct results *results)
     }
     uint64_t failures = 0;
     for (size_t i = 0; i < results->missing_names.count; i++)
-        if (strcmp(suffix_of(results->missing_names.items[i].missing), leader) == 0)
-            failures += results->missing_names.items[i].missing->failures;
+        if (strcmp(suffix_of(&results->missing_names.items[i]), leader) == 0)
+            failures += results->missing_names.items[i].failures;
     return 2 * failures > results->tally->lookups.failures ? leader : "";
 }
 
@@ -243,7 +243,7 @@ static void examine_lookups(struct results *results)
     const char *suffix = usual_suffix(results);
     struct timing time = {0};
     for (size_t i = 0; i < results->missing_names.count; i++) {
-        const struct missing *name = results->missing_names.items[i].missing;
+        const struct missing *name = &results->missing_names.items[i];
         if (name->paths < 2 && !mostly_fail)
             continue;
         if (!worst || (suffix[0] && strcmp(suffix_of(worst), suffix) != 0 &&

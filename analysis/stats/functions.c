@@ -10,23 +10,23 @@ void functions_add_hit(struct functions *functions, const struct event *event,
         map_put(&functions->threads, key, thread = allocate(1, sizeof *thread));
     if (event->time > 0 && (uint64_t)event->time > thread->work.amount[WORK_TIME])
         thread->work.amount[WORK_TIME] = (uint64_t)event->time;
-    struct presence *presence = &ARRAY_RESERVE(thread->by_function, index + 1)[index];
+    struct function_runs *runs = &ARRAY_RESERVE(thread->by_function, index + 1)[index];
     struct work_at_entry *entry =
-        &ARRAY_RESERVE(presence->entries, activation->slot + 1)[activation->slot];
+        &ARRAY_RESERVE(runs->entries, activation->slot + 1)[activation->slot];
     struct probed_function *function = &ARRAY_RESERVE(functions->list, index + 1)[index];
     functions->list.count = MAX(functions->list.count, index + 1);
     function->name = activation->function;
     if (!activation->returns) {
         function->entries++;
-        *entry = (struct work_at_entry){thread->work, presence->credited};
+        *entry = (struct work_at_entry){thread->work, runs->credited};
         return;
     }
     function->returns++;
     for (int i = 0; i < WORK_FIELDS; i++) {
         uint64_t credited =
             entry->credited.amount[i] + thread->work.amount[i] - entry->thread.amount[i];
-        function->inside.amount[i] += credited - presence->credited.amount[i];
-        presence->credited.amount[i] = credited;
+        function->inside.amount[i] += credited - runs->credited.amount[i];
+        runs->credited.amount[i] = credited;
     }
 }
 

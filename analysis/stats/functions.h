@@ -29,14 +29,14 @@ struct work_at_entry {
 };
 
 /* One thread's runs of one function. */
-struct presence {
+struct function_runs {
     ARRAY(struct work_at_entry) entries; /* By the activation's slot. */
     struct work credited;
 };
 
 struct thread {
     struct work work;
-    ARRAY(struct presence) by_function;
+    ARRAY(struct function_runs) by_function;
 };
 
 /* All zeros is empty. */

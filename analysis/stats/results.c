@@ -88,24 +88,18 @@ static void add_calls(struct results *results)
 
 static int compare_missing(const void *left, const void *right)
 {
-    const struct missing_result *a = left, *b = right;
-    int order = descending(a->missing->failures, b->missing->failures);
-    return order ? order : strcmp(a->missing->text, b->missing->text);
-}
-
-static struct missing_result missing_result_of(const struct tally *tally,
-                                               const struct missing *missing)
-{
-    return (struct missing_result){missing, timing_net(missing->time, tally->duration_bias)};
+    const struct missing *a = left, *b = right;
+    int order = descending(a->failures, b->failures);
+    return order ? order : strcmp(a->text, b->text);
 }
 
 static void add_lookups(struct results *results)
 {
     const struct tally *tally = results->tally;
     MAP_FOR_EACH (entry, &tally->lookups.by_path)
-        ARRAY_PUSH(results->missing_paths, missing_result_of(tally, entry->value));
+        ARRAY_PUSH(results->missing_paths, *(struct missing *)entry->value);
     MAP_FOR_EACH (entry, &tally->lookups.by_name)
-        ARRAY_PUSH(results->missing_names, missing_result_of(tally, entry->value));
+        ARRAY_PUSH(results->missing_names, *(struct missing *)entry->value);
     ARRAY_SORT(results->missing_paths, compare_missing);
     ARRAY_SORT(results->missing_names, compare_missing);
     results->failed_lookup_time = timing_net(tally->lookups.time, tally->duration_bias);

@@ -46,11 +46,6 @@ struct call_result {
     struct percentiles latency;
 };
 
-struct missing_result {
-    const struct missing *missing;
-    uint64_t time;
-};
-
 /* A whole stack, or all the stacks that have one call site. */
 struct stack_result {
     const struct frame *frame;
@@ -91,7 +86,7 @@ struct results {
     ARRAY(struct process_result) busiest_processes;
     ARRAY(struct sample_result) samples; /* By process, then time. */
     ARRAY(struct call_result) syscalls;
-    ARRAY(struct missing_result) missing_paths, missing_names;
+    ARRAY(struct missing) missing_paths, missing_names;
     ARRAY(struct stack_result) stacks; /* In no order. */
     ARRAY(struct stack_result) sites;
     ARRAY(struct probed_function) functions;

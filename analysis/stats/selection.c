@@ -16,7 +16,7 @@ static bool matches(const char *pattern, const char *path)
     return slash && matches(pattern, slash + 1);
 }
 
-enum path_verdict judge_path(const struct analysis_options *options, const char *path)
+enum path_verdict selection_judge(const struct analysis_options *options, const char *path)
 {
     for (size_t i = 0; i < options->excludes.count; i++)
         if (matches(options->excludes.items[i], path))

@@ -1,7 +1,7 @@
 /* Quantities over time, in memory that does not grow with the trace. All zeros is empty. */
 #pragma once
 
-#include "analysis/stats/latency.h"
+#include "stctrace/capped.h"
 #include "stctrace/event.h"
 #include "stctrace/memory.h"
 

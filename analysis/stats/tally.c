@@ -3,12 +3,6 @@
 
 enum { MAX_NOTES = 100 };
 
-void tally_start(struct tally *tally, const struct analysis_options *options)
-{
-    tally->options = options;
-    tally->command = "";
-}
-
 static void take_start(struct tally *tally, const struct event *event)
 {
     if (tally->traces++)

@@ -32,7 +32,7 @@ struct extent {
 };
 
 /* Counts processes without keeping a set: one that comes back after another counts again. */
-struct visitors {
+struct process_counter {
     uint32_t last, count;
 };
 
@@ -52,7 +52,7 @@ struct file_tally {
     struct timing time[2], open_time;
     struct extent extents[2];
     uint64_t steps[STEP_COUNT], sizes[SIZE_CLASSES];
-    struct visitors openers, readers;
+    struct process_counter openers, readers;
     struct file_extras *extras;
     const struct path *judged; /* The name that `selected` was decided for. */
     bool included, selected;
@@ -74,6 +74,7 @@ struct call_tally {
     struct latency latency;
 };
 
+/* All zeros is empty, once it has its `options` and "" for a `command`. */
 struct tally {
     const struct analysis_options *options;
     struct model *model; /* NULL until the first event. */
@@ -106,7 +107,6 @@ struct tally {
     uint64_t dropped_notes;
 };
 
-void tally_start(struct tally *tally, const struct analysis_options *options);
 void tally_event(struct tally *tally, const struct event *event, const struct effect *effect);
 void tally_free(struct tally *tally);
 

@@ -16,7 +16,7 @@ struct counted_call {
 static void judge(struct tally *tally, struct file_tally *totals, const struct path *name)
 {
     enum path_verdict verdict = has_selection(tally->options)
-                                    ? judge_path(tally->options, path_text(name, &tally->text))
+                                    ? selection_judge(tally->options, path_text(name, &tally->text))
                                     : VERDICT_INCLUDED;
     totals->judged = name;
     totals->included |= verdict == VERDICT_INCLUDED;
@@ -56,10 +56,10 @@ static inline void extend(struct extent *extent, uint64_t start, uint64_t length
     extent->end = MAX(extent->end, end);
 }
 
-static inline void visit(struct visitors *visitors, const struct process *process)
+static inline void count_process(struct process_counter *counter, const struct process *process)
 {
-    visitors->count += visitors->last != process->id;
-    visitors->last = process->id;
+    counter->count += counter->last != process->id;
+    counter->last = process->id;
 }
 
 static inline void add_traffic(struct traffic *traffic, const struct access *access)
@@ -96,7 +96,7 @@ static void count_shape(const struct counted_call *call, const struct access *ac
     extend(&totals->extents[access->write], access->offset, access->length);
     if (!access->write) {
         if (access->step == STEP_FIRST)
-            visit(&totals->readers, call->effect->process);
+            count_process(&totals->readers, call->effect->process);
         blame(call, HABIT_REREADING, id);
     }
     if (wants_buffer(access)) {
@@ -178,7 +178,7 @@ static void count_open(const struct counted_call *call, const struct open_file *
     if (!totals)
         return;
     call->process->opens++;
-    visit(&totals->openers, call->effect->process);
+    count_process(&totals->openers, call->effect->process);
     timing_add(&totals->open_time, call->time);
     if (file_of(open)->opens > 1)
         blame(call, HABIT_REOPENING, file_of(open)->id);
@@ -218,7 +218,7 @@ static void count_failed_lookup(const struct counted_call *call)
     if (!asked || !asked[0])
         return;
     const char *path = model_name_file(tally->model, 0, &tally->text);
-    if (judge_path(tally->options, path) != VERDICT_INCLUDED)
+    if (selection_judge(tally->options, path) != VERDICT_INCLUDED)
         return;
     lookups_add_failure(&tally->lookups, path, call->time);
     call->process->failed_lookups++;
@@ -236,7 +236,7 @@ static void count_lookup(const struct counted_call *call)
 }
 
 /* The calls on a file that move none of its data. */
-static void count_upkeep(const struct counted_call *call, enum operation operation)
+static void count_non_transfer(const struct counted_call *call, enum operation operation)
 {
     struct tally *tally = call->tally;
     const struct effect *effect = call->effect;
@@ -294,7 +294,7 @@ static __attribute__((noinline)) void count_other(const struct counted_call *cal
         call->tally->uses_io_uring |= call->event->call != CALL_io_setup;
     }
     tally_mapping(call->tally, effect);
-    count_upkeep(call, operation);
+    count_non_transfer(call, operation);
     count_descriptors(call);
 }
 

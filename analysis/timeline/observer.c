@@ -83,7 +83,7 @@ static void observe_call(struct observer *observer, const struct event *event,
 
 static int64_t within_time(int64_t time)
 {
-    return time < 0 ? 0 : time > LATEST_TIME ? LATEST_TIME : time;
+    return MIN(MAX(time, 0), LATEST_TIME);
 }
 
 struct observation observe_event(struct observer *observer, const struct event *event,

@@ -4,13 +4,14 @@
 /* No call moves more at once; a larger length is a program's mistake. */
 enum { MAX_COPY = 1 << 30, FIRST_STRING_READ = 256, FIRST_X32_ONLY_CALL = 512 };
 
-struct decoder decoder_begin(const struct event *event, const struct decoding_style *style)
+struct decoder decoder_begin(struct printer *out, const struct event *event,
+                             const struct decoding_style *style)
 {
     /* x32 has numbers of its own for the calls whose structures hold pointers. */
     bool narrow =
         event->abi == ABI_I386 || event->abi == ABI_ARM ||
         (event->abi == ABI_X32 && (event->number & ~(uint32_t)X32_CALL_BIT) >= FIRST_X32_ONLY_CALL);
-    return (struct decoder){.event = event, .style = style, .narrow = narrow, .now = ON_ENTRY};
+    return (struct decoder){event, style, .narrow = narrow, .now = ON_ENTRY, .out = out};
 }
 
 static enum attachment_type memory_type(const struct decoder *decoder)

@@ -39,7 +39,8 @@ struct decoder {
     ARRAY(void *) copies;
 };
 
-struct decoder decoder_begin(const struct event *event, const struct decoding_style *style);
+struct decoder decoder_begin(struct printer *out, const struct event *event,
+                             const struct decoding_style *style);
 
 /* Memory of the moment `now`. It may be shorter than asked for, and lasts as long as the walk. */
 struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size);

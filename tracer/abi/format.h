@@ -37,8 +37,12 @@ enum format_kind {
     FORMAT_POINTER,   /* To one `target`. */
     FORMAT_VECTOR,    /* A pointer to as many of `target` as argument `slot` says. */
     FORMAT_OPERAND,   /* Whatever the command in argument `slot`, one of `selector`, asks for. */
-    FORMAT_OPTIONAL,  /* An argument that goes by `target` if it is `present`, else is left out. */
+    FORMAT_OPTIONAL,  /* By `target` if it is `present`, or has a bit of `mask` in argument `slot`.
+                       */
+    FORMAT_LOW_BYTES, /* By `target`, for an argument of which the kernel reads only `size` bytes.
+                       */
     FORMAT_CUSTOM,    /* `show`, which may use `target`. */
+    FORMAT_OUTPUT,    /* A pointer that `show` follows on exit, unless the call failed. */
 };
 
 /* When the task's memory is looked at. */
@@ -120,7 +124,10 @@ struct format {
     .kind = FORMAT_OPERAND, .operand = (number), .selector = (commands), .slot = (slot_), \
     .target = (otherwise)
 #define OPTIONAL(target_, test) .kind = FORMAT_OPTIONAL, .target = (target_), .present = (test)
+#define IF_FLAG(target_, slot_, bits) OPTIONAL(target_, NULL), .slot = (slot_), .mask = (bits)
+#define LOW_BYTES(count, target_) .kind = FORMAT_LOW_BYTES, .target = (target_), SIZE(count, count)
 #define CUSTOM(function, when) .kind = FORMAT_CUSTOM, .show = (function), .timing = (when)
+#define OUTPUT(function) .kind = FORMAT_OUTPUT, .show = (function), .timing = ON_EXIT
 
 /* Names. NEW is for those that the system's headers may lack, or give another value. */
 #define N(name) {(uint64_t)(name), #name, NULL}

@@ -61,6 +61,12 @@ void text_escaped(struct buffer *out, const void *bytes, size_t size, enum hex_s
     out->size = (size_t)(to - out->bytes);
 }
 
+void text_name(struct buffer *out, const char *before, const char *name)
+{
+    buffer_add_string(out, before);
+    text_escaped(out, name, strlen(name), HEX_NEVER, false);
+}
+
 void text_quoted(struct buffer *out, const void *bytes, size_t size, enum hex_strings hex)
 {
     buffer_add_byte(out, '"');

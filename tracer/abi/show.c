@@ -18,7 +18,9 @@ const struct format *resolve_format(const struct decoder *decoder, const struct 
 {
     while (format && (format->kind == FORMAT_OPERAND || format->kind == FORMAT_OPTIONAL)) {
         if (format->kind == FORMAT_OPTIONAL) {
-            format = format->present(decoder) ? format->target : NULL;
+            bool present = format->present ? format->present(decoder)
+                                           : argument(decoder, format->slot) & format->mask;
+            format = present ? format->target : NULL;
             continue;
         }
         const struct format *commands = resolve_format(decoder, format->selector);
@@ -288,6 +290,13 @@ void show_datum(struct decoder *decoder, const struct format *format, struct dat
     case FORMAT_VECTOR:
         if (format->timing == ON_ENTRY || await_output(decoder, datum))
             show_vector(decoder, format->target, number_in(datum), argument(decoder, format->slot));
+        return;
+    case FORMAT_LOW_BYTES:
+        datum.size = smaller(datum.size, format->size[0]);
+        return show_datum(decoder, format->target, datum);
+    case FORMAT_OUTPUT:
+        if (await_output(decoder, datum))
+            format->show(decoder, datum);
         return;
     case FORMAT_CUSTOM:
         return format->show(decoder, datum);

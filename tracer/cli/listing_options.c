@@ -38,9 +38,16 @@ OPTION(add_follow)
     return true;
 }
 
+/* "trace=open,close", "status=failed", or just "open,close". */
 OPTION(add_expression)
 {
-    return listing_parse_expression(&options->listing, value, failure);
+    size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyz-");
+    if (value[length] != '=')
+        return listing_parse_set(&options->listing, "trace", value, failure);
+    char *qualifier = must_exist(strndup(value, length));
+    bool parsed = listing_parse_set(&options->listing, qualifier, value + length + 1, failure);
+    free(qualifier);
+    return parsed;
 }
 
 OPTION(add_set)

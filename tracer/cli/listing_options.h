@@ -13,9 +13,5 @@ struct option_word {
 bool listing_parse_word(const struct option_word *words, const char *option, const char *text,
                         unsigned *value, struct failure *failure);
 
-/* "trace=open,close", "status=failed", or just "open,close". */
-bool listing_parse_expression(struct listing_options *options, const char *expression,
-                              struct failure *failure);
-
 bool listing_parse_set(struct listing_options *options, const char *qualifier, const char *set,
                        struct failure *failure);

@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <regex.h>
 #include <strings.h>
 
@@ -188,15 +189,9 @@ static bool read_complement(struct selection *selection, item_reader *add, const
     return read;
 }
 
-static bool is_among(const char *name, const char *names)
+static bool matches(const char *name, const char *pattern)
 {
-    size_t length = strlen(name);
-    for (const char *next = names; *next; next += strspn(next, " ")) {
-        if (strcspn(next, " ") == length && strncmp(next, name, length) == 0)
-            return true;
-        next += strcspn(next, " ");
-    }
-    return false;
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
 bool listing_parse_set(struct listing_options *options, const char *qualifier, const char *set,
@@ -204,21 +199,21 @@ bool listing_parse_set(struct listing_options *options, const char *qualifier, c
 {
     struct selection rest = {0};
     bool read;
-    if (is_among(qualifier, "trace t")) {
+    if (matches(qualifier, "@(trace|t)")) {
         read = read_complement(&rest, add_calls, set, failure);
         memcpy(options->hidden_calls, rest.calls, sizeof rest.calls);
-    } else if (is_among(qualifier, "signal signals s")) {
+    } else if (matches(qualifier, "@(signal|signals|s)")) {
         read = read_complement(&rest, add_signal, set, failure);
         options->hidden_signals = rest.bits;
-    } else if (is_among(qualifier, "status")) {
+    } else if (matches(qualifier, "status")) {
         rest = (struct selection){.words = statuses, .option = "status"};
         read = read_complement(&rest, add_word, set, failure);
         options->hidden_statuses = rest.bits & STATUS_ALL;
-    } else if (is_among(qualifier, "decode-fds decode-fd")) {
+    } else if (matches(qualifier, "@(decode-fds|decode-fd)")) {
         rest = (struct selection){.words = decodings, .option = "decode-fds"};
         read = read_complement(&rest, add_word, set, failure);
         options->names = ~rest.bits & NAMES_DETAILS ? NAMES_DETAILS : ~rest.bits & NAMES_PATHS;
-    } else if (is_among(qualifier, "quiet silent silence q")) {
+    } else if (matches(qualifier, "@(quiet|silent|silence|q)")) {
         rest = (struct selection){.words = notices, .option = "quiet"};
         read = read_complement(&rest, add_word, set, failure);
         options->hidden_notices = ~rest.bits & NOTICE_ALL;
@@ -232,16 +227,4 @@ bool listing_parse_set(struct listing_options *options, const char *qualifier, c
     }
     options->asked_for = true;
     return read;
-}
-
-bool listing_parse_expression(struct listing_options *options, const char *expression,
-                              struct failure *failure)
-{
-    size_t length = strspn(expression, "abcdefghijklmnopqrstuvwxyz-");
-    if (expression[length] != '=')
-        return listing_parse_set(options, "trace", expression, failure);
-    char *qualifier = must_exist(strndup(expression, length));
-    bool parsed = listing_parse_set(options, qualifier, expression + length + 1, failure);
-    free(qualifier);
-    return parsed;
 }

@@ -1,4 +1,4 @@
-/* A priority queue for merging: the earliest time first, then the lowest rank. Zeros is empty. */
+/* A priority queue: the earliest time first, then the lowest rank. All zeros is empty. */
 #pragma once
 
 #include "stctrace/memory.h"

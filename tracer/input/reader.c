@@ -19,15 +19,15 @@ void note_unreadable_line(struct consumer *consumer, uint64_t *count, const char
                   size > QUOTED_BYTES ? "..." : "");
 }
 
-void describe_damage(const struct input *input, struct failure *warning)
+void input_warn_of_damage(const struct input *input, struct failure *warning)
 {
     if (input->damaged)
         failure_set(warning, "%s is damaged or cut short after line %" PRIu64 "; the rest is lost",
                     input->name, input->line_number);
 }
 
-void report_trouble(const struct failure *fatal, const struct failure *warning,
-                    struct consumer *consumer, struct failure *failure)
+void send_errors(const struct failure *fatal, const struct failure *warning,
+                 struct consumer *consumer, struct failure *failure)
 {
     if (failed(warning))
         send_note(consumer, "%s", warning->message);

@@ -20,8 +20,8 @@ void note_unreadable_line(struct consumer *consumer, uint64_t *count, const char
                           uint64_t number, const char *text, size_t size);
 
 /* Sets the warning if the input's compressed data broke off. */
-void describe_damage(const struct input *input, struct failure *warning);
+void input_warn_of_damage(const struct input *input, struct failure *warning);
 
 /* At the end of a source: makes a note of each that is set, and passes the fatal one on. */
-void report_trouble(const struct failure *fatal, const struct failure *warning,
-                    struct consumer *consumer, struct failure *failure);
+void send_errors(const struct failure *fatal, const struct failure *warning,
+                 struct consumer *consumer, struct failure *failure);

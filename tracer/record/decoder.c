@@ -104,7 +104,7 @@ static uint64_t get_word(struct frame_decoder *decoder, uint64_t old)
         word = (word << literal_shift(code - (is_delta ? CODE_DELTA : CODE_LITERAL))) +
                (is_delta ? old : 0);
     }
-    remember_word(history, word);
+    history_add_word(history, word);
     return word;
 }
 
@@ -149,7 +149,7 @@ static size_t get_bytes(struct frame_decoder *decoder, struct slot_history *slot
         out = mempcpy(out, middle.at, left_in(&middle));
     if (suffix)
         memcpy(out, suffix->bytes, suffix->size);
-    remember_bytes(&decoder->history, slot, start, size);
+    history_add_bytes(&decoder->history, slot, start, size);
     return size;
 }
 

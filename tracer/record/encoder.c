@@ -98,7 +98,7 @@ static void put_word(struct encoder *encoder, uint64_t word, uint64_t old)
         put_varint(&encoder->columns[COLUMN_VALUES], as_delta ? delta : whole);
     }
     *place = history->recent_end;
-    remember_word(history, word);
+    history_add_word(history, word);
 }
 
 static void put_group(struct encoder *encoder, const uint64_t *words, uint64_t *old, size_t count)
@@ -143,7 +143,7 @@ static void put_bytes(struct encoder *encoder, struct slot_history *slot, const 
         put_varint(text, middle);
         buffer_add(text, bytes + prefix, middle);
     }
-    remember_bytes(&encoder->history, slot, bytes, size);
+    history_add_bytes(&encoder->history, slot, bytes, size);
 }
 
 /* How much of the attachment is kept, given the room that those before it have left. */

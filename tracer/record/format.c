@@ -32,8 +32,8 @@ void history_free(struct history *history)
             buffer_free(&history->slots[type][i].bytes);
 }
 
-void remember_bytes(struct history *history, struct slot_history *slot, const void *bytes,
-                    size_t size)
+void history_add_bytes(struct history *history, struct slot_history *slot, const void *bytes,
+                       size_t size)
 {
     if (size == 0 || size > MAX_REMEMBERED_BYTES)
         return;

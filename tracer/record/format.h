@@ -123,10 +123,10 @@ static inline struct slot_history *history_of(struct history *history, const str
     return &history->slots[form->type % HISTORY_TYPES][form->slot % HISTORY_SLOTS];
 }
 
-void remember_bytes(struct history *history, struct slot_history *slot, const void *bytes,
-                    size_t size);
+void history_add_bytes(struct history *history, struct slot_history *slot, const void *bytes,
+                       size_t size);
 
-static inline void remember_word(struct history *history, uint64_t word)
+static inline void history_add_word(struct history *history, uint64_t word)
 {
     history->recent[history->recent_end++] = word;
 }

@@ -104,7 +104,7 @@ static void conclude(struct recording *recording, struct consumer *consumer,
 {
     struct failure warning = {0};
     describe_state(recording, &warning);
-    report_trouble(&recording->input->failure, &warning, consumer, failure);
+    send_errors(&recording->input->failure, &warning, consumer, failure);
     if (recording->newer_events)
         send_note(consumer,
                   "%s: %" PRIu64

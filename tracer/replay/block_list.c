@@ -57,8 +57,8 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
                                  line.at, span_size(line));
         } else if (kind == BLOCK_END) {
             struct failure warning = {0};
-            describe_damage(input, &warning);
-            report_trouble(&input->failure, &warning, consumer, failure);
+            input_warn_of_damage(input, &warning);
+            send_errors(&input->failure, &warning, consumer, failure);
             send_end(consumer, list->unparsed_lines);
             return false;
         }

@@ -8,7 +8,7 @@
 #include "tracer/input/queue.h"
 #include "tracer/replay/replay.h"
 
-struct strand {
+struct merged_input {
     struct consumer consumer; /* Takes the events of one step of the source. */
     struct source *source;
     bool ended;
@@ -19,8 +19,8 @@ struct strand {
 
 struct merge {
     struct source source;
-    struct strand *strands;
-    size_t strand_count;
+    struct merged_input *inputs;
+    size_t input_count;
     struct queue waiting;
     bool started;
     struct map hosts, frames; /* Number them anew, by source and by the source's own number. */
@@ -29,30 +29,30 @@ struct merge {
 
 static void hold_event(struct consumer *consumer, const struct event *event)
 {
-    struct strand *strand = (struct strand *)consumer;
-    ARRAY_RESERVE(strand->events, strand->events.count + 1);
-    builder_copy(&strand->events.items[strand->events.count++], event);
+    struct merged_input *input = (struct merged_input *)consumer;
+    ARRAY_RESERVE(input->events, input->events.count + 1);
+    builder_copy(&input->events.items[input->events.count++], event);
 }
 
-static struct event *next_event(struct strand *strand, struct failure *failure)
+static struct event *next_event(struct merged_input *input, struct failure *failure)
 {
-    while (strand->next_event == strand->events.count) {
-        if (strand->ended)
+    while (input->next_event == input->events.count) {
+        if (input->ended)
             return NULL;
-        strand->next_event = strand->events.count = 0;
-        strand->ended = !strand->source->step(strand->source, &strand->consumer, failure);
+        input->next_event = input->events.count = 0;
+        input->ended = !input->source->step(input->source, &input->consumer, failure);
     }
-    return &strand->events.items[strand->next_event].event;
+    return &input->events.items[input->next_event].event;
 }
 
 /* An event without a time follows the one before it at once. */
-static int64_t due_time(struct strand *strand, const struct event *event)
+static int64_t due_time(struct merged_input *input, const struct event *event)
 {
     if (event->kind == EVENT_START)
         return INT64_MIN;
     if (event->flags & KNOWN_TIME)
-        strand->clock = MAX(strand->clock, event->time);
-    return strand->clock;
+        input->clock = MAX(input->clock, event->time);
+    return input->clock;
 }
 
 static uint32_t renumber_frame(struct merge *merge, uint32_t source, uint64_t id)
@@ -60,10 +60,10 @@ static uint32_t renumber_frame(struct merge *merge, uint32_t source, uint64_t id
     return id ? (uint32_t)map_index(&merge->frames, host_key(source, (int64_t)id)) + 1 : 0;
 }
 
-static void pass_on(struct merge *merge, struct strand *strand, struct event *event,
+static void pass_on(struct merge *merge, struct merged_input *input, struct event *event,
                     struct consumer *consumer)
 {
-    uint32_t source = (uint32_t)(strand - merge->strands);
+    uint32_t source = (uint32_t)(input - merge->inputs);
     event->host = (uint32_t)map_index(&merge->hosts, host_key(source, event->host));
     event->stack = renumber_frame(merge, source, event->stack);
     if (event->kind == EVENT_FRAME) {
@@ -83,22 +83,22 @@ static void pass_on(struct merge *merge, struct strand *strand, struct event *ev
 static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct merge *merge = (struct merge *)source;
-    for (size_t i = 0; !merge->started && i < merge->strand_count; i++) {
-        struct strand *strand = &merge->strands[i];
-        const struct event *event = next_event(strand, failure);
+    for (size_t i = 0; !merge->started && i < merge->input_count; i++) {
+        struct merged_input *input = &merge->inputs[i];
+        const struct event *event = next_event(input, failure);
         if (event)
             queue_add(&merge->waiting,
-                      (struct queue_entry){due_time(strand, event), (int64_t)i, strand});
+                      (struct queue_entry){due_time(input, event), (int64_t)i, input});
     }
     merge->started = true;
     const struct queue_entry *first = queue_first(&merge->waiting);
     if (!first)
         return false;
-    struct strand *strand = first->item;
-    pass_on(merge, strand, &strand->events.items[strand->next_event++].event, consumer);
-    const struct event *event = next_event(strand, failure);
+    struct merged_input *input = first->item;
+    pass_on(merge, input, &input->events.items[input->next_event++].event, consumer);
+    const struct event *event = next_event(input, failure);
     if (event)
-        queue_delay_first(&merge->waiting, due_time(strand, event));
+        queue_delay_first(&merge->waiting, due_time(input, event));
     else
         queue_remove_first(&merge->waiting);
     return true;
@@ -107,17 +107,17 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
 static void close_merge(struct source *source)
 {
     struct merge *merge = (struct merge *)source;
-    for (size_t i = 0; i < merge->strand_count; i++) {
-        struct strand *strand = &merge->strands[i];
-        strand->source->close(strand->source);
-        for (size_t j = 0; j < strand->events.capacity; j++)
-            builder_free(&strand->events.items[j]);
-        free(strand->events.items);
+    for (size_t i = 0; i < merge->input_count; i++) {
+        struct merged_input *input = &merge->inputs[i];
+        input->source->close(input->source);
+        for (size_t j = 0; j < input->events.capacity; j++)
+            builder_free(&input->events.items[j]);
+        free(input->events.items);
     }
     map_free(&merge->hosts);
     map_free(&merge->frames);
     queue_free(&merge->waiting);
-    free(merge->strands);
+    free(merge->inputs);
     free(merge);
 }
 
@@ -125,9 +125,10 @@ struct source *merge_open(struct source *const *sources, size_t count)
 {
     struct merge *merge = allocate(1, sizeof *merge);
     merge->source = (struct source){step, close_merge};
-    merge->strands = allocate(count, sizeof *merge->strands);
-    merge->strand_count = count;
+    merge->inputs = allocate(count, sizeof *merge->inputs);
+    merge->input_count = count;
     for (size_t i = 0; i < count; i++)
-        merge->strands[i] = (struct strand){.consumer.event = hold_event, .source = sources[i]};
+        merge->inputs[i] =
+            (struct merged_input){.consumer.event = hold_event, .source = sources[i]};
     return &merge->source;
 }

@@ -18,7 +18,7 @@ struct call_row {
 
 static struct call_row begin(struct call_row line, const char *op)
 {
-    fputs(clock_text(line.tables, line.event->time), line.stream);
+    fputs(event_tables_clock(line.tables, line.event->time), line.stream);
     putc_unlocked('\t', line.stream);
     csv_write_number(line.stream, line.event->tid);
     putc_unlocked('\t', line.stream);
@@ -63,7 +63,7 @@ static void put_address(struct call_row *line, int64_t address)
 static void put_flags(struct call_row *line, enum flag_family family, uint64_t value)
 {
     move_to(line, FLAG);
-    write_flags(line->stream, family, value);
+    flag_names_write(line->stream, family, value);
 }
 
 static const struct link *link_of(const struct open_file *open)

@@ -13,7 +13,7 @@ bool event_tables_open(struct event_tables *tables, const struct tally *tally,
     return true;
 }
 
-const char *clock_text(struct event_tables *tables, int64_t time)
+const char *event_tables_clock(struct event_tables *tables, int64_t time)
 {
     const struct tally *tally = tables->tally;
     tables->clock.size = 0;
@@ -36,7 +36,7 @@ void event_tables_add_access(struct event_tables *tables, const struct effect *e
 {
     const char *operation = access->write ? ",write" : ",read";
     uint32_t id = access->file->id;
-    const char *time = clock_text(tables, access->start);
+    const char *time = event_tables_clock(tables, access->start);
 
     FILE *stream = tables->accesses.stream;
     fputs(time, stream);

@@ -1,7 +1,6 @@
 /* --tables: a row for each call, access and block, under the Python pipeline's names. */
 #pragma once
 
-#include "analysis/blocks/block_study.h"
 #include "analysis/stats/results.h"
 #include "stctrace/output_file.h"
 
@@ -28,4 +27,4 @@ bool event_tables_commit(struct event_tables *tables, const struct results *resu
 void event_tables_close(struct event_tables *tables);
 
 /* "HH:MM:SS.uuuuuu", until the next call. */
-const char *clock_text(struct event_tables *tables, int64_t time);
+const char *event_tables_clock(struct event_tables *tables, int64_t time);

@@ -16,18 +16,11 @@ struct flag {
     const char *name;
 };
 
-#define BIT(family, name)                                                                          \
-    {                                                                                              \
-        FLAGS_##family, name, name, #name                                                          \
-    }
-#define FIELD(family, mask, name)                                                                  \
-    {                                                                                              \
-        FLAGS_##family, mask, name, #name                                                          \
-    }
-#define OPEN_BIT(value, name)                                                                      \
-    {                                                                                              \
-        FLAGS_OPEN, value, value, name                                                             \
-    }
+// clang-format off
+#define BIT(family, name) {FLAGS_##family, name, name, #name}
+#define FIELD(family, mask, name) {FLAGS_##family, mask, name, #name}
+#define OPEN_BIT(value, name) {FLAGS_OPEN, value, value, name}
+// clang-format on
 
 /* The open flags that differ between machines have the values that events use. */
 static const struct flag flags[] = {
@@ -82,7 +75,7 @@ static const struct flag flags[] = {
     FIELD(FCNTL, UINT32_MAX, F_DUPFD_CLOEXEC),
 };
 
-void write_flags(FILE *stream, enum flag_family family, uint64_t value)
+void flag_names_write(FILE *stream, enum flag_family family, uint64_t value)
 {
     uint64_t named = 0;
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {

@@ -7,4 +7,4 @@
 enum flag_family { FLAGS_OPEN, FLAGS_MEMFD, FLAGS_CLONE, FLAGS_WHENCE, FLAGS_FCNTL };
 
 /* "O_RDONLY|O_CLOEXEC". Bits with no name follow in hexadecimal. */
-void write_flags(FILE *stream, enum flag_family family, uint64_t value);
+void flag_names_write(FILE *stream, enum flag_family family, uint64_t value);

@@ -178,7 +178,7 @@ static void make_call(struct event_builder *builder, enum call_id call, uint64_t
                             .abi = syscall_number(ABI_X86_64, call) < 0 ? ABI_I386 : ABI_X86_64,
                             .time = 1700000000 * SECOND + (int64_t)next_random(state) % SECOND,
                             .duration = (int64_t)next_random(state)};
-    struct decoder decoder = decoder_begin(event, NULL);
+    struct decoder decoder = decoder_begin(NULL, event, NULL);
     const struct syscall *row = syscall_row(call);
     for (int slot = 0; slot < row->argument_count; slot++) {
         event->args[slot] = random_argument(&decoder, slot, state);
@@ -226,7 +226,7 @@ static void need_every_call(struct consumer *consumer, struct needs *needs)
 static void check_arguments(const struct event *parsed, const struct event *expected)
 {
     const struct syscall *row = syscall_row(expected->call);
-    struct decoder decoder = decoder_begin(expected, NULL);
+    struct decoder decoder = decoder_begin(NULL, expected, NULL);
     for (int slot = 0; slot < row->argument_count; slot++) {
         const struct argument *argument = &row->arguments[slot];
         const struct format *format =

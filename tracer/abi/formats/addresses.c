@@ -9,21 +9,13 @@
 
 enum { MAX_ADDRESS_SIZE = sizeof(struct sockaddr_storage) };
 
-static void show_swapped(struct decoder *decoder, const char *function, uint32_t number)
+/* A number of two or four bytes in the network's order. */
+static void show_swapped(struct decoder *decoder, struct datum datum)
 {
-    print_notation(decoder->out, function);
-    print_unsigned(decoder->out, number);
+    uint32_t number = (uint32_t)number_in(datum);
+    print_notation(decoder->out, datum.size == 2 ? "htons(" : "htonl(");
+    print_unsigned(decoder->out, datum.size == 2 ? ntohs((uint16_t)number) : ntohl(number));
     print_notation(decoder->out, ")");
-}
-
-static void show_port(struct decoder *decoder, struct datum datum)
-{
-    show_swapped(decoder, "htons(", ntohs((uint16_t)number_in(datum)));
-}
-
-static void show_flow_label(struct decoder *decoder, struct datum datum)
-{
-    show_swapped(decoder, "htonl(", ntohl((uint32_t)number_in(datum)));
 }
 
 void show_host(struct decoder *decoder, int family, const uint8_t *bytes, const char *ending)
@@ -35,14 +27,10 @@ void show_host(struct decoder *decoder, int family, const uint8_t *bytes, const 
     print_notation(decoder->out, ending);
 }
 
-static void show_ipv4(struct decoder *decoder, struct datum datum)
+static void show_ip(struct decoder *decoder, struct datum datum)
 {
-    show_host(decoder, AF_INET, datum.bytes, ")");
-}
-
-static void show_ipv6(struct decoder *decoder, struct datum datum)
-{
-    show_host(decoder, AF_INET6, datum.bytes, ", &sin6_addr)");
+    bool is_ipv6 = datum.size == sizeof(struct in6_addr);
+    show_host(decoder, is_ipv6 ? AF_INET6 : AF_INET, datum.bytes, is_ipv6 ? ", &sin6_addr)" : ")");
 }
 
 static void show_groups(struct decoder *decoder, struct datum datum)
@@ -50,20 +38,19 @@ static void show_groups(struct decoder *decoder, struct datum datum)
     print_format(decoder->out, VALUE_SYMBOLS, "%#08x", (unsigned)number_in(datum));
 }
 
-const struct format ipv4_format = {CUSTOM(show_ipv4, 0)};
-static const struct format port_format = {CUSTOM(show_port, 0)};
+const struct format ip_format = {CUSTOM(show_ip, 0)};
+static const struct format swapped_format = {CUSTOM(show_swapped, 0)};
 
 /* Loopback is the first interface everywhere; other names belong to the traced machine. */
 const struct format interface_format = {
     CHOICE_OR(AS(unsigned), {1, "if_nametoindex(\"lo\")", NULL})};
 
 static const struct format inet_format = {
-    STRUCTURE(16, 16, MEMBER(sin_port, AT(2, 2), AS(port)), MEMBER(sin_addr, AT(4, 4), AS(ipv4)))};
-static const struct format inet6_format = {
-    STRUCTURE(24, 24, MEMBER(sin6_port, AT(2, 2), AS(port)),
-              MEMBER(sin6_flowinfo, AT(4, 4), ANONYMOUS(CUSTOM(show_flow_label, 0))),
-              MEMBER(sin6_addr, AT(8, 16), ANONYMOUS(CUSTOM(show_ipv6, 0)), UNLABELLED),
-              MEMBER(sin6_scope_id, AT(24, 4), AS(unsigned)))};
+    STRUCTURE(16, 16, MEMBER(sin_port, AT(2, 2), AS(swapped)), MEMBER(sin_addr, AT(4, 4), AS(ip)))};
+static const struct format inet6_format = {STRUCTURE(
+    24, 24, MEMBER(sin6_port, AT(2, 2), AS(swapped)), MEMBER(sin6_flowinfo, AT(4, 4), AS(swapped)),
+    MEMBER(sin6_addr, AT(8, 16), AS(ip), UNLABELLED),
+    MEMBER(sin6_scope_id, AT(24, 4), AS(unsigned)))};
 static const struct format netlink_format = {
     STRUCTURE(12, 12, MEMBER(nl_pid, AT(4, 4), AS(signed)),
               MEMBER(nl_groups, AT(8, 4), ANONYMOUS(CUSTOM(show_groups, 0))))};

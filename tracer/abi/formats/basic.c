@@ -78,39 +78,26 @@ static void show_string(struct decoder *decoder, struct datum datum)
 
 const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
 
-/* The next argument is the length. */
-static void show_buffer_in(struct decoder *decoder, struct datum datum)
+/* The next argument is the length. On exit, the result says how much of that was filled. */
+static uint64_t buffer_size(const struct decoder *decoder)
 {
-    show_payload(decoder, number_in(datum), argument(decoder, decoder->slot + 1));
+    uint64_t length = argument(decoder, decoder->slot + 1);
+    return decoder->now == ON_EXIT ? smaller(argument(decoder, SLOT_RESULT), length) : length;
 }
 
-static uint64_t bytes_returned(const struct decoder *decoder)
+static void show_buffer(struct decoder *decoder, struct datum datum)
 {
-    return smaller(argument(decoder, SLOT_RESULT), argument(decoder, decoder->slot + 1));
-}
-
-static void show_buffer_out(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_payload(decoder, number_in(datum), bytes_returned(decoder));
+    show_payload(decoder, number_in(datum), buffer_size(decoder));
 }
 
 static void show_random_bytes(struct decoder *decoder, struct datum datum)
 {
-    if (await_output(decoder, datum))
-        show_data(decoder, number_in(datum), bytes_returned(decoder), HEX_ALWAYS);
+    show_data(decoder, number_in(datum), buffer_size(decoder), HEX_ALWAYS);
 }
 
-static void show_returned_path(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_string_at(decoder, number_in(datum), PATH_MAX - 1);
-}
-
-const struct format buffer_in_format = {CUSTOM(show_buffer_in, ON_ENTRY)};
-const struct format buffer_out_format = {CUSTOM(show_buffer_out, ON_EXIT)};
-const struct format random_bytes_format = {CUSTOM(show_random_bytes, ON_EXIT)};
-const struct format returned_path_format = {CUSTOM(show_returned_path, ON_EXIT)};
+const struct format buffer_in_format = {CUSTOM(show_buffer, ON_ENTRY)};
+const struct format buffer_out_format = {OUTPUT(show_buffer)};
+const struct format random_bytes_format = {OUTPUT(show_random_bytes)};
 
 /* A read fills its buffers in order, and only as far as its result. */
 static void show_iovec_base(struct decoder *decoder, struct datum datum)
@@ -150,11 +137,6 @@ static void show_whole_string(struct decoder *decoder, struct datum datum)
     show_string_at(decoder, number_in(datum), PATH_MAX - 1);
 }
 
-static bool never(const struct decoder *decoder)
-{
-    (void)decoder;
-    return false;
-}
-
 const struct format whole_string_format = {CUSTOM(show_whole_string, ON_ENTRY)};
-const struct format unused_format = {OPTIONAL(NULL, never)};
+const struct format returned_path_format = {OUTPUT(show_whole_string)};
+const struct format unused_format = {IF_FLAG(NULL, 0, 0)}; /* Never shown. */

@@ -48,7 +48,7 @@ void contents_capture(struct event_builder *call, enum call_phase phase,
     struct decoding_style style = {.string_limit = needs->string_limit,
                                    .unabridged = needs->unabridged,
                                    .names = needs->descriptor_names};
-    struct decoder decoder = decoder_begin(event, &style);
+    struct decoder decoder = decoder_begin(NULL, event, &style);
     decoder.builder = call;
     decoder.memory = memory;
     decoder.capturing = phase == PHASE_ENTRY ? ON_ENTRY : ON_EXIT;
@@ -74,7 +74,7 @@ bool argument_is_listed(const struct event *call, int slot)
     const struct format *format = argument_format(call->call, slot);
     if (format->kind != FORMAT_OPERAND && format->kind != FORMAT_OPTIONAL)
         return true;
-    struct decoder decoder = decoder_begin(call, NULL);
+    struct decoder decoder = decoder_begin(NULL, call, NULL);
     return resolve_format(&decoder, format) != NULL;
 }
 

@@ -27,13 +27,8 @@ static const struct format lock64_format = {STRUCTURE(
     MEMBER(l_pid, AT2(24, 4, 20, 4), AS(signed), .present = is_answer))};
 
 /* The argument is a long, of which these commands look at an int. */
-static void show_low_half(struct decoder *decoder, struct datum datum)
-{
-    datum.size = 4;
-    show_datum(decoder, argument(decoder, 1) == F_SETFL ? AS(open_flags) : AS(signal), datum);
-}
-
-static const struct format low_half_format = {CUSTOM(show_low_half, 0)};
+static const struct format status_flags_format = {LOW_BYTES(4, AS(open_flags))};
+static const struct format io_signal_format = {LOW_BYTES(4, AS(signal))};
 
 static void show_flags_result(struct decoder *decoder, struct datum datum)
 {
@@ -55,18 +50,18 @@ static const struct format lease_result_format = {ANNOTATED(AS(hex), AS(lock_typ
 
 const struct format fcntl_command_format = {CHOICE(
     "F_???", TAKES(F_DUPFD, AS(signed)), GIVES(F_GETFD, AS(flags_result)),
-    TAKES(F_SETFD, AS(fd_flags)), GIVES(F_GETFL, AS(flags_result)), TAKES(F_SETFL, AS(low_half)),
-    TAKES(F_GETLK, OUT(lock)), TAKES(F_SETLK, IN(lock)), TAKES(F_SETLKW, IN(lock)),
-    TAKES(F_SETOWN, AS(signed)), GIVES(F_GETOWN, AS(signed)), TAKES(F_SETSIG, AS(low_half)),
-    GIVES(F_GETSIG, AS(signal_number)), {12, "F_GETLK64", OPERANDS(NULL, OUT(lock64))},
-    {13, "F_SETLK64", OPERANDS(NULL, IN(lock64))}, {14, "F_SETLKW64", OPERANDS(NULL, IN(lock64))},
-    TAKES(F_SETOWN_EX, IN(owner)), TAKES(F_GETOWN_EX, OUT(owner)), NEW(F_GETOWNER_UIDS, 17),
-    TAKES(F_OFD_GETLK, OUT(lock64)), TAKES(F_OFD_SETLK, IN(lock64)),
-    TAKES(F_OFD_SETLKW, IN(lock64)), TAKES(F_SETLEASE, AS(lock_type)),
-    GIVES(F_GETLEASE, AS(lease_result)), TAKES(F_NOTIFY, AS(notify_flags)),
-    NEW(F_DUPFD_QUERY, 1027), NEW(F_CREATED_QUERY, 1028), NEW(F_CANCELLK, 1029),
-    TAKES(F_DUPFD_CLOEXEC, AS(signed)), TAKES(F_SETPIPE_SZ, AS(signed)), BARE(F_GETPIPE_SZ),
-    TAKES(F_ADD_SEALS, AS(seals)), GIVES(F_GET_SEALS, AS(flags_result)), N(F_GET_RW_HINT),
-    N(F_SET_RW_HINT), N(F_GET_FILE_RW_HINT), N(F_SET_FILE_RW_HINT))};
+    TAKES(F_SETFD, AS(fd_flags)), GIVES(F_GETFL, AS(flags_result)),
+    TAKES(F_SETFL, AS(status_flags)), TAKES(F_GETLK, OUT(lock)), TAKES(F_SETLK, IN(lock)),
+    TAKES(F_SETLKW, IN(lock)), TAKES(F_SETOWN, AS(signed)), GIVES(F_GETOWN, AS(signed)),
+    TAKES(F_SETSIG, AS(io_signal)), GIVES(F_GETSIG, AS(signal_number)),
+    {12, "F_GETLK64", OPERANDS(NULL, OUT(lock64))}, {13, "F_SETLK64", OPERANDS(NULL, IN(lock64))},
+    {14, "F_SETLKW64", OPERANDS(NULL, IN(lock64))}, TAKES(F_SETOWN_EX, IN(owner)),
+    TAKES(F_GETOWN_EX, OUT(owner)), NEW(F_GETOWNER_UIDS, 17), TAKES(F_OFD_GETLK, OUT(lock64)),
+    TAKES(F_OFD_SETLK, IN(lock64)), TAKES(F_OFD_SETLKW, IN(lock64)),
+    TAKES(F_SETLEASE, AS(lock_type)), GIVES(F_GETLEASE, AS(lease_result)),
+    TAKES(F_NOTIFY, AS(notify_flags)), NEW(F_DUPFD_QUERY, 1027), NEW(F_CREATED_QUERY, 1028),
+    NEW(F_CANCELLK, 1029), TAKES(F_DUPFD_CLOEXEC, AS(signed)), TAKES(F_SETPIPE_SZ, AS(signed)),
+    BARE(F_GETPIPE_SZ), TAKES(F_ADD_SEALS, AS(seals)), GIVES(F_GET_SEALS, AS(flags_result)),
+    N(F_GET_RW_HINT), N(F_SET_RW_HINT), N(F_GET_FILE_RW_HINT), N(F_SET_FILE_RW_HINT))};
 const struct format fcntl_argument_format = {OPERAND(1, AS(fcntl_command), 1, AS(hex))};
 const struct format fcntl_result_format = {OPERAND(OPERAND_RESULT, AS(fcntl_command), 1, NULL)};

@@ -25,35 +25,17 @@ static const struct format open_access_format = {
 const struct format open_flags_format = {FLAGS_AFTER(AS(open_access), O_ACCMODE, OPEN_FLAGS)};
 const struct format descriptor_flags_format = {FLAGS("O_???", OPEN_FLAGS)};
 
-static bool creates(uint64_t flags)
-{
-    return flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY));
-}
-
-static bool open_creates(const struct decoder *decoder)
-{
-    return creates(argument(decoder, 1));
-}
-
-static bool openat_creates(const struct decoder *decoder)
-{
-    return creates(argument(decoder, 2));
-}
+enum { CREATING = O_CREAT | (O_TMPFILE & ~O_DIRECTORY) };
 
 static bool how_has_mode(const struct decoder *decoder, const uint8_t *how)
 {
     (void)decoder;
-    return creates(load(how, 8)) || load(how + 8, 8);
+    return (load(how, 8) & CREATING) || load(how + 8, 8);
 }
 
-static void show_mode(struct decoder *decoder, struct datum datum)
-{
-    show_number(decoder, AS(octal), (uint16_t)number_in(datum));
-}
-
-const struct format mode_format = {CUSTOM(show_mode, 0)};
-const struct format open_mode_format = {OPTIONAL(AS(mode), open_creates)};
-const struct format openat_mode_format = {OPTIONAL(AS(mode), openat_creates)};
+const struct format mode_format = {LOW_BYTES(2, AS(octal))};
+const struct format open_mode_format = {IF_FLAG(AS(mode), 1, CREATING)};
+const struct format openat_mode_format = {IF_FLAG(AS(mode), 2, CREATING)};
 
 static const struct format resolve_flags_format = {
     FLAGS("RESOLVE_???", N(RESOLVE_NO_XDEV), N(RESOLVE_NO_MAGICLINKS), N(RESOLVE_NO_SYMLINKS),
@@ -178,31 +160,19 @@ static void show_handle(struct decoder *decoder, struct datum datum)
 
 const struct format handle_format = {CUSTOM(show_handle, ON_ENTRY | ON_EXIT)};
 
-/* A value that is a C string is shown without its NUL. */
-static void show_attribute(struct decoder *decoder, uint64_t address, uint64_t size)
+/* A C string is shown without its NUL. With no room given, getxattr only reports a size. */
+static void show_xattr_value(struct decoder *decoder, struct datum datum)
 {
+    uint64_t address = number_in(datum), room = argument(decoder, decoder->slot + 1);
+    uint64_t size = decoder->now == ON_EXIT ? argument(decoder, SLOT_RESULT) : room;
     const uint8_t *value =
-        size && size <= decoder->style->string_limit ? peek_all(decoder, address, size) : NULL;
-    if (value && !value[size - 1])
+        room && size <= decoder->style->string_limit ? peek_all(decoder, address, size) : NULL;
+    if (size && !room)
+        print_address(decoder->out, address);
+    else if (value && !value[size - 1])
         show_quoted(decoder, value, size - 1, false);
     else
         show_data(decoder, address, size, decoder->style->hex);
-}
-
-static void show_xattr_value(struct decoder *decoder, struct datum datum)
-{
-    show_attribute(decoder, number_in(datum), argument(decoder, decoder->slot + 1));
-}
-
-/* With no room given, the call only reports a size. */
-static void show_xattr_result(struct decoder *decoder, struct datum datum)
-{
-    if (!await_output(decoder, datum))
-        return;
-    if (argument(decoder, decoder->slot + 1) || !argument(decoder, SLOT_RESULT))
-        show_attribute(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
-    else
-        print_address(decoder->out, number_in(datum));
 }
 
 static void show_xattr_list(struct decoder *decoder, struct datum datum)
@@ -212,6 +182,6 @@ static void show_xattr_list(struct decoder *decoder, struct datum datum)
 }
 
 const struct format xattr_value_format = {CUSTOM(show_xattr_value, ON_ENTRY)};
-const struct format xattr_result_format = {CUSTOM(show_xattr_result, ON_EXIT)};
+const struct format xattr_result_format = {OUTPUT(show_xattr_value)};
 const struct format xattr_list_format = {CUSTOM(show_xattr_list, ON_EXIT)};
 const struct format xattr_flags_format = {FLAGS("XATTR_???", N(XATTR_CREATE), N(XATTR_REPLACE))};

@@ -38,7 +38,7 @@ extern const struct format signed_format, octal_format, text_format, u32_format,
     signal_number_format, file_type_format, interface_format;
 
 /* Parts that two files share. */
-extern const struct format ipv4_format, link_address_format, credentials_format, hardware_format,
+extern const struct format ip_format, link_address_format, credentials_format, hardware_format,
     interface_flags_format, cmsg_type_format, ticks_format, interface_request_format,
     interface_list_format, filter_program_format, termios_format, termios2_format, winsize_format,
     modem_lines_format;

@@ -22,13 +22,8 @@ static void show_unknown_request(struct decoder *decoder, struct datum datum)
                  (unsigned)_IOC_NR(request), (unsigned)_IOC_SIZE(request));
 }
 
-static void show_source_fd(struct decoder *decoder, struct datum datum)
-{
-    print_signed(decoder->out, (int)signed_in(datum));
-}
-
 static const struct format unknown_request_format = {CUSTOM(show_unknown_request, 0)};
-static const struct format source_fd_format = {CUSTOM(show_source_fd, 0)};
+static const struct format source_fd_format = {LOW_BYTES(4, AS(signed))};
 static const struct format clone_range_format = {STRUCTURE(
     32, 32, MEMBER(src_fd, AT(0, 8), AS(fd)), MEMBER(src_offset, AT(8, 8), AS(unsigned)),
     MEMBER(src_length, AT(16, 8), AS(unsigned)), MEMBER(dest_offset, AT(24, 8), AS(unsigned)))};

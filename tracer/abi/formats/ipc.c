@@ -107,12 +107,7 @@ static void show_msgbuf(struct decoder *decoder, struct datum datum)
 
 const struct format msgbuf_format = {CUSTOM(show_msgbuf, ON_ENTRY | ON_EXIT)};
 
-static bool creates_queue(const struct decoder *decoder)
-{
-    return argument(decoder, 1) & O_CREAT;
-}
-
 const struct format mq_attr_format = {STRUCTURE(
     64, 32, MEMBER(mq_flags, WORD(0), AS(descriptor_flags)), MEMBER(mq_maxmsg, WORD(1), AS(signed)),
     MEMBER(mq_msgsize, WORD(2), AS(signed)), MEMBER(mq_curmsgs, WORD(3), AS(signed)))};
-const struct format mq_open_attr_format = {OPTIONAL(IN(mq_attr), creates_queue)};
+const struct format mq_open_attr_format = {IF_FLAG(IN(mq_attr), 1, O_CREAT)};

@@ -79,11 +79,10 @@ static void show_resident(struct decoder *decoder, struct datum datum)
 static void show_residency(struct decoder *decoder, struct datum datum)
 {
     static const struct format page = {CUSTOM(show_resident, 0), SIZE(1, 1)};
-    if (await_output(decoder, datum))
-        show_vector(decoder, &page, number_in(datum), (argument(decoder, 1) + 4095) / 4096);
+    show_vector(decoder, &page, number_in(datum), (argument(decoder, 1) + 4095) / 4096);
 }
 
-const struct format residency_format = {CUSTOM(show_residency, ON_EXIT)};
+const struct format residency_format = {OUTPUT(show_residency)};
 
 static const struct format policy_mode_format = {
     CHOICE("MPOL_???", N(MPOL_DEFAULT), N(MPOL_PREFERRED), N(MPOL_BIND), N(MPOL_INTERLEAVE),
@@ -105,7 +104,7 @@ static void show_node_word(struct decoder *decoder, struct datum datum)
 }
 
 /* The next argument is one more than the number of nodes. */
-static void show_nodes_in(struct decoder *decoder, struct datum datum)
+static void show_nodes(struct decoder *decoder, struct datum datum)
 {
     static const struct format word = {CUSTOM(show_node_word, 0), SIZE(8, 4)};
     uint64_t bits = 8 * word_size(decoder);
@@ -113,14 +112,8 @@ static void show_nodes_in(struct decoder *decoder, struct datum datum)
                 (argument(decoder, decoder->slot + 1) + bits - 2) / bits);
 }
 
-static void show_nodes_out(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_nodes_in(decoder, datum);
-}
-
-const struct format nodes_in_format = {CUSTOM(show_nodes_in, ON_ENTRY)};
-const struct format nodes_out_format = {CUSTOM(show_nodes_out, ON_EXIT)};
+const struct format nodes_in_format = {CUSTOM(show_nodes, ON_ENTRY)};
+const struct format nodes_out_format = {OUTPUT(show_nodes)};
 
 #define BARRIERS                                                                                   \
     N(MEMBARRIER_CMD_QUERY), N(MEMBARRIER_CMD_GLOBAL), N(MEMBARRIER_CMD_GLOBAL_EXPEDITED),         \
@@ -131,11 +124,6 @@ const struct format nodes_out_format = {CUSTOM(show_nodes_out, ON_EXIT)};
         N(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ),                                                  \
         N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ)
 
-static bool names_a_cpu(const struct decoder *decoder)
-{
-    return argument(decoder, 1) & MEMBARRIER_CMD_FLAG_CPU;
-}
-
 static bool queries_barriers(const struct decoder *decoder)
 {
     return argument(decoder, 0) == MEMBARRIER_CMD_QUERY && argument(decoder, SLOT_RESULT);
@@ -145,5 +133,5 @@ static const struct format barriers_format = {ANNOTATED(AS(hex), ANONYMOUS(FLAGS
 const struct format membarrier_command_format = {CHOICE("MEMBARRIER_CMD_???", BARRIERS)};
 const struct format membarrier_flags_format = {
     FLAGS("MEMBARRIER_CMD_FLAG_???", N(MEMBARRIER_CMD_FLAG_CPU))};
-const struct format membarrier_cpu_format = {OPTIONAL(AS(signed), names_a_cpu)};
+const struct format membarrier_cpu_format = {IF_FLAG(AS(signed), 1, MEMBARRIER_CMD_FLAG_CPU)};
 const struct format membarrier_result_format = {OPTIONAL(AS(barriers), queries_barriers)};

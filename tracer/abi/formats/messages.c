@@ -73,8 +73,7 @@ static void show_header(struct decoder *decoder, const uint8_t *header, int room
     uint64_t control_size = load_word(decoder, header, CONTROL_LENGTH);
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     print_field(decoder->out, "msg_name");
-    show_sockaddr_at(decoder, load_word(decoder, header, NAME),
-                     name_size < room ? name_size : room);
+    show_sockaddr_at(decoder, load_word(decoder, header, NAME), MIN(name_size, room));
     print_field(decoder->out, "msg_namelen");
     show_change(decoder, room, name_size);
     print_field(decoder->out, "msg_iov");

@@ -22,7 +22,7 @@ static void show_raw(struct decoder *decoder, struct datum datum)
 static void show_route_address(struct decoder *decoder, struct datum datum)
 {
     if (datum.size == sizeof(struct in_addr))
-        show_datum(decoder, AS(ipv4), datum);
+        show_datum(decoder, AS(ip), datum);
     else if (datum.size == sizeof(struct in6_addr))
         show_host(decoder, AF_INET6, datum.bytes, ")");
     else

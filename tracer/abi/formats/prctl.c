@@ -67,16 +67,10 @@ const struct format capabilities_format = {
 
 enum { TASK_NAME_LENGTH = 15, MAPPING_NAME_LENGTH = 80 };
 
-static void show_new_name(struct decoder *decoder, struct datum datum)
+static void show_task_name(struct decoder *decoder, struct datum datum)
 {
     show_string_at(decoder, number_in(datum),
                    smaller(TASK_NAME_LENGTH, decoder->style->string_limit));
-}
-
-static void show_name(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_new_name(decoder, datum);
 }
 
 static void show_mapping_name(struct decoder *decoder, struct datum datum)
@@ -85,8 +79,8 @@ static void show_mapping_name(struct decoder *decoder, struct datum datum)
                    smaller(MAPPING_NAME_LENGTH, decoder->style->string_limit));
 }
 
-static const struct format new_name_format = {CUSTOM(show_new_name, ON_ENTRY)};
-static const struct format name_format = {CUSTOM(show_name, ON_EXIT)};
+static const struct format new_name_format = {CUSTOM(show_task_name, ON_ENTRY)};
+static const struct format name_format = {OUTPUT(show_task_name)};
 static const struct format mapping_name_format = {CUSTOM(show_mapping_name, ON_ENTRY)};
 static const struct format boxed_signal_format = {BOXED(AS(signal), 4, 4)};
 static const struct format dumpable_format = {CHOICE(

@@ -37,26 +37,10 @@ static void show_clone_flags_and_signal(struct decoder *decoder, struct datum da
     }
 }
 
-static bool sets_parent_tid(const struct decoder *decoder)
-{
-    return argument(decoder, 0) & (CLONE_PARENT_SETTID | CLONE_PIDFD);
-}
-
-static bool sets_child_tid(const struct decoder *decoder)
-{
-    return argument(decoder, 0) & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID);
-}
-
-static bool sets_tls(const struct decoder *decoder)
-{
-    return argument(decoder, 0) & CLONE_SETTLS;
-}
-
 static void show_parent_tid(struct decoder *decoder, struct datum datum)
 {
-    if (await_output(decoder, datum))
-        show_target(decoder, argument(decoder, 0) & CLONE_PIDFD ? AS(boxed_fd) : AS(boxed_int),
-                    number_in(datum));
+    show_target(decoder, argument(decoder, 0) & CLONE_PIDFD ? AS(boxed_fd) : AS(boxed_int),
+                number_in(datum));
 }
 
 /* i386 passes these two the other way round, and its thread area is a structure. */
@@ -84,10 +68,11 @@ static void show_tls(struct decoder *decoder, struct datum datum)
 const struct format clone_flags_and_signal_format = {CUSTOM(show_clone_flags_and_signal, 0),
                                                      .target = AS(clone_flags)};
 const struct format clone_parent_tid_format = {
-    OPTIONAL(ANONYMOUS(CUSTOM(show_parent_tid, ON_EXIT)), sets_parent_tid)};
+    IF_FLAG(ANONYMOUS(OUTPUT(show_parent_tid)), 0, CLONE_PARENT_SETTID | CLONE_PIDFD)};
 const struct format clone_child_tid_format = {
-    OPTIONAL(ANONYMOUS(CUSTOM(show_child_tid, 0)), sets_child_tid)};
-const struct format clone_tls_format = {OPTIONAL(ANONYMOUS(CUSTOM(show_tls, ON_ENTRY)), sets_tls)};
+    IF_FLAG(ANONYMOUS(CUSTOM(show_child_tid, 0)), 0, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID)};
+const struct format clone_tls_format = {
+    IF_FLAG(ANONYMOUS(CUSTOM(show_tls, ON_ENTRY)), 0, CLONE_SETTLS)};
 
 static bool picks_tids(const struct decoder *decoder, const uint8_t *arguments)
 {

@@ -100,11 +100,13 @@ static void show_sized_attributes(struct decoder *decoder, struct datum datum)
 
 const struct format sized_attributes_format = {CUSTOM(show_sized_attributes, ON_ENTRY | ON_EXIT)};
 
-static void show_cpus(struct decoder *decoder, uint64_t address, uint64_t size)
+/* The size of the set is an argument on the way in, and the result on the way out. */
+static void show_cpus(struct decoder *decoder, struct datum datum)
 {
     enum { MAX_CPU_BYTES = 1024 };
-    size = smaller(size, MAX_CPU_BYTES);
-    const uint8_t *set = peek_or_show_address(decoder, address, size);
+    size_t size =
+        smaller(argument(decoder, decoder->now == ON_EXIT ? SLOT_RESULT : 1), MAX_CPU_BYTES);
+    const uint8_t *set = peek_or_show_address(decoder, number_in(datum), size);
     if (!set)
         return;
     print_begin(decoder->out, COMPOUND_SET);
@@ -117,19 +119,8 @@ static void show_cpus(struct decoder *decoder, uint64_t address, uint64_t size)
     print_end(decoder->out);
 }
 
-static void show_cpus_in(struct decoder *decoder, struct datum datum)
-{
-    show_cpus(decoder, number_in(datum), argument(decoder, 1));
-}
-
-static void show_cpus_out(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_cpus(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
-}
-
-const struct format cpus_in_format = {CUSTOM(show_cpus_in, ON_ENTRY)};
-const struct format cpus_out_format = {CUSTOM(show_cpus_out, ON_EXIT)};
+const struct format cpus_in_format = {CUSTOM(show_cpus, ON_ENTRY)};
+const struct format cpus_out_format = {OUTPUT(show_cpus)};
 
 const struct format futex_bitset_format = {CHOICE(NULL, N(FUTEX_BITSET_MATCH_ANY))};
 static const struct format wake_change_format = {CHOICE("FUTEX_OP_???", N(FUTEX_OP_SET),
@@ -159,14 +150,9 @@ static void show_deadline(struct decoder *decoder, struct datum datum)
                 number_in(datum));
 }
 
-static void show_waiter_count(struct decoder *decoder, struct datum datum)
-{
-    print_unsigned(decoder->out, (uint32_t)number_in(datum));
-}
-
 static const struct format wake_operation_format = {CUSTOM(show_wake_operation, 0)};
 static const struct format deadline_format = {CUSTOM(show_deadline, ON_ENTRY)};
-static const struct format waiter_count_format = {CUSTOM(show_waiter_count, 0)};
+static const struct format waiter_count_format = {LOW_BYTES(4, AS(unsigned))};
 
 // clang-format off
 #define FUTEX(name, ...) \

@@ -50,7 +50,7 @@ static void show_checked_set(struct decoder *decoder, uint64_t address, uint64_t
         print_address(decoder->out, address);
 }
 
-static void show_sigset_in(struct decoder *decoder, struct datum datum)
+static void show_sized_set(struct decoder *decoder, struct datum datum)
 {
     int slot = decoder->event->call == CALL_signalfd4
                    ? 2
@@ -58,19 +58,13 @@ static void show_sigset_in(struct decoder *decoder, struct datum datum)
     show_checked_set(decoder, number_in(datum), argument(decoder, slot));
 }
 
-static void show_sigset_out(struct decoder *decoder, struct datum datum)
-{
-    if (await_output(decoder, datum))
-        show_sigset_in(decoder, datum);
-}
-
 static void show_sigset_before_size(struct decoder *decoder, struct datum datum)
 {
     show_checked_set(decoder, number_in(datum), load_word(decoder, datum.record, 1));
 }
 
-const struct format sigset_in_format = {CUSTOM(show_sigset_in, ON_ENTRY)};
-const struct format sigset_out_format = {CUSTOM(show_sigset_out, ON_EXIT)};
+const struct format sigset_in_format = {CUSTOM(show_sized_set, ON_ENTRY)};
+const struct format sigset_out_format = {OUTPUT(show_sized_set)};
 const struct format sized_sigset_format = {
     STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), ANONYMOUS(CUSTOM(show_sigset_before_size, 0))),
               MEMBER(sigsetsize, WORD(1), AS(unsigned)))};

@@ -73,7 +73,7 @@ const struct format credentials_format = {STRUCTURE(12, 12, MEMBER(pid, AT(0, 4)
                                                     MEMBER(uid, AT(4, 4), AS(uid)),
                                                     MEMBER(gid, AT(8, 4), AS(uid)))};
 static const struct format membership_format = {STRUCTURE(
-    8, 8, MEMBER(imr_multiaddr, AT(0, 4), AS(ipv4)), MEMBER(imr_interface, AT(4, 4), AS(ipv4)))};
+    8, 8, MEMBER(imr_multiaddr, AT(0, 4), AS(ip)), MEMBER(imr_interface, AT(4, 4), AS(ip)))};
 
 static const struct format socket_options_format = {CHOICE(
     "SO_???", N(SO_DEBUG), N(SO_REUSEADDR), N(SO_TYPE), TAKES(SO_ERROR, AS(pending_error)),

@@ -233,8 +233,6 @@ static void show_entry(struct decoder *decoder, const struct format *head, struc
 
 static void show_dirents(struct decoder *decoder, struct datum datum)
 {
-    if (!await_output(decoder, datum))
-        return;
     const struct format *head = decoder->event->call == CALL_getdents ? AS(dirent) : AS(dirent64);
     struct datum all = peek_bytes(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
     bool known = all.size == argument(decoder, SLOT_RESULT),
@@ -260,4 +258,4 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
         print_format(decoder->out, VALUE_COMMENT, "%zu entries", count);
 }
 
-const struct format dirents_format = {CUSTOM(show_dirents, ON_EXIT)};
+const struct format dirents_format = {OUTPUT(show_dirents)};

@@ -3,16 +3,19 @@
 
 #include "tracer/abi/formats/formats.h"
 
+/* An empty set of modes is shown as nothing at all. */
+#define MODES(...) FLAGS(NULL, {0, "", NULL}, __VA_ARGS__)
+
 static const struct format input_modes_format = {
-    FLAGS(NULL, N(IGNBRK), N(BRKINT), N(IGNPAR), N(PARMRK), N(INPCK), N(ISTRIP), N(INLCR), N(IGNCR),
+    MODES(N(IGNBRK), N(BRKINT), N(IGNPAR), N(PARMRK), N(INPCK), N(ISTRIP), N(INLCR), N(IGNCR),
           N(ICRNL), N(IUCLC), N(IXON), N(IXANY), N(IXOFF), N(IMAXBEL), N(IUTF8))};
 static const struct format output_bits_format = {
-    FLAGS(NULL, N(OPOST), N(OLCUC), N(ONLCR), N(OCRNL), N(ONOCR), N(ONLRET), N(OFILL), N(OFDEL))};
-static const struct format control_bits_format = {FLAGS(
-    NULL, N(CSTOPB), N(CREAD), N(PARENB), N(PARODD), N(HUPCL), N(CLOCAL), N(CMSPAR), N(CRTSCTS))};
-static const struct format local_modes_format = {FLAGS(
-    NULL, N(ISIG), N(ICANON), N(XCASE), N(ECHO), N(ECHOE), N(ECHOK), N(ECHONL), N(NOFLSH),
-    N(IEXTEN), N(ECHOCTL), N(ECHOPRT), N(ECHOKE), N(FLUSHO), N(PENDIN), N(TOSTOP), N(EXTPROC))};
+    MODES(N(OPOST), N(OLCUC), N(ONLCR), N(OCRNL), N(ONOCR), N(ONLRET), N(OFILL), N(OFDEL))};
+static const struct format control_bits_format = {
+    MODES(N(CSTOPB), N(CREAD), N(PARENB), N(PARODD), N(HUPCL), N(CLOCAL), N(CMSPAR), N(CRTSCTS))};
+static const struct format local_modes_format = {MODES(
+    N(ISIG), N(ICANON), N(XCASE), N(ECHO), N(ECHOE), N(ECHOK), N(ECHONL), N(NOFLSH), N(IEXTEN),
+    N(ECHOCTL), N(ECHOPRT), N(ECHOKE), N(FLUSHO), N(PENDIN), N(TOSTOP), N(EXTPROC))};
 static const struct format speed_format = {CHOICE(
     "B???", N(B0), N(B50), N(B75), N(B110), N(B134), N(B150), N(B200), N(B300), N(B600), N(B1200),
     N(B1800), N(B2400), N(B4800), N(B9600), N(B19200), N(B38400), N(BOTHER), N(B57600), N(B115200),
@@ -23,23 +26,6 @@ static const struct format character_format = {CHOICE(
     N(VSTOP), N(VSUSP), N(VEOL), N(VREPRINT), N(VDISCARD), N(VWERASE), N(VLNEXT), N(VEOL2))};
 static const struct format discipline_format = {
     CHOICE("N_???", NEW(N_TTY, 0), NEW(N_SLIP, 1), NEW(N_MOUSE, 2), NEW(N_PPP, 3))};
-
-/* An empty set of modes is shown as nothing at all. */
-static void put_modes(struct decoder *decoder, const struct format *modes, uint64_t value)
-{
-    if (value)
-        show_number(decoder, modes, value);
-}
-
-static void show_input_flags(struct decoder *decoder, struct datum datum)
-{
-    put_modes(decoder, AS(input_modes), number_in(datum));
-}
-
-static void show_local_flags(struct decoder *decoder, struct datum datum)
-{
-    put_modes(decoder, AS(local_modes), number_in(datum));
-}
 
 static void show_output_flags(struct decoder *decoder, struct datum datum)
 {
@@ -58,7 +44,7 @@ static void show_output_flags(struct decoder *decoder, struct datum datum)
                          delay >> __builtin_ctz(delays[i].mask));
         flags &= ~delay;
     }
-    put_modes(decoder, AS(output_bits), flags);
+    show_number(decoder, AS(output_bits), flags);
 }
 
 static void show_control_flags(struct decoder *decoder, struct datum datum)
@@ -71,7 +57,7 @@ static void show_control_flags(struct decoder *decoder, struct datum datum)
         print_symbols(decoder->out, "<<IBSHIFT");
     }
     print_format(decoder->out, VALUE_SYMBOLS, "|CS%u|", 5 + (unsigned)(flags & CSIZE) / CS6);
-    put_modes(decoder, AS(control_bits), flags & ~(uint64_t)(CBAUD | CIBAUD | CSIZE));
+    show_number(decoder, AS(control_bits), flags & ~(uint64_t)(CBAUD | CIBAUD | CSIZE));
 }
 
 static void show_characters(struct decoder *decoder, struct datum datum)
@@ -92,10 +78,10 @@ static void show_characters(struct decoder *decoder, struct datum datum)
 }
 
 #define TERMIOS                                                                                    \
-    MEMBER(c_iflag, AT(0, 4), ANONYMOUS(CUSTOM(show_input_flags, 0))),                             \
+    MEMBER(c_iflag, AT(0, 4), AS(input_modes)),                                                    \
         MEMBER(c_oflag, AT(4, 4), ANONYMOUS(CUSTOM(show_output_flags, 0))),                        \
         MEMBER(c_cflag, AT(8, 4), ANONYMOUS(CUSTOM(show_control_flags, 0))),                       \
-        MEMBER(c_lflag, AT(12, 4), ANONYMOUS(CUSTOM(show_local_flags, 0))),                        \
+        MEMBER(c_lflag, AT(12, 4), AS(local_modes)),                                               \
         MEMBER(c_line, AT(16, 1), AS(discipline), IN_FULL),                                        \
         MEMBER(c_cc, AT(17, 19), ANONYMOUS(CUSTOM(show_characters, 0)), IN_FULL)
 

@@ -198,7 +198,7 @@ static void handle_lone_half(struct log *log, struct logged_task *task)
     const struct line *line = current_line(log);
     if (!has_result(line))
         return;
-    tally_line(&log->lone_halves, line);
+    count_line(&log->lone_halves, line);
     finish_call(log, task,
                 &(struct parsed_call){.line = line, .stack = log_stack_of_line(log, line->call)});
 }

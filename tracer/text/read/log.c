@@ -99,7 +99,7 @@ static bool is_output(const struct log *log, const struct line *line)
 static void handle_call_line(struct log *log)
 {
     if (is_output(log, current_line(log))) {
-        tally_line(&log->foreign_lines, current_line(log));
+        count_line(&log->foreign_lines, current_line(log));
         return;
     }
     log->has_calls = true;
@@ -136,18 +136,18 @@ static void handle_line(struct log *log, const struct line *line)
         log_count_unreadable(log);
         break;
     case LINE_FOREIGN:
-        tally_line(&log->foreign_lines, line);
+        count_line(&log->foreign_lines, line);
         break;
     case LINE_IGNORED:
         break;
     }
 }
 
-static void note_tally(struct log *log, const struct line_counts *tally, const char *what)
+static void note_count(struct log *log, const struct line_counts *counts, const char *what)
 {
-    if (tally->count)
+    if (counts->count)
         send_note(log->consumer, "%s: %s: %" PRIu64 ", the first at line %" PRIu64,
-                  tally->first_file, what, tally->count, tally->first_number);
+                  counts->first_file, what, counts->count, counts->first_number);
 }
 
 static void note_gaps(struct log *log)
@@ -158,11 +158,11 @@ static void note_gaps(struct log *log)
     if (log->unparsed_lines > QUOTED_LINES)
         send_note(consumer, "%s: %" PRIu64 " lines in all could not be read", name,
                   log->unparsed_lines);
-    note_tally(log, &log->foreign_lines, "lines passed over as not strace's");
+    note_count(log, &log->foreign_lines, "lines passed over as not strace's");
     if (!log->needs.analysed_calls)
         return;
-    note_tally(log, &log->lone_halves, "calls whose first half, with its arguments, is missing");
-    note_tally(log, &log->guessed_tasks, "tasks whose creator is a guess, since no clone shows it");
+    note_count(log, &log->lone_halves, "calls whose first half, with its arguments, is missing");
+    note_count(log, &log->guessed_tasks, "tasks whose creator is a guess, since no clone shows it");
     if (log->untraced_children)
         send_note(consumer,
                   "%s: child processes or threads whose calls are missing (strace -f follows "
@@ -196,7 +196,7 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
     MAP_FOR_EACH (entry, &log->tasks)
         log_abandon_call(log, entry->value, false);
     note_gaps(log);
-    report_trouble(&stream->failure, &stream->warning, consumer, failure);
+    send_errors(&stream->failure, &stream->warning, consumer, failure);
     send_end(consumer, log->unparsed_lines);
     return false;
 }

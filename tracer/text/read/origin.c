@@ -121,7 +121,7 @@ static struct origin guess_origin(const struct log *log, int32_t tid, bool is_pr
                            .is_guess = true};
 }
 
-struct origin find_origin(struct log *log, int32_t tid)
+struct origin log_find_origin(struct log *log, int32_t tid)
 {
     struct origin inner = {0};
     bool is_process = false;
@@ -168,7 +168,7 @@ static void gather_children(struct log *log, size_t limit, struct map *children)
 }
 
 /* The lowest pid in sight that belongs to no task yet, and that no clone returns. */
-static int32_t lowest_stranger(struct log *log, size_t limit, int32_t above)
+static int32_t lowest_unclaimed_tid(struct log *log, size_t limit, int32_t above)
 {
     struct map children = {0};
     gather_children(log, limit, &children);
@@ -184,9 +184,9 @@ static int32_t lowest_stranger(struct log *log, size_t limit, int32_t above)
     return lowest;
 }
 
-int32_t find_root_tid(struct log *log)
+int32_t log_find_root_tid(struct log *log)
 {
-    int32_t tid = lowest_stranger(log, SIZE_MAX, 0);
+    int32_t tid = lowest_unclaimed_tid(log, SIZE_MAX, 0);
     if (tid || log->tasks.count)
         return tid;
     const struct line *line;
@@ -205,7 +205,7 @@ static bool appears_soon(struct log *log, int32_t tid)
     return false;
 }
 
-int32_t find_child_key(struct log *log, const struct logged_task *creator, int32_t result)
+int32_t log_find_child_key(struct log *log, const struct logged_task *creator, int32_t result)
 {
     const struct line_stream *stream = log->window.stream;
     if (stream->has_task && stream->has_task(stream, result))
@@ -217,7 +217,7 @@ int32_t find_child_key(struct log *log, const struct logged_task *creator, int32
             return 0;
     }
     if (result < creator->key && !appears_soon(log, result)) {
-        int32_t outer = lowest_stranger(log, NEARBY_LINES, creator->key);
+        int32_t outer = lowest_unclaimed_tid(log, NEARBY_LINES, creator->key);
         if (outer)
             return outer;
     }
@@ -238,7 +238,7 @@ static bool attach_folder_of(struct log *log, const struct line *line)
     return true;
 }
 
-void attach_first_folder(struct log *log)
+void log_attach_cwd(struct log *log)
 {
     const struct line *line;
     for (size_t i = 0; (line = line_at(log, i)); i++) {

@@ -10,7 +10,7 @@
 /* The first line of -r has the time 0. A board with no clock counts from 1970 instead. */
 #define LONGEST_FIRST_INTERVAL (1000 * SECOND)
 
-enum { ESCAPE = 033, MAX_MENDING_ATTEMPTS = 16, RESULT_REACH = 100, NARROWEST_TERMINAL = 40 };
+enum { ESCAPE = 033, MAX_JOIN_ATTEMPTS = 16, RESULT_REACH = 100, NARROWEST_TERMINAL = 40 };
 
 /* Pads with returns, so that the line reads the same if it is put back. */
 static size_t remove_colours(char *text, size_t size)
@@ -45,9 +45,9 @@ static void put_back(struct input *input, struct span text)
     input->line_number--;
 }
 
-static struct span mended_text(struct line_reader *reader)
+static struct span joined_text(struct line_reader *reader)
 {
-    return span_of(buffer_string(&reader->mended), reader->mended.size);
+    return span_of(buffer_string(&reader->joined), reader->joined.size);
 }
 
 /* A program that prints source code has lines such as "    close(fd);". */
@@ -69,21 +69,21 @@ static void add_piece(struct line_reader *reader, struct span piece)
     const char *notice = trailing_notice(piece);
     if (notice)
         piece.end = notice;
-    if (reader->mended.size && reader->mended.bytes[0] == '>')
+    if (reader->joined.size && reader->joined.bytes[0] == '>')
         while (take(&piece, "> ") || take(&piece, ">"))
             continue;
     if (span_starts(piece, "strace: "))
         return;
     take_suffix(&piece, " \\");
-    buffer_add(&reader->mended, piece.at, span_size(piece));
+    buffer_add(&reader->joined, piece.at, span_size(piece));
 }
 
-/* Adds the next line to the mended text, if it is no line of its own. */
+/* Adds the next line to the joined text, if it is no line of its own. */
 static bool take_piece(struct line_reader *reader, const struct line *line, struct span *piece)
 {
     if (!read_text(reader->input, piece))
         return false;
-    if (reader->mended.size + span_size(*piece) > MAX_LINE_SIZE ||
+    if (reader->joined.size + span_size(*piece) > MAX_LINE_SIZE ||
         starts_afresh(*piece, line_operation(line) == OP_WRITE)) {
         put_back(reader->input, *piece);
         return false;
@@ -110,30 +110,30 @@ static void finish_wrapped(struct line_reader *reader, struct line *line, struct
     while (reader->wrap_width && span_size(piece) == reader->wrap_width &&
            take_piece(reader, line, &piece))
         continue;
-    line_parse(line, mended_text(reader), reader->wanted);
+    line_parse(line, joined_text(reader), reader->wanted);
 }
 
 /* A terminal wraps a long line, and a notice or the program's output can land inside a call. */
-static void mend(struct line_reader *reader, struct line *line)
+static void rejoin(struct line_reader *reader, struct line *line)
 {
     struct span piece = line->text;
-    reader->mended.size = 0;
+    reader->joined.size = 0;
     add_piece(reader, piece);
-    size_t width = span_size(piece), best_size = reader->mended.size;
+    size_t width = span_size(piece), best_size = reader->joined.size;
     bool may_be_wrapped =
         best_size == width && width >= NARROWEST_TERMINAL && line_operation(line) != OP_WRITE;
     for (int attempts = 0;
-         is_broken(line) && attempts < MAX_MENDING_ATTEMPTS && take_piece(reader, line, &piece);) {
-        if (!may_be_whole(mended_text(reader), span_size(piece)))
+         is_broken(line) && attempts < MAX_JOIN_ATTEMPTS && take_piece(reader, line, &piece);) {
+        if (!may_be_whole(joined_text(reader), span_size(piece)))
             continue;
         attempts++;
-        line_parse(line, mended_text(reader), reader->wanted);
+        line_parse(line, joined_text(reader), reader->wanted);
         if (last_result_bracket(piece))
-            best_size = reader->mended.size;
+            best_size = reader->joined.size;
     }
     if (is_broken(line)) {
-        reader->mended.size = best_size;
-        line_parse(line, mended_text(reader), reader->wanted);
+        reader->joined.size = best_size;
+        line_parse(line, joined_text(reader), reader->wanted);
         return;
     }
     if (may_be_wrapped && !span_starts(piece, ")") && !span_starts(piece, " <"))
@@ -144,9 +144,9 @@ static void mend(struct line_reader *reader, struct line *line)
 /* Reading on may move the input's bytes. The line has to be parsed again from the copy. */
 static void keep_text(struct line_reader *reader, const struct line *line)
 {
-    if (line->text.at != reader->mended.bytes) {
-        reader->mended.size = 0;
-        buffer_add(&reader->mended, line->text.at, span_size(line->text));
+    if (line->text.at != reader->joined.bytes) {
+        reader->joined.size = 0;
+        buffer_add(&reader->joined, line->text.at, span_size(line->text));
     }
 }
 
@@ -167,19 +167,19 @@ static void join_bare_half(struct line_reader *reader, struct line *line)
     if (read_text(reader->input, &piece)) {
         if (last_result_bracket(piece) && !starts_afresh(piece, false)) {
             struct buffer whole = {0};
-            buffer_add(&whole, reader->mended.bytes, first_half);
+            buffer_add(&whole, reader->joined.bytes, first_half);
             buffer_add(&whole, piece.at, span_size(piece));
             line_parse(line, span_of(whole.bytes, whole.size), reader->wanted);
             bool joined = line->ending == ENDING_RESULT;
-            buffer_free(joined ? &reader->mended : &whole);
+            buffer_free(joined ? &reader->joined : &whole);
             if (joined) {
-                reader->mended = whole;
+                reader->joined = whole;
                 return;
             }
         }
         put_back(reader->input, piece);
     }
-    line_parse(line, mended_text(reader), reader->wanted);
+    line_parse(line, joined_text(reader), reader->wanted);
 }
 
 static bool frame_follows(const struct input *input)
@@ -192,12 +192,12 @@ static void gather_frames(struct line_reader *reader, struct line *line)
     size_t size = span_size(line->text);
     keep_text(reader, line);
     struct span frame;
-    while (frame_follows(reader->input) && reader->mended.size < MAX_LINE_SIZE &&
+    while (frame_follows(reader->input) && reader->joined.size < MAX_LINE_SIZE &&
            read_text(reader->input, &frame)) {
-        buffer_add_byte(&reader->mended, '\n');
-        buffer_add(&reader->mended, frame.at, span_size(frame));
+        buffer_add_byte(&reader->joined, '\n');
+        buffer_add(&reader->joined, frame.at, span_size(frame));
     }
-    struct span all = mended_text(reader);
+    struct span all = joined_text(reader);
     line_parse(line, span_of(all.at, size), reader->wanted);
     line->text = all;
     line->frames = (struct span){all.at + size, all.end};
@@ -270,7 +270,7 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
     line->number = input->line_number;
     line_parse(line, text, reader->wanted);
     if (is_broken(line) || (span_size(text) == reader->wrap_width && line_is_of_task(line)))
-        mend(reader, line);
+        rejoin(reader, line);
     if (line->kind == LINE_CALL && line->ending == ENDING_UNFINISHED && !prefix_follows(input))
         join_bare_half(reader, line);
     if (line->ending == ENDING_TOO_DEEP)
@@ -290,5 +290,5 @@ void line_reader_close(struct line_reader *reader)
 {
     input_close(reader->input);
     reader->input = NULL;
-    buffer_free(&reader->mended);
+    buffer_free(&reader->joined);
 }

@@ -1,4 +1,4 @@
-/* The lines of one file, with calls mended that other text broke in two, and with full times. */
+/* The lines of one file, with full times. A call that other text broke in two is joined again. */
 #pragma once
 
 #include "stctrace/buffer.h"
@@ -8,7 +8,7 @@
 struct line_reader {
     struct input *input;
     const struct call_set *wanted;
-    struct buffer mended;
+    struct buffer joined;
     size_t wrap_width; /* Of the terminal that the log was copied from; 0 if there was none. */
 
     enum time_base time_base; /* That of the first line with a time. */

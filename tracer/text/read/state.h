@@ -77,11 +77,11 @@ static inline struct logged_task *find_task(const struct log *log, int32_t key)
     return map_get(&log->tasks, (uint64_t)key);
 }
 
-static inline void tally_line(struct line_counts *tally, const struct line *line)
+static inline void count_line(struct line_counts *counts, const struct line *line)
 {
-    if (tally->count++ == 0) {
-        tally->first_number = line->number;
-        tally->first_file = line->file;
+    if (counts->count++ == 0) {
+        counts->first_number = line->number;
+        counts->first_file = line->file;
     }
 }
 
@@ -114,16 +114,16 @@ struct origin {
 };
 
 /* Who made the task of the current line, which has not been seen before. */
-struct origin find_origin(struct log *log, int32_t tid);
+struct origin log_find_origin(struct log *log, int32_t tid);
 
 /* The pid of the first process, whose own lines have none; 0 if the lines ahead do not tell. */
-int32_t find_root_tid(struct log *log);
+int32_t log_find_root_tid(struct log *log);
 
 /* The id on the lines of the child for which the current line's call returned `result`, or 0. */
-int32_t find_child_key(struct log *log, const struct logged_task *creator, int32_t result);
+int32_t log_find_child_key(struct log *log, const struct logged_task *creator, int32_t result);
 
 /* Adds SLOT_CWD to the event being built, if the lines ahead show where the log began. */
-void attach_first_folder(struct log *log);
+void log_attach_cwd(struct log *log);
 
 /* calls.c */
 

@@ -11,7 +11,7 @@ struct single_file {
 void stream_input_ended(struct line_stream *stream, const struct input *input)
 {
     failure_forward(&stream->failure, &input->failure);
-    describe_damage(input, &stream->warning);
+    input_warn_of_damage(input, &stream->warning);
 }
 
 static struct line *next_line(struct line_stream *stream)

@@ -53,7 +53,7 @@ static struct logged_task *add_root(struct log *log, int32_t key)
     if (!span_is_empty(name))
         attach_unescaped(&log->decoder.builder, ATTACH_STRING, SLOT_COMMAND, name);
     if (log->tasks.count == 1)
-        attach_first_folder(log);
+        log_attach_cwd(log);
     log_send_event(log);
     return task;
 }
@@ -99,7 +99,7 @@ static struct logged_task *unprefixed_task(struct log *log)
         }
     }
     if (!log->unprefixed)
-        log->unprefixed = add_root(log, find_root_tid(log));
+        log->unprefixed = add_root(log, log_find_root_tid(log));
     return log->unprefixed;
 }
 
@@ -107,7 +107,7 @@ static struct logged_task *unprefixed_task(struct log *log)
 static void identify_root(struct log *log)
 {
     struct logged_task *root = find_task(log, 0);
-    int32_t key = root ? find_root_tid(log) : 0;
+    int32_t key = root ? log_find_root_tid(log) : 0;
     if (!key || find_task(log, key))
         return;
     map_remove(&log->tasks, 0);
@@ -122,7 +122,7 @@ static struct logged_task *adopt(struct log *log, int32_t key)
     struct logged_task *task = NULL;
     int count = 0;
     for (; !task && count < MAX_UNSEEN_ANCESTORS; count++) {
-        origins[count] = find_origin(log, keys[count]);
+        origins[count] = log_find_origin(log, keys[count]);
         if (!origins[count].has_creator)
             break;
         keys[count + 1] = origins[count].creator_key;
@@ -139,7 +139,7 @@ static struct logged_task *adopt(struct log *log, int32_t key)
         else if (log->announced_threads && (origins[count].clone_flags & CLONE_THREAD))
             log->announced_threads--;
         else
-            tally_line(&log->guessed_tasks, current_line(log));
+            count_line(&log->guessed_tasks, current_line(log));
         task = add_child(log, keys[count], creator, origins[count].clone_flags);
     }
     return task;
@@ -183,7 +183,7 @@ void log_task_spawned(struct log *log, struct logged_task *creator, uint64_t clo
     int32_t result = line_result_tid(current_line(log));
     if (creator->early_child || result == 0 || result == creator->key)
         return;
-    int32_t key = find_child_key(log, creator, result);
+    int32_t key = log_find_child_key(log, creator, result);
     if (!key) {
         log->untraced_children++;
         return;

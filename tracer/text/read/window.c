@@ -40,32 +40,27 @@ bool window_advance(struct window *window)
     return true;
 }
 
-/* The stream is about to reuse its line. */
-static void keep_current(struct window *window)
+/* With its text, in one allocation. */
+static struct line *copy_line(const struct line *line)
 {
-    if (!window->current || window->current == window->taken || window->current == &window->kept)
-        return;
-    window->kept = *window->current;
-    window->kept_text.size = 0;
-    buffer_add(&window->kept_text, window->kept.text.at, span_size(window->kept.text));
-    line_move(&window->kept, buffer_string(&window->kept_text));
-    window->current = &window->kept;
+    size_t size = span_size(line->text);
+    struct line *copy = reallocate(NULL, sizeof *copy + size, 1);
+    *copy = *line;
+    line_move(copy, memcpy(copy + 1, line->text.at, size));
+    return copy;
 }
 
 static bool extend(struct window *window)
 {
     if (window->count == WINDOW_LINES || window->bytes >= WINDOW_BYTES)
         return false;
-    keep_current(window);
+    if (window->current && !window->taken) /* The stream is about to reuse its line. */
+        window->current = window->taken = copy_line(window->current);
     const struct line *line = read_line(window);
     if (!line)
         return false;
-    size_t size = span_size(line->text);
-    struct line *copy = reallocate(NULL, sizeof *copy + size, 1);
-    *copy = *line;
-    line_move(copy, memcpy(copy + 1, line->text.at, size));
-    window->ahead[(window->first + window->count++) % WINDOW_LINES] = copy;
-    window->bytes += size;
+    window->ahead[(window->first + window->count++) % WINDOW_LINES] = copy_line(line);
+    window->bytes += span_size(line->text);
     return true;
 }
 
@@ -86,6 +81,5 @@ void window_close(struct window *window)
         free(window->ahead[(window->first + i) % WINDOW_LINES]);
     free(window->ahead);
     free(window->taken);
-    buffer_free(&window->kept_text);
     window->stream->close(window->stream);
 }

@@ -8,10 +8,8 @@
 
 struct window {
     struct line_stream *stream;
-    struct line *current; /* The stream's own, `kept`, or `taken`. */
-    struct line kept;
-    struct buffer kept_text;
-    struct line *taken;
+    struct line *current;
+    struct line *taken; /* `current` if that is a copy of ours, and NULL if it is the stream's. */
 
     struct line **ahead; /* A ring. */
     size_t first, count, bytes;

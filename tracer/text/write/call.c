@@ -21,14 +21,6 @@ void write_call_name(struct buffer *out, const struct event *call)
     }
 }
 
-static struct decoder decoder_for(struct printer *printer, const struct event *event,
-                                  const struct decoding_style *style)
-{
-    struct decoder decoder = decoder_begin(event, style);
-    decoder.out = printer;
-    return decoder;
-}
-
 static struct span logged_text(const struct event *event, int slot)
 {
     const char *text = event_string(event, ATTACH_TEXT, slot);
@@ -102,7 +94,7 @@ static void show_listed(struct decoder *decoder, int position, bool is_logged)
 size_t print_arguments(struct printer *printer, const struct event *call,
                        const struct decoding_style *style)
 {
-    struct decoder decoder = decoder_for(printer, call, style);
+    struct decoder decoder = decoder_begin(printer, call, style);
     print_begin(printer, COMPOUND_ARGUMENTS);
     if (has_logged_text(call)) {
         for (int slot = 0; slot < MAX_ARGUMENTS && logged_text(call, slot).at; slot++)
@@ -121,7 +113,7 @@ size_t print_arguments(struct printer *printer, const struct event *call,
 void print_argument(struct printer *printer, const struct event *call,
                     const struct decoding_style *style, int slot)
 {
-    struct decoder decoder = decoder_for(printer, call, style);
+    struct decoder decoder = decoder_begin(printer, call, style);
     const struct format *format = resolve_format(&decoder, argument_format(call->call, slot));
     struct span logged = logged_text(call, slot);
     if (logged.at)
@@ -162,7 +154,7 @@ static void print_error(struct printer *printer, int error)
 void print_result(struct printer *printer, const struct event *call,
                   const struct decoding_style *style)
 {
-    struct decoder decoder = decoder_for(printer, call, style);
+    struct decoder decoder = decoder_begin(printer, call, style);
     decoder.slot = SLOT_RESULT;
     struct span logged = logged_text(call, SLOT_RESULT);
     const struct format *format = resolve_format(&decoder, result_format(call->call));
@@ -202,7 +194,7 @@ bool has_signal_details(const struct event *signal)
 void print_signal_details(struct printer *printer, const struct event *signal,
                           const struct decoding_style *style)
 {
-    struct decoder decoder = decoder_for(printer, signal, style);
+    struct decoder decoder = decoder_begin(printer, signal, style);
     decoder.narrow = false;
     const struct attachment *info = event_attachment(signal, ATTACH_MEMORY_IN, SLOT_SUBJECT);
     if (logged_details(signal).at)
@@ -211,21 +203,15 @@ void print_signal_details(struct printer *printer, const struct event *signal,
         show_datum(&decoder, AS(siginfo), datum_at(info->data, 0, info->size));
 }
 
-static void add_escaped(struct buffer *out, const char *before, const char *text)
-{
-    buffer_add_string(out, before);
-    text_escaped(out, text, strlen(text), HEX_NEVER, false);
-}
-
 void write_frame_line(struct buffer *out, const struct frame *frame, bool with_source)
 {
-    add_escaped(out, " > ", frame->module);
-    add_escaped(out, "(", frame->function);
+    text_name(out, " > ", frame->module);
+    text_name(out, "(", frame->function);
     if (frame->function[0] && !frame->inlined)
         buffer_format(out, "+0x%jx", (uintmax_t)frame->function_offset);
     buffer_format(out, ") [0x%jx]", (uintmax_t)frame->module_offset);
     if (with_source && frame->source[0]) {
-        add_escaped(out, " ", frame->source);
+        text_name(out, " ", frame->source);
         buffer_format(out, ":%ju", (uintmax_t)frame->line);
     }
     buffer_add_string(out, frame->inlined ? " (inlined)" : "");

@@ -19,11 +19,6 @@ static void say(struct explainer *explainer, const char *text)
     buffer_add_string(explainer->out, text);
 }
 
-static void say_name(struct explainer *explainer, const char *name)
-{
-    text_escaped(explainer->out, name, strlen(name), HEX_NEVER, false);
-}
-
 static void say_bytes(struct explainer *explainer, uint64_t count)
 {
     text_unsigned(explainer->out, count);
@@ -50,7 +45,7 @@ static void say_descriptor(struct explainer *explainer, int slot)
     uint64_t fd = explainer->call->args[slot];
     struct descriptor_facts facts;
     if (find_facts(explainer, slot, &facts))
-        say_name(explainer, facts.name);
+        text_name(explainer->out, "", facts.name);
     else if (fd < COUNT_OF(standard))
         say(explainer, standard[fd]);
     else if ((int)fd == AT_FDCWD)
@@ -72,10 +67,13 @@ static void say_path(struct explainer *explainer, int slot)
     struct descriptor_facts folder;
     if (path && *path != '/' && has_folder && (int)call->args[slot - 1] != AT_FDCWD &&
         find_facts(explainer, slot - 1, &folder)) {
-        say_name(explainer, folder.name);
+        text_name(explainer->out, "", folder.name);
         say(explainer, strcmp(folder.name, "/") == 0 ? "" : "/");
     }
-    say_name(explainer, !path ? "a path that could not be read" : *path ? path : "an empty path");
+    text_name(explainer->out, "",
+              !path   ? "a path that could not be read"
+              : *path ? path
+                      : "an empty path");
 }
 
 /* The argument as the listing shows it. */

@@ -5,11 +5,6 @@
 #include "tracer/text/write/explain.h"
 #include "tracer/text/write/state.h"
 
-static void put_address_text(struct buffer *out, const char *key, uint64_t address)
-{
-    buffer_format(json_key(out, key), "\"0x%jx\"", (uintmax_t)address);
-}
-
 static struct printer *start_member(struct listing *listing, struct buffer *out, const char *key)
 {
     printer_start(&listing->printer, &json_writer, json_key(out, key));
@@ -35,7 +30,7 @@ static struct buffer *begin_object(struct listing *listing, struct listed_task *
     text_signed(json_key(out, "pid"), event->pid);
     text_signed(json_key(out, "tid"), event->tid);
     if (listing->options->instruction_pointer && (event->flags & KNOWN_IP))
-        put_address_text(out, "ip", event->ip);
+        buffer_format(json_key(out, "ip"), "\"0x%jx\"", (uintmax_t)event->ip);
     return out;
 }
 

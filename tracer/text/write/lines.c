@@ -72,7 +72,7 @@ static void end_line(struct listed_task *task)
     buffer_add_byte(&task->stream->pending, '\n');
 }
 
-void close_line(struct listing *listing, struct listed_task *task, const char *ending)
+void listing_end_line(struct listing *listing, struct listed_task *task, const char *ending)
 {
     if (!task || !task->line_open)
         return;
@@ -144,7 +144,7 @@ static void put_place(const struct listing *listing, struct buffer *out,
 static void begin_line(struct listing *listing, struct listed_task *task, const struct event *event,
                        int64_t time)
 {
-    close_line(listing, listing->separately ? task : listing->open_line, " <unfinished ...>");
+    listing_end_line(listing, listing->separately ? task : listing->open_line, " <unfinished ...>");
     struct buffer *out = &task->stream->pending;
     size_t start = out->size;
     put_task_id(listing, out, task->tid);
@@ -309,10 +309,8 @@ static void write_probe(struct listing *listing, struct listed_task *task,
                         const struct event *event)
 {
     struct buffer *out = start_printing(listing)->out;
-    const char *label = event_text(event, SLOT_SUBJECT),
-               *captures = event_text(event, SLOT_MESSAGE);
-    buffer_add_string(out, "probe ");
-    text_escaped(out, label, strlen(label), HEX_NEVER, false);
+    const char *captures = event_text(event, SLOT_MESSAGE);
+    text_name(out, "probe ", event_text(event, SLOT_SUBJECT));
     if (*captures) {
         buffer_add_byte(out, ' ');
         text_harmless(out, captures, strlen(captures));

@@ -29,7 +29,7 @@ static __attribute__((format(printf, 2, 3))) void notify(struct listing *listing
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     if (!listing->options->output) {
-        close_line(listing, listing->open_line, " <unfinished ...>");
+        listing_end_line(listing, listing->open_line, " <unfinished ...>");
         stream_drain(&listing->stream, &listing->failure);
     }
     for (char *c = text; *c; c++)
@@ -100,7 +100,7 @@ static void add_task(struct listing *listing, const struct event *event)
 
 static void free_task(struct listing *listing, struct listed_task *task)
 {
-    close_line(listing, task, " <unfinished ...>");
+    listing_end_line(listing, task, " <unfinished ...>");
     if (listing->separately) {
         stream_close(task->stream, true, &listing->failure);
         free(task->stream);
@@ -138,7 +138,7 @@ static void on_exec(struct listing *listing, struct listed_task *leader, const s
         return;
     char ending[48];
     snprintf(ending, sizeof ending, " <pid changed to %d ...>", event->tid);
-    close_line(listing, former, ending);
+    listing_end_line(listing, former, ending);
     if (prints_lines(listing) && gives_notice(listing, NOTICE_THREAD_EXECVE))
         listing->notation->superseded(listing, leader, event);
     leader->selected = former->selected;
@@ -167,6 +167,45 @@ static void note_call(struct listing *listing, struct listed_task *task, const s
                : call->abi == ABI_X32 ? "x32"
                                       : "64 bit");
     task->abi = call->abi;
+}
+
+static bool is_listed_path(const struct listing *listing, const char *name)
+{
+    for (size_t i = 0; name && i < listing->paths.count; i++)
+        if (strcmp(listing->paths.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static const char *descriptor_name(struct listing *listing, const struct event *call, int slot)
+{
+    int fd = (int)call->args[slot];
+    if (fd < 0 || !(call->flags & KNOWN_ARGUMENT(slot)))
+        return NULL;
+    const char *name = event_string(call, ATTACH_NAME, slot);
+    struct descriptor_facts facts;
+    return name ? name : effect_describe(listing->style.effect, fd, &facts) ? facts.name : NULL;
+}
+
+/* -P: a call is shown if it names one of the paths, or uses a descriptor that is open on one. */
+static bool touches_paths(struct listing *listing, const struct event *call)
+{
+    const struct syscall *row = syscall_row(call->call);
+    for (int slot = 0; slot < row->argument_count; slot++) {
+        enum argument_kind kind = row->arguments[slot].kind;
+        if (kind == ARG_PATH && is_listed_path(listing, event_string(call, ATTACH_STRING, slot)))
+            return true;
+        if ((kind == ARG_FD || kind == ARG_DIRFD) &&
+            is_listed_path(listing, descriptor_name(listing, call, slot)))
+            return true;
+    }
+    for (size_t i = 0; i < call->attachment_count; i++) {
+        const struct attachment *name = &call->attachments[i];
+        if (name->type == ATTACH_NAME && (name->index & NESTED_DESCRIPTOR) &&
+            is_listed_path(listing, name->data))
+            return true;
+    }
+    return false;
 }
 
 static bool is_selected(struct listing *listing, const struct event *call)

@@ -65,10 +65,7 @@ struct notation {
 extern const struct notation strace_notation, json_notation;
 
 /* Ends a task's first half with this text and a newline, if its line is still open. */
-void close_line(struct listing *listing, struct listed_task *task, const char *ending);
-
-/* Whether -P lets a call through. */
-bool touches_paths(struct listing *listing, const struct event *call);
+void listing_end_line(struct listing *listing, struct listed_task *task, const char *ending);
 
 /* The first frame to show, from `frame` outwards. Those inlined are for --stack-trace=source. */
 static inline const struct frame *shown_frame(const struct listing *listing,

@@ -92,8 +92,8 @@ void stream_close(struct stream *stream, bool used, struct failure *failure)
     if (stream->path && stream->fd >= 0 && close(stream->fd) < 0)
         note_error(stream, failure);
     /* The tracer may have reaped the command already. */
-    while (stream->command && waitpid(stream->command, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    if (stream->command)
+        TEMP_FAILURE_RETRY(waitpid(stream->command, NULL, 0));
     buffer_free(&stream->pending);
     free(stream->path);
 }

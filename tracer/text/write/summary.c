@@ -8,7 +8,7 @@
 
 struct summary_row {
     const char *name;
-    struct call_times tally;
+    struct call_times times;
     uint64_t key; /* Larger comes first. */
     int number;
 };
@@ -19,25 +19,25 @@ void summary_count(struct summary *summary, const struct event *call, bool wall_
         return;
     const uint64_t *on_cpu = wall_clock ? NULL : event_words(call, SLOT_SUBJECT, 1);
     uint64_t time = on_cpu ? *on_cpu : call->duration > 0 ? (uint64_t)call->duration : 0;
-    struct call_times *tally = &summary->tallies[call->abi][call->call];
-    if (!tally->calls++ || time < tally->least)
-        tally->least = time;
-    tally->most = MAX(tally->most, time);
-    tally->total += time;
-    tally->errors += result_is_error(call->result);
+    struct call_times *times = &summary->times[call->abi][call->call];
+    if (!times->calls++ || time < times->least)
+        times->least = time;
+    times->most = MAX(times->most, time);
+    times->total += time;
+    times->errors += result_is_error(call->result);
 }
 
-static uint64_t mean(const struct call_times *tally)
+static uint64_t mean(const struct call_times *times)
 {
-    return tally->calls ? tally->total / tally->calls : 0;
+    return times->calls ? times->total / times->calls : 0;
 }
 
-static uint64_t sort_key(const struct call_times *tally, enum summary_order order)
+static uint64_t sort_key(const struct call_times *times, enum summary_order order)
 {
     const uint64_t keys[BY_NUMBER + 1] = {
-        [BY_TOTAL_TIME] = tally->total, [BY_LEAST_TIME] = tally->least,
-        [BY_MOST_TIME] = tally->most,   [BY_MEAN_TIME] = mean(tally),
-        [BY_CALLS] = tally->calls,      [BY_ERRORS] = tally->errors};
+        [BY_TOTAL_TIME] = times->total, [BY_LEAST_TIME] = times->least,
+        [BY_MOST_TIME] = times->most,   [BY_MEAN_TIME] = mean(times),
+        [BY_CALLS] = times->calls,      [BY_ERRORS] = times->errors};
     return keys[order];
 }
 
@@ -62,12 +62,12 @@ struct widths {
 static void write_row(struct buffer *out, const struct widths *widths,
                       const struct summary_row *row, uint64_t whole)
 {
-    const struct call_times *tally = &row->tally;
-    double share = !row->name ? 100 : whole ? 100 * (double)tally->total / (double)whole : 0;
+    const struct call_times *times = &row->times;
+    double share = !row->name ? 100 : whole ? 100 * (double)times->total / (double)whole : 0;
     buffer_format(out, "%6.2f %*.6f %*" PRIu64 " %*" PRIu64 " %*.0" PRIu64 " %s\n", share,
-                  widths->seconds, (double)tally->total / SECOND, widths->mean,
-                  mean(tally) / MICROSECOND, widths->calls, tally->calls, widths->errors,
-                  tally->errors, row->name ? row->name : "total");
+                  widths->seconds, (double)times->total / SECOND, widths->mean,
+                  mean(times) / MICROSECOND, widths->calls, times->calls, widths->errors,
+                  times->errors, row->name ? row->name : "total");
 }
 
 static void write_table(struct buffer *out, const struct summary_row *rows, size_t count)
@@ -76,22 +76,22 @@ static void write_table(struct buffer *out, const struct summary_row *rows, size
     struct summary_row total = {0};
     int name_width = 16;
     for (size_t i = 0; i < count; i++) {
-        total.tally.calls += rows[i].tally.calls;
-        total.tally.errors += rows[i].tally.errors;
-        total.tally.total += rows[i].tally.total;
+        total.times.calls += rows[i].times.calls;
+        total.times.errors += rows[i].times.errors;
+        total.times.total += rows[i].times.total;
         name_width = MAX(name_width, (int)strlen(rows[i].name));
     }
-    struct widths widths = {wider(4, total.tally.total / SECOND) + 7, 11,
-                            wider(9, total.tally.calls), wider(9, total.tally.errors)};
+    struct widths widths = {wider(4, total.times.total / SECOND) + 7, 11,
+                            wider(9, total.times.calls), wider(9, total.times.errors)};
     char rule[192];
     snprintf(rule, sizeof rule, "------ %.*s %.*s %.*s %.*s %.*s\n", widths.seconds, dashes,
              widths.mean, dashes, widths.calls, dashes, widths.errors, dashes, name_width, dashes);
     buffer_format(out, "%% time %*s %*s %*s %*s syscall\n%s", widths.seconds, "seconds",
                   widths.mean, "usecs/call", widths.calls, "calls", widths.errors, "errors", rule);
     for (size_t i = 0; i < count; i++)
-        write_row(out, &widths, &rows[i], total.tally.total);
+        write_row(out, &widths, &rows[i], total.times.total);
     buffer_add_string(out, rule);
-    write_row(out, &widths, &total, total.tally.total);
+    write_row(out, &widths, &total, total.times.total);
 }
 
 static void write_objects(struct buffer *out, const struct summary_row *rows, size_t count,
@@ -103,9 +103,9 @@ static void write_objects(struct buffer *out, const struct summary_row *rows, si
         json_text_member(out, "type", "summary");
         json_text_member(out, "abi", names[abi]);
         json_text_member(out, "name", rows[i].name);
-        text_unsigned(json_key(out, "calls"), rows[i].tally.calls);
-        text_unsigned(json_key(out, "errors"), rows[i].tally.errors);
-        text_seconds(json_key(out, "seconds"), (int64_t)rows[i].tally.total, 0, 9);
+        text_unsigned(json_key(out, "calls"), rows[i].times.calls);
+        text_unsigned(json_key(out, "errors"), rows[i].times.errors);
+        text_seconds(json_key(out, "seconds"), (int64_t)rows[i].times.total, 0, 9);
         buffer_add_string(out, "}\n");
     }
 }
@@ -117,10 +117,10 @@ void summary_write(const struct summary *summary, const struct listing_options *
     for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
         size_t count = 0;
         for (enum call_id call = 0; call < CALL_COUNT; call++) {
-            const struct call_times *tally = &summary->tallies[abi][call];
-            if (tally->calls)
+            const struct call_times *times = &summary->times[abi][call];
+            if (times->calls)
                 rows[count++] = (struct summary_row){
-                    syscall_row(call)->name, *tally, sort_key(tally, options->order),
+                    syscall_row(call)->name, *times, sort_key(times, options->order),
                     options->order == BY_NAME ? 0 : syscall_number(abi, call)};
         }
         qsort(rows, count, sizeof *rows, compare_rows);

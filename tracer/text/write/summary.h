@@ -10,7 +10,7 @@ struct call_times {
 
 /* All zeros is empty. */
 struct summary {
-    struct call_times tallies[ABI_COUNT][CALL_COUNT];
+    struct call_times times[ABI_COUNT][CALL_COUNT];
 };
 
 void summary_count(struct summary *summary, const struct event *call, bool wall_clock);

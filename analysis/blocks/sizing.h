@@ -18,9 +18,9 @@ struct cache_results {
 };
 
 /* `statistics` are those of all the references, of which there must be some. */
-bool run_laboratory(struct cache_results *results, struct references *references,
-                    const struct block_statistics *statistics, const struct study_options *options,
-                    struct failure *failure);
+bool sizing_run(struct cache_results *results, struct references *references,
+                const struct block_statistics *statistics, const struct study_options *options,
+                struct failure *failure);
 
 /* NULL if that size was not simulated. */
 struct cache_row *find_cache_row(const struct cache_results *results, uint64_t blocks);
