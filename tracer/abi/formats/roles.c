@@ -60,13 +60,13 @@ bool show_from_role(struct decoder *decoder, const struct format *format)
         show_identity(decoder, identity);
     } else if (role == ROLE_FD_PAIR) {
         show_pair(decoder, words);
-    } else if (role == ROLE_FLAGS_POINTER) {
+    } else if (boxed) {
+        show_number(decoder, format->target, words[0]);
+    } else if (format->target) {
         print_begin(decoder->out, COMPOUND_STRUCTURE);
         show_field(decoder, "flags", format->target->members[0].format, words[0]);
         print_more(decoder->out);
         print_end(decoder->out);
-    } else {
-        show_number(decoder, format->target, words[0]);
     }
     return true;
 }
