@@ -21,10 +21,10 @@ static void take_pid(struct span *text, struct line *line, bool indented)
 {
     struct span rest = *text, command_name = line->command_name;
     bool bracketed = take(&rest, "[pid");
-    int32_t tid;
+    uint64_t tid;
     if (bracketed)
         take_blanks(&rest);
-    if (!take_tid(&rest, &tid))
+    if (!take_decimal(&rest, &tid) || tid == 0 || tid > MAX_PID)
         return;
     if (take(&rest, "<")) {
         command_name.at = rest.at;
@@ -36,7 +36,7 @@ static void take_pid(struct span *text, struct line *line, bool indented)
         return;
     bool is_line_number = indented && !bracketed && span_first(rest) == '\t'; /* From cat -n. */
     if (!is_line_number) {
-        line->prefix.tid = tid;
+        line->prefix.tid = (int32_t)tid;
         line->command_name = command_name;
     }
     take_blanks(&rest);
