@@ -1,5 +1,6 @@
-TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/unit/*.c tests/unit/*/*.c tests/e2e/*.c))
-TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+TEST_SOURCES := $(sort $(wildcard tests/support/*.c tests/unit/*.c tests/unit/*/*.c))
+SHELL_SUITES := $(sort $(wildcard tests/e2e/*.sh))
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/tests/shell_tests.o
 TEST_RUNNER := $(BUILD)/tests/run
 
 # The programs under trace are never sanitized: LeakSanitizer needs ptrace for itself.
@@ -20,8 +21,20 @@ $(TEST_OBJECTS): | test-libraries
 test-libraries:
 	@$(PACKAGES) check test
 
+# The folder is a prerequisite so that a suite's removal is noticed.
+$(BUILD)/tests/shell_tests.c: tests/support/list_tests.awk tests/e2e $(SHELL_SUITES)
+	@mkdir -p $(@D)
+	@awk -f $< $(SHELL_SUITES) >$@
+
+$(BUILD)/tests/shell_tests.o: $(BUILD)/tests/shell_tests.c
+	@echo "  CC $<"
+	@$(COMPILE) $(WARNINGS) -c -o $@ $<
+
 $(TEST_RUNNER): $(TEST_OBJECTS) $(LIBRARY)
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell $(PKG_CONFIG) --libs criterion) $(LDLIBS)
+
+# The calls of a dynamic loader would show in the golden listings.
+$(TRACEE_FOLDER)/turns: TRACEE_FLAGS += -static
 
 $(TRACEE_FOLDER)/%: tests/tracees/%.c $(wildcard tests/tracees/*.h)
 	@mkdir -p $(@D)

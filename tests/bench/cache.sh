@@ -61,14 +61,18 @@ echo
 echo "Estimates against --exact at 200,000 references, in points of hit ratio:"
 "$stctrace" --replay small --format blocks --out sampled 2>/dev/null
 "$stctrace" --replay small --format blocks --out exact --exact 2>/dev/null
-awk -F, 'NR == FNR { exact[$1, $2] = $5; next }
-    $8 == 1 && ($1, $2) in exact {
-        error = 100 * sqrt(($5 - exact[$1, $2]) ^ 2)
-        rows++; total += error; stated += 100 * $9
+columns=(awk -f "$source_folder/tests/support/columns.awk")
+"${columns[@]}" exact/cache.csv policy cache_blocks hit_ratio >truths
+"${columns[@]}" sampled/cache.csv estimated=1 policy cache_blocks hit_ratio error >estimates
+awk -F, '{ cache = $1 "," $2; ratio = $3; claim = 100 * $4 }
+    NR == FNR { exact[cache] = ratio; next }
+    cache in exact {
+        error = 100 * sqrt((ratio - exact[cache]) ^ 2)
+        rows++; total += error; stated += claim
         if (error > worst) worst = error
-        if (100 * $9 > stated_worst) stated_worst = 100 * $9
+        if (claim > stated_worst) stated_worst = claim
     }
     END {
         printf "true error %.2f on average and %.2f at most; stated error %.2f and %.2f\n",
             total / rows, worst, stated / rows, stated_worst
-    }' exact/cache.csv sampled/cache.csv
+    }' truths estimates

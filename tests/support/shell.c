@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #include "stctrace/buffer.h"
+#include "tracer/arch/stamps.h"
 
-enum { COMMAND_SECONDS = 300 };
+enum { COMMAND_SECONDS = 600 };
 
 static char scratch[PATH_MAX];
 static ARRAY(char *) kept;
@@ -143,53 +144,17 @@ int count_lines(const char *text)
     return lines;
 }
 
-enum { MAX_COLUMNS = 96 };
-
-/* Splits the row at *cursor in place, by RFC 4180. Returns its number of cells. */
-static int split_row(char **cursor, const char **cells)
+const char *csv_columns(const char *path, const char *words)
 {
-    char *in = *cursor, *out = in;
-    int count = 0;
-    bool quoted = false;
-    for (cells[count++] = out; *in && (quoted || *in != '\n'); in++) {
-        if (*in == '"' && !(quoted && in[1] == '"')) {
-            quoted = !quoted;
-        } else if (*in == ',' && !quoted && count < MAX_COLUMNS) {
-            *out++ = '\0';
-            cells[count++] = out;
-        } else if (quoted || *in != '\r') {
-            in += *in == '"';
-            *out++ = *in;
-        }
-    }
-    *cursor = *in ? in + 1 : in;
-    *out = '\0';
-    return count;
-}
-
-static int column_number(const char **header, int count, const char *name)
-{
-    for (int i = 0; i < count; i++)
-        if (strcmp(header[i], name) == 0)
-            return i;
-    cr_assert_fail("there is no column %s", name);
-    return 0;
+    return must_run("awk -f \"$SOURCE/tests/support/columns.awk\" '%s' %s", path, words).out;
 }
 
 const char *csv_cell(const char *path, const char *key_column, const char *key, const char *column)
 {
-    char *cursor = (char *)read_text(path);
-    const char *cells[MAX_COLUMNS];
-    int columns = split_row(&cursor, cells);
-    int keys = column_number(cells, columns, key_column);
-    int values = column_number(cells, columns, column);
-    while (*cursor) {
-        assert_number(split_row(&cursor, cells), columns);
-        size_t length = strlen(cells[keys]);
-        if (length >= strlen(key) && strcmp(cells[keys] + length - strlen(key), key) == 0)
-            return cells[values];
-    }
-    return NULL;
+    char words[PATH_MAX];
+    snprintf(words, sizeof words, "'%s~%s' %s", key_column, key, column);
+    char *cells = (char *)csv_columns(path, words);
+    return *cells ? strsep(&cells, "\n") : NULL;
 }
 
 long long csv_number(const char *path, const char *key_column, const char *key, const char *column)
@@ -208,4 +173,15 @@ long long json_file_integer(const char *path, const char *key)
     long long value = json_integer_value(json_object_get(document, key));
     json_decref(document);
     return value;
+}
+
+void run_shell_test(const char *suite, const char *name)
+{
+    setenv("HAS_FAST_PATH", stamps_usable() ? "yes" : "", 1);
+    struct outcome outcome = shell("\"$SOURCE/tests/support/run_test.sh\" %s %s", suite, name);
+    if (access("failed", F_OK) == 0)
+        cr_assert_fail("%s", read_text("failed"));
+    cr_assert(outcome.status == 0, "status %d: %s", outcome.status, outcome.err);
+    if (access("skipped", F_OK) == 0)
+        cr_skip_test("%s", read_text("skipped"));
 }

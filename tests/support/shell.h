@@ -31,6 +31,9 @@ const char *read_text(const char *path);
 void write_text(const char *path, const char *text);
 int count_lines(const char *text);
 
+/* What columns.awk prints for these conditions and names of columns. */
+const char *csv_columns(const char *path, const char *words);
+
 /* A cell of the first row whose `key_column` ends with `key`; NULL if there is no such row. */
 const char *csv_cell(const char *path, const char *key_column, const char *key, const char *column);
 
@@ -39,6 +42,9 @@ long long csv_number(const char *path, const char *key_column, const char *key, 
 
 /* A top-level integer of a JSON file. */
 long long json_file_integer(const char *path, const char *key);
+
+/* The function test_NAME of tests/e2e/SUITE.sh. list_tests.awk writes the calls of this. */
+void run_shell_test(const char *suite, const char *name);
 
 #define assert_contains(text, part)                                                                \
     do {                                                                                           \

@@ -76,15 +76,26 @@ static void stop_breaks_wait(void)
     REQUIRE(status == 0);
 }
 
+static atomic_int *interruptions;
+
+static void count_interruption(int number)
+{
+    (void)number;
+    ++*interruptions;
+}
+
 static void restarted_read(void)
 {
     int ends[2];
     char byte;
     REQUIRE(pipe(ends) == 0);
-    signal(SIGUSR1, do_nothing);
+    interruptions = shared_page();
+    signal(SIGUSR1, count_interruption);
     pid_t pest = start_pestering(SIGUSR1), writer = fork_or_give_up();
+    while (writer == 0 && *interruptions < 20)
+        usleep(1000);
     if (writer == 0)
-        _exit(usleep(100000) != 0 || write(ends[1], "x", 1) != 1);
+        _exit(write(ends[1], "x", 1) != 1);
     REQUIRE(read(ends[0], &byte, 1) == 1 && reap(writer) == 0);
     kill(pest, SIGKILL);
     reap(pest);
@@ -220,17 +231,18 @@ static void serve(void)
     }
 }
 
-/* Counts the signals that arrive before the file "enough" does. */
+/* Counts each SIGRTMIN until the next signal comes. Of two that wait, the lower is taken first. */
 static void count_signals(void)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGRTMIN);
+    sigaddset(&set, SIGRTMIN + 1);
     sigprocmask(SIG_BLOCK, &set, NULL);
     write_bytes("ready", 1);
     int count = 0;
-    for (int quiet = 0; quiet < 20; quiet += access("enough", F_OK) == 0)
-        count += sigtimedwait(&set, NULL, &(struct timespec){0, 10000000}) == SIGRTMIN;
+    for (; sigwaitinfo(&set, NULL) == SIGRTMIN; count++)
+        write_bytes("signalled", 1);
     printf("%d\n", count);
 }
 

@@ -115,7 +115,7 @@ static const char *finish(void)
     struct failure failure = {0};
     cr_assert(outputs->finish(outputs, &failure), "%s", failure.message);
     outputs = NULL;
-    return must_run("cut -d, -f4,6- out/2fileref.csv | tr ',\\n' ' ;'").out;
+    return csv_columns("out/2fileref.csv", "op offset length inode | tr ',\\n' ' ;'");
 }
 
 Test(analysis, a_call_in_flight_keeps_its_file_and_a_close_its_successor)
@@ -307,7 +307,8 @@ Test(analysis, probed_functions_get_their_own_threads_work_once)
     hit(1, "outer%return");
     hit(1, "lonely");
     finish();
-    cr_assert_str_eq(must_run("tail -n +2 out/functions.csv").out,
+    cr_assert_str_eq(csv_columns("out/functions.csv", "function calls returns total_ns syscalls "
+                                                      "reads writes bytes_read bytes_written"),
                      "outer,2,2,9000,3,3,0,111,0\ninner,1,1,6000,2,2,0,11,0\n");
 }
 

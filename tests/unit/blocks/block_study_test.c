@@ -127,11 +127,12 @@ Test(block_study, lists_just_the_sizes_asked_for)
 {
     write_small_study(&(struct analysis_options){
         .folder = ".", .policies = "lru", .cache_sizes = "1MiB,2,100%,8K", .tables = true});
-    cr_assert_str_eq(must_run("cut -d, -f1-6 cache.csv").out,
-                     "policy,cache_blocks,references,misses,hit_ratio,cache_bytes\n"
-                     "lru,2,6,4,0.333333,8192\n"
-                     "lru,3,6,3,0.500000,12288\n"
-                     "lru,256,6,3,0.500000,1048576\n");
+    must_run("grep '^policy,cache_blocks,references,misses,hit_ratio,cache_bytes,' cache.csv");
+    cr_assert_str_eq(
+        csv_columns("cache.csv", "policy cache_blocks references misses hit_ratio cache_bytes"),
+        "lru,2,6,4,0.333333,8192\n"
+        "lru,3,6,3,0.500000,12288\n"
+        "lru,256,6,3,0.500000,1048576\n");
 }
 
 Test(block_study, writes_the_tables_of_the_python_pipeline)
