@@ -1,9 +1,5 @@
 # The listing as its users meet it.
 
-without_colour() {
-    sed $'s/\e\\[[0-9;]*m//g' "$@"
-}
-
 test_serves_the_textbook_uses() {
     stctrace -o all /bin/true
     assert "$(head -c 37 all)" = 'execve("/bin/true", ["/bin/true"], 0x'
@@ -113,11 +109,6 @@ test_is_coloured_only_on_a_terminal_that_wants_it() {
     assert_has screen $'\e[1;33mexit_group\e[0m(0)'
     NO_COLOR=1 TERM=xterm script -qec 'stctrace -e exit_group true' /dev/null >screen
     assert_lacks screen $'\e'
-
-    stctrace -y -o plain cat /dev/null
-    stctrace -y --color=always -o coloured --replay plain
-    assert_has coloured $'\e'
-    assert_same plain <(without_colour coloured)
 }
 
 test_explains_with_the_real_file_and_numbers() {

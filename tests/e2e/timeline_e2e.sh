@@ -21,6 +21,14 @@ test_a_thread_has_the_name_that_it_gave_itself() {
     assert_has t.json '"thread_name","args":{"name":"worker"}'
 }
 
+# Never make this sample again: version 1 told of a thread's name in another kind of event.
+test_threads_of_a_version_1_recording_have_their_names() {
+    stctrace --replay "$SOURCE/tests/data/version-1-threads.stc" --timeline t.json
+    jq -r '.traceEvents[] | select(.name == "thread_name") | "\(.pid) \(.tid) \(.args.name)"' t.json |
+        sort >names
+    assert_lines names '5 5 store' '5 6 loader' '5 7 flusher'
+}
+
 test_a_log_with_no_times_says_so() {
     cat >log <<'END'
 openat(AT_FDCWD, "/d/a", O_RDONLY) = 3

@@ -2,6 +2,7 @@
 #include <linux/sched.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "tests/tracees/cases.h"
@@ -212,6 +213,13 @@ static void far_offsets(void)
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && write(ends[0], bytes, 9) == 9);
 }
 
+/* The flag overrules the offset. */
+static void append_once(void)
+{
+    int fd = open(case_arguments[0], O_WRONLY);
+    REQUIRE(pwritev2(fd, &(struct iovec){"seven b", 7}, 1, 40, RWF_APPEND) == 7);
+}
+
 /* Says "ready", then answers each line from inside waits that the kernel does not restart. */
 static void serve(void)
 {
@@ -271,6 +279,7 @@ int main(int argc, char **argv)
         {"killed-while-forking", killed_while_forking},
         {"not-dumpable", not_dumpable},
         {"far-offsets", far_offsets},
+        {"append-once", append_once},
         {"serve", serve},
         {"count-signals", count_signals},
         {"run-under-filter", run_under_filter},
