@@ -31,7 +31,7 @@ mask() {
         s/ += / = /'
 }
 
-# list TRACER COMMAND...: the same folder and environment serve each run, since both show in the lines.
+# list TRACER COMMAND...: each run has the same folder and environment, since both show.
 list() {
     local tasks
     rm -rf run logs
@@ -48,11 +48,9 @@ compare() {
     list strace "$@" >theirs
     list stctrace "$@" >ours
     cat theirs >>all
-    comm -23 theirs ours | tee -a missing >only_theirs
-    comm -13 theirs ours | tee -a added >only_ours
-    local theirs ours
-    theirs=$(lines only_theirs) ours=$(lines only_ours)
-    differing=$((${differing:-0} + (theirs > ours ? theirs : ours)))
+    missing=$(comm -23 theirs ours | tee -a missing | wc -l)
+    added=$(comm -13 theirs ours | tee -a added | wc -l)
+    differing=$((${differing:-0} + (missing > added ? missing : added)))
 }
 
 # judge LEAST_LINES: one line in fifty may differ, but none of a call that the report analyses.

@@ -6,8 +6,12 @@ listed=(-a1 -e 'trace=read,write,wait4,execve,exit_group')
 # Puts the tasks' names for their ids, and hides what else varies.
 with_names() {
     local id name text
-    text=$(sed -E 's/^([0-9]+) +/\1 /; s/\[pid +/[pid /; s/^stctrace:/strace:/
-        s/0x[0-9a-f]+ \/\* [0-9]+ vars \*\//ENVIRONMENT/; s/0x[0-9a-f]+/ADDRESS/
+    text=$(sed -E '
+        s/^([0-9]+) +/\1 /
+        s/\[pid +/[pid /
+        s/^stctrace:/strace:/
+        s/0x[0-9a-f]+ \/\* [0-9]+ vars \*\//ENVIRONMENT/
+        s/0x[0-9a-f]+/ADDRESS/
         s/(si_uid|si_utime|si_stime)=[^,}]+/\1=N/g' "$1")
     while read -r id name; do
         text=$(mask_ids "$id" "$name" <<<"$text")

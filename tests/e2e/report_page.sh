@@ -14,7 +14,8 @@ browse() {
         --user-data-dir=profile --enable-logging=stderr --window-size=1300,900 \
         --virtual-time-budget=10000 --dump-dom "file://$PWD/page.html" 2>err >/dev/null
     # The random letters of the folder's name could spell NaN.
-    grep -a 'CONSOLE.*page.html' err | sed 's/, source: file:.*//; s/stctrace-test-[[:alnum:]]*//g' >seen
+    grep -a 'CONSOLE.*page.html' err |
+        sed 's/, source: file:.*//; s/stctrace-test-[[:alnum:]]*//g' >seen
     assert_has seen 'SEEN all: done' 'SEEN foreign elements: 0'
     assert_lacks seen Uncaught 'SEEN broken' NaN
 }

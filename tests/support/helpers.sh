@@ -221,7 +221,8 @@ mask_ids() {
         '\b(t?kill|wait4|waitpid|[gs]etpgid|getsid|pidfd_open|prlimit64|rt_sigqueueinfo)\(-?'
         '\b(tgkill|rt_tgsigqueueinfo)\(([[:alnum:]]+, )?'
         '\b(waitid\(P_PID|F_SETOWN), '
-        '\b(get(pid|tid|ppid|pgrp|pgid|sid)|set_tid_address|v?fork|clone3?|wait4|waitpid)(\(| resumed>).* = '
+        '\b(get(pid|tid|ppid|pgrp|pgid|sid)|set_tid_address)(\(| resumed>).* = '
+        '\b(v?fork|clone3?|wait4|waitpid|(rt_)?sigreturn)(\(| resumed>).* = '
         'F_GETOWN\) += '
     )
     local IFS='|'

@@ -182,6 +182,10 @@ void run_shell_test(const char *suite, const char *name)
     if (access("failed", F_OK) == 0)
         cr_assert_fail("%s", read_text("failed"));
     cr_assert(outcome.status == 0, "status %d: %s", outcome.status, outcome.err);
-    if (access("skipped", F_OK) == 0)
-        cr_skip_test("%s", read_text("skipped"));
+    if (access("skipped", F_OK) == 0) {
+        char reason[256];
+        snprintf(reason, sizeof reason, "%s", read_text("skipped"));
+        leave_scratch(); /* Criterion runs no .fini after a skip. */
+        cr_skip_test("%s", reason);
+    }
 }

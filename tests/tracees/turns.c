@@ -104,7 +104,7 @@ static void on_signal(int number)
 
 static void restarted_call(void)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     pthread_t thread = start_thread(block_in_role, FIRST);
     await_blocked(FIRST);
     say("before");

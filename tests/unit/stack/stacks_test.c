@@ -301,6 +301,7 @@ Test(stacks, a_library_takes_the_place_of_another)
 Test(stacks, a_library_that_is_rewritten_in_place_is_read_again)
 {
     build_libraries();
+    /* The sleep outlasts a tick of the clock that stamps files. A longer one does no harm. */
     trace("\"$TRACEES/call_chain\" ./first.so first; sleep 0.05; cp other.so first.so; "
           "\"$TRACEES/call_chain\" ./first.so other");
     int last = last_write();
