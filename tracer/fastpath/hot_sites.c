@@ -111,7 +111,7 @@ enum remote_outcome fastpath_on_entry(struct fastpath *fastpath, struct tracee *
         !(fastpath->offered[call->number].flags & RULE_ENABLED))
         return REMOTE_UNTOUCHED;
     if (!space)
-        space = task->space->fast = allocate(1, sizeof *space);
+        task->space->fast = allocate(1, sizeof *space);
 
     struct remote remote;
     remote_begin(&remote, fastpath->tracees, task);

@@ -186,7 +186,7 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
     log->consumer = consumer;
     if (!log->started) {
         log->started = true;
-        struct event start = {EVENT_START, .start = {SOURCE_LOG, log->time_base}};
+        struct event start = {EVENT_START, .start = {.source = SOURCE_LOG, log->time_base}};
         send_with_string(consumer, &start, SLOT_COMMAND, stream->name);
     }
     if (window_advance(&log->window)) {
