@@ -66,5 +66,6 @@ clean:
 	rm -rf $(BUILD)
 
 # A folder with rules of its own keeps them beside its files.
-include .packaging/rules.mk tests/rules.mk $(wildcard tracer/*/rules.mk analysis/*/rules.mk tests/*/rules.mk)
+include .packaging/rules.mk tests/rules.mk tracer/arch/$(ARCH)/rules.mk \
+        $(wildcard tracer/*/rules.mk analysis/*/rules.mk tests/*/rules.mk)
 -include $(OBJECTS:.o=.d)

@@ -19,5 +19,5 @@ enum call_id call_unpack(pid_t tid, enum abi abi, enum call_id call, uint64_t *v
 int64_t call_unpack_result(pid_t tid, enum abi abi, uint64_t number, enum call_id call,
                            int64_t result);
 
-/* The request of arch_prctl that sets the thread pointer. */
-extern const uint32_t set_thread_pointer_request;
+/* The request of arch_prctl that turns on a shadow stack, which eviction would leave unbalanced. */
+enum { REQUEST_SHADOW_STACK = 0x5001 };

@@ -20,9 +20,6 @@ uint64_t register_value(const struct registers *registers, const struct register
 enum abi registers_abi(const struct registers *registers);
 size_t registers_word_size(const struct registers *registers);
 
-/* At a call's entry or exit: makes the call seem to come from the instruction before `ip`. */
-void registers_move_call(struct registers *registers, uint64_t ip);
-
 /* The instruction that makes a call in this ABI, which is as long as call_instruction. */
 const uint8_t *call_instruction_of(enum abi abi);
 

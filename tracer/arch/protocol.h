@@ -1,9 +1,10 @@
 /*
- * What the tracer and the injected stub agree on. The assembler reads this file too.
+ * What the tracer and the stub agree on. The assembler reads this file too.
  *
- * A task that has been given a lane writes two records to it for each call, one on entry and one
- * on exit, as if it had stopped there. Each lane has one writer and one reader. A record starts at
- * its position modulo RING_SIZE and is contiguous: it may run on into the slack after the ring.
+ * A task has a private slot, for its registers and the stub's stack, and a lane in the arena, which
+ * is memory shared with the tracer. The stub writes two records to the lane's ring for each call,
+ * on entry and on exit, as if it had stopped there. A process shares its arena with those that it
+ * forks, so neither side trusts what is in it: no address or register ever comes from there.
  */
 #pragma once
 
@@ -12,147 +13,208 @@
  * the first exec. The kernel never picks this range, it is below any usual executable, and every
  * sanitizer leaves it to the program.
  */
-#define STUB_BASE 0x1e0000
-#define STUB_SITES (STUB_BASE + 0x800) /* The address of each patched call, then 0. */
-#define MAX_SITES 255
-#define STUB_RULES (STUB_BASE + 0x1000)
+#define STUB_BASE 0x80000
+#define STUB_TRAMPOLINES (STUB_BASE + 0x4000) /* For a program at a low address. */
+
 /* The rest is wiped on fork, so that a child never finds its parent's lanes. */
-#define STUB_NEGATED_KEYS (STUB_BASE + 0x2000) /* By lane number: minus the thread pointer. */
-#define STUB_LANES (STUB_BASE + 0x2800)        /* By lane number: its address. */
-#define STUB_INDEX (STUB_BASE + 0x3000)        /* By hash of thread pointer: a lane number, or 0. */
-#define STUB_END (STUB_BASE + 0x13000)
+#define STUB_INDEX (STUB_BASE + 0x10000)  /* By hash of thread pointer: a slot's address, or 0. */
+#define STUB_SLOTS (STUB_INDEX + 0x40000) /* From number 1. */
+#define STUB_LONE_SLOT STUB_SLOTS         /* The slot of a task that has no threads, or 0. */
+#define SLOT_SIZE 0x400
+#define SLOT_COUNT 1024
+#define STUB_END (STUB_SLOTS + SLOT_COUNT * SLOT_SIZE)
 
-/* One rule for each call number. A slot is an argument's position, or -1. */
-#define RULE_COUNT 512
-#define RULE_FLAGS 0
-#define RULE_FD_SLOT 1
-#define RULE_FD2_SLOT 2
-#define RULE_PATH_SLOT 3
-#define RULE_OUT_SLOT 4
-#define RULE_OUT2_SLOT 5
-#define RULE_OUT_SIZE 6
-
-#define RULE_ENABLED 1
-#define RULE_CLOSES 2
-#define RULE_OPENS 4
-#define RULE_HAS_EXTRAS 8
-#define RULE_COPIES 16
-#define RULE_FLAG_COMMANDS_ONLY 32
-#define RULE_GUARDS_SITES 64 /* It has to stop if its range holds a patched site. */
-#define RULE_UNWANTED 128    /* It is here only to spare it that stop. */
-
-/* Memory shared with the tracer: the gate, then the lanes. */
-#define GATE_SIZE 0x10000 /* A byte for each descriptor: may the stub use it without a stop? */
-#define LANE_COUNT 127
-#define RING_SIZE 0x80000
-#define MAX_CALL_RECORDS 0x2400
-#define LANE_SIZE (RING_SIZE + 0x3000)
-#define SHARED_SIZE (GATE_SIZE + LANE_COUNT * LANE_SIZE)
-
-#define LANE_HEAD 0
-#define LANE_BUSY 8
-#define LANE_SITE 16
-#define LANE_RAX 24
-#define LANE_FLAGS 32
-#define LANE_RBX 40
-#define LANE_RBP 48
-#define LANE_RECORD 56
-#define LANE_ARGUMENTS 64
-#define LANE_FD_LINK 128
-#define LANE_TAIL 192
-#define LANE_ENABLED 200
-#define LANE_GATE 208
-#define LANE_HANDLE_FLAGS 216
-#define LANE_RING 256
-
-#define FD_LINK_PREFIX "/proc/thread-self/fd/"
-#define FD_LINK_PREFIX_LENGTH 21
-
-#define RECORD_SIZE 0
-#define RECORD_NUMBER 4 /* The call's, in an entry record; EXIT_MARK in an exit record. */
-#define RECORD_STAMP 8
-#define EXIT_MARK 0x7fffffff
-
-#define ENTRY_IP 16
-#define ENTRY_ARGUMENTS 24
-#define ENTRY_SIZE 72
-
-#define EXIT_RESULT 16
-#define EXIT_SIZE 24
-#define EXTRA_PATH_SIZE 24
-#define EXTRA_NAME_SIZE 28
-#define EXTRA_HANDLE_RESULT 32
-#define EXTRA_MOUNT 36
-#define EXTRA_OUT2 40
-#define EXTRA_OUT 48
-#define EXTRA_HANDLE 304
-#define EXTRA_RETURNED_AT 440
-#define EXTRA_TEXT 448 /* The path with its NUL, then the name. */
-#define MAX_TEXT 4096
-#define MAX_HANDLE 128
+#define SLOT_BUSY 0
+#define SLOT_SITE 8
+#define SLOT_NEXT 16
+#define SLOT_RAX 24
+#define SLOT_CALLED 32
+#define SLOT_ARGUMENTS 40
+#define SLOT_KEPT 88
 
 #define SITE_RESUME 0
 #define SITE_FALLBACK 8
 
+/* The calls by which the stub sets itself up. One more follows, which the tracer intercepts. */
+#define SETUP_UNPROTECT 0
+#define SETUP_WIPE_ON_FORK 1
+#define SETUP_CREATE_ARENA 2
+#define SETUP_MAP_ARENA 3
+#define SETUP_SPARE_CORE 4
+#define SETUP_MAP_TRAMPOLINES 5
+#define SETUP_COUNT 6
+#define SETUP_CALL_SIZE 56
+
 #ifndef __ASSEMBLER__
 
 #include <stdatomic.h>
-#include <stddef.h>
-#include <stdint.h>
 
+#include "stctrace/syscall.h"
+
+struct stub_labels {
+    uint64_t entry, saved, leave, restored, returned, result_saved, exempt_end, asked, setup,
+        tables;
+};
+
+struct stub_slot {
+    uint64_t busy, site, next;
+    uint64_t number_or_result, called;
+    uint64_t arguments[MAX_ARGUMENTS];
+    uint64_t stack_pointer, frame_pointer, other_registers[5];
+
+    struct slot_settings {
+        uint64_t arena, lane;
+        uint64_t thread_pointer; /* Not compared while the task is alone. */
+    } settings;
+};
+
+_Static_assert(offsetof(struct stub_slot, arguments) == SLOT_ARGUMENTS, "arguments");
+_Static_assert(offsetof(struct stub_slot, stack_pointer) == SLOT_KEPT, "kept registers");
+
+enum rule_flag {
+    RULE_LOGGED = 1 << 0,        /* Otherwise the stub only checks the call's range. */
+    RULE_MODELLED = 1 << 1,      /* Its descriptors must be known, and new files are identified. */
+    RULE_ALWAYS_NAMES = 1 << 2,  /* The kernel is asked for a name that could be derived. */
+    RULE_FLAG_COMMANDS = 1 << 3, /* Only the commands that take no pointer. */
+    RULE_DATA_OUT = 1 << 4,      /* The kernel fills the buffer. */
+    RULE_STACK = 1 << 5,
+    RULE_CODE_STOPS = 1 << 6, /* An executable mapping has to stop. */
+    RULE_WATCHES = 1 << 7,    /* The end of a large mapping of a file has to stop. */
+};
+
+/* What the stub does about one call. Each slot is an argument's position, or -1. */
 struct rule {
-    uint8_t flags;
-    int8_t fd_slot, fd2_slot, path_slot, out_slot, out2_slot;
+    uint8_t operation, flags;
+    int8_t fd[2];   /* FD or DIR, and FD2 or DIR2. */
+    int8_t path[2]; /* These are copied, up to a NUL. */
+    int8_t out[2];  /* And these, `out_size` bytes of each. */
+    int8_t data;    /* And this buffer, whose length is in the next slot. */
+    int8_t flags_slot;
     uint16_t out_size;
 };
 
+enum { CALL_NUMBERS = 512, MAX_RULES = 96, MAX_PATH_COPY = 1024, MAX_DATA_COPY = 4096 };
+
+/* Part of the stub's own read-only memory. */
+struct stub_tables {
+    struct setup_call {
+        uint64_t number, arguments[MAX_ARGUMENTS];
+    } setup[SETUP_COUNT + 1];
+    char arena_name[16];
+    uint32_t data_limit, handle_flags, smallest_watched;
+    uint8_t rule_of[CALL_NUMBERS];
+    struct rule rules[MAX_RULES];
+};
+
+/* The calls that the stub adds to the program's. Without one it needs, it asks the tracer. */
+enum helper {
+    HELPER_FSTAT,
+    HELPER_STATX,
+    HELPER_HANDLE,
+    HELPER_NAME,
+    HELPER_CWD,
+    HELPER_COPY,
+    HELPER_COUNT
+};
+
+struct address_range {
+    uint64_t start, end;
+};
+
+enum { MAX_GUARDED = 16, MAX_WATCHED_RANGES = 224 };
+
+/* What the lanes of one address space share. */
+struct shared_space {
+    _Atomic uint64_t enabled[CALL_NUMBERS / 64];
+    _Atomic uint32_t helpers;
+    _Atomic uint32_t stacks; /* Where its known stacks are in the arena, or 0. */
+
+    /* Memory outside this range cannot vanish between a call and the copy of its arguments. */
+    struct address_range fragile;
+
+    /* A call that would change one of these has to stop: our own memory, and patched code. */
+    _Atomic uint32_t guarded_count, watched_count;
+    struct address_range guarded[MAX_GUARDED];
+    struct address_range watched[MAX_WATCHED_RANGES];
+};
+
+static inline void space_note_mapping(struct shared_space *space, struct address_range range,
+                                      bool watched)
+{
+    if (range.start < space->fragile.start)
+        space->fragile.start = range.start;
+    if (range.end > space->fragile.end)
+        space->fragile.end = range.end;
+    uint32_t index = watched ? space->watched_count++ : MAX_WATCHED_RANGES;
+    if (index < MAX_WATCHED_RANGES)
+        space->watched[index] = range;
+}
+
+/* Offsets count from the start of the arena. A record may run on past its ring's end. */
 struct shared_lane {
     _Atomic uint64_t head;
-    _Atomic uint64_t busy;
-    uint64_t site, rax, flags, rbx, rbp, record;
-    uint64_t arguments[8];
-    char fd_link[64];
-    _Atomic uint64_t tail;
-    _Atomic uint64_t enabled;
-    uint64_t gate, handle_flags;
-    _Alignas(64) char ring[];
+    _Alignas(64) _Atomic uint64_t tail;
+    _Atomic uint32_t attention; /* No call may begin, or end, without a stop. */
+    _Atomic uint32_t space, gate, ring, ring_size;
+};
+
+enum {
+    GATE_SIZE = 16 << 10, /* A byte for each descriptor: may the stub use it without a stop? */
+    MAX_CALL_RECORDS = 8 << 10,
+    SMALL_RING = 32 << 10,
+    LARGE_RING = 2 << 20,
+    ARENA_SIZE = 256 << 20,
+    EXIT_MARK = INT32_MAX,
 };
 
 struct record {
-    uint32_t size, number;
+    uint32_t size, number; /* The call's, in an entry record; EXIT_MARK in an exit record. */
     uint64_t stamp;
 };
 
+/* Pieces follow each of these two, up to its size. */
 struct entry_record {
     struct record record;
-    uint64_t ip, arguments[6];
+    uint64_t ip, arguments[MAX_ARGUMENTS];
+    uint64_t stack;
 };
 
 struct exit_record {
-    struct record record;
+    struct record record; /* Its stamp is later than all that its pieces saw. */
     int64_t result;
-    /* The rest is there only with RULE_HAS_EXTRAS. */
-    uint32_t path_size, name_size;
-    int32_t handle_result, mount;
-    char out2[8], out[256];
-    char handle[8 + MAX_HANDLE];
-    uint64_t returned_at; /* The record's own stamp is later than all that the extras saw. */
-    char text[];
+    uint64_t returned_at;
 };
 
-#define AGREES(type, member, offset)                                                               \
-    _Static_assert(offsetof(struct type, member) == (offset), #member)
-AGREES(rule, out_size, RULE_OUT_SIZE);
-AGREES(shared_lane, record, LANE_RECORD);
-AGREES(shared_lane, fd_link, LANE_FD_LINK);
-AGREES(shared_lane, handle_flags, LANE_HANDLE_FLAGS);
-AGREES(shared_lane, ring, LANE_RING);
-AGREES(entry_record, arguments, ENTRY_ARGUMENTS);
-AGREES(exit_record, out, EXTRA_OUT);
-AGREES(exit_record, text, EXTRA_TEXT);
-#undef AGREES
-_Static_assert(sizeof FD_LINK_PREFIX - 1 == FD_LINK_PREFIX_LENGTH, "prefix");
-_Static_assert(ENTRY_SIZE + EXTRA_TEXT + 2 * MAX_TEXT + 8 <= MAX_CALL_RECORDS, "a call's records");
-_Static_assert(LANE_RING + RING_SIZE + MAX_CALL_RECORDS <= LANE_SIZE, "the slack");
+/* Memory behind an argument, or a fact about the first or second file that a call names or makes.
+ */
+enum piece_kind { PIECE_MEMORY, PIECE_STAT, PIECE_STATX, PIECE_HANDLE, PIECE_NAME };
+
+struct piece {
+    uint16_t kind, index;
+    uint32_t size; /* The next piece starts at a multiple of 8. */
+    char bytes[];
+};
+
+/*
+ * Unwinding is a chain of reads in which each word decides where the next is. So the stacks that
+ * the tracer has unwound form a tree, with the site's address at the top; it is kept as a hash
+ * table.
+ */
+struct stack_node {
+    _Atomic uint32_t parent; /* Its index plus 2; 1 at the top; 0 if this node is not in use. */
+    uint32_t stack;          /* The answer, or 0 if another word has to be read. */
+    uint64_t word;
+    uint64_t next; /* The distance of that word from the stack pointer, and the bits below. */
+};
+
+enum { NEXT_IS_FRAME_POINTER = 1, NEXT_IS_IN_REGISTER = 2, STACK_NODES = 1 << 16 };
+
+static inline uint32_t stack_node_home(uint32_t parent, uint64_t word)
+{
+    return (uint32_t)((word + parent * UINT64_C(0x1000193)) * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+}
+
+_Static_assert(STACK_NODES * sizeof(struct stack_node) <= LARGE_RING, "it takes a ring's place");
+_Static_assert(sizeof(struct shared_space) <= 4096, "one page");
 
 #endif

@@ -51,5 +51,11 @@ void registers_set_result(struct registers *registers, int64_t result);
 /* The instruction that makes a call in the machine's own ABI. */
 extern const uint8_t call_instruction[2];
 
+/* At a call's entry or exit: makes the call seem to come from the instruction before `ip`. */
+void registers_move_call(struct registers *registers, uint64_t ip);
+
+/* At a call's entry: has the kernel make this one instead. */
+void registers_replace_call(struct registers *registers, int64_t number);
+
 /* Makes the task go on by executing the call instruction at `address`, with this number. */
 void registers_aim_call(struct registers *registers, uint64_t address, int64_t number);

@@ -152,7 +152,7 @@ void capture_entry(struct capture *capture, struct tracee *task, const struct me
 {
     const struct event *call = &task->call.event;
     capture_pointers(&task->call, memory);
-    if (capture->needs.analysed_calls)
+    if (capture->needs.analysed_calls && !(call->flags & CALL_UNSTOPPED))
         identify_paths(capture, task);
     if (shows_names(capture, call))
         decorate_arguments(capture, task);
@@ -172,15 +172,17 @@ static void capture_stat(struct event_builder *call, const struct memory_reader 
 }
 
 static void capture_new_descriptor(struct capture *capture, struct tracee *task, int fd,
-                                   struct destination place)
+                                   const struct found_file *found, struct destination place)
 {
-    if (capture->needs.analysed_calls && !identify_descriptor(capture, task->tid, fd, place) &&
-        errno == EACCES && !task->exiting)
+    if (found && found[place.index].identity)
+        attach_found_file(capture, task->tid, found[place.index], place);
+    else if (capture->needs.analysed_calls && !identify_descriptor(capture, task->tid, fd, place) &&
+             errno == EACCES && !task->exiting)
         warn_of_hidden_task(capture, task);
 }
 
 static void capture_pair(struct capture *capture, struct tracee *task,
-                         const struct memory_reader *memory)
+                         const struct memory_reader *memory, const struct found_file *found)
 {
     int slot = event_slot(&task->call.event, ROLE_FD_PAIR);
     capture_words(&task->call, slot, 2, sizeof(int), memory);
@@ -189,27 +191,25 @@ static void capture_pair(struct capture *capture, struct tracee *task,
         if (!pair)
             return;
         int fd = (int)pair[i];
-        capture_new_descriptor(capture, task, fd, (struct destination){&task->call, slot, i});
+        capture_new_descriptor(capture, task, fd, found,
+                               (struct destination){&task->call, slot, i});
         if (shows_names(capture, &task->call.event))
             decorate(capture, task, fd, (struct destination){&task->call, slot, i});
     }
 }
 
 static void capture_outcome(struct capture *capture, struct tracee *task,
-                            const struct memory_reader *memory, const struct found_file *opened)
+                            const struct memory_reader *memory, const struct found_file *found)
 {
     const struct event *call = &task->call.event;
     struct destination result = {&task->call, SLOT_RESULT, 0};
     switch (syscall_row(call->call)->operation) {
     case OP_OPEN:
     case OP_NEW_FD:
-        if (opened)
-            attach_found_file(capture, task->tid, *opened, result);
-        else
-            capture_new_descriptor(capture, task, (int)call->result, result);
+        capture_new_descriptor(capture, task, (int)call->result, found, result);
         break;
     case OP_NEW_FD_PAIR:
-        capture_pair(capture, task, memory);
+        capture_pair(capture, task, memory, found);
         break;
     case OP_STAT:
         capture_stat(&task->call, memory);
@@ -219,9 +219,11 @@ static void capture_outcome(struct capture *capture, struct tracee *task,
             capture_words(&task->call, event_slot(call, ROLE_RESULT_POINTER), 1, 8, memory);
         break;
     case OP_CHDIR:
-        if (event_has(call, ROLE_PATH))
-            name_descriptor(task->tid, AT_FDCWD,
-                            (struct destination){&task->call, event_slot(call, ROLE_PATH), 0});
+        result.slot = event_slot(call, ROLE_PATH);
+        if (result.slot >= 0 && found && found->name)
+            attach_found_file(capture, task->tid, *found, result);
+        else if (result.slot >= 0)
+            name_descriptor(task->tid, AT_FDCWD, result);
         break;
     default:
         break;
@@ -231,10 +233,10 @@ static void capture_outcome(struct capture *capture, struct tracee *task,
 }
 
 void capture_exit(struct capture *capture, struct tracee *task, const struct memory_reader *memory,
-                  const struct found_file *opened)
+                  const struct found_file *found)
 {
     if (event_succeeded(&task->call.event))
-        capture_outcome(capture, task, memory, opened);
+        capture_outcome(capture, task, memory, found);
     if (is_printed(capture, &task->call.event))
         contents_capture(&task->call, PHASE_EXIT, memory, &capture->needs);
 }

@@ -15,6 +15,7 @@ struct memory_reader capture_reader(struct stopped_task *source);
 void capture_entry(struct capture *capture, struct tracee *task,
                    const struct memory_reader *memory);
 
-/* The result is set. `opened` is the new descriptor's file if the fast path has looked already. */
+/* The result is set. `found` is NULL, or what the fast path saw of the two files that it may make.
+ */
 void capture_exit(struct capture *capture, struct tracee *task, const struct memory_reader *memory,
-                  const struct found_file *opened);
+                  const struct found_file *found);

@@ -51,12 +51,6 @@ void descriptors_release(struct known_descriptors *table)
     free(table);
 }
 
-void descriptors_drop_gate(struct tracee *task)
-{
-    if (task->descriptors->users == 1)
-        task->descriptors->gate = NULL;
-}
-
 static void unshare_table(struct tracee *task)
 {
     struct known_descriptors *shared = task->descriptors;
@@ -76,6 +70,28 @@ static bool is_known(uint64_t entry)
     return (entry & (ENTRY_KNOWN | ENTRY_DOUBTED)) == ENTRY_KNOWN;
 }
 
+static bool may_pass(const struct known_descriptors *table, uint64_t entry)
+{
+    return is_known(entry) && !table->replacements &&
+           (entry >> ENTRY_HASH_SHIFT || !table->gate_files_only);
+}
+
+void descriptors_set_gate(struct known_descriptors *table, uint8_t *gate, bool files_only)
+{
+    table->gate = gate;
+    table->gate_files_only = files_only;
+    for (size_t fd = 0; gate && fd < table->entries.count && fd < GATE_SIZE; fd++)
+        gate[fd] = may_pass(table, table->entries.items[fd]);
+}
+
+uint8_t *descriptors_remove_gate(struct known_descriptors *table)
+{
+    uint8_t *gate = table->gate;
+    memset(gate, 0, table->entries.count < GATE_SIZE ? table->entries.count : GATE_SIZE);
+    table->gate = NULL;
+    return gate;
+}
+
 /* The stub keeps the gate for its own calls, and has moved on by the time that we see them. */
 static void set_entry(struct tracee *task, int64_t fd, uint64_t entry)
 {
@@ -88,8 +104,7 @@ static void set_entry(struct tracee *task, int64_t fd, uint64_t entry)
     }
     table->entries.items[fd] = entry;
     if (table->gate && fd < GATE_SIZE && !(task->call.event.flags & CALL_UNSTOPPED))
-        table->gate[fd] = is_known(entry) && !table->replacements &&
-                          (entry >> ENTRY_HASH_SHIFT || !table->gate_files_only);
+        table->gate[fd] = may_pass(table, entry);
 }
 
 void descriptors_after_exec(struct tracee *task)
@@ -194,19 +209,41 @@ static void forget_range(struct tracee *task, uint64_t first, uint64_t last)
         set_entry(task, (int64_t)fd, 0);
 }
 
-static void require_role(struct capture *capture, struct tracee *task, enum role role)
+static bool has_open_gate(const struct known_descriptors *table, int fd)
 {
-    descriptors_require(capture, task, (int)event_value(&task->call.event, role, -1));
+    return table->gate && (unsigned)fd < GATE_SIZE && table->gate[fd];
 }
 
-static void require_clone_source(struct capture *capture, struct tracee *task)
+static int64_t clone_source(const struct event *call)
 {
-    const struct event *call = &task->call.event;
     const uint64_t *range = event_words(call, event_slot(call, ROLE_VALUE), 4);
     if (range)
-        descriptors_require(capture, task, (int)range[0]);
-    else if (event_value(call, ROLE_COMMAND, 0) == REQUEST_FICLONE)
-        require_role(capture, task, ROLE_VALUE);
+        return (int64_t)range[0];
+    return event_value(call, ROLE_COMMAND, 0) == REQUEST_FICLONE ? event_value(call, ROLE_VALUE, -1)
+                                                                 : -1;
+}
+
+bool descriptors_require_used(struct capture *capture, struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    enum operation operation = syscall_row(call->call)->operation;
+    if (operation == OP_MAP && (event_value(call, ROLE_FLAGS, 0) & MAP_ANONYMOUS))
+        return false;
+    int64_t used[] = {event_value(call, ROLE_FD, event_value(call, ROLE_DIR, -1)),
+                      operation == OP_COPY    ? event_value(call, ROLE_FD2, -1)
+                      : operation == OP_IOCTL ? clone_source(call)
+                                              : event_value(call, ROLE_DIR2, -1)};
+    bool opened = false;
+    for (size_t i = 0; i < COUNT_OF(used); i++) {
+        int fd = (int)used[i];
+        /* The stub is at work on the gate's memory, and has passed it already. */
+        if (fd < 0 || (call->flags & CALL_UNSTOPPED && is_known(entry_of(task->descriptors, fd))))
+            continue;
+        bool was_open = has_open_gate(task->descriptors, fd);
+        descriptors_require(capture, task, fd);
+        opened |= !was_open && has_open_gate(task->descriptors, fd);
+    }
+    return opened;
 }
 
 /* A number is free as soon as the call starts, and another thread may be given it at once. */
@@ -243,19 +280,9 @@ void descriptors_before_call(struct capture *capture, struct tracee *task)
 {
     const struct event *call = &task->call.event;
     enum operation operation = syscall_row(call->call)->operation;
-    if (operation == OP_MAP && (event_value(call, ROLE_FLAGS, 0) & MAP_ANONYMOUS))
-        return;
-    require_role(capture, task, ROLE_FD);
-    if (operation == OP_READ || operation == OP_WRITE)
-        return;
-    require_role(capture, task, ROLE_DIR);
-    require_role(capture, task, ROLE_DIR2);
-    if (operation == OP_COPY)
-        require_role(capture, task, ROLE_FD2);
-    else if (operation == OP_DUP && event_has(call, ROLE_FD2))
+    descriptors_require_used(capture, task);
+    if (operation == OP_DUP && event_has(call, ROLE_FD2))
         begin_replacement(task, event_value(call, ROLE_FD2, -1));
-    else if (operation == OP_IOCTL)
-        require_clone_source(capture, task);
     else if (operation == OP_CLOSE || operation == OP_CLOSE_RANGE)
         forget_closed(task, operation);
 }

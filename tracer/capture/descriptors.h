@@ -13,7 +13,8 @@ struct known_descriptors {
     uint64_t last_search;
 
     /* The fast path's own copy of which are known, a byte each, or NULL. */
-    volatile uint8_t *gate;
+    uint8_t *gate;
+    int gate_users;
     int replacements;     /* Calls to dup2 under way. Meanwhile no gate is opened. */
     bool gate_files_only; /* Pipes, sockets and devices have to stop. */
 };
@@ -23,13 +24,17 @@ struct known_descriptors *descriptors_share(struct known_descriptors *table);
 struct known_descriptors *descriptors_copy(const struct known_descriptors *table);
 void descriptors_release(struct known_descriptors *table);
 
-/* The task is leaving the address space that holds the gate. */
-void descriptors_drop_gate(struct tracee *task);
+/* A gate comes all shut, and goes so. The first may be given NULL. */
+void descriptors_set_gate(struct known_descriptors *table, uint8_t *gate, bool files_only);
+uint8_t *descriptors_remove_gate(struct known_descriptors *table);
 
 void descriptors_after_exec(struct tracee *task);
 
 /* Sends an EVENT_DESCRIPTOR unless the descriptor is known. */
 void descriptors_require(struct capture *capture, struct tracee *task, int fd);
+
+/* The same for each that the task's call uses. Returns whether that has opened a gate. */
+bool descriptors_require_used(struct capture *capture, struct tracee *task);
 
 /* These follow the task's call. */
 void descriptors_before_call(struct capture *capture, struct tracee *task);

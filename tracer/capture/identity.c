@@ -9,6 +9,8 @@
 #include <xxhash.h>
 
 #include "tracer/capture/stat_layouts.h"
+#include "tracer/proc/mappings.h"
+#include "tracer/proc/page_cache.h"
 #include "tracer/proc/procfs.h"
 
 #ifndef AT_HANDLE_FID
@@ -59,40 +61,18 @@ static bool read_identity(const char *path, bool follow, struct file_identity *i
     return true;
 }
 
-static bool known_filesystem(struct capture *capture, struct file_identity *identity)
+static void add_filesystem(struct capture *capture, pid_t tid, struct file_identity *identity)
 {
-    identity->filesystem = (uintptr_t)map_get(&capture->filesystems, identity->device);
-    identity->known |= identity->filesystem ? IDENTITY_FILESYSTEM : 0;
-    return identity->filesystem != 0;
-}
-
-static bool learn_filesystem(struct capture *capture, const char *path,
-                             struct file_identity *identity)
-{
-    if (capture->tracee_serves_files)
-        return false;
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    struct stat status;
-    struct statfs filesystem;
-    if (fd < 0)
-        return false;
-    if (fstat(fd, &status) == 0 && status.st_dev == identity->device &&
-        fstatfs(fd, &filesystem) == 0 && filesystem.f_type)
-        map_put(&capture->filesystems, identity->device, (void *)filesystem.f_type);
-    close(fd);
-    return known_filesystem(capture, identity);
-}
-
-/* The file may be gone by now, but one of the folders above it is on the same device. */
-static void learn_filesystem_by_name(struct capture *capture, pid_t tid, struct found_file file)
-{
-    struct buffer path = {0};
-    buffer_format(&path, "/proc/%d/root", tid);
-    size_t root = path.size;
-    buffer_add(&path, file.name, file.name_length);
-    while (path.size > root && !learn_filesystem(capture, buffer_string(&path), file.identity))
-        path.size = (size_t)((char *)memrchr(path.bytes, '/', path.size) - path.bytes);
-    buffer_free(&path);
+    enum { OF_NO_NOTE = 1 };
+    uintptr_t type = (uintptr_t)map_get(&capture->filesystems, identity->device);
+    if (!type && (S_ISREG(identity->mode) || S_ISDIR(identity->mode))) {
+        type = proc_filesystem(tid, identity->device);
+        map_put(&capture->filesystems, identity->device, (void *)(type ? type : OF_NO_NOTE));
+    }
+    if (type > OF_NO_NOTE) {
+        identity->filesystem = type;
+        identity->known |= IDENTITY_FILESYSTEM;
+    }
 }
 
 /* A file can also be called "x (deleted)". */
@@ -102,7 +82,7 @@ static bool is_deleted(struct found_file file)
     if (file.name_length <= suffix ||
         memcmp(file.name + file.name_length - suffix, deleted_suffix, suffix) != 0)
         return false;
-    if (file.identity && file.identity->links == 0)
+    if ((file.identity && file.identity->links == 0) || avoiding_fuse_faults())
         return true;
     char *name = must_exist(strndup(file.name, file.name_length));
     struct stat status;
@@ -112,7 +92,7 @@ static bool is_deleted(struct found_file file)
     return !exists;
 }
 
-static void attach(struct capture *capture, struct found_file file, struct destination place)
+static void attach(struct found_file file, struct destination place)
 {
     if (file.name) {
         bool deleted = is_deleted(file);
@@ -124,7 +104,7 @@ static void attach(struct capture *capture, struct found_file file, struct desti
     }
     if (file.identity) {
         if (S_ISCHR(file.identity->mode) && file.identity->rdev == FUSE_DEVICE)
-            capture->tracee_serves_files = true;
+            avoid_fuse_faults();
         builder_attach(place.builder, ATTACH_IDENTITY, place.slot, file.identity,
                        sizeof *file.identity)
             ->index = place.index;
@@ -134,10 +114,19 @@ static void attach(struct capture *capture, struct found_file file, struct desti
 void attach_found_file(struct capture *capture, pid_t tid, struct found_file file,
                        struct destination place)
 {
-    if (file.identity && !known_filesystem(capture, file.identity) && file.name &&
-        file.name[0] == '/')
-        learn_filesystem_by_name(capture, tid, file);
-    attach(capture, file, place);
+    char label[sizeof "socket:[]" + 20];
+    uint64_t mode = file.identity ? file.identity->mode : 0;
+    enum operation operation = syscall_row(place.builder->event.call)->operation;
+    if (!file.name && (S_ISFIFO(mode) || S_ISSOCK(mode)) &&
+        (operation == OP_NEW_FD || operation == OP_NEW_FD_PAIR)) {
+        file.name = label;
+        file.name_length =
+            (size_t)snprintf(label, sizeof label, "%s:[%ju]", S_ISFIFO(mode) ? "pipe" : "socket",
+                             (uintmax_t)file.identity->inode);
+    }
+    if (file.identity)
+        add_filesystem(capture, tid, file.identity);
+    attach(file, place);
 }
 
 static struct proc_path descriptor_link(pid_t tid, int fd)
@@ -157,12 +146,10 @@ bool identify_descriptor(struct capture *capture, pid_t tid, int fd, struct dest
     struct file_identity identity;
     if (!read_identity(link.text, true, &identity))
         return false;
-    if (!known_filesystem(capture, &identity))
-        learn_filesystem(capture, link.text, &identity);
     char name[PATH_MAX];
     struct found_file file = read_name(link.text, name);
     file.identity = &identity;
-    attach(capture, file, place);
+    attach_found_file(capture, tid, file, place);
     return true;
 }
 
@@ -170,7 +157,7 @@ bool name_descriptor(pid_t tid, int fd, struct destination place)
 {
     char name[PATH_MAX];
     struct found_file file = read_name(descriptor_link(tid, fd).text, name);
-    attach(NULL, file, place);
+    attach(file, place);
     return file.name != NULL;
 }
 
@@ -221,7 +208,7 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
                    struct destination place)
 {
     /* A lookup could wait for a traced file server, which in turn waits for the tracer. */
-    if (capture->tracee_serves_files)
+    if (avoiding_fuse_faults())
         return;
     struct buffer reachable = {0}, resolved = {0};
     struct file_identity identity;
@@ -230,11 +217,9 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
     path_through_proc(tid, dirfd, path, &reachable);
     if (follow ? resolve(reachable.bytes, &resolved) : resolve_folders(reachable.bytes, &resolved))
         file = (struct found_file){resolved.bytes, resolved.size, NULL};
-    if (read_identity(reachable.bytes, follow, &identity)) {
-        known_filesystem(capture, &identity);
+    if (read_identity(reachable.bytes, follow, &identity))
         file.identity = &identity;
-    }
-    attach(capture, file, place);
+    attach_found_file(capture, tid, file, place);
     buffer_free(&reachable);
     buffer_free(&resolved);
 }

@@ -29,7 +29,7 @@ struct found_file {
     struct file_identity *identity;
 };
 
-/* For facts that were gathered elsewhere. The file system is looked up by name if need be. */
+/* For facts that were gathered elsewhere. A pipe or a socket needs no name. */
 void attach_found_file(struct capture *capture, pid_t tid, struct found_file file,
                        struct destination place);
 

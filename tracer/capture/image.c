@@ -8,6 +8,7 @@
 #include "tracer/capture/emit.h"
 #include "tracer/capture/identity.h"
 #include "tracer/proc/mappings.h"
+#include "tracer/proc/page_cache.h"
 #include "tracer/proc/procfs.h"
 
 void image_read_command(pid_t tid, struct buffer *command)
@@ -88,7 +89,7 @@ void image_check_privileges(struct capture *capture, struct tracee *task)
 {
     struct stat program, process;
     struct proc_path link = proc_path(task->tid, "exe");
-    if (geteuid() == 0 || capture->tracee_serves_files || stat(link.text, &program) != 0 ||
+    if (geteuid() == 0 || avoiding_fuse_faults() || stat(link.text, &program) != 0 ||
         !(program.st_mode & (S_ISUID | S_ISGID)) ||
         stat(proc_path(task->tid, "").text, &process) != 0)
         return;

@@ -18,7 +18,6 @@ struct capture {
     struct map warnings_given;
 
     struct map filesystems; /* From device to statfs's type. */
-    bool tracee_serves_files;
     uint64_t twin_search;
 };
 

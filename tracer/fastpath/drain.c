@@ -18,26 +18,28 @@
 #define BUSY_POLL_PERIOD MILLISECOND
 #define IDLE_POLL_PERIOD (64 * MILLISECOND)
 
-static const void *record_at(const struct lane *lane, uint64_t position)
+/* Visiting an idle lane this often costs about as much as the stop that parking it will. */
+enum { FEW_LANES = 8, VISITS_BEFORE_PARKING = 2048 };
+
+static const char *record_at(const struct lane *lane, uint64_t position)
 {
-    return lane->shared->ring + position % RING_SIZE;
+    return lane->arena->memory + lane->ring + (position & (lane->ring_size - 1));
 }
 
 /* The copy that it leaves in `header` is the one to trust. */
 static bool read_header(const struct lane *lane, uint64_t position, struct record *header)
 {
     *header = *(const volatile struct record *)record_at(lane, position);
-    if (header->size % 8 || header->size > lane->head - position)
-        return false;
-    if (header->number == EXIT_MARK)
-        return header->size >= EXIT_SIZE && header->size <= MAX_CALL_RECORDS - ENTRY_SIZE;
-    return header->size == ENTRY_SIZE && header->number < RULE_COUNT;
+    size_t least =
+        header->number == EXIT_MARK ? sizeof(struct exit_record) : sizeof(struct entry_record);
+    return header->size % 8 == 0 && header->size >= least && header->size <= MAX_CALL_RECORDS &&
+           header->size <= lane->head - position;
 }
 
 static void give_up_on(struct fastpath *fastpath, struct lane *lane)
 {
     lane->damaged = true;
-    lane->shared->enabled = false;
+    lane->shared->attention = true;
     emit_abandon_call(fastpath->capture, lane->task, 0);
     emit_warning(fastpath->capture,
                  "process %d overwrote the memory in which its calls are logged, so some are "
@@ -50,7 +52,7 @@ static bool peek(struct fastpath *fastpath, struct lane *lane, uint64_t horizon)
 {
     if (lane->damaged || lane->tail == lane->head)
         return false;
-    if (lane->head - lane->tail <= RING_SIZE && read_header(lane, lane->tail, &lane->next))
+    if (lane->head - lane->tail <= lane->ring_size && read_header(lane, lane->tail, &lane->next))
         return lane->next.stamp < horizon;
     give_up_on(fastpath, lane);
     return false;
@@ -61,78 +63,99 @@ static int64_t time_of(const struct fastpath *fastpath, uint64_t stamp)
     return stamp_to_time(&fastpath->clock, stamp) + fastpath->tracees->clock_origin;
 }
 
-static const struct rule *rule_of(const struct fastpath *fastpath, const struct event *call)
-{
-    return &fastpath->rules[call->number];
-}
-
 static bool has_things_to_capture(const struct fastpath *fastpath, const struct event *call)
 {
-    return (rule_of(fastpath, call)->flags & RULE_HAS_EXTRAS) ||
+    const struct rule *rule = rule_by_number(fastpath, call->number);
+    return rule->path[0] >= 0 || rule->out_size || rule->operation == OP_NEW_FD ||
            call_set_has(&fastpath->capture->needs.contents, call->call);
 }
 
-static void capture_entry_from(struct fastpath *fastpath, struct tracee *task,
+static void capture_entry_from(struct fastpath *fastpath, struct lane *lane,
                                struct logged_memory *logged)
 {
+    struct tracee *task = lane->task;
     struct memory_reader memory = logged_reader(logged, PHASE_ENTRY);
     builder_detach_all(&task->call);
     capture_entry(fastpath->capture, task, &memory);
+    for (int side = 0; side < 2; side++)
+        if (lane->subjects[side].known)
+            attach_found_file(
+                fastpath->capture, task->tid,
+                (struct found_file){.identity = &lane->subjects[side]},
+                (struct destination){
+                    &task->call, event_slot(&task->call.event, side ? ROLE_PATH2 : ROLE_PATH), 0});
+}
+
+static void take_exit(struct logged_memory *logged, const char *record, size_t size)
+{
+    logged->result = ((const struct exit_record *)record)->result;
+    logged_take_pieces(logged, record + sizeof(struct exit_record), record + size);
 }
 
 /* The stub copies what pointers lead to only after the call, so look ahead for that. */
-static void capture_logged_entry(struct fastpath *fastpath, struct lane *lane)
+static void capture_logged_entry(struct fastpath *fastpath, struct lane *lane, const char *entry)
 {
-    struct tracee *task = lane->task;
-    struct logged_memory logged = memory_in_task(task, rule_of(fastpath, &task->call.event), 0);
+    struct logged_memory logged = {.task = lane->task};
+    if (rule_by_number(fastpath, lane->next.number)->path[0] >= 0)
+        logged_take_pieces(&logged, entry + sizeof(struct entry_record), entry + lane->next.size);
+    for (int side = 0; side < 2; side++)
+        lane->subjects[side] = logged.identities[side];
     struct record exit;
     lane->captured_blind = !(lane->tail != lane->head && read_header(lane, lane->tail, &exit) &&
                              exit.number == EXIT_MARK);
+    logged.logged = false;
     if (!lane->captured_blind)
-        memory_from_record(&logged, record_at(lane, lane->tail), exit.size);
-    capture_entry_from(fastpath, task, &logged);
+        take_exit(&logged, record_at(lane, lane->tail), exit.size);
+    capture_entry_from(fastpath, lane, &logged);
 }
 
 static void on_entry(struct fastpath *fastpath, struct lane *lane,
                      const struct entry_record *record)
 {
     struct tracee *task = lane->task;
-    struct raw_call raw = {.abi = ABI_X86_64, .number = lane->next.number, .ip = record->ip};
+    struct raw_call raw = {
+        .abi = native_abis[0].abi, .number = lane->next.number, .ip = record->ip};
     memcpy(raw.registers, record->arguments, sizeof raw.registers);
-    if (task->call_open || !(fastpath->rules[raw.number].flags & RULE_ENABLED)) {
+    if (task->call_open || !(rule_by_number(fastpath, raw.number)->flags & RULE_LOGGED)) {
         give_up_on(fastpath, lane);
         return;
     }
-    lane->skipping = fastpath->rules[raw.number].flags & RULE_UNWANTED;
-    if (lane->skipping)
-        return;
     struct event *call = decode_call(task, &raw);
     call->flags |= CALL_UNSTOPPED;
+    call->stack = (uint32_t)record->stack;
     lane->captured_blind = false;
     if (has_things_to_capture(fastpath, call))
-        capture_logged_entry(fastpath, lane);
+        capture_logged_entry(fastpath, lane, (const char *)record);
     if (call_is_modelled(fastpath->capture, call))
         descriptors_before_call(fastpath->capture, task);
     emit_open_call(fastpath->capture, task, time_of(fastpath, lane->next.stamp));
 }
 
-static void finish(struct fastpath *fastpath, struct lane *lane, struct logged_memory *logged,
-                   int64_t now)
+/* With no record, the task is stopped and its own memory tells. */
+static void capture_end(struct fastpath *fastpath, struct lane *lane, const char *record)
+{
+    struct tracee *task = lane->task;
+    struct logged_memory logged = {.task = task, .result = task->call.event.result};
+    if (record)
+        take_exit(&logged, record, lane->next.size);
+    if (lane->captured_blind)
+        capture_entry_from(fastpath, lane, &logged);
+    struct memory_reader memory = logged_reader(&logged, PHASE_EXIT);
+    capture_exit(fastpath->capture, task, &memory, record ? logged.files : NULL);
+}
+
+static void finish(struct fastpath *fastpath, struct lane *lane, const char *record)
 {
     struct tracee *task = lane->task;
     struct event *call = &task->call.event;
-    if (lane->captured_blind)
-        capture_entry_from(fastpath, task, logged);
-    call_set_result(call, logged->result, now);
-    if (has_things_to_capture(fastpath, call)) {
-        struct memory_reader memory = logged_reader(logged, PHASE_EXIT);
-        struct file_identity identity;
-        struct found_file opened;
-        capture_exit(fastpath->capture, task, &memory,
-                     logged_opened_file(logged, &identity, &opened) ? &opened : NULL);
-    }
-    if (!logged->logged)
+    if (has_things_to_capture(fastpath, call))
+        capture_end(fastpath, lane, record);
+    if (!record) {
+        bounds_note_mapping(fastpath, task, call->result);
         fastpath_catch_up(fastpath, call);
+    }
+    if (task->space->stack && is_mapping_call(call->call))
+        known_stacks_follow_mapping(task, call->result);
     if (call_is_modelled(fastpath->capture, call))
         descriptors_after_call(task);
     emit_close_call(fastpath->capture, task);
@@ -142,18 +165,12 @@ static void on_exit_record(struct fastpath *fastpath, struct lane *lane,
                            const struct exit_record *record)
 {
     struct tracee *task = lane->task;
-    if (lane->skipping) {
-        lane->skipping = false;
-        return;
-    }
     if (!task->call_open || !(task->call.event.flags & CALL_UNSTOPPED)) {
         give_up_on(fastpath, lane);
         return;
     }
-    struct logged_memory logged = memory_in_task(task, rule_of(fastpath, &task->call.event), 0);
-    memory_from_record(&logged, record, lane->next.size);
-    uint64_t returned_at = logged.extras ? logged.extras->returned_at : lane->next.stamp;
-    finish(fastpath, lane, &logged, time_of(fastpath, returned_at));
+    call_set_result(&task->call.event, record->result, time_of(fastpath, record->returned_at));
+    finish(fastpath, lane, (const char *)record);
 }
 
 void drain_finish_evicted(struct fastpath *fastpath, struct lane *lane, int64_t result)
@@ -163,9 +180,8 @@ void drain_finish_evicted(struct fastpath *fastpath, struct lane *lane, int64_t 
         emit_abandon_call(fastpath->capture, task, CALL_FRUITLESS);
         return;
     }
-    struct logged_memory logged =
-        memory_in_task(task, rule_of(fastpath, &task->call.event), result);
-    finish(fastpath, lane, &logged, tracees_now(fastpath->tracees));
+    call_set_result(&task->call.event, result, tracees_now(fastpath->tracees));
+    finish(fastpath, lane, NULL);
 }
 
 static void consume(struct fastpath *fastpath, struct lane *lane)
@@ -201,19 +217,38 @@ static void merge(struct fastpath *fastpath, const struct tracee *stopped, uint6
     }
 }
 
+static void visit(struct fastpath *fastpath, struct lane *lane, uint64_t horizon)
+{
+    lane->head = atomic_load_explicit(&lane->shared->head, memory_order_acquire);
+    if (lane->head == lane->tail || lane->damaged) {
+        if (++lane->idle_visits >= VISITS_BEFORE_PARKING && fastpath->watched.count > FEW_LANES)
+            lane_try_to_park(fastpath, lane);
+        return;
+    }
+    lane->idle_visits = 0;
+    lane->was_full |= lane->head - lane->tail + MAX_CALL_RECORDS > lane->ring_size;
+    if (fastpath->tracees->phase == TRACER_LINGERING)
+        lane->shared->tail = lane->tail = lane->head;
+    else if (peek(fastpath, lane, horizon))
+        ARRAY_PUSH(fastpath->ready, lane);
+}
+
 void fastpath_drain(struct fastpath *fastpath, const struct tracee *stopped)
 {
-    if (!fastpath || !fastpath->lanes.count)
+    if (stopped && stopped->lane && !stopped->lane->damaged) {
+        lane_unpark(fastpath, stopped->lane);
+        if (stopped->lane->shared->attention) {
+            stopped->lane->turned_away = true;
+            stopped->lane->shared->attention = false;
+        }
+    }
+    if (!fastpath || !fastpath->watched.count)
         return;
     uint64_t horizon = stamp_now();
     fastpath->ready.count = 0;
-    for (size_t i = 0; i < fastpath->lanes.count; i++) {
-        struct lane *lane = fastpath->lanes.items[i];
-        lane->head = atomic_load_explicit(&lane->shared->head, memory_order_acquire);
-        if (fastpath->tracees->phase == TRACER_LINGERING)
-            lane->shared->tail = lane->tail = lane->head;
-        else if (peek(fastpath, lane, horizon_of(lane, stopped, horizon)))
-            ARRAY_PUSH(fastpath->ready, lane);
+    for (size_t i = fastpath->watched.count; i-- > 0;) {
+        struct lane *lane = fastpath->watched.items[i];
+        visit(fastpath, lane, horizon_of(lane, stopped, horizon));
     }
     if (!fastpath->ready.count)
         return;
@@ -231,7 +266,7 @@ void fastpath_catch_up(struct fastpath *fastpath, const struct event *call)
 /* A late poll costs only a stop: a task whose ring is full falls back to one. */
 int64_t fastpath_poll(struct fastpath *fastpath)
 {
-    if (!fastpath || !fastpath->lanes.count || fastpath->tracees->phase == TRACER_LINGERING)
+    if (!fastpath || !fastpath->watched.count || fastpath->tracees->phase == TRACER_LINGERING)
         return INT64_MAX;
     fastpath_drain(fastpath, NULL);
     if (fastpath->logged_since_poll || !fastpath->poll_period)

@@ -1,61 +1,23 @@
-/* The fast path's beginning and end, for the trace and for each address space. */
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/shm.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+/* The fast path's beginning and end, and what is done at a stop so that the next call has none. */
+#include "tracer/capture/descriptors.h"
 #include "tracer/fastpath/state.h"
 
-/* Those that are outcome, that the stub adds, or that only the fast path has the tracer make. */
-static void make_added_calls(void)
-{
-    char name[1];
-    void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(page, 1, MADV_WIPEONFORK);
-    madvise(page, 1, MADV_DONTFORK);
-    madvise(page, 1, MADV_DONTDUMP);
-    syscall(SYS_fstat, -1, NULL);
-    if (readlink("", name, sizeof name) > 0)
-        return;
-    syscall(SYS_name_to_handle_at, -1, "", NULL, NULL, AT_EMPTY_PATH);
-    (void)shmget(IPC_PRIVATE, 0, 0);
-    (void)shmat(-1, NULL, 0);
-    shmctl(-1, IPC_RMID, NULL);
-    shmdt(NULL);
-}
+#include <sched.h>
+#include <sys/mman.h>
 
-/* In a container the program inherits a filter from us. Errors are fine; a kill is not. */
-static bool inherited_filter_spares_us(void)
+struct fastpath *fastpath_create(struct tracees *tracees, struct capture *capture,
+                                 struct stacks *stacks, struct sampler *sampler)
 {
-    if (prctl(PR_GET_SECCOMP) == 0)
-        return true;
-    /* With no exit signal, so that it can be waited for even if SIGCHLD is ignored. */
-    pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0);
-        make_added_calls();
-        syscall(SYS_exit_group, 0);
-    }
-    int status;
-    return child > 0 && waitpid(child, &status, __WALL) == child && status == 0;
-}
-
-struct fastpath *fastpath_create(struct tracees *tracees, struct capture *capture)
-{
-    const struct needs *needs = &capture->needs;
     struct fastpath *fastpath = allocate(1, sizeof *fastpath);
-    fastpath->tracees = tracees;
-    fastpath->capture = capture;
-    if (!rules_build(needs, fastpath->rules) || !stamps_usable() || !inherited_filter_spares_us()) {
-        free(fastpath);
+    *fastpath = (struct fastpath){
+        .tracees = tracees, .capture = capture, .stacks = stacks, .sampler = sampler};
+    install_describe_setup(&fastpath->tables);
+    if (capture->needs.in_step || !rules_build(fastpath) || !stamps_usable() ||
+        !sandbox_try_inherited(fastpath)) {
+        fastpath_destroy(fastpath);
         return NULL;
     }
-    /* What -yy says of a socket can be found only while it is open. */
-    fastpath->gate_files_only = needs->descriptor_names == NAMES_DETAILS;
-    memcpy(fastpath->offered, fastpath->rules, sizeof fastpath->offered);
+    tracees->detain = lanes_detain;
     stamp_clock_update(&fastpath->clock);
     return fastpath;
 }
@@ -64,41 +26,185 @@ void fastpath_destroy(struct fastpath *fastpath)
 {
     if (!fastpath)
         return;
-    free(fastpath->lanes.items);
+    plans_free(fastpath);
+    free(fastpath->calls.items);
+    free(fastpath->watched.items);
     free(fastpath->ready.items);
     free(fastpath);
 }
 
 struct exempt_addresses fastpath_exempt_addresses(void)
 {
-    return (struct exempt_addresses){(uint32_t)stub_address(stub_returned),
-                                     (uint32_t)stub_address(stub_own_call_returned)};
+    return (struct exempt_addresses){STUB_BASE, (uint32_t)stub_labels()->exempt_end};
 }
 
-struct fast_space *fastpath_copy_space(const struct fast_space *parent)
+struct fast_space *fast_space_of(struct tracee *task)
 {
-    if (!parent || (!parent->stub_mapped && !parent->shut_down))
-        return NULL;
-    struct fast_space *child = allocate(1, sizeof *child);
-    child->shut_down = parent->shut_down;
-    child->abandoned = parent->abandoned;
-    child->stub_mapped = parent->stub_mapped;
-    child->stub_ready = parent->stub_ready;
-    for (size_t i = 0; i < parent->sites.count; i++)
-        ARRAY_PUSH(child->sites, parent->sites.items[i]);
-    for (size_t i = 0; i < parent->areas.count; i++)
-        ARRAY_PUSH(child->areas, parent->areas.items[i]);
-    return child;
+    if (!task->space->fast)
+        task->space->fast = allocate(1, sizeof(struct fast_space));
+    return task->space->fast;
+}
+
+void fastpath_on_fork(struct fastpath *fastpath, struct tracee *child, const struct tracee *parent)
+{
+    const struct fast_space *from = parent->space->fast;
+    if (!from)
+        return;
+    struct fast_space *space = fast_space_of(child);
+    space->state = from->state;
+    space->must_leave = from->must_leave;
+    child->code_changed_in_spawn = parent->code_changed_in_spawn;
+    for (size_t i = 0; i < from->sites.count; i++)
+        ARRAY_PUSH(space->sites, from->sites.items[i]);
+    if (!has_stub(from))
+        return;
+    for (size_t i = 0; i < from->texts.count; i++)
+        ARRAY_PUSH(space->texts, from->texts.items[i]);
+    for (size_t i = 0; i < from->areas.count; i++)
+        ARRAY_PUSH(space->areas, from->areas.items[i]);
+    space->arena = from->arena;
+    space->arena->users++;
+    bounds_begin(fastpath, child, from);
 }
 
 void fastpath_free_space(struct fast_space *space)
 {
     if (!space)
         return;
-    if (space->shared)
-        shmdt(space->shared);
-    map_free(&space->hits);
+    if (space->arena) {
+        block_give_back(space->arena, BLOCK_SPACE, space->shared);
+        if (space->stack_table)
+            block_give_back(space->arena, BLOCK_LARGE, space->arena->memory + space->stack_table);
+        shared_arena_release(space->arena);
+    }
+    map_free(&space->late_stops);
     free(space->sites.items);
+    free(space->texts.items);
     free(space->areas.items);
+    free(space->stack_nodes.items);
     free(space);
+}
+
+/* For a task that has not run in its space, or not since another had the use of it. */
+static void take_place(struct fastpath *fastpath, struct tracee *task, bool wants_lane)
+{
+    struct registers registers;
+    if (!registers_get(task->tid, &registers))
+        return;
+    uint64_t thread_pointer = registers_thread_pointer(&registers);
+    if (!task->lane)
+        task->thread_pointer = thread_pointer;
+    if (!has_stub(task->space->fast))
+        return;
+    lanes_make_way(task);
+    if (wants_lane && task->space->fast->state == SPACE_READY)
+        lane_provide(fastpath, task, thread_pointer);
+}
+
+void fastpath_on_first_stop(struct fastpath *fastpath, struct tracee *task)
+{
+    if (!fastpath)
+        return;
+    if (task->code_changed_in_spawn)
+        patch_undo_strays(task);
+    task->code_changed_in_spawn = false;
+    /* The child of a vfork seldom does more than exec. */
+    bool is_guest = task->space->users > 1 && task->process->users == 1;
+    take_place(fastpath, task, !is_guest);
+}
+
+void fastpath_on_exit(struct fastpath *fastpath, struct tracee *task, int64_t result)
+{
+    if (is_mapping_call(task->call.event.call))
+        known_stacks_follow_mapping(task, result);
+    if (!has_stub(task->space->fast))
+        return;
+    bounds_note_mapping(fastpath, task, result);
+    if (syscall_row(task->call.event.call)->operation == OP_SPAWN &&
+        task->clone_flags & CLONE_VFORK)
+        take_place(fastpath, task, true);
+}
+
+static bool take_last_look(struct fastpath *fastpath, struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    enum operation operation = syscall_row(call->call)->operation;
+    if ((operation != OP_UNMAP && operation != OP_REMAP) ||
+        !bounds_stop_watching(task->space->fast, range_of(call->args[0], call->args[1])))
+        return false;
+    if (operation == OP_UNMAP && fastpath->tracees->phase == TRACER_TRACING)
+        sampler_before_unmap(fastpath->sampler, task->process->pid, call->args[0], call->args[1],
+                             tracees_now(fastpath->tracees));
+    return true;
+}
+
+/* Returns whether anything has changed that may have made the call stop. */
+static bool remove_obstacles(struct fastpath *fastpath, struct tracee *task, struct lane *lane)
+{
+    const struct event *call = &task->call.event;
+    bool helped = lane->turned_away || lane->was_full;
+    if (lane->was_full)
+        lane_grow(lane);
+    lane->turned_away = lane->was_full = false;
+    helped |= fastpath->sampler && take_last_look(fastpath, task);
+    helped |= call_is_modelled(fastpath->capture, call) &&
+              descriptors_require_used(fastpath->capture, task);
+    helped |= rule_by_number(fastpath, call->number)->flags & RULE_STACK &&
+              known_stacks_learn(fastpath, task);
+    return helped;
+}
+
+/* A call that is made again through the stub needs no exit stop. It gets one such chance. */
+static enum remote_outcome help_call(struct fastpath *fastpath, struct tracee *task)
+{
+    struct remote remote;
+    struct registers registers;
+    bool helped = !patch_of_call(task);
+    remote_begin(&remote, fastpath->tracees, task);
+    if (helped)
+        patch_call_site(fastpath, task, &remote);
+    const struct placed_site *site = patch_of_call(task);
+    if (remote.outcome != REMOTE_UNTOUCHED || !site || !registers_get(task->tid, &registers))
+        return remote_end(&remote);
+    helped |= lane_provide(fastpath, task, registers_thread_pointer(&registers));
+    struct lane *lane = task->lane;
+    if (!lane || !lane->cell || lane->damaged)
+        return REMOTE_UNTOUCHED;
+    if (lane->retried_at == lane->tail + 1 || !(remove_obstacles(fastpath, task, lane) || helped)) {
+        lane->retried_at = 0;
+        return REMOTE_UNTOUCHED;
+    }
+    lane->retried_at = lane->tail + 1;
+    registers_aim_call(&registers, site->trampoline + MOVED_ROOM, task->call.event.number);
+    registers_set(task->tid, &registers);
+    return REMOTE_REWOUND;
+}
+
+enum remote_outcome fastpath_on_entry(struct fastpath *fastpath, struct tracee *task,
+                                      enum stop_kind kind)
+{
+    if (!fastpath || fastpath->tracees->phase == TRACER_STARTING)
+        return REMOTE_UNTOUCHED;
+    enum remote_outcome outcome = removal_on_entry(fastpath, task);
+    const struct event *call = &task->call.event;
+    if (outcome != REMOTE_UNTOUCHED || fastpath->tracees->phase != TRACER_TRACING ||
+        kind != STOP_FILTER || call->abi != native_abis[0].abi)
+        return outcome;
+    struct fast_space *space = fast_space_of(task);
+    if (space->state == SPACE_NEW && has_rule(fastpath, call->number))
+        return install_stub(fastpath, task);
+    return space->state == SPACE_READY && is_enabled(space, call->number)
+               ? help_call(fastpath, task)
+               : REMOTE_UNTOUCHED;
+}
+
+void fastpath_before_spawn(struct fastpath *fastpath, struct tracee *task)
+{
+    struct registers registers;
+    task->code_changed_in_spawn = false;
+    if (!fastpath || fast_space_of(task)->state != SPACE_READY)
+        return;
+    if (task->clone_flags & CLONE_VM && registers_get(task->tid, &registers))
+        lane_provide(fastpath, task, registers_thread_pointer(&registers));
+    patch_before_spawn(fastpath, task);
 }

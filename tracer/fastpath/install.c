@@ -1,116 +1,53 @@
-/* Mapping the stub, the shared memory and room for trampolines into an address space. */
-#include <assert.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/shm.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+/* Mapping the stub, its arena and room for trampolines into an address space, and unmapping them.
+ */
+#include "tracer/arch/numbers.h"
 #include "tracer/fastpath/state.h"
 #include "tracer/proc/mappings.h"
-#include "tracer/proc/procfs.h"
 #include "tracer/tracee/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 /* Near enough for a 32-bit jump, and far from where the kernel puts the program's next mappings. */
 #define IDEAL_DISTANCE (UINT64_C(1280) << 20)
 #define REACH (UINT64_C(1536) << 20)
 #define STACK_ROOM (UINT64_C(128) << 20)
 
-/* A segment's id means something else, or nothing, in another IPC namespace. */
-static bool shares_our_segments(pid_t tid)
+enum {
+    AREA_SIZE = 0x10000,
+    CODE_PROTECTION = PROT_READ | PROT_EXEC, /* The tracer writes there through /proc. */
+    CODE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+};
+
+#define SETUP_CALL(name, ...)                                                                      \
+    ((struct setup_call){(uint64_t)syscall_number(native_abis[0].abi, CALL_##name), {__VA_ARGS__}})
+
+struct setup_call install_first_call(void)
 {
-    struct stat ours, its;
-    if (stat("/proc/self/ns/ipc", &ours) != 0)
-        return true; /* The kernel has no such namespaces. */
-    return stat(proc_path(tid, "ns/ipc").text, &its) == 0 && its.st_ino == ours.st_ino;
+    return SETUP_CALL(mmap, STUB_BASE, STUB_END - STUB_BASE, CODE_PROTECTION, CODE_FLAGS,
+                      UINT64_MAX);
 }
 
-/* Under chroot, the stub would name files as the jail does, and stops as the host does. */
-static bool has_our_root(pid_t tid)
+void install_describe_setup(struct stub_tables *tables)
 {
-    char root[2];
-    return readlink(proc_path(tid, "root").text, root, sizeof root) == 1;
+    enum { PRIVATE_SIZE = STUB_END - STUB_INDEX };
+    struct setup_call *setup = tables->setup;
+    uint64_t name = stub_labels()->tables + offsetof(struct stub_tables, arena_name);
+    memcpy(tables->arena_name, ARENA_NAME, sizeof ARENA_NAME);
+    setup[SETUP_UNPROTECT] = SETUP_CALL(mprotect, STUB_INDEX, PRIVATE_SIZE, PROT_READ | PROT_WRITE);
+    setup[SETUP_WIPE_ON_FORK] = SETUP_CALL(madvise, STUB_INDEX, PRIVATE_SIZE, MADV_WIPEONFORK);
+    setup[SETUP_CREATE_ARENA] = SETUP_CALL(memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    setup[SETUP_MAP_ARENA] =
+        SETUP_CALL(mmap, 0, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE);
+    setup[SETUP_SPARE_CORE] = SETUP_CALL(madvise, 0, ARENA_SIZE, MADV_DONTDUMP);
+    setup[SETUP_MAP_TRAMPOLINES] =
+        SETUP_CALL(mmap, STUB_BASE, AREA_SIZE, CODE_PROTECTION, CODE_FLAGS, UINT64_MAX);
+    setup[SETUP_COUNT] = setup[SETUP_MAP_TRAMPOLINES];
 }
 
-bool install_possible(const struct tracee *task)
+static uint64_t ideal_area(uint64_t near)
 {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    prlimit(task->tid, RLIMIT_AS, NULL, &limit);
-    return limit.rlim_cur == RLIM_INFINITY && shares_our_segments(task->tid) &&
-           has_our_root(task->tid);
-}
-
-/* The task cannot write there; the tracer does, through /proc. */
-static bool map_code(struct remote *remote, uint64_t address, uint64_t size)
-{
-    return REMOTE_CALL(remote, mmap, address, size, PROT_READ | PROT_EXEC,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
-                       UINT64_MAX) == (int64_t)address;
-}
-
-bool install_stub(const struct fastpath *fastpath, struct remote *remote)
-{
-    struct tracee *task = remote->task;
-    struct fast_space *space = task->space->fast;
-    assert(stub_address(stub_end) <= STUB_SITES);
-    if (!space->stub_mapped)
-        space->stub_mapped = map_code(remote, STUB_BASE, STUB_END - STUB_BASE);
-    if (space->stub_mapped && !space->stub_ready)
-        space->stub_ready =
-            REMOTE_CALL(remote, madvise, STUB_NEGATED_KEYS, STUB_END - STUB_NEGATED_KEYS,
-                        MADV_WIPEONFORK) == 0 &&
-            memory_write(task, STUB_BASE, stub_start, stub_address(stub_end) - STUB_BASE);
-    /* Each time, since a child may have been forked just before a call was withheld. */
-    return space->stub_ready &&
-           memory_write(task, STUB_RULES, fastpath->offered, sizeof fastpath->offered);
-}
-
-static bool give_segment(int segment, pid_t tid)
-{
-    struct stat process;
-    struct shmid_ds status;
-    if (stat(proc_path(tid, "").text, &process) != 0 || shmctl(segment, IPC_STAT, &status) != 0)
-        return false;
-    status.shm_perm.uid = process.st_uid;
-    return shmctl(segment, IPC_SET, &status) == 0;
-}
-
-/*
- * System V memory, because it needs no descriptor: one that the program did not expect, even for a
- * moment, would change the numbers that its other threads get. The segment is removed at once, and
- * Linux lets it be attached until its last user has gone.
- */
-static void attach_segment(struct remote *remote, struct fast_space *space)
-{
-    int segment = shmget(IPC_PRIVATE, SHARED_SIZE, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (segment < 0)
-        return;
-    void *ours = shmat(segment, NULL, 0);
-    shmctl(segment, IPC_RMID, NULL);
-    if ((intptr_t)ours == -1)
-        return;
-    int64_t its = give_segment(segment, remote->task->tid)
-                      ? REMOTE_CALL(remote, shmat, (uint64_t)segment)
-                      : -1;
-    if (result_is_error(its)) {
-        shmdt(ours);
-        return;
-    }
-    madvise(ours, SHARED_SIZE, MADV_DONTFORK);
-    space->shared = ours;
-    space->shared_address = (uint64_t)its;
-}
-
-bool install_shared_memory(struct remote *remote)
-{
-    struct fast_space *space = remote->task->space->fast;
-    if (!space->shared && install_possible(remote->task))
-        attach_segment(remote, space);
-    if (space->shared && !space->shared_ready)
-        space->shared_ready =
-            REMOTE_CALL(remote, madvise, space->shared_address, SHARED_SIZE, MADV_DONTFORK) == 0 &&
-            REMOTE_CALL(remote, madvise, space->shared_address, SHARED_SIZE, MADV_DONTDUMP) == 0;
-    return space->shared_ready;
+    return near > IDEAL_DISTANCE ? (near - IDEAL_DISTANCE) & -(uint64_t)AREA_SIZE : 0;
 }
 
 /*
@@ -119,8 +56,7 @@ bool install_shared_memory(struct remote *remote)
  */
 static uint64_t find_gap(pid_t tid, uint64_t near)
 {
-    uint64_t ideal = near > IDEAL_DISTANCE ? (near - IDEAL_DISTANCE) & ~(uint64_t)0xffff : 0;
-    uint64_t free_from = STUB_END, found = 0, executable = 0;
+    uint64_t ideal = ideal_area(near), free_from = STUB_END, found = 0, executable = 0;
     struct buffer maps = {0};
     struct proc_mapping next;
     procfs_read(proc_path(tid, "maps").text, &maps);
@@ -129,7 +65,7 @@ static uint64_t find_gap(pid_t tid, uint64_t near)
         uint64_t wanted = strcmp(next.name, "[stack]") == 0 ? STACK_ROOM : AREA_SIZE;
         if (start + wanted <= next.start && start < near + REACH - AREA_SIZE)
             found = start;
-        executable = executable ? executable : next.inode;
+        executable = executable || !proc_mapping_is_file(&next) ? executable : next.inode;
         if (next.start <= near && near < next.end && next.inode == executable)
             break;
         free_from = next.end > free_from ? next.end : free_from;
@@ -138,21 +74,143 @@ static uint64_t find_gap(pid_t tid, uint64_t near)
     return found;
 }
 
-bool install_trampoline_room(struct remote *remote, uint64_t near, uint64_t *room)
+static bool map_code(struct remote *remote, uint64_t address, uint64_t size)
 {
-    struct fast_space *space = remote->task->space->fast;
+    return REMOTE_CALL(remote, mmap, address, size, CODE_PROTECTION, CODE_FLAGS, UINT64_MAX) ==
+           (int64_t)address;
+}
+
+static void add_area(struct fast_space *space, uint64_t start, uint64_t size)
+{
+    ARRAY_PUSH(space->areas, (struct trampoline_area){{start, start + size}, start});
+}
+
+uint64_t install_trampoline_room(struct tracee *task, struct remote *remote, uint64_t near)
+{
+    struct fast_space *space = task->space->fast;
     for (size_t i = 0; i < space->areas.count; i++) {
         struct trampoline_area *area = &space->areas.items[i];
-        uint64_t distance = near > area->start ? near - area->start : area->start - near;
-        if (distance < REACH && area->used < AREA_SIZE) {
-            *room = area->start + area->used;
-            area->used += TRAMPOLINE_SIZE;
-            return true;
-        }
+        uint64_t distance = near > area->next ? near - area->next : area->next - near;
+        if (distance < REACH && area->next + TRAMPOLINE_SIZE <= area->range.end)
+            return (area->next += TRAMPOLINE_SIZE) - TRAMPOLINE_SIZE;
     }
-    *room = find_gap(remote->task->tid, near);
-    if (!*room || !map_code(remote, *room, AREA_SIZE))
+    if (!remote || task->process->forbids_setup || !bounds_have_room(space))
+        return 0;
+    uint64_t start = find_gap(task->tid, near);
+    if (!start || !map_code(remote, start, AREA_SIZE))
+        return 0;
+    add_area(space, start, AREA_SIZE);
+    bounds_publish_guards(space);
+    return install_trampoline_room(task, NULL, near);
+}
+
+static bool is_unlimited(pid_t tid, __rlimit_resource_t resource)
+{
+    struct rlimit limit;
+    return prlimit(tid, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* Our memory would count against these allowances. A process that we saw begin has locked none. */
+static bool is_fit(const struct fastpath *fastpath, const struct tracee *task)
+{
+    return !task->process->forbids_setup && !task->process->filter_hidden &&
+           is_unlimited(task->tid, RLIMIT_AS) && is_unlimited(task->tid, RLIMIT_DATA) &&
+           (fastpath->tracees->launched || !proc_status(task->tid, "VmLck", 10));
+}
+
+static bool write_image(const struct fastpath *fastpath, struct tracee *task, uint64_t area)
+{
+    uint8_t image[STUB_TRAMPOLINES - STUB_BASE];
+    size_t size = (uintptr_t)stub_image_end - (uintptr_t)stub_image;
+    struct stub_tables tables = fastpath->tables;
+    if (area) {
+        tables.setup[SETUP_MAP_TRAMPOLINES].arguments[0] = area;
+        tables.setup[SETUP_MAP_ARENA].arguments[0] = area > 2 * REACH ? area - ARENA_SIZE : 0;
+    } else {
+        tables.setup[SETUP_MAP_TRAMPOLINES] = tables.setup[SETUP_UNPROTECT];
+    }
+    memcpy(image, stub_image, size);
+    memcpy(image + (stub_labels()->tables - STUB_BASE), &tables, sizeof tables);
+    return memory_write(task, STUB_BASE, image, size);
+}
+
+/* The task closes the arena's descriptor and makes its call through the stub, with no more stops.
+ */
+static bool leave_through_stub(struct remote *remote, int fd)
+{
+    struct tracee *task = remote->task;
+    const struct placed_site *site = patch_of_call(task);
+    union slot_image image = {0};
+    struct registers registers;
+    if (!site || !task->lane || task->space->users > 1)
         return false;
-    ARRAY_PUSH(space->areas, (struct trampoline_area){*room, TRAMPOLINE_SIZE});
+    image.slot.settings = lane_settings(task->lane);
+    stub_leave_setup(&remote->saved, task->lane->slot, fd, site->trampoline + MOVED_ROOM, &image,
+                     &registers);
+    if (!memory_write_data(task, task->lane->slot, &image, sizeof image))
+        return false;
+    remote_end_with(remote, &registers);
     return true;
+}
+
+static void unmap(struct remote *remote, struct address_range range)
+{
+    REMOTE_CALL(remote, munmap, range.start, range.end - range.start);
+}
+
+static void unmap_all(struct remote *remote, uint64_t arena)
+{
+    struct fast_space *space = remote->task->space->fast;
+    if (arena)
+        unmap(remote, range_of(arena, ARENA_SIZE));
+    for (; space->areas.count > 0; space->areas.count--)
+        unmap(remote, space->areas.items[space->areas.count - 1].range);
+    unmap(remote, (struct address_range){STUB_BASE, STUB_END});
+}
+
+void install_remove(struct remote *remote)
+{
+    unmap_all(remote, remote->task->space->fast->arena->address);
+}
+
+/* Until the descriptor is closed, another thread could see it or be given another number for it. */
+enum remote_outcome install_stub(struct fastpath *fastpath, struct tracee *task)
+{
+    struct fast_space *space = task->space->fast;
+    bool fit = is_fit(fastpath, task);
+    if (fit && !is_alone(task) && !(is_worth_a_try(space, 0) && take_sole_use(fastpath, task)))
+        return REMOTE_UNTOUCHED;
+    space->state = SPACE_UNFIT;
+    struct remote remote;
+    remote_begin(&remote, fastpath->tracees, task);
+    if (!fit || !map_code(&remote, STUB_BASE, STUB_END - STUB_BASE))
+        return remote_end(&remote);
+
+    uint64_t near = task->call.event.ip;
+    uint64_t area = near < REACH                  ? 0
+                    : fastpath->tracees->launched ? ideal_area(near)
+                                                  : find_gap(task->tid, near);
+    struct registers registers;
+    struct setup_outcome done = {0};
+    if (write_image(fastpath, task, area) && remote_run(&remote, stub_labels()->setup, &registers))
+        done = stub_setup_outcome(&registers);
+    add_area(space, STUB_TRAMPOLINES, STUB_INDEX - STUB_TRAMPOLINES);
+    if (area && done.calls_done > SETUP_MAP_TRAMPOLINES)
+        add_area(space, area, AREA_SIZE);
+    if (done.calls_done >= SETUP_MAP_TRAMPOLINES)
+        space->arena = shared_arena_open(task->tid, done.fd, done.arena);
+
+    if (space->arena) {
+        space->state = SPACE_READY;
+        bounds_begin(fastpath, task, NULL);
+        patch_call_site(fastpath, task, NULL);
+        lane_provide(fastpath, task, registers_thread_pointer(&registers));
+        if (leave_through_stub(&remote, done.fd))
+            return REMOTE_REWOUND;
+    }
+    if (done.calls_done > SETUP_CREATE_ARENA)
+        REMOTE_CALL(&remote, close, (uint64_t)done.fd);
+    if (!space->arena)
+        unmap_all(&remote, done.calls_done > SETUP_MAP_ARENA ? done.arena : 0);
+    return remote_end(&remote);
 }

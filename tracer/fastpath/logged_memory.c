@@ -1,56 +1,58 @@
 #include "tracer/fastpath/logged_memory.h"
-
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 
-void memory_from_record(struct logged_memory *logged, const struct exit_record *record, size_t size)
+static void take_fact(struct logged_memory *logged, struct piece piece, const char *bytes)
+{
+    struct found_file *file = &logged->files[piece.index];
+    enum call_id layout = piece.kind == PIECE_STAT ? CALL_fstat : CALL_statx;
+    union handle_room room;
+    if (piece.kind == PIECE_NAME) {
+        file->name = bytes;
+        file->name_length = piece.size;
+    } else if (piece.kind != PIECE_HANDLE && piece.size >= stat_size(layout, ABI_X86_64)) {
+        file->identity = &logged->identities[piece.index];
+        *file->identity = identity_from_stat(layout, ABI_X86_64, bytes);
+    } else if (file->identity && piece.size >= sizeof room.handle && piece.size <= sizeof room) {
+        memcpy(&room, bytes, piece.size);
+        room.handle.handle_bytes = piece.size - (uint32_t)sizeof room.handle;
+        identity_set_generation(file->identity, &room.handle);
+    }
+}
+
+void logged_take_pieces(struct logged_memory *logged, const char *start, const char *end)
 {
     logged->logged = true;
-    logged->result = record->result;
-    if (size < EXTRA_TEXT)
-        return;
-    size_t path_size = *(const volatile uint32_t *)&record->path_size;
-    size_t name_size = *(const volatile uint32_t *)&record->name_size;
-    if (EXTRA_TEXT + path_size + name_size > size)
-        return;
-    logged->extras = record;
-    logged->path_size = path_size;
-    logged->name_size = name_size;
+    while (end - start >= (ptrdiff_t)sizeof(struct piece)) {
+        struct piece piece = *(const volatile struct piece *)start;
+        start += sizeof piece;
+        if (piece.size > end - start)
+            return;
+        if (piece.kind == PIECE_MEMORY && piece.index < MAX_ARGUMENTS)
+            logged->copies[piece.index] = (struct logged_copy){start, piece.size};
+        else if (piece.kind != PIECE_MEMORY && piece.index < COUNT_OF(logged->files))
+            take_fact(logged, piece, start);
+        start += (piece.size + 7) & ~7U;
+    }
 }
-
-static uint64_t pointer_in(const struct logged_memory *logged, int slot)
-{
-    return slot < 0 ? 0 : logged->task->call.event.args[slot];
-}
-
-struct copy {
-    uint64_t address;
-    const char *bytes;
-    size_t size;
-};
 
 static size_t read_copies(const struct logged_memory *logged, uint64_t address, void *out,
                           size_t size)
 {
-    const struct rule *rule = logged->rule;
-    if (!logged->extras)
-        return 0;
-    bool outputs =
-        logged->result >= 0 && (logged->phase == PHASE_EXIT || (rule->flags & RULE_COPIES));
-    const struct copy copies[] = {
-        {pointer_in(logged, rule->out_slot), logged->extras->out, outputs ? rule->out_size : 0},
-        {pointer_in(logged, rule->out2_slot), logged->extras->out2, outputs ? rule->out_size : 0},
-        {pointer_in(logged, rule->path_slot), logged->extras->text, logged->path_size},
-    };
-    for (const struct copy *copy = copies; copy < copies + COUNT_OF(copies); copy++) {
-        uint64_t offset = address - copy->address;
-        if (copy->address && offset < copy->size) {
-            size = size < copy->size - offset ? size : copy->size - offset;
-            memcpy(out, copy->bytes + offset, size);
-            return size;
+    const struct logged_copy *best = NULL;
+    uint64_t least = UINT64_MAX;
+    for (int slot = 0; slot < MAX_ARGUMENTS; slot++) {
+        uint64_t offset = address - logged->task->call.event.args[slot];
+        if (offset < logged->copies[slot].size && offset < least) {
+            best = &logged->copies[slot];
+            least = offset;
         }
     }
-    return 0;
+    if (!best)
+        return 0;
+    size = size < best->size - least ? size : best->size - least;
+    memcpy(out, best->bytes + least, size);
+    return size;
 }
 
 static size_t read_logged(void *context, uint64_t address, void *out, size_t size)
@@ -58,11 +60,10 @@ static size_t read_logged(void *context, uint64_t address, void *out, size_t siz
     const struct logged_memory *logged = context;
     size = logged->logged ? read_copies(logged, address, out, size)
                           : memory_read(logged->task, address, out, size);
-
     /* A copy call has advanced its offsets by what it returned. */
     uint64_t offset;
-    if (logged->phase == PHASE_ENTRY && (logged->rule->flags & RULE_COPIES) && logged->result > 0 &&
-        size == sizeof offset) {
+    if (logged->phase == PHASE_ENTRY && logged->result > 0 && size == sizeof offset &&
+        syscall_row(logged->task->call.event.call)->operation == OP_COPY) {
         memcpy(&offset, out, size);
         offset -= (uint64_t)logged->result;
         memcpy(out, &offset, size);
@@ -74,19 +75,4 @@ struct memory_reader logged_reader(struct logged_memory *logged, enum call_phase
 {
     logged->phase = phase;
     return (struct memory_reader){.read = read_logged, .context = logged};
-}
-
-bool logged_opened_file(const struct logged_memory *logged, struct file_identity *identity,
-                        struct found_file *file)
-{
-    const struct exit_record *extras = logged->extras;
-    if (!extras || !logged->name_size)
-        return false;
-    *identity = identity_from_stat(CALL_fstat, ABI_X86_64, extras->out);
-    union handle_room room;
-    memcpy(&room, extras->handle, sizeof extras->handle);
-    if (extras->handle_result == 0 && room.handle.handle_bytes <= MAX_HANDLE)
-        identity_set_generation(identity, &room.handle);
-    *file = (struct found_file){extras->text + logged->path_size, logged->name_size, identity};
-    return true;
 }

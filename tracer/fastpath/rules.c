@@ -1,93 +1,112 @@
 /* Which calls the stub takes, and what it copies for each, from the table of calls. */
 #include "tracer/arch/numbers.h"
+#include "tracer/capture/identity.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/fastpath/state.h"
 
-static bool stub_can_do(const struct syscall *row)
+#include <assert.h>
+
+static bool stub_can_do(const struct syscall *row, const struct needs *needs)
 {
     switch (row->operation) {
-    case OP_READ:
-    case OP_WRITE:
-    case OP_COPY:
-    case OP_SEEK:
-    case OP_CLOSE:
-    case OP_FCNTL:
-    case OP_STAT:
-    case OP_LOOKUP:
-    case OP_LIST:
-    case OP_SYNC:
-    case OP_ALLOCATE:
-        return true;
-    case OP_OPEN:
-        return row->slot_of_role[ROLE_FLAGS_POINTER] < 0;
-    case OP_TRUNCATE:
-        return row->slot_of_role[ROLE_FD] >= 0;
-    default:
+    case OP_NONE:
+    case OP_SPAWN:
+    case OP_EXEC:
+    case OP_UNSHARE:
+    case OP_ASYNC_SETUP:
+    case OP_SEND_FDS:
+    case OP_RECEIVE_FDS:
         return false;
+    case OP_NEW_FD:
+    case OP_NEW_FD_PAIR: /* What -yy says of a socket can be found only while it is open. */
+        return needs->descriptor_names != NAMES_DETAILS;
+    default:
+        return row->slot_of_role[ROLE_FLAGS_POINTER] < 0;
     }
 }
 
-static bool stub_copies_all_that_is_printed(const struct syscall *row, const struct needs *needs)
+/* Returns false if the listing would show memory that the stub does not copy. */
+static bool add_what_is_printed(struct rule *rule, const struct syscall *row,
+                                const struct needs *needs)
 {
     for (int slot = 0; slot < row->argument_count; slot++) {
         enum argument_kind kind = row->arguments[slot].kind;
-        enum role role = row->arguments[slot].role;
-        if ((kind == ARG_BUFFER_IN || kind == ARG_BUFFER_OUT) && needs->string_limit > 0)
+        if (kind == ARG_POINTER && row->arguments[slot].role == ROLE_NONE)
             return false;
-        if (kind == ARG_POINTER && role != ROLE_STAT && role != ROLE_OFFSET_POINTER &&
-            role != ROLE_OFFSET2_POINTER)
-            return false;
+        if ((kind == ARG_BUFFER_IN || kind == ARG_BUFFER_OUT) && needs->string_limit > 0) {
+            rule->data = (int8_t)slot;
+            rule->flags |= kind == ARG_BUFFER_OUT ? RULE_DATA_OUT : 0;
+        }
     }
+    rule->flags |= RULE_FLAG_COMMANDS | (needs->descriptor_names ? RULE_ALWAYS_NAMES : 0);
     return true;
 }
 
-static struct rule rule_for(enum call_id call, const struct needs *needs)
+static void add_pointers(struct rule *rule, enum call_id call)
 {
+    const int8_t *slot = syscall_row(call)->slot_of_role;
+    rule->path[0] = slot[ROLE_PATH];
+    rule->path[1] = slot[ROLE_PATH2];
+    if (rule->operation == OP_STAT) {
+        rule->out[0] = slot[ROLE_STAT];
+        rule->out_size = (uint16_t)stat_size(call, native_abis[0].abi);
+    } else if (rule->operation == OP_COPY) {
+        rule->out[0] = slot[ROLE_OFFSET_POINTER];
+        rule->out[1] = slot[ROLE_OFFSET2_POINTER];
+        rule->out_size = sizeof(int64_t);
+    } else if (rule->operation == OP_NEW_FD_PAIR) {
+        rule->out[0] = slot[ROLE_FD_PAIR];
+        rule->out_size = 2 * sizeof(int);
+    }
+}
+
+/* A call that nobody wants has a rule too, if the filter stops it to keep an eye on our memory. */
+static bool make_rule(const struct fastpath *fastpath, enum call_id call, struct rule *rule)
+{
+    const struct needs *needs = &fastpath->capture->needs;
     const struct syscall *row = syscall_row(call);
     const int8_t *slot = row->slot_of_role;
     bool modelled = needs->analysed_calls && (row->classes & CLASS_ANALYSED);
-    bool printed = call_set_has(&needs->contents, call);
-    if (call == CALL_mprotect) {
-        bool wanted = call_set_has(&needs->calls, call);
-        uint8_t flags = RULE_ENABLED | RULE_GUARDS_SITES | (wanted ? 0 : RULE_UNWANTED);
-        return (struct rule){flags, -1, -1, -1, -1, -1, 0};
-    }
-    if (!stub_can_do(row) || !(modelled || call_set_has(&needs->calls, call)) ||
-        (printed && !stub_copies_all_that_is_printed(row, needs)))
-        return (struct rule){0};
+    *rule = (struct rule){
+        .operation = (uint8_t)row->operation,
+        .fd = {slot[slot[ROLE_FD] >= 0 ? ROLE_FD : ROLE_DIR],
+               slot[slot[ROLE_FD2] >= 0 ? ROLE_FD2 : ROLE_DIR2]},
+        .path = {-1, -1},
+        .out = {-1, -1},
+        .data = -1,
+        .flags_slot = slot[ROLE_FLAGS],
+    };
+    if (!stub_can_do(row, needs) && call != CALL_mprotect)
+        return false;
+    if (!modelled && !call_set_has(&needs->calls, call))
+        return call == CALL_mprotect || (is_mapping_call(call) && !fastpath->stacks);
 
-    struct rule rule = {RULE_ENABLED, -1, -1, slot[ROLE_PATH], -1, -1, 0};
-    if (modelled) {
-        rule.fd_slot = slot[slot[ROLE_FD] >= 0 ? ROLE_FD : ROLE_DIR];
-        rule.fd2_slot = slot[ROLE_FD2];
-        rule.flags |= row->operation == OP_CLOSE ? RULE_CLOSES : 0;
-        rule.flags |= row->operation == OP_OPEN ? RULE_OPENS : 0;
-    }
-    if (row->operation == OP_STAT) {
-        rule.out_slot = slot[ROLE_STAT];
-        rule.out_size = (uint16_t)stat_size(call, ABI_X86_64);
-    } else if (row->operation == OP_COPY) {
-        rule.flags |= RULE_COPIES;
-        rule.out_slot = slot[ROLE_OFFSET_POINTER];
-        rule.out2_slot = slot[ROLE_OFFSET2_POINTER];
-        rule.out_size = sizeof(int64_t);
-    } else if (row->operation == OP_FCNTL && printed) {
-        rule.flags |= RULE_FLAG_COMMANDS_ONLY;
-    }
-    if (rule.path_slot >= 0 || rule.out_size)
-        rule.flags |= RULE_HAS_EXTRAS;
-    return rule;
+    rule->flags |= RULE_LOGGED | (modelled ? RULE_MODELLED : 0);
+    rule->flags |= call_set_has(&needs->stacks, call) ? RULE_STACK : 0;
+    rule->flags |= fastpath->stacks ? RULE_CODE_STOPS : 0;
+    rule->flags |= fastpath->sampler ? RULE_WATCHES : 0;
+    add_pointers(rule, call);
+    return !call_set_has(&needs->contents, call) || add_what_is_printed(rule, row, needs);
 }
 
-bool rules_build(const struct needs *needs, struct rule rules[RULE_COUNT])
+bool rules_build(struct fastpath *fastpath)
 {
-    bool any = false;
-    for (uint64_t number = 0; number < RULE_COUNT; number++) {
-        rules[number] = rule_for(syscall_by_number(ABI_X86_64, number), needs);
-        any |= rules[number].flags && !(rules[number].flags & RULE_UNWANTED);
+    struct stub_tables *tables = &fastpath->tables;
+    size_t limit = fastpath->capture->needs.string_limit;
+    bool any_logged = false;
+    for (uint64_t number = 0; number < CALL_NUMBERS; number++) {
+        enum call_id call = syscall_by_number(native_abis[0].abi, number);
+        struct rule rule;
+        if (!make_rule(fastpath, call, &rule))
+            continue;
+        ARRAY_PUSH(fastpath->calls, call);
+        assert(fastpath->calls.count < MAX_RULES);
+        tables->rule_of[number] = (uint8_t)fastpath->calls.count;
+        tables->rules[fastpath->calls.count] = rule;
+        any_logged |= rule.flags & RULE_LOGGED;
     }
-    /* A listing of every call with its data stops for most of them anyway. */
-    if (call_set_has(&needs->calls, CALL_UNKNOWN) && !rule_for(CALL_read, needs).flags)
-        return false;
-    return any;
+    tables->data_limit = limit < UINT32_MAX ? (uint32_t)limit : UINT32_MAX;
+    tables->handle_flags = (uint32_t)identity_handle_flags();
+    tables->smallest_watched = SMALLEST_WATCHED_MAPPING;
+    return any_logged;
 }

@@ -34,7 +34,7 @@ static void refuse_call(const struct tracee *task)
 uint32_t take_stack(struct tracer *tracer, struct tracee *task)
 {
     bool wanted = tracer->stacks_asked_for && tracer->tracees.phase == TRACER_TRACING;
-    return wanted ? stacks_take(tracer->stacks, task) : 0;
+    return wanted ? stacks_take(tracer->stacks, task, NULL) : 0;
 }
 
 static void begin_wanted_call(struct tracer *tracer, struct tracee *task, const struct stop *stop)
@@ -48,7 +48,7 @@ static void begin_wanted_call(struct tracer *tracer, struct tracee *task, const 
     if (call_is_modelled(&tracer->capture, call))
         descriptors_before_call(&tracer->capture, task);
     fastpath_check_table(tracer->fastpath, task);
-    if (call_set_has(&tracer->capture.needs.stacks, call->call))
+    if (!call->stack && call_set_has(&tracer->capture.needs.stacks, call->call))
         call->stack = take_stack(tracer, task);
 
     int64_t now = tracees_now(&tracer->tracees);
@@ -60,6 +60,10 @@ static void begin_wanted_call(struct tracer *tracer, struct tracee *task, const 
 /* Returns whether the stop is dealt with, short of resuming. */
 static bool is_no_new_call(struct tracer *tracer, struct tracee *task, const struct stop *stop)
 {
+    bool cancelled = task->call_cancelled && (int)stop->call.number == -1;
+    task->call_cancelled = false;
+    if (cancelled)
+        return true;
     if (stop->kind == STOP_FILTER && stop->filter_data != FILTER_TAG)
         refuse_call(task);
     else if (stop->kind == STOP_FILTER)
@@ -84,11 +88,14 @@ void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct sto
         return;
     }
     emit_abandon_call(&tracer->capture, task, 0);
-    struct event *call = decode_call(task, &stop->call);
+    struct raw_call raw = stop->call;
+    fastpath_locate_call(task, &raw);
+    struct event *call = decode_call(task, &raw);
 
     enum remote_outcome outcome = attach_filter_on_entry(tracer, task, stop);
-    if (outcome == REMOTE_UNTOUCHED && stop->kind == STOP_FILTER)
-        outcome = fastpath_on_entry(tracer->fastpath, task);
+    if (outcome == REMOTE_UNTOUCHED &&
+        (stop->kind == STOP_FILTER ? stop->filter_data == FILTER_TAG : task->filtered))
+        outcome = fastpath_on_entry(tracer->fastpath, task, stop->kind);
     if (outcome == REMOTE_REWOUND)
         stop_resume(&tracer->tracees, task, 0);
     if (outcome != REMOTE_UNTOUCHED)
@@ -157,7 +164,7 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
     }
     if (task->awaiting_exit) {
         spawn_on_exit(tracer, task);
-        watch_exit(task, stop->result);
+        fastpath_on_exit(tracer->fastpath, task, stop->result);
     }
     restart_on_exit(tracer, task, stop->result);
     task->awaiting_exit = false;

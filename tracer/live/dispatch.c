@@ -20,7 +20,7 @@ static void on_signal(struct tracer *tracer, struct tracee *task, int signal, in
     }
     if (probes_on_signal(tracer->probes, task, &info, now))
         return;
-    if (fastpath_absorb_trap(tracer->fastpath, task, &info)) {
+    if (fastpath_absorb_signal(tracer->fastpath, task, &info)) {
         stop_resume(&tracer->tracees, task, 0);
         return;
     }

@@ -39,9 +39,9 @@ static const struct condition {
     {FOR_FAST_PATH, CALL_pkey_mprotect, 2, PROT_WRITE, PROT_WRITE},
     {FOR_FAST_PATH, CALL_setrlimit, 0, UINT32_MAX, RLIMIT_AS},
     {FOR_FAST_PATH, CALL_prlimit64, 1, UINT32_MAX, RLIMIT_AS},
-    {FOR_FAST_PATH, CALL_mlockall, 0, MCL_CURRENT, MCL_CURRENT},
-    {FOR_FAST_PATH, CALL_mmap, 3, MAP_FIXED, MAP_FIXED},
-    {FOR_FAST_PATH, CALL_mmap, 3, MAP_FIXED_NOREPLACE, MAP_FIXED_NOREPLACE},
+    {FOR_FAST_PATH, CALL_setrlimit, 0, UINT32_MAX, RLIMIT_DATA},
+    {FOR_FAST_PATH, CALL_prlimit64, 1, UINT32_MAX, RLIMIT_DATA},
+    {FOR_FAST_PATH, CALL_arch_prctl, 0, UINT32_MAX, REQUEST_SHADOW_STACK},
 };
 
 static bool applies(const struct tracer *tracer, const struct condition *condition)
@@ -57,12 +57,10 @@ static bool filter_always_stops(const struct tracer *tracer, enum call_id call)
     if (call_set_has(&tracer->capture.needs.calls, call) || row->operation == OP_SPAWN ||
         call == CALL_seccomp || probes_need_call(tracer->probes, call))
         return true;
-    if ((call == CALL_chroot || call == CALL_arch_prctl) && tracer->fastpath)
+    if (tracer->fastpath && (call == CALL_chroot || call == CALL_mlockall ||
+                             (sets_ids(call) && !tracer->may_trace_any)))
         return true;
-    if (row->operation == OP_UNMAP || row->operation == OP_REMAP)
-        if (tracer->fastpath || tracer->stacks_asked_for)
-            return true;
-    if (row->operation == OP_MAP && tracer->stacks_asked_for)
+    if (is_mapping_call(call) && (tracer->fastpath || tracer->stacks_asked_for))
         return true;
     return tracer->capture.needs.analysed_calls && (row->classes & CLASS_ANALYSED) &&
            row->operation != OP_IOCTL;
@@ -163,8 +161,8 @@ static void exempt_stub(struct buffer *program)
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, IP + sizeof(uint32_t)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, IP),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, exempt.program_call, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, exempt.own_call, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, exempt.last, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, exempt.first, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, TRACE),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -183,6 +181,8 @@ bool filter_build(struct tracer *tracer, struct failure *failure)
         return FAIL(failure, "this kernel has no seccomp filters; use --no-seccomp");
     /* The default for an unexpected architecture is to kill. */
     int error = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, TRACE);
+    if (!error)
+        error = seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2); /* A tree, not a list. */
     for (size_t i = 1; i < COUNT_OF(native_abis) && !error; i++)
         error = seccomp_arch_add(context, native_abis[i].audit_arch);
     if (!error)

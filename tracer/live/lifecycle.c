@@ -10,7 +10,6 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
-#include "tracer/tracee/memory.h"
 
 /* Nothing was sent while the child was still stctrace, so a command that fails leaves no output. */
 static void start_trace(struct tracer *tracer, struct tracee *root)
@@ -55,7 +54,6 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
         start_trace(tracer, task);
 
     task_replace_space(tracer, task);
-    memory_open(task);
     descriptors_after_exec(task);
 
     emit_begin(&tracer->capture, EVENT_EXEC, task)->exec.former_tid = former_tid;

@@ -1,6 +1,7 @@
 #include "tracer/live/live.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -18,14 +19,17 @@
 static bool prepare(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
+    tracer->may_trace_any = proc_status(getpid(), "CapEff", 16) >> CAP_SYS_PTRACE & 1;
     tracer->stacks_asked_for = call_set_count(&tracer->capture.needs.stacks) > 0;
     if (tracer->stacks_asked_for || probes_asked_for(&options->probes))
         tracer->stacks = stacks_create(&tracer->capture.consumer);
     if (tracer->capture.needs.samples)
         tracer->sampler = sampler_create(tracer->capture.consumer);
     bool may_filter = !options->no_seccomp && (options->command || options->attach_filter);
-    if (may_filter && !options->no_patch && !tracer->stacks_asked_for)
-        tracer->fastpath = fastpath_create(&tracer->tracees, &tracer->capture);
+    if (may_filter && !options->no_patch)
+        tracer->fastpath =
+            fastpath_create(&tracer->tracees, &tracer->capture,
+                            tracer->stacks_asked_for ? tracer->stacks : NULL, tracer->sampler);
     tracer->probes = probes_create(&options->probes, &tracer->tracees, &tracer->capture,
                                    tracer->stacks, failure);
     if (failed(failure))
@@ -62,7 +66,7 @@ static void drop_inherited_descriptors(void)
     free(open.items);
 }
 
-/* There is a descriptor for each address space. */
+/* There is one for each output, and for each process that hides its memory. */
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;

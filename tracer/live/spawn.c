@@ -46,6 +46,7 @@ void spawn_on_entry(struct tracer *tracer, struct tracee *task)
     if (address)
         memory_read(task, address, &flags, sizeof flags);
     task->clone_flags = call->call == CALL_vfork ? CLONE_VM | CLONE_VFORK : flags;
+    fastpath_before_spawn(tracer->fastpath, task);
     task->awaiting_exit = task->spawning = true;
     tracer->tracees.spawns_in_progress++;
 
@@ -56,11 +57,18 @@ void spawn_on_entry(struct tracer *tracer, struct tracee *task)
     }
 }
 
-void spawn_on_exit(struct tracer *tracer, struct tracee *task)
+static void end_spawn(struct tracer *tracer, struct tracee *task)
 {
     tracer->tracees.spawns_in_progress -= task->spawning;
     task->spawning = false;
     restore_clone_flags(task);
+}
+
+void spawn_on_exit(struct tracer *tracer, struct tracee *task)
+{
+    end_spawn(tracer, task);
+    SPACE_FOR_EACH (other, task->space)
+        other->departed |= other->vfork_parent == task->tid;
 }
 
 static bool shares(pid_t first, pid_t second, enum kcmp_type what, bool otherwise)
@@ -87,7 +95,7 @@ static void give_birth(struct tracer *tracer, struct tracee *child, struct trace
     if ((flags & CLONE_FILES) && !(flags & CLONE_VM)) {
         child->descriptors->spans_spaces = true;
         fastpath_shut_down(tracer->fastpath, creator);
-        child->descriptors->gate = NULL;
+        fastpath_revoke_lane(tracer->fastpath, creator);
     }
     struct event *event = emit_begin(&tracer->capture, EVENT_TASK, child);
     event->task.creator_tid = creator->tid;
@@ -128,7 +136,10 @@ void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_t
         child->newborn = true;
         release(tracer, child);
     }
-    spawn_on_exit(tracer, creator);
+    end_spawn(tracer, creator);
+    /* Its exit stop would tell nothing new. After a vfork, it says that the child has left. */
+    if (!creator->call_open && !(creator->clone_flags & CLONE_VFORK) && !tracer->probes)
+        creator->awaiting_exit = false;
 }
 
 void spawn_hold(struct tracer *tracer, pid_t tid, int status)
@@ -144,7 +155,7 @@ void spawn_on_first_stop(struct tracer *tracer, struct tracee *task)
     if (task->edited_clone.address && task->space->users > 1)
         task->edited_clone.edited = false;
     restore_clone_flags(task);
-    fastpath_on_new_task(tracer->fastpath, task);
+    fastpath_on_first_stop(tracer->fastpath, task);
     probes_on_first_stop(tracer->probes, task);
 }
 
@@ -179,7 +190,6 @@ void spawn_adopt(struct tracer *tracer, struct tracee *task)
         give_birth(tracer, task, sibling, flags_from_kernel(sibling, task->tid) | CLONE_VM);
     } else {
         task_stand_alone(tracer, task, pid ? pid : task->tid);
-        memory_open(task);
         spawn_send_first_task(tracer, task, tracees_now(&tracer->tracees));
     }
     task->newborn = true;
@@ -195,7 +205,7 @@ void spawn_adopt_orphans(struct tracer *tracer)
         if (task->held) {
             spawn_adopt(tracer, task);
             /* What it inherited is not known: it may have a sandbox, or patches. */
-            task->process->sandboxed = true;
+            task->process->sandboxed = task->process->forbids_setup = true;
         }
     }
 }

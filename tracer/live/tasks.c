@@ -9,6 +9,7 @@
 #include "tracer/sample/sampler.h"
 #include "tracer/stack/stacks.h"
 #include "tracer/tracee/code.h"
+#include "tracer/tracee/memory.h"
 
 static struct thread_group *process_create(struct tracer *tracer, pid_t pid)
 {
@@ -40,19 +41,26 @@ static void leave_process(struct tracer *tracer, struct tracee *task)
 static struct space *space_create(void)
 {
     struct space *space = allocate(1, sizeof *space);
-    space->users = 1;
     space->memory_fd = -1;
     return space;
+}
+
+static void join_space(struct tracee *task, struct space *space)
+{
+    task->space = space;
+    task->departed = false;
+    space->users++;
+    LIST_INSERT_HEAD(&space->tasks, task, in_space);
 }
 
 static void leave_space(struct tracer *tracer, struct tracee *task)
 {
     struct space *space = task->space;
-    fastpath_revoke_lane(tracer->fastpath, task);
+    fastpath_after_leaving(tracer->fastpath, task);
+    LIST_REMOVE(task, in_space);
     if (--space->users > 0)
         return;
-    if (space->memory_fd >= 0)
-        close(space->memory_fd);
+    memory_close(space);
     stack_space_destroy(space->stack);
     free(space->changes.items);
     fastpath_free_space(space->fast);
@@ -84,17 +92,20 @@ void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *cre
 
     join_process(task, flags & CLONE_THREAD ? creator->process : process_create(tracer, task->tid));
     task->process->sandboxed = creator->process->sandboxed;
+    task->process->forbidden = creator->process->forbidden;
+    task->process->forbids_setup = creator->process->forbids_setup;
+    task->process->changed_root = creator->process->changed_root;
     task->process->filter_hidden = creator->process->filter_hidden;
     task->process->filter_tried = creator->process->filter_tried;
 
     if (flags & CLONE_VM) {
-        task->space = creator->space;
-        task->space->users++;
+        join_space(task, creator->space);
+        task->vfork_parent = flags & CLONE_VFORK ? creator->tid : 0;
         task->thread_pointer = flags & CLONE_SETTLS ? 0 : creator->thread_pointer;
     } else {
-        task->space = space_create();
+        join_space(task, space_create());
         code_inherit(task->space, creator->space);
-        task->space->fast = fastpath_copy_space(creator->space->fast);
+        fastpath_on_fork(tracer->fastpath, task, creator);
     }
     task->descriptors = flags & CLONE_FILES ? descriptors_share(creator->descriptors)
                                             : descriptors_copy(creator->descriptors);
@@ -105,23 +116,21 @@ void task_stand_alone(struct tracer *tracer, struct tracee *task, pid_t pid)
 {
     end_hold(tracer, task);
     join_process(task, process_create(tracer, pid));
-    task->space = space_create();
+    join_space(task, space_create());
     task->descriptors = descriptors_create();
 }
 
 void task_replace_space(struct tracer *tracer, struct tracee *task)
 {
-    descriptors_drop_gate(task);
     leave_space(tracer, task);
-    task->space = space_create();
-    task->misses = 0;
+    join_space(task, space_create());
 }
 
 void task_free(struct tracer *tracer, struct tracee *task)
 {
     if (!task->held) {
-        descriptors_release(task->descriptors);
         leave_space(tracer, task);
+        descriptors_release(task->descriptors);
         leave_process(tracer, task);
     }
     end_hold(tracer, task);

@@ -20,6 +20,7 @@ struct tracer {
     bool leaving;         /* The trace is to end now, even if the command runs on. */
     int64_t next_timeout; /* Of a restarted wait; see restart.c. */
 
+    bool may_trace_any; /* It has CAP_SYS_PTRACE, so no process can hide from it. */
     struct stacks *stacks;
     bool stacks_asked_for; /* By an output, and not just by a probe. */
     struct fastpath *fastpath;
@@ -78,8 +79,8 @@ void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result);
 uint32_t take_stack(struct tracer *tracer, struct tracee *task);
 
 /* watch.c */
+bool sets_ids(enum call_id call);
 void watch_entry(struct tracer *tracer, struct tracee *task);
-void watch_exit(struct tracee *task, int64_t result);
 
 /* restart.c */
 void restart_on_entry(struct tracee *task, const struct stop *stop);

@@ -11,12 +11,6 @@
 #include "tracer/stack/stacks.h"
 #include "tracer/tracee/memory.h"
 
-static void on_sandbox(struct tracer *tracer, struct tracee *task)
-{
-    task->process->sandboxed = true;
-    fastpath_shut_down(tracer->fastpath, task);
-}
-
 /*
  * Most answers of the program's filter outrank ours. Such a call does not run, so the analysis
  * loses nothing, unless a listener lets it go on.
@@ -26,9 +20,13 @@ static void on_own_filter(struct tracer *tracer, struct tracee *task, uint64_t p
 {
     if (!program) /* Only a test of what the kernel supports. */
         return;
-    on_sandbox(tracer, task);
-    if (call_set_count(&tracer->capture.needs.calls) || (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER))
+    task->process->sandboxed = true;
+    fastpath_on_filter(tracer->fastpath, task, program);
+    if (call_set_count(&tracer->capture.needs.calls) ||
+        (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)) {
         task->process->filter_hidden = true;
+        fastpath_shut_down(tracer->fastpath, task);
+    }
 }
 
 static void on_strict_mode(struct tracer *tracer, const struct tracee *task)
@@ -40,12 +38,39 @@ static void on_strict_mode(struct tracer *tracer, const struct tracee *task)
                      task->process->pid);
 }
 
-/* Without root, the children of such a process are out of reach, and could not be unpatched. */
+/* The children of such a process would be out of reach, and could not be taken out of the stub. */
 static void on_hiding(struct tracer *tracer, struct tracee *task)
 {
-    memory_open(task);
-    if (geteuid() != 0)
-        fastpath_shut_down(tracer->fastpath, task);
+    if (tracer->may_trace_any)
+        return;
+    memory_keep_open(task);
+    fastpath_shut_down(tracer->fastpath, task);
+}
+
+/* A process that takes another id stops being dumpable. */
+static bool takes_another_id(const struct event *call)
+{
+    const struct syscall *row = syscall_row(call->call);
+    uint32_t own = strstr(row->name, "uid") ? geteuid() : getegid();
+    for (int slot = 0; slot < row->argument_count; slot++)
+        if ((uint32_t)call->args[slot] != own && (uint32_t)call->args[slot] != UINT32_MAX)
+            return true;
+    return false;
+}
+
+bool sets_ids(enum call_id call)
+{
+    const struct syscall *row = syscall_row(call);
+    return row->classes & CLASS_CREDS && strncmp(row->name, "set", 3) == 0 &&
+           strstr(row->name, "id");
+}
+
+/* Each of these would break the stub, and lasts until the next exec or beyond. */
+static void on_restriction(struct tracer *tracer, struct tracee *task, bool outlasts_exec)
+{
+    task->process->sandboxed = true;
+    task->process->forbids_setup |= outlasts_exec;
+    fastpath_shut_down(tracer->fastpath, task);
 }
 
 static void on_prctl(struct tracer *tracer, struct tracee *task, const uint64_t *args)
@@ -55,7 +80,7 @@ static void on_prctl(struct tracer *tracer, struct tracee *task, const uint64_t 
     else if (args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_STRICT)
         on_strict_mode(tracer, task);
     else if (args[0] == PR_SET_TSC || args[0] == PR_SET_SYSCALL_USER_DISPATCH)
-        on_sandbox(tracer, task);
+        on_restriction(tracer, task, args[0] == PR_SET_TSC);
     else if (args[0] == PR_SET_DUMPABLE && args[1] == 0)
         on_hiding(tracer, task);
 }
@@ -64,15 +89,13 @@ static void on_mapping_call(struct tracer *tracer, struct tracee *task)
 {
     const struct event *call = &task->call.event;
     enum operation operation = syscall_row(call->call)->operation;
-    int64_t flags = event_value(call, ROLE_FLAGS, 0);
-    if (operation != OP_MAP || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)))
-        fastpath_vacate(tracer->fastpath, task, call->args[0], call->args[1]);
-    if (operation == OP_REMAP && (flags & MREMAP_FIXED))
-        fastpath_vacate(tracer->fastpath, task, call->args[4], call->args[2]);
     if (operation == OP_UNMAP && tracer->sampler)
         sampler_before_unmap(tracer->sampler, task->process->pid, call->args[0], call->args[1],
                              tracees_now(&tracer->tracees));
-    task->awaiting_exit |= task->space->stack != NULL;
+    task->awaiting_exit |=
+        task->space->stack ||
+        (task->space->fast && operation != OP_UNMAP &&
+         !(operation == OP_MAP && event_value(call, ROLE_FLAGS, 0) & MAP_ANONYMOUS));
 }
 
 void watch_entry(struct tracer *tracer, struct tracee *task)
@@ -90,23 +113,9 @@ void watch_entry(struct tracer *tracer, struct tracee *task)
     else if (call->call == CALL_prctl)
         on_prctl(tracer, task, args);
     else if (call->call == CALL_chroot)
+        fastpath_on_chroot(tracer->fastpath, task);
+    else if (call->call == CALL_arch_prctl && args[0] == REQUEST_SHADOW_STACK)
         fastpath_shut_down(tracer->fastpath, task);
-    else if (call->call == CALL_arch_prctl)
-        fastpath_on_arch_prctl(tracer->fastpath, task);
-    else if ((call->call == CALL_mprotect || call->call == CALL_pkey_mprotect) &&
-             (args[2] & PROT_WRITE))
-        fastpath_vacate(tracer->fastpath, task, args[0], args[1]);
-}
-
-void watch_exit(struct tracee *task, int64_t result)
-{
-    const struct event *call = &task->call.event;
-    if (!task->space->stack || !is_mapping_call(call->call) || result_is_error(result))
-        return;
-    enum operation operation = syscall_row(call->call)->operation;
-    if (operation != OP_MAP)
-        stack_space_changed(task->space->stack, call->args[0], call->args[1]);
-    if (operation != OP_UNMAP)
-        stack_space_changed(task->space->stack, (uint64_t)result,
-                            call->args[operation == OP_MAP ? 1 : 2]);
+    else if (sets_ids(call->call) && takes_another_id(call))
+        on_hiding(tracer, task);
 }

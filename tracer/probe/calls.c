@@ -46,24 +46,15 @@ static bool may_change_code(struct probes *probes, struct tracee *task)
     }
 }
 
-/* The call may have come through a trampoline of the fast path, which nobody is to see. */
 static void send_hit(struct probes *probes, struct tracee *task, struct probe *probe)
 {
     const struct event *call = &task->call.event;
-    struct registers actual;
-    if (!registers_get(task->tid, &actual))
+    struct registers shown;
+    if (!registers_get(task->tid, &shown))
         return;
-    struct registers shown = actual;
-    bool moved = !probe->spec.is_return && registers_ip(&actual) != call->ip;
-    if (moved) {
-        registers_move_call(&shown, call->ip);
-        registers_set(task->tid, &shown);
-    }
     if (!probe->spec.is_return) /* The kernel has put ENOSYS where the program put the number. */
         registers_set_result(&shown, call->number);
     hit_send(probes, task, probe, &shown, tracees_now(probes->tracees));
-    if (moved)
-        registers_set(task->tid, &actual);
 }
 
 static void send_hits(struct probes *probes, struct tracee *task, bool returned)

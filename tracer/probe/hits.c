@@ -43,7 +43,7 @@ void hit_send(struct probes *probes, struct tracee *task, struct probe *probe,
               const struct registers *registers, int64_t now)
 {
     const struct probe_spec *spec = &probe->spec;
-    uint32_t stack = spec->stack ? stacks_take(probes->stacks, task) : 0;
+    uint32_t stack = spec->stack ? stacks_take(probes->stacks, task, NULL) : 0;
     struct event *event = emit_begin(probes->capture, EVENT_PROBE, task);
     /* What the tracer does at the two stops is kept out of the time between them. */
     if (spec->is_return)

@@ -201,7 +201,6 @@ void placement_update(struct probes *probes, struct tracee *task)
     if (!task->space->probes)
         task->space->probes = allocate(1, sizeof *task->space->probes);
     struct probe_space *space = task->space->probes;
-    memory_open(task);
     displaced_clean_up(task);
     read_regions(probes, task);
     forget_unmapped(task->space);

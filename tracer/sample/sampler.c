@@ -29,7 +29,7 @@
 enum { TIME_PER_CREDIT = 160 };
 
 /* In bytes. */
-enum { LONG_LIST_OF_MAPPINGS = 16 << 10, SMALLEST_WATCHED_MAPPING = 256 << 10 };
+enum { LONG_LIST_OF_MAPPINGS = 16 << 10 };
 
 enum look { GLANCE, WALK, LOOK_KINDS };
 

@@ -36,7 +36,7 @@ void code_map_free(struct code_map *map, struct modules *modules)
     *map = (struct code_map){0};
 }
 
-void code_map_forget(struct code_map *map, struct modules *modules, uint64_t address,
+bool code_map_forget(struct code_map *map, struct modules *modules, uint64_t address,
                      uint64_t length)
 {
     size_t kept = 0;
@@ -48,8 +48,10 @@ void code_map_forget(struct code_map *map, struct modules *modules, uint64_t add
         else
             map->regions.items[kept++] = *region;
     }
+    bool any = kept < map->regions.count;
     map->regions.count = kept;
     map->current = false;
+    return any;
 }
 
 static bool is_same_mapping(const struct proc_mapping *a, const struct proc_mapping *b)

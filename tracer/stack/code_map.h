@@ -22,6 +22,7 @@ struct code_map {
 const struct code_region *code_map_find(struct code_map *map, struct modules *modules, pid_t tid,
                                         uint64_t address, bool guessed);
 
-void code_map_forget(struct code_map *map, struct modules *modules, uint64_t address,
+/* Returns whether there was any code in the range. */
+bool code_map_forget(struct code_map *map, struct modules *modules, uint64_t address,
                      uint64_t length);
 void code_map_free(struct code_map *map, struct modules *modules);

@@ -10,7 +10,8 @@ struct stacks {
     struct consumer *const *consumer;
     struct modules modules;
     struct frame_tree tree;
-    struct page_cache memory;
+    struct page_cache memory, symbolic_memory;
+    struct stack_trail *trail; /* Of the walk in hand, or NULL. */
 };
 
 struct stack_space {
@@ -49,9 +50,19 @@ void stack_space_destroy(struct stack_space *space)
     free(space);
 }
 
-void stack_space_changed(struct stack_space *space, uint64_t address, uint64_t length)
+bool stacks_follow_mapping(const struct tracee *task, int64_t result)
 {
-    code_map_forget(&space->code, &space->stacks->modules, address, length);
+    struct stack_space *space = task->space->stack;
+    const uint64_t *args = task->call.event.args;
+    enum operation operation = syscall_row(task->call.event.call)->operation;
+    if (!space || result_is_error(result))
+        return false;
+    struct modules *modules = &space->stacks->modules;
+    bool removed = operation != OP_MAP && code_map_forget(&space->code, modules, args[0], args[1]);
+    if (operation != OP_UNMAP)
+        removed |= code_map_forget(&space->code, modules, (uint64_t)result,
+                                   args[operation == OP_MAP ? 1 : 2]);
+    return removed;
 }
 
 /* A return address may be the first byte after its function, and even after its mapping. */
@@ -94,6 +105,43 @@ static bool step_for_certain(struct stacks *stacks, struct module *module, uint6
     return true;
 }
 
+static void trace_certain_step(struct stacks *stacks, struct module *module, uint64_t offset,
+                               const struct frame_registers *frame,
+                               const struct frame_registers *caller)
+{
+    struct frame_registers rule = trail_symbols(frame);
+    if (module_step(&stacks->modules, module, offset - !frame->interrupted,
+                    &stacks->symbolic_memory, &rule))
+        trail_add_step(stacks->trail, &rule, frame, caller);
+    else
+        stacks->trail->broken = true;
+}
+
+/* A guess that fails for what it has read may have read anything. `caller` is then NULL. */
+static void trace_guess(struct stacks *stacks, guess_function *guess,
+                        const struct frame_registers *frame, const struct frame_registers *caller)
+{
+    struct frame_registers rule = trail_symbols(frame), tried = *frame;
+    if (guess == frame_step_by_frame_pointer)
+        rule.values[frame->machine->stack_pointer] = rule.values[frame->machine->frame_pointer];
+    if (caller && guess(&stacks->symbolic_memory, &rule))
+        trail_add_step(stacks->trail, &rule, frame, caller);
+    else if (guess == frame_step_by_frame_pointer && !guess(&stacks->memory, &tried))
+        trail_note_frame_pointer(stacks->trail, frame);
+    else
+        stacks->trail->broken = true;
+}
+
+static bool step_by_guess(struct stack_space *space, guess_function *guess,
+                          struct frame_registers *registers)
+{
+    const struct frame_registers frame = *registers;
+    bool stepped = try_guess(space, guess, registers);
+    if (space->stacks->trail)
+        trace_guess(space->stacks, guess, &frame, stepped ? registers : NULL);
+    return stepped;
+}
+
 /* Names the frame and moves to its caller. The program counter is then 0 if there is none. */
 static const struct code_address *take_frame(struct stack_space *space,
                                              const struct code_region *region,
@@ -105,6 +153,8 @@ static const struct code_address *take_frame(struct stack_space *space,
     uint64_t offset = program_counter(&frame) - region->mapping.start + region->mapping.offset;
     bool stepped = step_for_certain(stacks, module, offset, registers);
 
+    if (stepped && stacks->trail)
+        trace_certain_step(stacks, module, offset, &frame, registers);
     /* A handler returns to the start of the signal trampoline, which never called it. */
     bool trampoline = stepped && registers->interrupted && !innermost;
     const struct code_address *site =
@@ -113,8 +163,8 @@ static const struct code_address *take_frame(struct stack_space *space,
             : frame_tree_site(&stacks->tree, module, offset, !frame.interrupted && !trampoline);
 
     if (!stepped)
-        stepped = (innermost && try_guess(space, frame_step_from_leaf, registers)) ||
-                  try_guess(space, frame_step_by_frame_pointer, registers);
+        stepped = (innermost && step_by_guess(space, frame_step_from_leaf, registers)) ||
+                  step_by_guess(space, frame_step_by_frame_pointer, registers);
     bool stuck = program_counter(registers) == program_counter(&frame) &&
                  stack_pointer(registers) == stack_pointer(&frame);
     if (!stepped || stuck)
@@ -122,7 +172,7 @@ static const struct code_address *take_frame(struct stack_space *space,
     return site;
 }
 
-uint32_t stacks_take(struct stacks *stacks, struct tracee *task)
+uint32_t stacks_take(struct stacks *stacks, struct tracee *task, struct stack_trail *trail)
 {
     if (!task->space->stack) {
         task->space->stack = allocate(1, sizeof *task->space->stack);
@@ -134,11 +184,16 @@ uint32_t stacks_take(struct stacks *stacks, struct tracee *task)
     if (!frame_read_registers(&stacks->memory, &registers))
         return 0;
 
+    stacks->trail = trail;
+    if (trail)
+        trail->top = stack_pointer(&registers);
     const struct code_address *sites[DEEPEST_STACK];
     size_t count = 0;
     const struct module *callee = NULL;
     for (size_t depth = 0; depth < DEEPEST_STACK; depth++) {
         const struct code_region *region = region_of(space, &registers, false);
+        if (!region && trail) /* There may be code at that address next time. */
+            trail->broken |= program_counter(&registers) != 0;
         if (!region)
             break;
         const struct module *module = region->module;

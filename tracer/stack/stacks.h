@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "stctrace/source.h"
+#include "tracer/stack/trail.h"
 #include "tracer/tracee/tracee.h"
 
 struct stacks;
@@ -19,9 +20,10 @@ struct modules *stacks_modules(struct stacks *stacks);
 /*
  * The id of the stopped task's innermost frame, or 0 if there is no stack. Code that is met for the
  * first time is loaded and named here, so take a call's start time afterwards.
+ * `trail` may be NULL.
  */
-uint32_t stacks_take(struct stacks *stacks, struct tracee *task);
+uint32_t stacks_take(struct stacks *stacks, struct tracee *task, struct stack_trail *trail);
 
-/* A call has mapped or unmapped this range. */
-void stack_space_changed(struct stack_space *space, uint64_t address, uint64_t length);
+/* After the task's mapping call. Returns whether that has removed any code that was known. */
+bool stacks_follow_mapping(const struct tracee *task, int64_t result);
 void stack_space_destroy(struct stack_space *space);

@@ -1,6 +1,7 @@
 #include "tracer/symbols/mapped_binary.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -11,26 +12,15 @@
 
 enum { LARGEST_IMAGE = 256 << 20, FINGERPRINT_SIZE = 512 };
 
-static bool mount_is_fuse(const char *line, uint64_t device)
-{
-    char wanted[32];
-    snprintf(wanted, sizeof wanted, " %u:%u /", major(device), minor(device));
-    const char *numbers = strstr(line, wanted), *type = strstr(line, " - ");
-    return numbers && type && numbers < strchr(line, '/') &&
-           strncmp(type, " - fuse", strlen(" - fuse")) == 0;
-}
-
 /* A FUSE server may be among the traced tasks, and would wait for us while we wait for it. */
 static bool is_on_fuse(pid_t tid, const struct proc_mapping *mapping)
 {
-    struct buffer mounts = {0};
-    bool fuse = false;
-    if (mapping->inode && major(mapping->device) == 0 &&
-        procfs_read(proc_path(tid, "mountinfo").text, &mounts))
-        for (char *rest = mounts.bytes, *line; !fuse && (line = strsep(&rest, "\n"));)
-            fuse = mount_is_fuse(line, mapping->device);
-    buffer_free(&mounts);
-    return fuse;
+    static uint64_t harmless_device;
+    if (!mapping->inode || (mapping->device == harmless_device && !avoiding_fuse_faults()))
+        return false;
+    bool on_fuse = proc_filesystem(tid, mapping->device) == FUSE_SUPER_MAGIC;
+    harmless_device = on_fuse ? 0 : mapping->device;
+    return on_fuse;
 }
 
 static int open_if_mapped(const struct proc_mapping *mapping, const char *start, const char *rest)

@@ -17,38 +17,32 @@ static uint64_t call_address(const struct remote *remote)
     return registers_ip(&remote->saved) - sizeof call_instruction;
 }
 
-static void restore(struct remote *remote)
-{
-    struct registers registers = remote->saved;
-    pid_t tid = remote->task->tid;
-    registers_aim_call(&registers, call_address(remote), registers_call_number(&registers));
-    registers_set(tid, &registers);
-    ptrace(PTRACE_SETSIGMASK, tid, sizeof remote->signal_mask, &remote->signal_mask);
-}
-
-static bool run_to_exit(struct remote *remote, int64_t *result)
+static bool run_to(struct remote *remote, enum stop_kind wanted, int64_t *result)
 {
     struct tracee *task = remote->task;
     struct waiter *waiter = &remote->tracees->waiter;
     enum awaited awaited;
     struct stop stop = {0};
     int status;
-    while (ptrace(PTRACE_SYSCALL, task->tid, NULL, NULL) == 0) {
+    while (ptrace(wanted == STOP_EXIT ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
+                  stop.kind == STOP_SIGNAL ? (long)stop.signal : 0) == 0) {
         while ((awaited = waiter_await(waiter, task->tid, &status)) == AWAITED_NOTHING_YET)
             continue;
         if (awaited == AWAITED_IN_VAIN)
             break;
         remote->tracees->stops++;
         stop_classify(task->tid, status, &stop);
-        if (stop.kind == STOP_ENTRY || stop.kind == STOP_FILTER)
-            continue;
-        if (stop.kind == STOP_EXIT) {
+        if (stop.kind == wanted) {
             *result = stop.result;
+            remote->at_entry = wanted != STOP_EXIT;
             return true;
         }
-        /* These come between two calls. After the others, the old registers mean nothing. */
-        if (stop.kind == STOP_SIGNAL || stop.kind == STOP_GROUP || stop.kind == STOP_TRAP)
-            restore(remote);
+        /* A trap reports a group-stop again, if that still holds. */
+        bool is_put_off =
+            stop.kind == STOP_SIGNAL || stop.kind == STOP_GROUP || stop.kind == STOP_TRAP;
+        remote->owes_trap |= is_put_off;
+        if (is_put_off || stop.kind == STOP_ENTRY || stop.kind == STOP_FILTER)
+            continue;
         waiter_put_back(waiter, task->tid, status);
         break;
     }
@@ -68,13 +62,9 @@ static bool put_off_own_call(struct remote *remote)
         ptrace(PTRACE_GETSIGMASK, task->tid, sizeof all_signals, &remote->signal_mask) != 0)
         return false;
 
-    struct registers skipped = remote->saved;
-    int64_t ignored;
-    registers_leave_call(&skipped);
-    registers_set(task->tid, &skipped);
     ptrace(PTRACE_SETSIGMASK, task->tid, sizeof all_signals, &all_signals);
     remote->outcome = REMOTE_REWOUND;
-    return run_to_exit(remote, &ignored);
+    return remote->at_entry = true;
 }
 
 int64_t remote_call(struct remote *remote, enum call_id call,
@@ -85,17 +75,40 @@ int64_t remote_call(struct remote *remote, enum call_id call,
         return -EINTR;
     enum abi abi = native_abis[0].abi;
     struct registers registers = remote->saved;
-    registers_aim_call(&registers, call_address(remote), syscall_number(abi, call));
+    if (remote->at_entry)
+        registers_replace_call(&registers, syscall_number(abi, call));
+    else
+        registers_aim_call(&registers, call_address(remote), syscall_number(abi, call));
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         registers_set_argument(&registers, abi, i, arguments[i]);
     registers_set(remote->task->tid, &registers);
     int64_t result;
-    return run_to_exit(remote, &result) ? result : -EINTR;
+    return run_to(remote, STOP_EXIT, &result) ? result : -EINTR;
+}
+
+bool remote_run(struct remote *remote, uint64_t ip, struct registers *registers)
+{
+    int64_t ignored;
+    *registers = remote->saved;
+    registers_aim_call(registers, ip, 0);
+    return remote->outcome == REMOTE_REWOUND && registers_set(remote->task->tid, registers) &&
+           run_to(remote, STOP_FILTER, &ignored) && registers_get(remote->task->tid, registers);
+}
+
+enum remote_outcome remote_end_with(struct remote *remote, const struct registers *registers)
+{
+    registers_set(remote->task->tid, registers);
+    ptrace(PTRACE_SETSIGMASK, remote->task->tid, sizeof remote->signal_mask, &remote->signal_mask);
+    if (remote->owes_trap)
+        stop_request(remote->task);
+    return REMOTE_REWOUND;
 }
 
 enum remote_outcome remote_end(struct remote *remote)
 {
-    if (remote->outcome == REMOTE_REWOUND)
-        restore(remote);
-    return remote->outcome;
+    if (remote->outcome != REMOTE_REWOUND)
+        return remote->outcome;
+    struct registers registers = remote->saved;
+    registers_aim_call(&registers, call_address(remote), registers_call_number(&registers));
+    return remote_end_with(remote, &registers);
 }

@@ -1,7 +1,7 @@
 /*
  * Running calls of ours in a task that is stopped at the entry of one of its own. That call is put
- * off, and the task makes it again afterwards. Signals are blocked meanwhile; any stop that is not
- * the expected one ends the remote, and goes back to the waiter to be handled as usual.
+ * off, and the task makes it again afterwards. Signals are blocked meanwhile, and a stop that
+ * cannot be is put off too, so only the task's death leaves the work half done.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 enum remote_outcome {
     REMOTE_UNTOUCHED,   /* The task is still in its stop. */
     REMOTE_REWOUND,     /* Resume it, and it enters its call again. */
-    REMOTE_INTERRUPTED, /* It has a new wait status. */
+    REMOTE_INTERRUPTED, /* It is dying, and has a new wait status. */
 };
 
 struct remote {
@@ -19,6 +19,7 @@ struct remote {
     struct tracee *task;
     struct registers saved;
     uint64_t signal_mask;
+    bool at_entry, owes_trap;
     enum remote_outcome outcome;
 };
 
@@ -31,5 +32,14 @@ int64_t remote_call(struct remote *remote, enum call_id call,
 
 #define REMOTE_CALL(remote, name, ...)                                                             \
     remote_call(remote, CALL_##name, (uint64_t[MAX_ARGUMENTS]){__VA_ARGS__})
+
+/*
+ * Has the task run code of ours at `ip` until the filter stops it, and gives its registers there.
+ * Further calls take the place of the one that it is then entering.
+ */
+bool remote_run(struct remote *remote, uint64_t ip, struct registers *registers);
+
+/* Ends with the task going on with these registers, at the entry that remote_run() came to. */
+enum remote_outcome remote_end_with(struct remote *remote, const struct registers *registers);
 
 enum remote_outcome remote_end(struct remote *remote);

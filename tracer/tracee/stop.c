@@ -102,7 +102,7 @@ void stop_resume(struct tracees *tracees, struct tracee *task, int signal)
 {
     bool every_call = !task->filtered || task->awaiting_exit || task->wait.deadline ||
                       task->process->filter_hidden || tracees->every_call;
-    task->listening = false;
+    task->listening = task->detained = false;
     restart(tracees, task, every_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }
 
@@ -151,8 +151,8 @@ static bool may_be_transferring(pid_t tid)
 static bool can_run(const struct tracees *tracees, const struct tracee *other,
                     const struct tracee *task)
 {
-    return other != task && other->space == task->space && !other->awaiting_exit &&
-           !other->exiting && !other->newborn && !other->listening &&
+    return other != task && !other->departed && !other->awaiting_exit && !other->exiting &&
+           !other->detained && !other->newborn && !other->listening &&
            !waiter_has(&tracees->waiter, other->tid);
 }
 
@@ -162,19 +162,21 @@ bool stop_others(struct tracees *tracees, const struct tracee *task, enum stop_c
 {
     if (task->space->users == 1 && task->stopped)
         return true;
-    const struct tracee nobody = {.space = task->space};
-    task = task->stopped ? task : &nobody;
+    struct space *space = task->space;
+    task = task->stopped ? task : NULL;
+    if (tracees->detain)
+        tracees->detain(space);
     waiter_collect(&tracees->waiter);
-    MAP_FOR_EACH (entry, &tracees->tasks)
-        if (cost == STOP_UNNOTICED && can_run(tracees, entry->value, task) &&
-            may_be_transferring((pid_t)entry->key))
-            return false;
-    MAP_FOR_EACH (entry, &tracees->tasks)
-        if (can_run(tracees, entry->value, task))
-            stop_request(entry->value);
-    MAP_FOR_EACH (entry, &tracees->tasks) {
+    SPACE_FOR_EACH(other, space)
+    if (cost == STOP_UNNOTICED && can_run(tracees, other, task) && may_be_transferring(other->tid))
+        return false;
+    SPACE_FOR_EACH(other, space)
+    if (can_run(tracees, other, task))
+        stop_request(other);
+    SPACE_FOR_EACH(other, space)
+    {
         int64_t deadline = tracees_now(tracees) + 100 * MILLISECOND;
-        while (can_run(tracees, entry->value, task) && proc_state((pid_t)entry->key) == 'R' &&
+        while (can_run(tracees, other, task) && proc_state(other->tid) == 'R' &&
                tracees_now(tracees) < deadline)
             sched_yield();
     }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/queue.h>
 #include <sys/types.h>
 
 #include "stctrace/event_builder.h"
@@ -21,16 +22,24 @@
 struct thread_group {
     pid_t pid;
     int users, running_threads;
-    bool sandboxed;     /* It restricts its own calls, so none may be added to them. */
+    bool sandboxed;            /* It restricts its own calls. */
+    struct call_set forbidden; /* Those that its own filters might not let through. */
+    bool forbids_setup;        /* They might not let the stub be mapped, or unmapped. */
+    bool changed_root;
     bool filter_hidden; /* Its filter may take calls from ours that we need to see. */
     bool filter_tried;  /* By --attach-filter. */
 };
 
+#define SPACE_FOR_EACH(task, space)                                                                \
+    for (struct tracee *task = LIST_FIRST(&(space)->tasks); task; task = LIST_NEXT(task, in_space))
+
 struct space {
     int users;
+    LIST_HEAD(, tracee) tasks;
     int memory_fd;                     /* /proc/PID/mem, or -1 until it is wanted. */
     ARRAY(struct code_change) changes; /* By address; see code.h. */
     bool had_breakpoints;
+    bool keeps_memory_fd; /* It could not be opened again. */
     struct fast_space *fast;
     struct stack_space *stack;
     struct probe_space *probes;
@@ -54,6 +63,7 @@ struct tracee {
     struct thread_group *process; /* These three are NULL while the task is held. */
     struct space *space;
     struct known_descriptors *descriptors;
+    LIST_ENTRY(tracee) in_space;
 
     bool held; /* It stopped before its creator's event came, and waits for that. */
     int held_status;
@@ -62,6 +72,8 @@ struct tracee {
     bool stopped;   /* In the stop that is being handled. */
     bool listening; /* In a group-stop. */
     bool exiting;
+    bool departed; /* Its parent's vfork has returned, but its exec or exit is still to be seen. */
+    pid_t vfork_parent;
 
     struct event_builder call; /* The last call that it entered. */
     bool awaiting_exit;        /* That call's exit stop is still to come. */
@@ -75,8 +87,10 @@ struct tracee {
 
     struct probe_task *probes;
     struct lane *lane;
-    uint64_t thread_pointer; /* Kept only while the tracees has a fast path. */
-    unsigned misses;         /* Stops at patched sites for want of a lane. */
+    uint64_t thread_pointer;    /* As last seen, while the tracer has a fast path. */
+    bool detained;              /* It is in a call, and will stop before it runs on. */
+    bool code_changed_in_spawn; /* So the child may have patches that its parent no longer has. */
+    bool call_cancelled;        /* Its next stop is that of a call that has been skipped. */
 };
 
 enum tracer_phase {
@@ -97,6 +111,9 @@ struct tracees {
     bool launched; /* And not attached to. */
     pid_t root;    /* The command's process; 0 when attached, and once it has ended. */
     int root_status;
+
+    /* Has those tasks of a space that are in calls of the stub stop at their end. May be NULL. */
+    void (*detain)(struct space *space);
 
     bool has_filter;
     struct call_set filtered_calls; /* Those that the filter stops whatever their arguments. */

@@ -1,12 +1,8 @@
 #include "tracer/arch/calls.h"
 
-#include <asm/prctl.h>
-
 #include "stctrace/memory.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/proc/page_cache.h"
-
-const uint32_t set_thread_pointer_request = ARCH_SET_FS;
 
 /* By socketcall's first argument. */
 static const enum call_id socket_calls[] = {

@@ -1,59 +1,104 @@
 /* What the registers of a task mean at each of the stub's labels. */
-#include <signal.h>
+#include <asm/unistd.h>
 
 #include "tracer/arch/stub.h"
 
-enum { LAHF_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
+enum { FLAGS_WORD = SLOT_SIZE / 8 - 1, BUSY_STORE_SIZE = 7 };
 
-__attribute__((target("sse4.2"))) uint16_t stub_index_slot(uint64_t thread_pointer)
+const enum call_id stub_helper_calls[HELPER_COUNT] = {
+    CALL_fstat,    CALL_statx,  CALL_name_to_handle_at,
+    CALL_readlink, CALL_getcwd, CALL_process_vm_readv};
+
+__attribute__((target("sse4.2"))) uint64_t stub_index_address(uint64_t thread_pointer)
 {
-    return (uint16_t)__builtin_ia32_crc32di(thread_pointer, 0);
+    return STUB_INDEX + sizeof(uint32_t) * (uint16_t)__builtin_ia32_crc32di(0, thread_pointer);
 }
 
-static bool has_saved(const struct registers *registers)
+static bool is_entering(uint64_t ip)
 {
-    return registers->raw.rip >= stub_address(stub_registers_saved);
+    return ip >= stub_labels()->entry && ip < stub_labels()->saved;
 }
 
-uint64_t stub_lane_address(const struct registers *registers)
+static bool is_leaving(uint64_t ip)
 {
-    bool in_rbx = has_saved(registers) && registers->raw.rip < stub_address(stub_lane_in_r11);
-    return in_rbx ? registers->raw.rbx : registers->raw.r11;
+    return ip >= stub_labels()->restored && ip < stub_labels()->restored + 2 * BUSY_STORE_SIZE + 2;
 }
 
-uint64_t stub_trampoline(const struct registers *registers, const struct shared_lane *lane)
+uint64_t stub_slot_in_use(const struct registers *registers)
 {
-    return has_saved(registers) ? lane->site : registers->raw.rcx;
+    const struct user_regs_struct *raw = &registers->raw;
+    if (is_leaving(raw->rip))
+        return raw->rip == stub_labels()->restored ? raw->r11 : 0;
+    return is_entering(raw->rip) ? raw->r11 : (raw->rsp - 1) & -(uint64_t)SLOT_SIZE;
 }
 
-static void restore_registers(struct registers *registers, const struct shared_lane *saved)
+uint64_t stub_site_in_use(const struct registers *registers, const union slot_image *image)
+{
+    const struct user_regs_struct *raw = &registers->raw;
+    return is_entering(raw->rip) ? raw->rcx : image->slot.site;
+}
+
+bool stub_unwind(struct registers *registers, const union slot_image *image, uint64_t call)
 {
     struct user_regs_struct *raw = &registers->raw;
-    if (raw->rip != stub_address(stub_returned)) {
-        /* Only the program's own call may be restarted. */
-        registers_leave_call(registers);
-        raw->rax = saved->rax;
-    }
-    raw->rbx = saved->rbx;
-    raw->rbp = saved->rbp;
-    for (int i = 0; i < MAX_ARGUMENTS; i++)
-        registers_set_argument(registers, ABI_X86_64, i, saved->arguments[i]);
-    if (raw->rip >= stub_address(stub_flags_saved)) {
-        raw->eflags &= ~(uint64_t)(LAHF_FLAGS | OVERFLOW_FLAG);
-        raw->eflags |= (saved->flags >> 8 & LAHF_FLAGS) | (saved->flags & 1 ? OVERFLOW_FLAG : 0);
-    }
-}
-
-bool stub_unwind(struct registers *registers, const struct shared_lane *lane, uint64_t call)
-{
-    struct user_regs_struct *raw = &registers->raw;
+    const struct stub_labels *labels = stub_labels();
+    const struct stub_slot *slot = &image->slot;
     uint64_t resume = call + sizeof call_instruction;
-    bool leaving = raw->rip >= stub_address(stub_leave);
-    bool called = leaving ? raw->rcx == resume : raw->rip >= stub_address(stub_returned);
-    if (has_saved(registers))
-        restore_registers(registers, lane);
+    bool called = false;
+    if (is_leaving(raw->rip)) {
+        raw->rip = raw->rcx;
+        raw->r11 = raw->eflags;
+        return false;
+    }
+    if (is_entering(raw->rip)) {
+        /* Only the last instruction there finds the stack pointer changed. */
+        raw->rsp = raw->rip + 1 == labels->saved ? slot->stack_pointer : raw->rsp;
+    } else {
+        bool result_in_hand = raw->rip >= labels->returned && raw->rip < labels->result_saved;
+        called = result_in_hand || slot->called;
+        raw->rax = result_in_hand ? raw->rax : slot->number_or_result;
+        for (int i = 0; i < MAX_ARGUMENTS; i++)
+            registers_set_argument(registers, ABI_X86_64, i, slot->arguments[i]);
+        raw->rsp = slot->stack_pointer;
+        raw->rbp = slot->frame_pointer;
+        unsigned long long *others[] = {&raw->rbx, &raw->r12, &raw->r13, &raw->r14, &raw->r15};
+        for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+            *others[i] = slot->other_registers[i];
+        raw->eflags = image->words[FLAGS_WORD];
+    }
+    /* Only the program's own call may be restarted. */
+    if (raw->rip != labels->returned)
+        registers_leave_call(registers);
     raw->rip = called ? resume : call;
     raw->rcx = resume;
     raw->r11 = raw->eflags;
     return called;
+}
+
+struct setup_outcome stub_setup_outcome(const struct registers *registers)
+{
+    return (struct setup_outcome){registers->raw.r14, registers->raw.r13, (int)registers->raw.r12};
+}
+
+void stub_leave_setup(const struct registers *entered, uint64_t slot, int fd, uint64_t next,
+                      union slot_image *image, struct registers *registers)
+{
+    const struct user_regs_struct *raw = &entered->raw;
+    image->slot = (struct stub_slot){slot,
+                                     next,
+                                     next,
+                                     raw->orig_rax,
+                                     false,
+                                     {raw->rdi, raw->rsi, raw->rdx, raw->r10, raw->r8, raw->r9},
+                                     raw->rsp,
+                                     raw->rbp,
+                                     {raw->rbx, raw->r12, raw->r13, raw->r14, raw->r15},
+                                     image->slot.settings};
+    image->words[FLAGS_WORD] = raw->eflags;
+    image->words[FLAGS_WORD - 1] = slot;
+    *registers = *entered;
+    registers->raw.orig_rax = __NR_close;
+    registers->raw.rdi = (unsigned)fd;
+    registers->raw.rsp = slot + SLOT_SIZE - 16;
+    registers->raw.rip = stub_labels()->leave;
 }

@@ -98,3 +98,8 @@ void registers_aim_call(struct registers *registers, uint64_t address, int64_t n
     registers->raw.rip = address;
     registers->raw.rax = (uint64_t)number;
 }
+
+void registers_replace_call(struct registers *registers, int64_t number)
+{
+    registers->raw.orig_rax = (uint64_t)number;
+}

@@ -18,7 +18,7 @@ struct survey {
     const struct code_window *window;
     size_t call, first, end; /* Instructions are certain from `first` to `end`. */
     struct decoded at[WINDOW];
-    bool is_target[WINDOW];
+    bool is_target[WINDOW], is_certain_target[WINDOW + MAX_INSTRUCTION];
 };
 
 static enum instruction_kind kind_of(const cs_insn *decoded)
@@ -28,7 +28,9 @@ static enum instruction_kind kind_of(const cs_insn *decoded)
         X86_INS_XOR, X86_INS_AND,    X86_INS_OR,    X86_INS_ADD,    X86_INS_SUB,   X86_INS_SHL,
         X86_INS_SHR, X86_INS_SAR,    X86_INS_CMP,   X86_INS_TEST,   X86_INS_PUSH,  X86_INS_POP,
     };
-    for (size_t i = 0; i < COUNT_OF(movable); i++)
+    /* Code may branch past a prefix, into what would be the middle of the jump. */
+    const uint8_t *prefixes = decoded->detail->x86.prefix;
+    for (size_t i = 0; i < COUNT_OF(movable) && !prefixes[0] && !prefixes[1]; i++)
         if (decoded->id == movable[i])
             return MOVABLE;
     const uint8_t *bytes = decoded->bytes;
@@ -139,6 +141,9 @@ static void take_survey(struct disassembler *disassembler, struct survey *survey
         mark_target(survey, survey->at[i].branch_target);
         mark_target(survey, survey->at[i].operand_target);
     }
+    for (size_t i = survey->first; i < survey->end; i += survey->at[i].size)
+        if (survey->at[i].branch_target - survey->window->address < WINDOW)
+            survey->is_certain_target[survey->at[i].branch_target - survey->window->address] = true;
 }
 
 /* MADV_DONTNEED reverts whole pages, and must not leave half of a patch. */
@@ -174,6 +179,14 @@ static struct moved_instruction move(const struct survey *survey, size_t offset)
     return moved;
 }
 
+static bool has_target_inside(const struct survey *survey, size_t offset)
+{
+    for (size_t i = offset + 1; i < offset + survey->at[offset].size; i++)
+        if (survey->is_certain_target[i])
+            return true;
+    return false;
+}
+
 /* `bypassed` is set if a branch joins the way to the call after the chosen instruction. */
 static bool plan_by_moving(const struct survey *survey, struct site *site, bool *bypassed)
 {
@@ -186,7 +199,8 @@ static bool plan_by_moving(const struct survey *survey, struct site *site, bool 
         const struct decoded *instruction = &survey->at[offset];
         uint64_t address = survey->window->address + offset;
         room += move(survey, offset).size;
-        if ((instruction->kind != MOVABLE && instruction->kind != BRANCH) || room > MOVED_ROOM)
+        if ((instruction->kind != MOVABLE && instruction->kind != BRANCH) || room > MOVED_ROOM ||
+            has_target_inside(survey, offset))
             return false;
         if (instruction->size >= JUMP_SIZE && same_page(address, address + JUMP_SIZE - 1)) {
             site->entry = change_at(survey, offset, JUMP_SIZE);
@@ -245,6 +259,37 @@ bool site_plan(const struct code_window *window, uint64_t call, struct site *sit
         if (!planned || bypassed)
             planned |= plan_by_padding(survey, site);
     }
+    if (planned)
+        memcpy(site->code, window->bytes + (site->entry.address - window->address),
+               site->entry.span);
     free(survey);
     return planned;
+}
+
+static bool has_bytes(const uint8_t *code, const char *bytes, size_t size)
+{
+    return memcmp(code, bytes, size) == 0;
+}
+
+/* Text can hold data, so two bytes prove nothing. Each of these makes seven or more. */
+bool site_search(const uint8_t *code, size_t size, size_t *offset, int64_t *number)
+{
+    enum { MARGIN = 16 };
+    for (size_t at = *offset < MARGIN ? MARGIN : *offset; at + MARGIN < size; at++) {
+        const uint8_t *call =
+            memmem(code + at, size - MARGIN - at, call_instruction, sizeof call_instruction);
+        if (!call)
+            return false;
+        *offset = at = (size_t)(call - code);
+        /* mov $NUMBER, %eax before it; cmp $-4096, %rax after it; a sixth argument from the stack.
+         */
+        bool numbered = call[-5] == 0xb8 && call[-3] <= 1 && !call[-2] && !call[-1];
+        *number = numbered ? call[-4] | call[-3] << 8 : -1;
+        if (numbered ||
+            (has_bytes(call + 2, "\x48\x3d", 2) && call[4] <= 1 &&
+             has_bytes(call + 5, "\xf0\xff\xff", 3)) ||
+            (call[2] == 0xc3 && memmem(call - MARGIN, MARGIN, "\x4c\x8b\x4c\x24", 4)))
+            return true;
+    }
+    return false;
 }

@@ -1,0 +1,6 @@
+ENTRY(stub_entry)
+SECTIONS
+{
+    .text stub_base : { *(.labels) *(.exempt) *(.text*) *(.rodata*) }
+    /DISCARD/ : { *(*) }
+}
