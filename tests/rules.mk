@@ -6,7 +6,7 @@ TEST_RUNNER := $(BUILD)/tests/run
 # The programs under trace are never sanitized: LeakSanitizer needs ptrace for itself.
 TRACEE_FOLDER ?= $(BUILD)/tests/tracees
 TRACEES := $(patsubst tests/tracees/%.c,$(TRACEE_FOLDER)/%,$(wildcard tests/tracees/*.c))
-TRACEE_FLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -I.
+TRACEE_FLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -I. -Iinclude
 
 C_FILES = $(sort $(shell find include tracer analysis tests docs -name '*.[ch]'))
 SHELL_FILES = run.sh .ci/run $(shell find .packaging tracer analysis tests docs -name '*.sh' -o -name '*.bash')

@@ -212,24 +212,53 @@ static void plan_moves(struct paths *paths, struct path *from, struct path *to, 
 {
     if (path_link(from))
         ARRAY_PUSH(*moves, (struct move){from->link, to});
-    for (struct path *child = from->first_child; child; child = child->next_sibling)
-        if (path_link(child) || child->first_child)
-            plan_moves(paths, child, path_child(paths, to, child->name, strlen(child->name)),
-                       moves);
+    struct path *child;
+    LIST_FOREACH(child, &from->children, sibling)
+    if (path_link(child) || !LIST_EMPTY(&child->children))
+        plan_moves(paths, child, path_child(paths, to, child->name, strlen(child->name)), moves);
 }
 
 /* A directory that arrives may hold anything. */
 static void forget_absences(struct path *path)
 {
     path->absent = false;
-    for (struct path *child = path->first_child; child; child = child->next_sibling)
-        forget_absences(child);
+    struct path *child;
+    LIST_FOREACH(child, &path->children, sibling)
+    forget_absences(child);
+}
+
+/* Counts the paths below this one as moved, and returns whether that stays within the allowance. */
+static bool charge_for(struct machine *machine, const struct path *path, size_t allowance)
+{
+    const struct path *child;
+    LIST_FOREACH(child, &path->children, sibling)
+    if (machine->paths_moved >= allowance ||
+        (machine->paths_moved++, !charge_for(machine, child, allowance)))
+        return false;
+    return true;
+}
+
+/*
+ * Moving a tree link by link keeps each file's former names, and leaves removed names where they
+ * were. A program that moves large trees again and again would make that cost without bound.
+ */
+static bool can_afford_links(struct machine *machine, const struct path *from,
+                             const struct path *to)
+{
+    enum { MOVES_PER_PATH = 4, MOVES_PER_RENAME = 64 };
+    size_t allowance = MOVES_PER_PATH * (machine->paths.by_hash.count - machine->paths_copied) +
+                       MOVES_PER_RENAME * ++machine->renames;
+    return charge_for(machine, from, allowance) && charge_for(machine, to, allowance);
 }
 
 void files_move(struct machine *machine, struct path *from, struct path *to, enum move_kind kind)
 {
     if (path_is_within(from, to) || path_is_within(to, from))
         return;
+    if (kind != MOVE_CORRECTION && !can_afford_links(machine, from, to) &&
+        path_transplant(&machine->paths, from, to, kind == MOVE_EXCHANGE))
+        return;
+    size_t paths_before = machine->paths.by_hash.count;
     move_list moves = {0};
     plan_moves(&machine->paths, from, to, &moves);
     if (kind == MOVE_EXCHANGE) {
@@ -246,6 +275,7 @@ void files_move(struct machine *machine, struct path *from, struct path *to, enu
     for (size_t i = 0; i < moves.count; i++)
         link_move(machine, moves.items[i].link, moves.items[i].to, kind != MOVE_CORRECTION);
     free(moves.items);
+    machine->paths_copied += machine->paths.by_hash.count - paths_before;
 }
 
 void machine_free(struct machine *machine)

@@ -63,6 +63,7 @@ struct machine {
     char *name;
     struct paths paths;
     struct map by_inode;
+    size_t renames, paths_moved, paths_copied;
     struct arena arena;
 };
 

@@ -1,28 +1,33 @@
 /*
- * Every path seen, stored once as a tree of components. A path's text never changes: what it
- * names does. The tree has several roots: "" is the real one, "." is a working directory that a
- * log has not shown, and a name that is no path ("pipe:[7]") is a root by itself.
+ * Every path seen, stored once as a tree of components. What a path names changes, and its
+ * text only by path_transplant(). The tree has several roots: "" is the real one, "." is a working
+ * directory that a log has not shown, and a name that is no path ("pipe:[7]") is a root by itself.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <sys/queue.h>
 
 #include "stctrace/arena.h"
 #include "stctrace/buffer.h"
 #include "stctrace/map.h"
 
 struct path {
-    struct path *parent, *first_child, *next_sibling;
+    struct path *parent;
+    LIST_HEAD(, path) children;
+    LIST_ENTRY(path) sibling;
     struct link *link; /* What it names, or named last. */
-    uint32_t length;   /* Of the whole text. */
+    const char *name;
+    uint16_t name_length;
+    uint16_t reach; /* No path below it is longer by more than this. */
     bool absolute;
     bool absent; /* Known to name nothing. */
-    char name[];
 };
 
 /* All zeros is empty. */
 struct paths {
     struct map by_hash;
+    uint64_t transplants;
     struct arena arena;
 };
 
@@ -32,6 +37,13 @@ struct path *path_child(struct paths *paths, struct path *parent, const char *na
 /* For a name that the kernel gave: it has no "..", and passes through no symbolic link. */
 struct path *path_intern(struct paths *paths, const char *text);
 
+/*
+ * Gives `from`, with all below it, the text of `to`, however many they are. `to` takes the other's
+ * if they are exchanged, and otherwise can no longer be found. False if paths would get too long.
+ */
+bool path_transplant(struct paths *paths, struct path *from, struct path *to, bool exchange);
+
+size_t path_length(const struct path *path);
 bool path_equals(const struct path *path, const char *text, size_t length);
 bool path_is_within(const struct path *path, const struct path *ancestor);
 

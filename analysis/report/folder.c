@@ -14,6 +14,7 @@
 #include "analysis/report/pipeline/block_tables.h"
 #include "analysis/report/summary.h"
 #include "analysis/stats/flame.h"
+#include "stctrace/analysis.h"
 #include "stctrace/output_file.h"
 
 static const char *const folded_names[FLAME_WEIGHTS] = {"stacks.folded", "stacks-calls.folded",
@@ -56,7 +57,7 @@ void folder_abandon(const char *folder, unsigned made)
     free(copy);
 }
 
-static bool is_ours(const char *name)
+bool report_has_file(const char *name)
 {
     static const char *const patterns[] = {
         "summary.json",
@@ -106,7 +107,7 @@ struct leftovers leftovers_find(const char *folder)
     if (!listing)
         return leftovers;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (!is_ours(entry->d_name))
+        if (!report_has_file(entry->d_name))
             continue;
         char *path = join_path(folder, entry->d_name);
         ARRAY_PUSH(leftovers.files, (struct leftover){path, inode_of(path)});

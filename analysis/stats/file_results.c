@@ -85,7 +85,7 @@ static int compare_directories(const void *left, const void *right)
 {
     const struct directory_result *a = left, *b = right;
     int order = descending(pair_sum(a->traffic.bytes), pair_sum(b->traffic.bytes));
-    order = order ? order : descending(b->path->length, a->path->length);
+    order = order ? order : descending(path_length(b->path), path_length(a->path));
     return order ? order : strcmp(a->path->name, b->path->name);
 }
 

@@ -54,7 +54,8 @@ struct file_tally {
     uint64_t steps[STEP_COUNT], sizes[SIZE_CLASSES];
     struct process_counter openers, readers;
     struct file_extras *extras;
-    const struct path *judged; /* The name that `selected` was decided for. */
+    const struct path *judged; /* The name that `selected` was decided for, */
+    uint32_t judged_after;     /* after this many transplants. */
     bool included, selected;
     bool listed; /* It was used while selected. */
 };

@@ -37,8 +37,10 @@ static inline struct file_tally *totals_of(struct tally *tally, struct file *fil
     if (!file->id)
         enlist(tally, file);
     struct file_tally *totals = tally->files.items[file->id];
-    if (totals->judged != file->name->path)
+    uint32_t transplants = (uint32_t)file->machine->paths.transplants;
+    if (totals->judged != file->name->path || totals->judged_after != transplants)
         judge(tally, totals, file->name->path);
+    totals->judged_after = transplants;
     return totals->selected ? totals : NULL;
 }
 

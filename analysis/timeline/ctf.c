@@ -285,6 +285,11 @@ static bool finish(struct sink *sink, struct failure *failure)
     return written;
 }
 
+bool ctf_has_file(const char *name)
+{
+    return strcmp(name, "events") == 0 || strcmp(name, "metadata") == 0;
+}
+
 struct sink *ctf_open(const char *folder, struct failure *failure)
 {
     bool created = mkdir(folder, 0777) == 0;

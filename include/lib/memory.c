@@ -2,10 +2,12 @@
 
 #include "stctrace/memory.h"
 
+_Thread_local jmp_buf *memory_rescue;
+
 _Noreturn void out_of_memory(void)
 {
-    fputs("stctrace: out of memory; trace with --record FILE alone, which needs little, and replay "
-          "that where there is more\n",
-          stderr);
+    if (memory_rescue)
+        longjmp(*memory_rescue, 1);
+    fputs("stctrace: out of memory; " MEMORY_ADVICE "\n", stderr);
     _Exit(1);
 }

@@ -22,6 +22,10 @@ struct sink *analysis_open(const struct analysis_options *options, struct failur
 struct sink *timeline_open(const char *path, struct failure *failure);
 struct sink *ctf_open(const char *folder, struct failure *failure);
 
+/* Whether the output may write a file of this name in its folder. */
+bool report_has_file(const char *name);
+bool ctf_has_file(const char *name);
+
 /*
  * Runs the model once for each event, and gives every sink the event and its effect, in this
  * order. It needs what they do, and `besides` unless that is NULL. It finishes them in the end.

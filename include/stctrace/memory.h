@@ -1,6 +1,7 @@
 /* Allocation that does not return on failure, and growable arrays. */
 #pragma once
 
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +9,12 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Says so on standard error and exits with status 1. */
+#define MEMORY_ADVICE                                                                              \
+    "trace with --record FILE alone, which needs little, and replay that where there is more"
+
+/* Jumps to this thread's rescue if it has one. Otherwise says so, and exits with status 1. */
 _Noreturn void out_of_memory(void);
+extern _Thread_local jmp_buf *memory_rescue;
 
 static inline __attribute__((returns_nonnull)) void *must_exist(void *allocation)
 {

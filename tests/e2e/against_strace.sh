@@ -81,7 +81,7 @@ compare_all() {
     compare find ../tree -name 'n*' -size +1
     compare sort --parallel=1 -S 1M -o sorted ../tree/numbers
     compare dd if=../tree/numbers of=part bs=700 skip=2 count=3 conv=fsync status=none
-    compare grep -r 77 ../tree
+    compare md5sum ../tree/numbers ../tree/inner/link
     compare sed -n 5p ../tree/numbers
     compare perl -e 'open F, q(+>), q(f); print F 1 x 9000; seek F, 5, 0; <F>; truncate F, 1'
     compare sh -c 'exec 3>a; echo b >&3; mkdir d; mv a d; ln -s d e; rm -r d e'

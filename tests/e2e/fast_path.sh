@@ -36,7 +36,7 @@ test_counts_two_million_reads_to_the_byte() {
     says_ok trace "$TRACEES/hot_calls" many-reads
     assert "$(file_figure /data reads)" = 2000000
     assert "$(file_figure /data bytes_read)" = 16000000
-    assert "$(summary stops)" -lt 20000
+    assert "$(summary stops)" -lt 2000
 }
 
 test_agrees_with_stopping() {
@@ -132,9 +132,80 @@ test_adds_no_call_once_the_program_has_a_sandbox() {
     assert_engaged 1000
 }
 
-test_stays_off_under_an_inherited_filter_that_would_kill_it() {
-    says_ok "$TRACEES/hazards" run-under-filter "${TRACE[@]}" "$TRACEES/hot_calls" mapped-over-stub
+test_stays_on_under_a_filter_that_would_kill_a_call_of_its_own() {
+    says_ok trace "$TRACEES/unharmed" filtered 303 "$TRACEES/hot_calls" mixture # name_to_handle_at
+    assert "$(summary stops)" -lt 200
+    rm alias
+    says_ok "$TRACEES/unharmed" filtered 186 "${TRACE[@]}" "$TRACEES/hot_calls" mixture # gettid
+    assert "$(summary stops)" -lt 200
+}
+
+test_stays_off_under_an_inherited_filter_that_would_kill_its_setting_up() {
+    says_ok "$TRACEES/unharmed" filtered 319 "${TRACE[@]}" "$TRACEES/hot_calls" mixture # memfd_create
     assert "$(summary unstopped_calls)" = 0
+}
+
+test_stays_on_in_other_namespaces() {
+    unshare -ripfm --mount-proc true 2>/dev/null || skip "this needs namespaces"
+    says_ok trace unshare -ripfm --mount-proc "$TRACEES/hot_calls" mixture
+    assert "$(file_figure /mixed opens)" = 6001
+    assert "$(summary stops)" -lt 200
+}
+
+test_stops_a_short_process_only_for_its_birth_its_program_and_its_end() {
+    echo text >file
+    # shellcheck disable=SC2016 # It is for the traced shell.
+    trace bash -c 'for i in {1..100}; do cat file; (read -r _ <file); done' >/dev/null
+    assert "$(file_figure /file opens)" = 200
+    assert "$(summary stops)" -le 2400
+}
+
+# Links lead into the tree, so the names that the calls give are not the files' own.
+account_of_tree() {
+    rm -rf tree copy moved
+    mkdir -p tree/{a,b}/{1..40}
+    tee tree/{a,b}/{1..40}/{x,y} <<<text >/dev/null
+    ln -s a/1 tree/link
+    trace "$@" sh -ec 'cp -r tree copy; grep -rq absent copy || find copy -name absent
+        cat tree/link/x | cat >tree/link/z; mv tree/link/z tree/link/../2/z; ln tree/a/2/z tree/link/w
+        truncate -s 2 tree/link/y; rm tree/link/x; mv copy moved; cd moved/link; cat x >../new
+        rm -r ../../b' >/dev/null
+    columns out/files.csv path type fate opens reads writes bytes_read bytes_written |
+        grep -v -e pipe: -e ^/proc | sort
+}
+
+test_takes_the_calls_that_walk_and_change_a_tree() {
+    account_of_tree --no-patch >stopped
+    account_of_tree >patched
+    assert_same stopped patched
+    assert_has patched "$PWD/tree/a/2/z," "$PWD/moved/a/new," "$PWD/moved/b/7/x,"
+    assert "$(summary stopped_calls)" -lt 80
+    assert "$(summary unstopped_calls)" -gt 3000
+}
+
+test_counts_each_stack_exactly() {
+    for flags in -O2 '-O0 -fno-omit-frame-pointer' '-O2 -static'; do
+        # shellcheck disable=SC2086 # They are several words.
+        compile hot_calls program gcc $flags
+        says_ok trace --stacks --no-patch ./program branching-stacks
+        grep ';main' out/stacks-calls.folded | sort >stopped
+        says_ok trace --stacks ./program branching-stacks
+        assert_same stopped <(grep ';main' out/stacks-calls.folded | sort)
+        assert "$(matching stopped descend)" -ge 16
+        assert "$(summary stops)" -lt 600
+    done
+}
+
+test_lists_data_as_stopping_does() {
+    for way in --no-patch --seccomp-bpf; do
+        rm -f alias mixed stream
+        says_ok setarch -R stctrace "$way" -f -y -s 9 --trace=%file,%desc -o "log$way" --out out \
+            "$TRACEES/hot_calls" mixture
+        sed -E '1,/"mixed"/d; s/^[0-9]+ +//' "log$way" >"lines$way"
+    done
+    assert_same lines--no-patch lines--seccomp-bpf
+    assert_has lines--seccomp-bpf '"line\n", 5) = 5'
+    assert_engaged 48000
 }
 
 test_gives_way_when_the_program_maps_over_the_stub() {
@@ -179,4 +250,5 @@ test_finds_room_when_all_below_a_library_is_taken() {
 
 test_never_shortens_the_long_call_of_another_thread() {
     trace_case long-calls-beside-patching
+    assert_engaged 6000
 }

@@ -180,7 +180,7 @@ has_ended() {
 
 # compile TRACEE OUTPUT COMPILER [FLAG...]: another build of tests/tracees/TRACEE.c.
 compile() {
-    "${@:3}" -w -D_GNU_SOURCE -pthread -I"$SOURCE" -o "$2" "$SOURCE/tests/tracees/$1.c"
+    "${@:3}" -w -D_GNU_SOURCE -pthread -I"$SOURCE"{,/include} -o "$2" "$SOURCE/tests/tracees/$1.c"
 }
 
 # Turns a disassembly into lines of an address and an instruction.

@@ -254,13 +254,6 @@ static void count_signals(void)
     printf("%d\n", count);
 }
 
-static void run_under_filter(void)
-{
-    filter_call(SYS_shmat, SECCOMP_RET_KILL_PROCESS);
-    execvp(case_arguments[0], case_arguments);
-    REQUIRE(false);
-}
-
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -282,7 +275,6 @@ int main(int argc, char **argv)
         {"append-once", append_once},
         {"serve", serve},
         {"count-signals", count_signals},
-        {"run-under-filter", run_under_filter},
     };
     return run_named_case(cases, LENGTH(cases), argv);
 }

@@ -1,5 +1,4 @@
-/* Programs that are busy enough to be patched. Where a case knows its totals, it writes "expected".
- */
+/* Programs that keep the stub busy. Where a case knows its totals, it writes "expected". */
 #include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -231,8 +230,9 @@ static void overwritten_lane(void)
 {
     int fd = create_file("data", 4096);
     read_often(fd, HOT);
-    struct shared_lane *lane = ((struct shared_lane **)STUB_LANES)[1];
-    memset(lane->ring + lane->head % RING_SIZE, 0x5a, 256);
+    const struct stub_slot *slot = (struct stub_slot *)(uintptr_t) * (uint32_t *)STUB_LONE_SLOT;
+    struct shared_lane *lane = (struct shared_lane *)slot->settings.lane;
+    memset((char *)slot->settings.arena + lane->ring + lane->head % lane->ring_size, 0x5a, 256);
     lane->head += 256;
     read_often(fd, HOT);
 }
@@ -355,6 +355,36 @@ static void single_stepped(void)
     REQUIRE(step(fd) == cold);
 }
 
+static int descend(unsigned path, int depth);
+
+/* The size of its frame varies, so only its frame pointer leads to its caller. */
+__attribute__((noinline)) static int turn_left(unsigned path, int depth)
+{
+    volatile char room[16 * (path % 3) + 1];
+    room[0] = 1;
+    return descend(path, depth) + room[0];
+}
+
+__attribute__((noinline)) static int turn_right(unsigned path, int depth)
+{
+    return descend(path, depth) + 2;
+}
+
+__attribute__((noinline)) static int descend(unsigned path, int depth)
+{
+    if (depth == 0)
+        return 1 + (int)lseek(data, 0, SEEK_SET);
+    return 1 + (path >> depth & 1 ? turn_left : turn_right)(path, depth - 1);
+}
+
+static void branching_stacks(void)
+{
+    unsigned seed = 1;
+    data = create_file("data", 0);
+    for (int i = 0; i < 5 * HOT; i++)
+        REQUIRE(descend((unsigned)rand_r(&seed), 4) > 0);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -378,6 +408,7 @@ int main(int argc, char **argv)
         {"limited-afterwards", limited_afterwards},
         {"rewritten-text", rewritten_text},
         {"single-stepped", single_stepped},
+        {"branching-stacks", branching_stacks},
     };
     return run_named_case(cases, LENGTH(cases), argv);
 }

@@ -24,6 +24,15 @@ static const char *device_detail(const struct file_identity *identity, char *tex
     return text;
 }
 
+/* A result has a name of its own, unless it is a copy that the fast path has made. */
+static int descriptor_in_model(const struct decoder *decoder, int fd)
+{
+    if (decoder->slot != SLOT_RESULT)
+        return fd;
+    return decoder->event->flags & CALL_UNSTOPPED ? (int)event_value(decoder->event, ROLE_FD, -1)
+                                                  : -1;
+}
+
 void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
 {
     if (decoder->style->names == NAMES_NONE || (fd < 0 && fd != AT_FDCWD))
@@ -43,7 +52,7 @@ void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
                                    : device_detail(event_identity(event, decoder->slot, index),
                                                    device, sizeof device);
         put_name(decoder, name->data, detailed ? detail : NULL, name->flags & ATTACHMENT_DELETED);
-    } else if (effect && decoder->slot != SLOT_RESULT && effect_describe(effect, fd, &facts)) {
+    } else if (effect && effect_describe(effect, descriptor_in_model(decoder, fd), &facts)) {
         const char *detail = detailed ? device_detail(facts.identity, device, sizeof device) : NULL;
         put_name(decoder, facts.name, detail, facts.deleted);
     }

@@ -132,7 +132,7 @@ struct shared_space {
     /* Memory outside this range cannot vanish between a call and the copy of its arguments. */
     struct address_range fragile;
 
-    /* A call that would change one of these has to stop: our own memory, and patched code. */
+    /* A call that would change one of these has to stop: our memory, and patched files. */
     _Atomic uint32_t guarded_count, watched_count;
     struct address_range guarded[MAX_GUARDED];
     struct address_range watched[MAX_WATCHED_RANGES];

@@ -19,6 +19,12 @@ uint64_t stamp_now(void);
 /* Ties the counter to CLOCK_MONOTONIC afresh. Stamps are converted from the latest such tie. */
 void stamp_clock_update(struct stamp_clock *clock);
 
+/* For a time that is not after the latest tie. */
+static inline uint64_t time_to_stamp(const struct stamp_clock *clock, int64_t time)
+{
+    return clock->stamp - (uint64_t)((double)(clock->time - time) / clock->nanoseconds_per_tick);
+}
+
 static inline int64_t stamp_to_time(const struct stamp_clock *clock, uint64_t stamp)
 {
     uint64_t age = stamp < clock->stamp ? clock->stamp - stamp : 0;

@@ -2,25 +2,23 @@
 
 #include <errno.h>
 #include <linux/close_range.h>
-#include <linux/kcmp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracer/abi/contents.h"
 #include "tracer/arch/protocol.h"
 #include "tracer/capture/emit.h"
 #include "tracer/capture/identity.h"
+#include "tracer/capture/twins.h"
 #include "tracer/proc/procfs.h"
 
-/* An entry holds these bits and, if the file has positions, a hash of its identity above them. */
-enum {
-    ENTRY_KNOWN = 1,
-    ENTRY_DOUBTED = 2, /* Copied while other threads could have been changing the table. */
-    ENTRY_HASH_SHIFT = 2,
-};
+static uint64_t entry_of(const struct known_descriptors *table, int64_t fd)
+{
+    return (uint64_t)fd < table->entries.count ? table->entries.items[fd] & ~(uint64_t)ENTRY_SORTED
+                                               : 0;
+}
 
 struct known_descriptors *descriptors_create(void)
 {
@@ -37,7 +35,7 @@ struct known_descriptors *descriptors_copy(const struct known_descriptors *table
 {
     struct known_descriptors *copy = descriptors_create();
     for (size_t fd = 0; fd < table->entries.count; fd++) {
-        uint64_t entry = table->entries.items[fd];
+        uint64_t entry = entry_of(table, (int64_t)fd);
         ARRAY_PUSH(copy->entries, entry && table->users > 1 ? entry | ENTRY_DOUBTED : entry);
     }
     return copy;
@@ -47,6 +45,7 @@ void descriptors_release(struct known_descriptors *table)
 {
     if (--table->users > 0)
         return;
+    twins_free(table);
     free(table->entries.items);
     free(table);
 }
@@ -58,11 +57,6 @@ static void unshare_table(struct tracee *task)
         return;
     task->descriptors = descriptors_copy(shared);
     descriptors_release(shared);
-}
-
-static uint64_t entry_of(const struct known_descriptors *table, int64_t fd)
-{
-    return (uint64_t)fd < table->entries.count ? table->entries.items[fd] : 0;
 }
 
 static bool is_known(uint64_t entry)
@@ -132,37 +126,6 @@ static uint64_t entry_for(const struct file_identity *identity)
     return (hash | 1) << ENTRY_HASH_SHIFT | ENTRY_KNOWN;
 }
 
-static bool find_twin_in(const struct tracee *other, uint64_t entry, struct event *event)
-{
-    const struct known_descriptors *table = other->descriptors;
-    for (size_t fd = 0; fd < table->entries.count; fd++) {
-        if (table->entries.items[fd] == entry &&
-            syscall(SYS_kcmp, event->tid, other->tid, KCMP_FILE, event->descriptor.fd, fd) == 0) {
-            event->descriptor.twin_tid = other->tid;
-            event->descriptor.twin_fd = (int64_t)fd;
-            return true;
-        }
-    }
-    return false;
-}
-
-static void find_twin(struct capture *capture, struct tracee *task, uint64_t entry,
-                      struct event *event)
-{
-    task->descriptors->last_search = ++capture->twin_search;
-    if (find_twin_in(task, entry, event))
-        return;
-    MAP_FOR_EACH (item, &capture->tracees->tasks) {
-        struct tracee *other = item->value;
-        if (other->held || other->exiting ||
-            other->descriptors->last_search == capture->twin_search)
-            continue;
-        other->descriptors->last_search = capture->twin_search;
-        if (find_twin_in(other, entry, event))
-            return;
-    }
-}
-
 void warn_of_hidden_task(struct capture *capture, const struct tracee *task)
 {
     emit_warning(capture,
@@ -198,7 +161,7 @@ void descriptors_require(struct capture *capture, struct tracee *task, int fd)
 {
     uint64_t entry = entry_of(task->descriptors, fd);
     if (is_known(entry))
-        set_entry(task, fd, entry);
+        set_entry(task, fd, task->descriptors->entries.items[fd]);
     else if (fd >= 0)
         describe(capture, task, fd);
 }

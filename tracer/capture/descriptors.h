@@ -6,10 +6,19 @@
 
 #include "tracer/capture/state.h"
 
+/* An entry holds these bits and, if the file has positions, a hash of its identity above them. */
+enum {
+    ENTRY_KNOWN = 1,
+    ENTRY_DOUBTED = 2, /* Copied while other threads could have been changing the table. */
+    ENTRY_SORTED = 4,  /* See twins.c. */
+    ENTRY_HASH_SHIFT = 3,
+};
+
 struct known_descriptors {
     int users;
     ARRAY(uint64_t) entries; /* By descriptor; 0 if it is not known. */
     bool spans_spaces;       /* Tasks of several address spaces have shared it. */
+    struct map sorted;       /* Lists of descriptors, by entry. */
     uint64_t last_search;
 
     /* The fast path's own copy of which are known, a byte each, or NULL. */

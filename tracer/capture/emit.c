@@ -7,6 +7,7 @@
 static void deliver(struct capture *capture, const struct event *event)
 {
     capture->sent_since_flush = true;
+    capture->latest_time = event->time + event->duration;
     capture->consumer->event(capture->consumer, event);
 }
 

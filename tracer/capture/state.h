@@ -14,6 +14,7 @@ struct capture {
 
     struct tracee *unannounced; /* In a call that began after the last event was sent. */
     bool sent_since_flush;
+    int64_t latest_time;
     struct event_builder scratch; /* For events other than calls. */
     struct map warnings_given;
 

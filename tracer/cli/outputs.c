@@ -1,7 +1,6 @@
 #include "tracer/cli/outputs.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,31 +106,11 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
     return add(outputs, options->live.probes.outputs.analysis = analysis_open(analysis, failure));
 }
 
-static bool same_regular_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return first && stat(first, &a) == 0 && S_ISREG(a.st_mode) &&
-           stat(strcmp(second, "-") == 0 ? "/dev/stdin" : second, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static bool spare_inputs(const struct options *options, struct failure *failure)
-{
-    const char *files[] = {options->listing.output, options->recording, options->timeline,
-                           options->analysis.references_export, options->analysis.fio_export};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        for (size_t input = 0; input < options->replay.path_count; input++)
-            if (same_regular_file(files[i], options->replay.paths[input]))
-                return FAIL(failure, "%s is being replayed; give the output another name",
-                            files[i]);
-    return true;
-}
-
 struct consumer *outputs_open(struct options *options, const char *program, struct failure *failure)
 {
     struct outputs outputs = {0};
     choose_default(&outputs, options, program);
-    bool opened = spare_inputs(options, failure) && open_members(&outputs, options, failure);
+    bool opened = outputs_check_names(options, failure) && open_members(&outputs, options, failure);
     options->live.first_tasks_only =
         options->listing.asked_for && !options->listing.follow && outputs.sinks.count == 1;
 

@@ -6,3 +6,5 @@
 /* `program` is argv[0]: under the name strace, the default output is the listing. */
 struct consumer *outputs_open(struct options *options, const char *program,
                               struct failure *failure);
+
+bool outputs_check_names(const struct options *options, struct failure *failure);

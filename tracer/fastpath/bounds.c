@@ -58,7 +58,7 @@ void bounds_narrow(struct fastpath *fastpath, struct tracee *task)
         return;
     bounds_publish_calls(fastpath, task);
     /* Now an open call is one that is really under way. */
-    fastpath_drain(fastpath, NULL);
+    drain_all(fastpath);
     SPACE_FOR_EACH (other, task->space) {
         if (!other->lane || other->stopped)
             continue;
@@ -107,7 +107,7 @@ void bounds_publish_guards(struct fast_space *space)
     for (size_t i = 0; i < space->areas.count; i++)
         guarded[count++] = space->areas.items[i].range;
     for (size_t i = 0; i < space->texts.count; i++)
-        guarded[count++] = space->texts.items[i].range;
+        guarded[count++] = guard_of(&space->texts.items[i]);
     space->shared->guarded_count = count;
 }
 

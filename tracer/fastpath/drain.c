@@ -233,7 +233,7 @@ static void visit(struct fastpath *fastpath, struct lane *lane, uint64_t horizon
         ARRAY_PUSH(fastpath->ready, lane);
 }
 
-void fastpath_drain(struct fastpath *fastpath, const struct tracee *stopped)
+static void drain_until(struct fastpath *fastpath, const struct tracee *stopped, int64_t time)
 {
     if (stopped && stopped->lane && !stopped->lane->damaged) {
         lane_unpark(fastpath, stopped->lane);
@@ -242,9 +242,11 @@ void fastpath_drain(struct fastpath *fastpath, const struct tracee *stopped)
             stopped->lane->shared->attention = false;
         }
     }
-    if (!fastpath || !fastpath->watched.count)
+    if (!fastpath->watched.count)
         return;
-    uint64_t horizon = stamp_now();
+    stamp_clock_update(&fastpath->clock);
+    uint64_t horizon =
+        time < fastpath->clock.time ? time_to_stamp(&fastpath->clock, time) : fastpath->clock.stamp;
     fastpath->ready.count = 0;
     for (size_t i = fastpath->watched.count; i-- > 0;) {
         struct lane *lane = fastpath->watched.items[i];
@@ -253,14 +255,25 @@ void fastpath_drain(struct fastpath *fastpath, const struct tracee *stopped)
     if (!fastpath->ready.count)
         return;
     fastpath->logged_since_poll = true;
-    stamp_clock_update(&fastpath->clock);
     merge(fastpath, stopped, horizon);
+}
+
+/* A parent may have learnt of a death, and gone on, before the tracer has told of it. */
+void fastpath_drain(struct fastpath *fastpath, const struct tracee *stopped)
+{
+    if (fastpath)
+        drain_until(fastpath, stopped, waiter_first_death(&fastpath->tracees->waiter));
+}
+
+void drain_all(struct fastpath *fastpath)
+{
+    drain_until(fastpath, NULL, INT64_MAX);
 }
 
 void fastpath_catch_up(struct fastpath *fastpath, const struct event *call)
 {
-    if (event_identity(call, SLOT_RESULT, 0))
-        fastpath_drain(fastpath, NULL);
+    if (fastpath && event_identity(call, SLOT_RESULT, 0))
+        drain_all(fastpath);
 }
 
 /* A late poll costs only a stop: a task whose ring is full falls back to one. */

@@ -255,7 +255,7 @@ void patch_withdraw(struct fastpath *fastpath, struct tracee *task, struct addre
     size_t kept = 0;
     for (size_t i = 0; i < space->texts.count; i++) {
         struct patched_text text = space->texts.items[i];
-        if (ranges_overlap(text.range, range))
+        if (ranges_overlap(guard_of(&text), range))
             code_restore(fastpath->tracees, task, text.range.start, text.range.end, CODE_PATCHES);
         else
             space->texts.items[kept++] = text;

@@ -5,6 +5,7 @@
 #include "tracer/symbols/mapped_binary.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 enum { LARGEST_SEARCHED = 32 << 20 };
 
@@ -19,8 +20,15 @@ struct file_plan *plan_for(struct fastpath *fastpath, pid_t tid, const struct pr
     uint64_t key = found.version;
     mapped_binary_release(&found);
     struct file_plan *plan = map_get(&fastpath->plans, key);
-    if (!plan)
-        map_put(&fastpath->plans, key, plan = allocate(1, sizeof *plan));
+    if (plan)
+        return plan;
+    map_put(&fastpath->plans, key, plan = allocate(1, sizeof *plan));
+    struct buffer name = {0};
+    struct proc_mapping next;
+    if (proc_find_mapping(tid, mapping->end, &next, &name) && next.inode == mapping->inode &&
+        next.protection == PROT_READ)
+        plan->constants_size = next.end - next.start;
+    buffer_free(&name);
     return plan;
 }
 

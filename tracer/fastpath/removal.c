@@ -41,6 +41,7 @@ static bool evict_others(struct fastpath *fastpath, struct tracee *task)
                 return false;
             sched_yield();
         }
+        drain_all(fastpath);
         fastpath_drain(fastpath, other);
         fastpath_evict(fastpath, other);
     }

@@ -47,6 +47,7 @@ struct file_plan {
     ARRAY(const struct site *) used;  /* A call has stopped there. */
     ARRAY(const struct site *) found; /* By searching. */
     ARRAY(uint64_t) pads;
+    uint64_t constants_size; /* Of the read-only mapping that follows its code. */
     bool searched;
 };
 
@@ -58,6 +59,11 @@ struct patched_text {
     size_t used_seen, found_seen;
     bool has_threads; /* It has started one, and so gets the sites that were found too. */
 };
+
+static inline struct address_range guard_of(const struct patched_text *text)
+{
+    return (struct address_range){text->range.start, text->range.end + text->plan->constants_size};
+}
 
 struct trampoline_area {
     struct address_range range;
@@ -214,7 +220,10 @@ void lane_unpark(struct fastpath *fastpath, struct lane *lane);
 void lane_try_to_park(struct fastpath *fastpath, struct lane *lane);
 void lanes_detain(struct space *space);
 
-/* drain.c. Finishes the open call of a task that has been taken out of the stub. */
+/* drain.c */
+void drain_all(struct fastpath *fastpath);
+
+/* Finishes the open call of a task that has been taken out of the stub. */
 void drain_finish_evicted(struct fastpath *fastpath, struct lane *lane, int64_t result);
 
 /* removal.c. Gets out of the way of a call that would meet our memory or our patches. */

@@ -77,7 +77,7 @@ static void handle(struct tracer *tracer, struct tracee *task, struct wait_repor
 
     switch (stop.kind) {
     case STOP_GONE:
-        lifecycle_on_gone(tracer, task, report.status);
+        lifecycle_on_gone(tracer, task, report);
         return;
     case STOP_DYING:
         task->stopped = false; /* Its exit stop or its death is reported next. */

@@ -108,11 +108,15 @@ void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
     fastpath_revoke_lane(tracer->fastpath, task);
 }
 
-void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, int status)
+void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_report report)
 {
+    int status = report.status;
     if (!task->held) {
         emit_abandon_call(&tracer->capture, task, 0);
-        emit_begin(&tracer->capture, EVENT_EXIT, task)->exit.wait_status = status;
+        struct event *event = emit_begin(&tracer->capture, EVENT_EXIT, task);
+        event->exit.wait_status = status;
+        event->time =
+            MAX(report.asked_at + tracer->tracees.clock_origin, tracer->capture.latest_time);
         emit_send(&tracer->capture);
     }
     if (task->tid == tracer->tracees.root) {

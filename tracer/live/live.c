@@ -92,13 +92,21 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
 {
     fastpath_drain(tracer->fastpath, NULL);
     probes_finish(tracer->probes, failure);
+    if (tracer->short_of_memory) {
+        emit_warning(
+            &tracer->capture,
+            "stctrace ran short of memory, and ended the trace here: the later calls are missing");
+        failure_set(
+            failure,
+            "ran short of memory, so the outputs cover only the start of the run; " MEMORY_ADVICE);
+    }
     size_t processes = 0;
     MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
         struct tracee *task = entry->value;
         processes += !task->held && task->tid == task->process->pid;
         lifecycle_send_detached(tracer, task);
     }
-    if (processes && tracer->filter.size)
+    if (processes && tracer->filter.size && !(tracer->short_of_memory && tracer->tracees.root))
         emit_warning(&tracer->capture,
                      "%zu process%s still running, and no longer counted; the filter cannot be "
                      "removed, so process %d stays in the background to let the calls through, "
@@ -121,6 +129,43 @@ static void stop_recording(struct tracer *tracer)
     tracer->capture.consumer = &nowhere;
     tracer->capture.needs = (struct needs){0};
     tracer->tracees.phase = TRACER_LINGERING;
+}
+
+/* Returns false if an allocation has failed. The sinks may then be in the middle of anything. */
+static bool run_guarded(struct tracer *tracer, struct failure *failure)
+{
+    enum { RESERVE_SIZE = 1 << 20 };
+    void *volatile reserve = malloc(RESERVE_SIZE);
+    jmp_buf rescue;
+    if (setjmp(rescue)) {
+        memory_rescue = NULL;
+        free(reserve);
+        return false;
+    }
+    memory_rescue = &rescue;
+    tracer->budget = memory_budget_find();
+    loop_run(tracer);
+    if (tracer->tracees.phase != TRACER_STARTING)
+        end_trace(tracer, failure);
+    memory_rescue = NULL;
+    free(reserve);
+    return true;
+}
+
+/* The command is owed its end, and the user its output before ours. */
+static void see_command_out(struct tracer *tracer)
+{
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
+        struct tracee *task = entry->value;
+        if (task->stopped && !task->held) {
+            fastpath_evict(tracer->fastpath, task);
+            stop_resume(&tracer->tracees, task, 0);
+        }
+    }
+    tracer->seeing_out = true;
+    if (tracer->tracees.root)
+        loop_run(tracer);
+    tracer->seeing_out = false;
 }
 
 static void free_tracer(struct tracer *tracer)
@@ -164,19 +209,20 @@ bool live_run(const struct live_options *options, struct consumer *consumer,
     consumer->needs(consumer, &tracer->capture.needs);
     waiter_init(&tracer->tracees.waiter, tracer->capture.needs.cpu_times);
 
-    if (start(tracer, failure))
-        loop_run(tracer);
+    bool intact = !start(tracer, failure) || run_guarded(tracer, failure);
     bool traced = tracer->tracees.phase != TRACER_STARTING;
-    if (traced)
-        end_trace(tracer, failure);
-    note_outcome(tracer, outcome, failure);
     stop_recording(tracer);
+    if (!intact)
+        failure_set(failure, "ran out of memory, and the outputs are lost; " MEMORY_ADVICE);
+    if (tracer->filter.size && (!intact || tracer->short_of_memory))
+        see_command_out(tracer);
+    note_outcome(tracer, outcome, failure);
     if (traced && tracer->filter.size && !tracer->tracees.waiter.no_tracees)
         outcome->lingering = tracer;
     else
         free_tracer(tracer);
 
-    if (consumer->finish(consumer, failure))
+    if (intact && consumer->finish(consumer, failure))
         return !failed(failure);
     outcome->exit_status = traced ? 1 : outcome->exit_status;
     return false;

@@ -15,6 +15,7 @@
 
 struct schedule {
     int64_t next_tick, next_sample, next_flush;
+    uint64_t calls_at_memory_check;
     int64_t root_ended_at, give_up_at;
     bool told_of_stragglers;
 };
@@ -52,6 +53,8 @@ static void tell_of_stragglers(const struct tracer *tracer, struct schedule *sch
 /* The command gets the user's signal and decides for itself; the trace ends no sooner than it. */
 static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
+    if (tracer->seeing_out)
+        return !tracer->tracees.root;
     if ((tracer->tracees.root && !tracer->leaving) || tracer->tracees.phase == TRACER_LINGERING)
         return false;
     if (tracer->options->command && !tracer->leaving) {
@@ -72,10 +75,24 @@ static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t
     return !tracer->tracees.tasks.count || now >= schedule->give_up_at;
 }
 
+static void check_memory(struct tracer *tracer, struct schedule *schedule)
+{
+    enum { CALLS_BETWEEN_CHECKS = 1024 };
+    const struct overhead *overhead = &tracer->capture.overhead;
+    uint64_t calls = overhead->stopped_calls + overhead->unstopped_calls;
+    if (calls - schedule->calls_at_memory_check < CALLS_BETWEEN_CHECKS)
+        return;
+    schedule->calls_at_memory_check = calls;
+    if (memory_budget_is_spent(&tracer->budget))
+        tracer->leaving = tracer->short_of_memory = true;
+}
+
 /* All that is not a stop. */
 static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
     int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer->fastpath));
+    if (tracer->tracees.phase == TRACER_TRACING)
+        check_memory(tracer, schedule);
     if (now >= tracer->next_timeout)
         restart_expire(tracer, now);
     if (tracer->sampler && tracer->tracees.phase == TRACER_TRACING) {

@@ -6,6 +6,7 @@
 
 #include "tracer/capture/state.h"
 #include "tracer/live/live.h"
+#include "tracer/live/memory_budget.h"
 #include "tracer/live/signals.h"
 #include "tracer/tracee/remote_call.h"
 #include "tracer/tracee/stop.h"
@@ -18,6 +19,9 @@ struct tracer {
     struct launch_report *launch_report;
     struct buffer filter; /* Empty if there is none. */
     bool leaving;         /* The trace is to end now, even if the command runs on. */
+    struct memory_budget budget;
+    bool short_of_memory;
+    bool seeing_out; /* The trace has ended, and the outputs wait for the command to end too. */
     int64_t next_timeout; /* Of a restarted wait; see restart.c. */
 
     bool may_trace_any; /* It has CAP_SYS_PTRACE, so no process can hide from it. */
@@ -119,7 +123,7 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);
 
 /* These two free the task. */
-void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, int status);
+void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_report report);
 void lifecycle_on_detached(struct tracer *tracer, struct tracee *task);
 
 /* Tells the sinks that the trace of a living task ends here. */

@@ -12,7 +12,6 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-/* Smaller files are copied, so that a build that overwrites one cannot give the tracer SIGBUS. */
 enum { SMALLEST_MAPPED_FILE = 16 << 20 };
 
 /* How to know the right debug file. The checksum counts only if there is no build id. */
@@ -31,13 +30,25 @@ static Elf *if_elf(Elf *elf)
     return NULL;
 }
 
+/*
+ * A build may overwrite a small file, which would give the tracer SIGBUS. And a mapping keeps its
+ * mount busy, which is no matter only for that of our own root.
+ */
+static bool may_map(int fd, off_t size)
+{
+    struct statx file, root;
+    return size >= SMALLEST_MAPPED_FILE && statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &file) == 0 &&
+           statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) == 0 && file.stx_mask & STATX_MNT_ID &&
+           file.stx_mnt_id == root.stx_mnt_id;
+}
+
 Elf *elf_load(int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     elf_version(EV_CURRENT);
-    Elf_Cmd how = status.st_size < SMALLEST_MAPPED_FILE ? ELF_C_READ : ELF_C_READ_MMAP;
+    Elf_Cmd how = may_map(fd, status.st_size) ? ELF_C_READ_MMAP : ELF_C_READ;
     Elf *elf = if_elf(elf_begin(fd, how, NULL));
     if (elf && elf_cntl(elf, ELF_C_FDREAD) != 0) {
         elf_end(elf);

@@ -35,7 +35,8 @@ void waiter_free(struct waiter *waiter)
 
 void waiter_put_back(struct waiter *waiter, pid_t tid, int status)
 {
-    ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, 0});
+    ARRAY_PUSH(waiter->queue,
+               (struct wait_report){tid, status, clock_nanoseconds(CLOCK_MONOTONIC), 0});
 }
 
 static bool collect_one(struct waiter *waiter, int options)
@@ -43,11 +44,12 @@ static bool collect_one(struct waiter *waiter, int options)
     int status;
     struct rusage usage;
     usage.ru_stime = (struct timeval){0};
+    int64_t asked_at = clock_nanoseconds(CLOCK_MONOTONIC);
     pid_t tid = wait4(-1, &status, TRACEES | options, waiter->measures_time ? &usage : NULL);
     waiter->no_tracees = tid < 0 && errno == ECHILD;
     int64_t system_time = usage.ru_stime.tv_sec * SECOND + usage.ru_stime.tv_usec * MICROSECOND;
     if (tid > 0)
-        ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, system_time});
+        ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, asked_at, system_time});
     return tid > 0;
 }
 
@@ -116,6 +118,14 @@ enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status)
             sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = PATIENCE - waited});
     }
     return strchr("ZX", proc_state(tid)) ? AWAITED_IN_VAIN : AWAITED_NOTHING_YET;
+}
+
+int64_t waiter_first_death(const struct waiter *waiter)
+{
+    for (size_t i = waiter->next - (waiter->next > 0); i < waiter->queue.count; i++)
+        if (!WIFSTOPPED(waiter->queue.items[i].status))
+            return waiter->queue.items[i].asked_at;
+    return INT64_MAX;
 }
 
 bool waiter_has(const struct waiter *waiter, pid_t tid)

@@ -10,6 +10,7 @@
 struct wait_report {
     pid_t tid;
     int status;
+    int64_t asked_at;    /* By CLOCK_MONOTONIC. A death was known to nobody else before that. */
     int64_t system_time; /* Of the process so far, if the waiter measures it. */
 };
 
@@ -34,6 +35,9 @@ enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status);
 
 /* Queues the statuses that are ready, and returns how many are waiting their turn. */
 size_t waiter_collect(struct waiter *waiter);
+
+/* When the first death that is in hand, or still waits its turn, was asked for; else INT64_MAX. */
+int64_t waiter_first_death(const struct waiter *waiter);
 
 bool waiter_has(const struct waiter *waiter, pid_t tid);
 void waiter_put_back(struct waiter *waiter, pid_t tid, int status);

@@ -22,6 +22,12 @@ static bool plan(const char *code, size_t size, size_t call, struct site *site)
 #define PLAN(before, after, site)                                                                  \
     plan(before "\x0f\x05" after, sizeof(before "\x0f\x05" after) - 1, sizeof(before) - 1, site)
 
+/* The two changes replace those of the plan. */
+static bool link_at(struct site *site, uint64_t trampoline, uint8_t code[TRAMPOLINE_SIZE])
+{
+    return site_link(&(struct placed_site){site, 0, trampoline}, code, &site->entry, &site->pad);
+}
+
 static uint64_t target_of(const uint8_t *field, uint64_t next)
 {
     int32_t distance;
@@ -34,12 +40,12 @@ Test(site, turns_the_load_of_the_call_number_into_the_jump)
     struct site site;
     uint8_t code[TRAMPOLINE_SIZE];
     cr_assert(PLAN("\xb8\x11\0\0\0", "\xc3", &site));
-    cr_assert(site_link(&site, TRAMPOLINE, code));
+    cr_assert(link_at(&site, TRAMPOLINE, code));
     assert_number(site.entry.address, START);
     assert_number(site.pad.size, 0);
     assert_number(target_of(site.entry.patched + 1, START + 5), TRAMPOLINE + MOVED_ROOM - 5);
     cr_assert_arr_eq(code + MOVED_ROOM - 5, "\xb8\x11\0\0\0", 5);
-    cr_assert_not(site_link(&site, START - (UINT64_C(3) << 30), code));
+    cr_assert_not(link_at(&site, START - (UINT64_C(3) << 30), code));
 }
 
 Test(site, is_not_fooled_by_the_tail_of_a_longer_instruction)
@@ -55,13 +61,17 @@ Test(site, relocates_a_branch_and_a_rip_relative_operand)
     uint8_t code[TRAMPOLINE_SIZE];
     /* cmpb $0, 0x100(%rip); je +0x20; xor %eax, %eax */
     cr_assert(PLAN("\x80\x3d\0\x01\0\0\0\x74\x20\x31\xc0", "\xc3", &site));
-    cr_assert(site_link(&site, TRAMPOLINE, code));
+    cr_assert(link_at(&site, TRAMPOLINE, code));
     size_t compare = MOVED_ROOM - 15, branch = compare + 7;
     assert_number(target_of(code + compare + 2, TRAMPOLINE + branch), START + 7 + 0x100);
     assert_number(code[branch + 1], 0x84);
     assert_number(target_of(code + branch + 2, TRAMPOLINE + branch + 6), START + 9 + 0x20);
-    assert_number(site_original_address(&site, TRAMPOLINE + branch + 6), START + 9);
-    assert_number(site_original_address(&site, TRAMPOLINE + MOVED_ROOM), START + 11);
+    assert_number(
+        site_original_address(&(struct placed_site){&site, 0, TRAMPOLINE}, TRAMPOLINE + branch + 6),
+        START + 9);
+    assert_number(
+        site_original_address(&(struct placed_site){&site, 0, TRAMPOLINE}, TRAMPOLINE + MOVED_ROOM),
+        START + 11);
 }
 
 Test(site, uses_padding_where_no_instruction_is_long_enough)
@@ -69,7 +79,7 @@ Test(site, uses_padding_where_no_instruction_is_long_enough)
     struct site site;
     uint8_t code[TRAMPOLINE_SIZE];
     cr_assert(PLAN("\x31\xc0", "\xc3\xcc\xcc\xcc\xcc\xcc", &site));
-    cr_assert(site_link(&site, TRAMPOLINE, code));
+    cr_assert(link_at(&site, TRAMPOLINE, code));
     assert_number(site.pad.address, START + 5);
     cr_assert_arr_eq(site.entry.patched, "\xeb\x01", 2);
 }
@@ -90,4 +100,33 @@ Test(site, trusts_nothing_after_bytes_that_it_cannot_decode)
 {
     struct site site;
     cr_assert_not(PLAN("\x06\xb8\x11\0\0\0", "\xc3", &site));
+}
+
+Test(site, never_puts_a_jump_where_a_branch_may_land)
+{
+    struct site site;
+    /* je +1; lock addl $1, 0x100(%rip); xor %eax, %eax */
+    cr_assert_not(PLAN("\x74\x01\xf0\x83\x05\0\x01\0\0\x01\x31\xc0", "\xc3", &site));
+    /* The same with no branch in sight, and with a branch into the constant of a mov. */
+    cr_assert_not(PLAN("\xf0\x83\x05\0\x01\0\0\x01\x31\xc0", "\xc3", &site));
+    cr_assert_not(PLAN("\x74\x01\xb8\x90\x90\x31\xc0", "\xc3", &site));
+}
+
+Test(site, finds_only_calls_that_their_neighbours_prove)
+{
+    uint8_t code[128] = {0};
+    memcpy(code + 20, "\x0f\x05", 2);
+    memcpy(code + 40, "\xb8\x01\x01\0\0\x0f\x05", 7);
+    memcpy(code + 70, "\x0f\x05\x48\x3d\0\xf0\xff\xff", 8);
+    size_t at = 0;
+    int64_t number;
+    cr_assert(site_search(code, sizeof code, &at, &number));
+    assert_number(at, 45);
+    assert_number(number, 0x101);
+    at++;
+    cr_assert(site_search(code, sizeof code, &at, &number));
+    assert_number(at, 70);
+    assert_number(number, -1);
+    at++;
+    cr_assert_not(site_search(code, sizeof code, &at, &number));
 }

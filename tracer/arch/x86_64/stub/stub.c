@@ -155,7 +155,7 @@ static bool can_take(const struct stub_call *call)
     case OP_CLOSE_RANGE:
         return !(args[2] & CLOSE_RANGE_UNSHARE);
     case OP_DUP:
-        second_matters = false;
+        second_matters = rule->flags & RULE_ALWAYS_NAMES;
         break;
     default:
         break;
@@ -204,12 +204,22 @@ static inline void add_piece(struct stub_call *call, enum piece_kind kind, int i
     call->next += sizeof *piece + ((size + 7) & ~UINT64_C(7));
 }
 
-/* The live part of a task's own stack stays, whatever other threads unmap. */
+static bool is_within_guard(const struct shared_space *space, uint64_t address, uint64_t size)
+{
+    for (uint32_t i = 0, count = space->guarded_count; i < count && count <= MAX_GUARDED; i++)
+        if (address >= space->guarded[i].start && address + size <= space->guarded[i].end)
+            return true;
+    return false;
+}
+
+/* The live part of a task's own stack stays, whatever other threads unmap. So do libc's constants.
+ */
 static inline bool cannot_vanish(const struct stub_call *call, uint64_t address, uint64_t size)
 {
     const struct address_range *fragile = &call->space->fragile;
     return address - (call->slot->stack_pointer - RED_ZONE) < NEAR_STACK ||
-           address >= fragile->end || address + size <= fragile->start;
+           address >= fragile->end || address + size <= fragile->start ||
+           is_within_guard(call->space, address, size);
 }
 
 /* As many bytes from the start as can be read, or -1 if the kernel will not say. */

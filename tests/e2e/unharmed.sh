@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# The traced program keeps its memory, its allowances and its life.
+
+passes() {
+    says_ok trace "$TRACEES/unharmed" "$@"
+}
+
+need_namespaces() {
+    unshare -rm true 2>/dev/null || skip "this needs user and mount namespaces"
+}
+
+call_number() {
+    cc -E -P -include sys/syscall.h - <<<"SYS_$1" | tail -n 1
+}
+
+test_keeps_its_low_addresses() {
+    passes low-addresses
+    passes low-addresses insists
+    assert "$(file_figure /dev/zero reads)" = 200
+}
+
+test_keeps_its_allowances_of_memory() {
+    passes limit-by-own-id data
+    passes limit-by-own-id address-space
+    passes limit-from-parent
+    passes locked-memory
+    for _ in {1..10}; do
+        passes limit-beside-threads
+    done
+}
+
+test_gets_no_stub_under_a_limit_that_it_inherits() {
+    trace sh -c 'ulimit -v 4000000; exec cat /proc/self/maps' >maps
+    assert_has maps libc
+    assert_lacks maps memfd:
+}
+
+test_uses_no_system_v_memory() {
+    need_namespaces
+    unshare -ri "${TRACE[@]}" cat /proc/sysvipc/shm >segments
+    assert "$(lines segments)" = 1
+}
+
+test_may_lose_a_name_during_the_call_that_uses_it() {
+    passes name-truncated
+    assert "$(file_figure /self opens)" = 300
+    passes name-unmapped
+    assert "$(file_figure /fifo opens)" = 2
+}
+
+test_may_fork_and_block_signals_while_patches_come_and_go() {
+    passes forks-while-unpatching
+}
+
+test_may_be_stopped_while_the_stub_sets_itself_up() {
+    passes stopped-at-start
+}
+
+test_may_forbid_any_call_that_the_stub_adds() {
+    echo text >file
+    ln -s . here
+    for call in name_to_handle_at statx readlink getcwd process_vm_readv gettid memfd_create madvise; do
+        trace "$TRACEES/unharmed" filtered "$(call_number "$call")" \
+            sh -c 'cd here; cat file >copy; rm copy'
+        assert "$(file_figure "$PWD/file" bytes_read)" = 5
+        assert "$(file_figure "$PWD/copy" bytes_written)" = 5
+    done
+}
+
+test_may_forbid_calls_from_the_stubs_address() {
+    passes filtered-by-address
+    assert "$(file_figure /dev/zero reads)" = 200
+}
+
+test_may_become_a_user_that_the_tracer_cannot_see() {
+    ((EUID == 0)) || skip "this needs root"
+    need setpriv
+    says_ok setpriv --bounding-set -sys_ptrace "${TRACE[@]}" "$TRACEES/unharmed" changes-user
+}
+
+test_finishes_when_the_tracer_is_short_of_memory() {
+    [[ $STCTRACE_BUILD != */sanitize ]] || skip "a sanitizer cannot run under a limit"
+    exits 1 prlimit --data=20000000 "${TRACE[@]}" "$TRACEES/unharmed" many-files >said 2>err
+    assert_lines said ok
+    assert_has err "ran short of memory"
+    assert_has out/summary.json "later calls are missing"
+    assert "$(file_figure /file0 bytes_written)" = 1
+}
+
+test_may_have_more_processes_than_the_tracer_has_descriptors() {
+    says_ok prlimit --nofile=40 "${TRACE[@]}" "$TRACEES/unharmed" many-processes
+    assert "$(file_figure /dev/zero reads)" = 40000
+    says_ok prlimit --nofile=40 "${TRACE[@]}" --probe c:close "$TRACEES/unharmed" many-processes
+}
+
+test_may_serve_its_own_files() {
+    need squashfuse mksquashfs
+    [[ $EUID == 0 && -w /dev/fuse ]] || skip "this needs root, and FUSE"
+    mkdir image mount
+    printf '/dev/null\0' >image/name
+    cp "$TRACEES/unharmed" image
+    mksquashfs image packed -quiet -no-progress
+    for options in --stacks --no-patch; do
+        says_ok unshare -m "${TRACE[@]}" "$options" \
+            sh -c 'squashfuse packed mount && mount/unharmed name-not-yet-read mount/name; umount mount'
+    done
+}
+
+test_may_unmount_what_its_stacks_came_from() {
+    need_namespaces
+    mkdir mount
+    # shellcheck disable=SC2016 # It is for the inner shell.
+    unshare -rm sh -ec 'mount -t tmpfs none mount; cp /bin/cat mount; truncate -s 20M mount/cat
+                        "$@" --stacks sh -ec "mount/cat /dev/null; umount mount"' - "${TRACE[@]}"
+    assert_has out/stacks-calls.folded cat
+}
+
+test_never_starts_if_two_outputs_have_one_name() {
+    mkdir folder
+    ln -s folder alias
+    ln -s folder/file dangling
+    refuses 1 "two outputs" stctrace --record file --timeline ./file touch ran
+    refuses 1 "two outputs" stctrace -o alias/file --export-fio folder/file touch ran
+    refuses 1 "two outputs" stctrace --export-refs dangling --record folder/file touch ran
+    refuses 1 "two outputs" stctrace --out new --record new touch ran
+    refuses 1 "two outputs" stctrace --out folder -o alias/files.csv touch ran
+    refuses 1 "two outputs" stctrace --ctf folder --timeline folder/events touch ran
+    assert_lines <(find . -name ran -o -name new -o -path './folder/*')
+    stctrace -o /dev/null --record /dev/null --out folder --timeline folder/times.json touch ran
+    assert -e ran
+}
