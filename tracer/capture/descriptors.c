@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <linux/close_range.h>
+#include <linux/kcmp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tracer/abi/contents.h"
@@ -101,12 +103,29 @@ static void set_entry(struct tracee *task, int64_t fd, uint64_t entry)
         table->gate[fd] = may_pass(table, entry);
 }
 
+/* For a few descriptors, this is quicker than listing them. False if the kernel will not say. */
+static bool forget_closed_one_by_one(struct tracee *task)
+{
+    enum { MOST_TRIED = 24 };
+    struct known_descriptors *table = task->descriptors;
+    for (size_t fd = 0, tried = 0; fd < table->entries.count; fd++) {
+        if (!table->entries.items[fd] ||
+            (++tried <= MOST_TRIED &&
+             syscall(SYS_kcmp, task->tid, task->tid, KCMP_FILE, fd, fd) == 0))
+            continue;
+        if (tried > MOST_TRIED || errno != EBADF)
+            return false;
+        table->entries.items[fd] = 0;
+    }
+    return true;
+}
+
 void descriptors_after_exec(struct tracee *task)
 {
     unshare_table(task);
     struct known_descriptors *table = task->descriptors;
     struct number_list open;
-    if (!table->entries.count || !proc_list(task->tid, "fd", &open))
+    if (forget_closed_one_by_one(task) || !proc_list(task->tid, "fd", &open))
         return;
     uint64_t *survivors = allocate(table->entries.capacity, sizeof *survivors);
     for (size_t i = 0; i < open.count; i++)

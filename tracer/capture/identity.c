@@ -223,3 +223,14 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
     buffer_free(&reachable);
     buffer_free(&resolved);
 }
+
+bool identify_inode(struct capture *capture, pid_t tid, const char *name, uint64_t device,
+                    uint64_t inode, struct destination place)
+{
+    struct file_identity identity;
+    if (avoiding_fuse_faults() || !read_identity(name, false, &identity) ||
+        identity.device != device || identity.inode != inode)
+        return false;
+    attach_found_file(capture, tid, (struct found_file){name, strlen(name), &identity}, place);
+    return true;
+}

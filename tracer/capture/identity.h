@@ -22,6 +22,10 @@ bool name_descriptor(pid_t tid, int fd, struct destination place);
 void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *path, bool follow,
                    struct destination place);
 
+/* The same, quicker, for a resolved name. False unless it leads us to just this inode too. */
+bool identify_inode(struct capture *capture, pid_t tid, const char *name, uint64_t device,
+                    uint64_t inode, struct destination place);
+
 /* A name as /proc shows it, and what the file is. Either may be NULL. */
 struct found_file {
     const char *name;

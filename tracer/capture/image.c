@@ -40,6 +40,8 @@ static void identify_mapped_file(struct capture *capture, pid_t tid,
 {
     struct event_builder *builder = &capture->scratch;
     struct destination place = {builder, SLOT_SUBJECT, 0};
+    if (identify_inode(capture, tid, mapping->name, mapping->device, mapping->inode, place))
+        return;
     identify_path(capture, tid, AT_FDCWD, mapping->name, true, place);
     const struct file_identity *named = event_identity(&builder->event, SLOT_SUBJECT, 0);
     if (named && named->inode == mapping->inode)

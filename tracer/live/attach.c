@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "tracer/capture/descriptors.h"
 #include "tracer/capture/emit.h"
 #include "tracer/capture/image.h"
 #include "tracer/live/tracer.h"
@@ -53,7 +52,7 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
     return !error && traced;
 }
 
-/* Offsets hold still only once the threads do. */
+/* Mappings hold still only once the threads do. Descriptors are described when they are used. */
 static void stop_all(struct tracer *tracer)
 {
     MAP_FOR_EACH (entry, &tracer->tracees.tasks)
@@ -62,18 +61,6 @@ static void stop_all(struct tracer *tracer)
     while (waiter_collect(&tracer->tracees.waiter) < tracer->tracees.tasks.count &&
            tracees_now(&tracer->tracees) < deadline)
         signals_wait(&tracer->signals, 0, MILLISECOND);
-}
-
-static void describe_resources(struct tracer *tracer, struct tracee *task)
-{
-    if (task->space->users == 1)
-        image_send_mappings(&tracer->capture, task, true);
-    struct number_list open;
-    if (task->descriptors->users > 1 || !proc_list(task->tid, "fd", &open))
-        return;
-    for (size_t i = 0; i < open.count; i++)
-        descriptors_require(&tracer->capture, task, open.items[i]);
-    free(open.items);
 }
 
 static void start_trace(struct tracer *tracer, const struct number_list *seized)
@@ -86,8 +73,8 @@ static void start_trace(struct tracer *tracer, const struct number_list *seized)
     for (size_t i = 0; i < seized->count; i++) {
         struct tracee *task = task_by_tid(&tracer->tracees, seized->items[i]);
         spawn_adopt(tracer, task);
-        if (tracer->capture.needs.analysed_calls)
-            describe_resources(tracer, task);
+        if (tracer->capture.needs.analysed_calls && task->space->users == 1)
+            image_send_mappings(&tracer->capture, task, true);
     }
 }
 

@@ -186,3 +186,13 @@ void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result)
     complete(tracer, task, result, tracees_now(&tracer->tracees));
     emit_close_call(&tracer->capture, task);
 }
+
+void calls_finish_early(struct tracer *tracer, struct tracee *task, int64_t result)
+{
+    if (tracer->probes || !task->filtered ||
+        call_set_has(&tracer->capture.needs.calls, task->call.event.call))
+        return;
+    task->awaiting_exit = false;
+    if (task->call_open)
+        calls_finish(tracer, task, result);
+}

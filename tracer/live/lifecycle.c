@@ -68,6 +68,7 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
     if (!task->call.event.stack &&
         call_set_has(&tracer->capture.needs.stacks, task->call.event.call))
         task->call.event.stack = take_stack(tracer, task);
+    calls_finish_early(tracer, task, 0);
     return task;
 }
 

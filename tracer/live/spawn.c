@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/kcmp.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -46,6 +47,11 @@ void spawn_on_entry(struct tracer *tracer, struct tracee *task)
     if (address)
         memory_read(task, address, &flags, sizeof flags);
     task->clone_flags = call->call == CALL_vfork ? CLONE_VM | CLONE_VFORK : flags;
+    /* Otherwise each of its children would stop for these. */
+    for (int fd = 0;
+         fd <= STDERR_FILENO && !(flags & CLONE_FILES) && tracer->capture.needs.analysed_calls;
+         fd++)
+        descriptors_require(&tracer->capture, task, fd);
     fastpath_before_spawn(tracer->fastpath, task);
     task->awaiting_exit = task->spawning = true;
     tracer->tracees.spawns_in_progress++;
@@ -121,6 +127,16 @@ static bool is_still_traced(const struct tracer *tracer, pid_t tid)
            waiter_has(&tracer->tracees.waiter, tid);
 }
 
+static bool sees_our_ids(struct tracee *task)
+{
+    struct stat ours, its;
+    if (!task->process->sees_our_ids)
+        task->process->sees_our_ids = stat("/proc/self/ns/pid", &ours) == 0 &&
+                                      stat(proc_path(task->tid, "ns/pid").text, &its) == 0 &&
+                                      its.st_ino == ours.st_ino;
+    return task->process->sees_our_ids;
+}
+
 void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_tid)
 {
     struct tracee *child = task_by_tid(&tracer->tracees, child_tid);
@@ -137,9 +153,9 @@ void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_t
         release(tracer, child);
     }
     end_spawn(tracer, creator);
-    /* Its exit stop would tell nothing new. After a vfork, it says that the child has left. */
-    if (!creator->call_open && !(creator->clone_flags & CLONE_VFORK) && !tracer->probes)
-        creator->awaiting_exit = false;
+    /* The exit stop of a vfork says that the child has left. */
+    if (!(creator->clone_flags & CLONE_VFORK) && sees_our_ids(creator))
+        calls_finish_early(tracer, creator, child_tid);
 }
 
 void spawn_hold(struct tracer *tracer, pid_t tid, int status)

@@ -47,7 +47,7 @@ bool seize_task(const struct tracer *tracer, pid_t tid);
 /* Words the cause and the cure of a failed seize_task(). */
 void explain_refusal(pid_t pid, int error, struct failure *failure);
 
-/* attach.c. Starts the trace with every thread, descriptor and mapping that the processes have. */
+/* attach.c. Starts the trace with every thread and mapping that the processes have. */
 bool attach_all(struct tracer *tracer, struct failure *failure);
 
 /* Asks every task to stop; from now on each is let go when it does. */
@@ -78,6 +78,9 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
 
 /* Sends the open call of a stopped task, with a result that was found some other way. */
 void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result);
+
+/* The same for a clone or an exec at its event, if its exit stop would show nothing more. */
+void calls_finish_early(struct tracer *tracer, struct tracee *task, int64_t result);
 
 /* 0 unless an output wants stacks. */
 uint32_t take_stack(struct tracer *tracer, struct tracee *task);

@@ -38,10 +38,20 @@ static int open_if_mapped(const struct proc_mapping *mapping, const char *start,
     return fd;
 }
 
+/* A walk through /proc is slow, and most tasks see the files that we do. */
+static int open_if_ours(const struct proc_mapping *mapping)
+{
+    struct stat status;
+    bool same = stat(mapping->name, &status) == 0 && status.st_dev == mapping->device;
+    return same ? open_if_mapped(mapping, "", mapping->name) : -1;
+}
+
 /* map_files is exact but needs privilege. A name starts at the task's root, or else at ours. */
 static int locate(pid_t tid, const struct proc_mapping *mapping)
 {
-    int fd = open_if_mapped(mapping, proc_mapping_path(tid, mapping->start, mapping->end).text, "");
+    int fd = avoiding_fuse_faults() ? -1 : open_if_ours(mapping);
+    if (fd < 0)
+        fd = open_if_mapped(mapping, proc_mapping_path(tid, mapping->start, mapping->end).text, "");
     if (fd >= 0)
         return fd;
     if (mapping->deleted)

@@ -26,6 +26,7 @@ struct thread_group {
     struct call_set forbidden; /* Those that its own filters might not let through. */
     bool forbids_setup;        /* They might not let the stub be mapped, or unmapped. */
     bool changed_root;
+    bool sees_our_ids;  /* It is known to be in the tracer's pid namespace. */
     bool filter_hidden; /* Its filter may take calls from ours that we need to see. */
     bool filter_tried;  /* By --attach-filter. */
 };
