@@ -3,7 +3,7 @@
  * saved signal frame can land inside the change. There are two ways:
  *  - An instruction of five bytes or more on the way to the call becomes the jump. The trampoline
  *    has copies of it and of those up to the call, and the call instruction itself stays.
- *  - The two-byte call becomes a short jump, to a long one in dead padding nearby.
+ *  - The two-byte call becomes a short jump, to a long one in padding nearby.
  */
 #pragma once
 

@@ -192,8 +192,11 @@ enum remote_outcome install_stub(struct fastpath *fastpath, struct tracee *task)
                                                   : find_gap(task->tid, near);
     struct registers registers;
     struct setup_outcome done = {0};
-    if (write_image(fastpath, task, area) && remote_run(&remote, stub_labels()->setup, &registers))
-        done = stub_setup_outcome(&registers);
+    if (write_image(fastpath, task, area) && remote_start(&remote, stub_labels()->setup)) {
+        patch_prepare(fastpath, task);
+        if (remote_await(&remote, &registers))
+            done = stub_setup_outcome(&registers);
+    }
     add_area(space, STUB_TRAMPOLINES, STUB_INDEX - STUB_TRAMPOLINES);
     if (area && done.calls_done > SETUP_MAP_TRAMPOLINES)
         add_area(space, area, AREA_SIZE);

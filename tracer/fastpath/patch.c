@@ -70,6 +70,11 @@ static struct patched_text *text_at(struct fastpath *fastpath, struct tracee *ta
     return fit ? &space->texts.items[space->texts.count - 1] : NULL;
 }
 
+void patch_prepare(struct fastpath *fastpath, struct tracee *task)
+{
+    text_at(fastpath, task, task->call.event.ip - sizeof call_instruction);
+}
+
 bool take_sole_use(struct fastpath *fastpath, struct tracee *task)
 {
     if (is_alone(task))

@@ -197,6 +197,7 @@ void plans_free(struct fastpath *fastpath);
  * no remote has sole use of the space already.
  */
 void patch_call_site(struct fastpath *fastpath, struct tracee *task, struct remote *remote);
+void patch_prepare(struct fastpath *fastpath, struct tracee *task); /* What needs no stop. */
 void patch_before_spawn(struct fastpath *fastpath, struct tracee *task);
 void patch_withdraw(struct fastpath *fastpath, struct tracee *task, struct address_range range);
 void patch_undo_strays(struct tracee *task);

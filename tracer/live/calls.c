@@ -183,16 +183,15 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
 
 void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result)
 {
+    task->awaiting_exit = false;
+    if (!task->call_open)
+        return;
     complete(tracer, task, result, tracees_now(&tracer->tracees));
     emit_close_call(&tracer->capture, task);
 }
 
-void calls_finish_early(struct tracer *tracer, struct tracee *task, int64_t result)
+bool calls_can_finish_early(const struct tracer *tracer, const struct tracee *task)
 {
-    if (tracer->probes || !task->filtered ||
-        call_set_has(&tracer->capture.needs.calls, task->call.event.call))
-        return;
-    task->awaiting_exit = false;
-    if (task->call_open)
-        calls_finish(tracer, task, result);
+    return !tracer->probes && task->filtered &&
+           !call_set_has(&tracer->capture.needs.calls, task->call.event.call);
 }

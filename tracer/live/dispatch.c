@@ -95,7 +95,6 @@ static void handle(struct tracer *tracer, struct tracee *task, struct wait_repor
         break;
     case STOP_EXEC:
         task = lifecycle_on_exec(tracer, task, stop.other_tid);
-        stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_EXITING:
         lifecycle_on_exiting(tracer, task);

@@ -54,7 +54,14 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
         start_trace(tracer, task);
 
     task_replace_space(tracer, task);
+    /* The new program can do nothing that matters here before its next stop. */
+    bool runs_meanwhile = calls_can_finish_early(tracer, task) && !tracer->stacks_asked_for &&
+                          tracer->capture.needs.analysed_calls;
     descriptors_after_exec(task);
+    if (runs_meanwhile) {
+        task->awaiting_exit = false;
+        stop_resume(&tracer->tracees, task, 0);
+    }
 
     emit_begin(&tracer->capture, EVENT_EXEC, task)->exec.former_tid = former_tid;
     image_attach_command(&tracer->capture.scratch, task->tid);
@@ -68,7 +75,10 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
     if (!task->call.event.stack &&
         call_set_has(&tracer->capture.needs.stacks, task->call.event.call))
         task->call.event.stack = take_stack(tracer, task);
-    calls_finish_early(tracer, task, 0);
+    if (calls_can_finish_early(tracer, task))
+        calls_finish(tracer, task, 0);
+    if (!runs_meanwhile)
+        stop_resume(&tracer->tracees, task, 0);
     return task;
 }
 

@@ -154,8 +154,9 @@ void spawn_on_event(struct tracer *tracer, struct tracee *creator, pid_t child_t
     }
     end_spawn(tracer, creator);
     /* The exit stop of a vfork says that the child has left. */
-    if (!(creator->clone_flags & CLONE_VFORK) && sees_our_ids(creator))
-        calls_finish_early(tracer, creator, child_tid);
+    if (!(creator->clone_flags & CLONE_VFORK) && calls_can_finish_early(tracer, creator) &&
+        sees_our_ids(creator))
+        calls_finish(tracer, creator, child_tid);
 }
 
 void spawn_hold(struct tracer *tracer, pid_t tid, int status)

@@ -76,11 +76,11 @@ int64_t dispatch_stop(struct tracer *tracer, struct wait_report report);
 void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct stop *stop);
 void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop *stop);
 
-/* Sends the open call of a stopped task, with a result that was found some other way. */
+/* Sends the task's open call, if it has one, with a result that was found some other way. */
 void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result);
 
-/* The same for a clone or an exec at its event, if its exit stop would show nothing more. */
-void calls_finish_early(struct tracer *tracer, struct tracee *task, int64_t result);
+/* Whether the exit stop of a clone or an exec would show nothing that its event does not. */
+bool calls_can_finish_early(const struct tracer *tracer, const struct tracee *task);
 
 /* 0 unless an output wants stacks. */
 uint32_t take_stack(struct tracer *tracer, struct tracee *task);
@@ -120,7 +120,7 @@ void spawn_adopt(struct tracer *tracer, struct tracee *task);
 /* Sends the EVENT_TASK of a task that has no creator. */
 void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t time);
 
-/* lifecycle.c. Returns the task that now has the leader's id. */
+/* lifecycle.c. Returns the task that now has the leader's id, which it has resumed. */
 struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid);
 
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);

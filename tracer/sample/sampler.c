@@ -20,7 +20,7 @@
 #define SHORTEST_SLEEP (10 * MILLISECOND)
 #define LONGEST_TURN MILLISECOND /* No look begins after this: stopped tasks may be waiting. */
 #define MOST_CREDIT (4 * MILLISECOND)
-#define MOST_EXIT_CREDIT (50 * MILLISECOND)
+#define MOST_EXIT_CREDIT (10 * MILLISECOND)
 
 /* Next to this much CPU time of a process's own, a last look or a last walk is not noticed. */
 #define WORTH_A_LOOK (8 * MILLISECOND)

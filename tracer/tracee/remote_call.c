@@ -17,15 +17,20 @@ static uint64_t call_address(const struct remote *remote)
     return registers_ip(&remote->saved) - sizeof call_instruction;
 }
 
-static bool run_to(struct remote *remote, enum stop_kind wanted, int64_t *result)
+static bool resume(const struct remote *remote, enum stop_kind wanted, int signal)
+{
+    return ptrace(wanted == STOP_EXIT ? PTRACE_SYSCALL : PTRACE_CONT, remote->task->tid, NULL,
+                  (long)signal) == 0;
+}
+
+static bool await_stop(struct remote *remote, enum stop_kind wanted, int64_t *result)
 {
     struct tracee *task = remote->task;
     struct waiter *waiter = &remote->tracees->waiter;
     enum awaited awaited;
     struct stop stop = {0};
     int status;
-    while (ptrace(wanted == STOP_EXIT ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
-                  stop.kind == STOP_SIGNAL ? (long)stop.signal : 0) == 0) {
+    for (;;) {
         while ((awaited = waiter_await(waiter, task->tid, &status)) == AWAITED_NOTHING_YET)
             continue;
         if (awaited == AWAITED_IN_VAIN)
@@ -41,8 +46,11 @@ static bool run_to(struct remote *remote, enum stop_kind wanted, int64_t *result
         bool is_put_off =
             stop.kind == STOP_SIGNAL || stop.kind == STOP_GROUP || stop.kind == STOP_TRAP;
         remote->owes_trap |= is_put_off;
-        if (is_put_off || stop.kind == STOP_ENTRY || stop.kind == STOP_FILTER)
-            continue;
+        if (is_put_off || stop.kind == STOP_ENTRY || stop.kind == STOP_FILTER) {
+            if (resume(remote, wanted, stop.kind == STOP_SIGNAL ? stop.signal : 0))
+                continue;
+            break;
+        }
         waiter_put_back(waiter, task->tid, status);
         break;
     }
@@ -83,16 +91,21 @@ int64_t remote_call(struct remote *remote, enum call_id call,
         registers_set_argument(&registers, abi, i, arguments[i]);
     registers_set(remote->task->tid, &registers);
     int64_t result;
-    return run_to(remote, STOP_EXIT, &result) ? result : -EINTR;
+    return resume(remote, STOP_EXIT, 0) && await_stop(remote, STOP_EXIT, &result) ? result : -EINTR;
 }
 
-bool remote_run(struct remote *remote, uint64_t ip, struct registers *registers)
+bool remote_start(struct remote *remote, uint64_t ip)
+{
+    struct registers registers = remote->saved;
+    registers_aim_call(&registers, ip, 0);
+    return remote->outcome == REMOTE_REWOUND && registers_set(remote->task->tid, &registers) &&
+           resume(remote, STOP_FILTER, 0);
+}
+
+bool remote_await(struct remote *remote, struct registers *registers)
 {
     int64_t ignored;
-    *registers = remote->saved;
-    registers_aim_call(registers, ip, 0);
-    return remote->outcome == REMOTE_REWOUND && registers_set(remote->task->tid, registers) &&
-           run_to(remote, STOP_FILTER, &ignored) && registers_get(remote->task->tid, registers);
+    return await_stop(remote, STOP_FILTER, &ignored) && registers_get(remote->task->tid, registers);
 }
 
 enum remote_outcome remote_end_with(struct remote *remote, const struct registers *registers)

@@ -34,12 +34,13 @@ int64_t remote_call(struct remote *remote, enum call_id call,
     remote_call(remote, CALL_##name, (uint64_t[MAX_ARGUMENTS]){__VA_ARGS__})
 
 /*
- * Has the task run code of ours at `ip` until the filter stops it, and gives its registers there.
- * Further calls take the place of the one that it is then entering.
+ * The first sets the task running code of ours at `ip`. The second waits until the filter stops it,
+ * and gives its registers there. Further calls take the place of the one that it is then entering.
  */
-bool remote_run(struct remote *remote, uint64_t ip, struct registers *registers);
+bool remote_start(struct remote *remote, uint64_t ip);
+bool remote_await(struct remote *remote, struct registers *registers);
 
-/* Ends with the task going on with these registers, at the entry that remote_run() came to. */
+/* Ends with the task going on with these registers, at the entry that remote_await() came to. */
 enum remote_outcome remote_end_with(struct remote *remote, const struct registers *registers);
 
 enum remote_outcome remote_end(struct remote *remote);

@@ -1,11 +1,13 @@
 #include "tracer/tracee/waiter.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "tracer/proc/procfs.h"
 
@@ -15,6 +17,8 @@
 /* Waking a sleeping tracer costs about as much as this. */
 #define SPIN_TIME (40 * MICROSECOND)
 
+/* A short process stops this often. With a core to spare, it is worth staying awake for. */
+#define LONG_SPIN_TIME (500 * MICROSECOND)
 #define PATIENCE (20 * MILLISECOND)
 
 enum { MAX_BACKOFF = 64 };
@@ -23,7 +27,8 @@ void waiter_init(struct waiter *waiter, bool measure_time)
 {
     cpu_set_t cpus;
     *waiter = (struct waiter){
-        .may_spin = sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) > 1,
+        .cpus = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE,
+        .load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
         .measures_time = measure_time,
     };
 }
@@ -31,6 +36,8 @@ void waiter_init(struct waiter *waiter, bool measure_time)
 void waiter_free(struct waiter *waiter)
 {
     free(waiter->queue.items);
+    if (waiter->load_fd >= 0)
+        close(waiter->load_fd);
 }
 
 void waiter_put_back(struct waiter *waiter, pid_t tid, int status)
@@ -60,23 +67,35 @@ size_t waiter_collect(struct waiter *waiter)
     return waiter->queue.count - waiter->next;
 }
 
+static bool has_core_to_spare(const struct waiter *waiter)
+{
+    char text[64] = "";
+    const char *slash =
+        pread(waiter->load_fd, text, sizeof text - 1, 0) > 0 ? strchr(text, '/') : NULL;
+    const char *running = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    return running && strtol(running, NULL, 10) <= waiter->cpus;
+}
+
 /* A spin that finds nothing means slow calls or busy cores, so each one makes the next rarer. */
 static bool spin(struct waiter *waiter)
 {
-    if (!waiter->may_spin || waiter->no_tracees)
+    if (waiter->cpus == 1 || waiter->no_tracees)
         return false;
     if (waiter->spins_to_skip > 0) {
         waiter->spins_to_skip--;
         return false;
     }
-    int64_t deadline = clock_nanoseconds(CLOCK_MONOTONIC) + SPIN_TIME;
-    do {
+    int64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+    for (int64_t spent = 0, limit = SPIN_TIME; spent < limit;) {
         sched_yield();
         if (collect_one(waiter, WNOHANG)) {
             waiter->backoff = 0;
             return true;
         }
-    } while (clock_nanoseconds(CLOCK_MONOTONIC) < deadline);
+        spent = clock_nanoseconds(CLOCK_MONOTONIC) - start;
+        if (spent >= limit && spent < LONG_SPIN_TIME && has_core_to_spare(waiter))
+            limit = spent + SPIN_TIME;
+    }
     waiter->spins_to_skip = waiter->backoff;
     waiter->backoff = waiter->backoff < MAX_BACKOFF ? 2 * waiter->backoff + 1 : waiter->backoff;
     return false;
@@ -112,7 +131,7 @@ enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status)
         pid_t found = waitpid(tid, status, __WALL | WNOHANG);
         if (found)
             return found > 0 ? AWAITED_STATUS : AWAITED_IN_VAIN;
-        if (waited < SPIN_TIME && waiter->may_spin && !waiter->backoff)
+        if (waited < SPIN_TIME && waiter->cpus > 1 && !waiter->backoff)
             sched_yield();
         else
             sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = PATIENCE - waited});

@@ -18,7 +18,9 @@ struct waiter {
     ARRAY(struct wait_report) queue;
     size_t next;
     bool no_tracees;
-    bool may_spin, measures_time;
+    bool measures_time;
+    int cpus;
+    int load_fd; /* /proc/loadavg */
     unsigned spins_to_skip, backoff;
 };
 

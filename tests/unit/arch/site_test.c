@@ -84,13 +84,20 @@ Test(site, uses_padding_where_no_instruction_is_long_enough)
     cr_assert_arr_eq(site.entry.patched, "\xeb\x01", 2);
 }
 
+Test(site, hides_the_jump_in_a_nop_that_stays_one)
+{
+    struct site site;
+    cr_assert(PLAN("\x31\xc0", "\xc3\x66\x2e\x0f\x1f\x84\0\0\0\0\0", &site));
+    assert_number(site.pad.address, START + 10);
+}
+
 Test(site, leaves_alone_what_could_be_live)
 {
     struct site site;
     cr_assert_not(PLAN("\x31\xc0", "\xc3", &site), "no room");
     cr_assert_not(PLAN("\x31\xc0", "\xf8\xcc\xcc\xcc\xcc\xcc", &site), "fallen into");
     cr_assert_not(PLAN("\x31\xc0", "\x72\x02\xc3\xcc\xcc\xcc\xcc\xcc", &site), "jumped into");
-    cr_assert_not(PLAN("\x31\xc0", "\xc3\x66\x66\x2e\x0f\x1f\x84\0\0\0\0\0", &site),
+    cr_assert_not(PLAN("\x31\xc0", "\xc3\x66\x0f\x1f\x44\0\0", &site),
                   "a function may begin with a nop");
     cr_assert_not(PLAN("\xe8\0\x10\0\0", "\xc3", &site), "a call has a return address");
     cr_assert_not(PLAN("\xb8\x11\0", "\xc3", &site), "not an instruction at all");

@@ -5,7 +5,7 @@
 
 enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER };
 
-enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, SYSCALL };
+enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, LONG_NOP, SYSCALL };
 
 struct decoded {
     uint8_t size; /* 0 if it was not decoded, or is invalid. */
@@ -43,6 +43,10 @@ static enum instruction_kind kind_of(const cs_insn *decoded)
         return DEAD_END;
     case X86_INS_INT3:
         return TRAP;
+    case X86_INS_NOP:
+        return decoded->size >= 8 && memcmp(bytes + decoded->size - 8, "\x0f\x1f\x84", 3) == 0
+                   ? LONG_NOP
+                   : OTHER;
     case X86_INS_SYSCALL:
         return SYSCALL;
     default:
@@ -214,27 +218,36 @@ static bool plan_by_moving(const struct survey *survey, struct site *site, bool 
     return false;
 }
 
-/* Only traps will do: nops may be the start of a function that is called from out of sight. */
-static bool is_dead_padding(const struct survey *survey, size_t start)
+/*
+ * Room for the jump at the end of this instruction, or after it; 0 if there is none. A long nop
+ * is still one whatever its last five bytes are, so it may even be live. Other nops may be the
+ * start of a function that is called from out of sight.
+ */
+static size_t find_pad(const struct survey *survey, size_t offset)
 {
-    for (size_t i = start; i < start + JUMP_SIZE; i++)
-        if (i >= survey->end || survey->is_target[i] || survey->at[i].kind != TRAP)
-            return false;
+    const struct decoded *instruction = &survey->at[offset];
+    size_t end = offset + instruction->size,
+           pad = instruction->kind == LONG_NOP ? end - JUMP_SIZE : end;
+    if (instruction->kind != LONG_NOP && instruction->kind != DEAD_END)
+        return 0;
+    for (size_t i = pad; i < pad + JUMP_SIZE; i++)
+        if (i >= survey->end || survey->is_target[i] ||
+            (instruction->kind == DEAD_END && survey->at[i].kind != TRAP))
+            return 0;
     for (size_t i = 0; i < survey->window->taken_pad_count; i++)
-        if (survey->window->taken_pads[i] == survey->window->address + start)
-            return false;
-    return true;
+        if (survey->window->taken_pads[i] == survey->window->address + pad)
+            return 0;
+    return pad;
 }
 
 static bool plan_by_padding(const struct survey *survey, struct site *site)
 {
     for (size_t i = survey->first; i < survey->end; i += survey->at[i].size) {
-        size_t pad = i + survey->at[i].size;
+        size_t pad = find_pad(survey, i);
         ptrdiff_t distance = (ptrdiff_t)pad - (ptrdiff_t)(survey->call + 2);
         uint64_t address = survey->window->address + pad;
-        if (survey->at[i].kind == DEAD_END && pad < survey->end && distance == (int8_t)distance &&
-            same_page(site->call, site->call + 1) && same_page(site->call, address) &&
-            same_page(site->call, address + JUMP_SIZE - 1) && is_dead_padding(survey, pad)) {
+        if (pad && distance == (int8_t)distance && same_page(site->call, site->call + 1) &&
+            same_page(site->call, address) && same_page(site->call, address + JUMP_SIZE - 1)) {
             site->entry = change_at(survey, survey->call, 2);
             site->pad = change_at(survey, pad, JUMP_SIZE);
             site->moved_count = 0;
