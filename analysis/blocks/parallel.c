@@ -7,7 +7,7 @@
 
 #include "analysis/blocks/references.h"
 
-enum { MAX_THREADS = 64, REFERENCES_WORTH_A_THREAD = 50000 };
+enum { MAX_THREADS = 64, REFERENCES_WORTH_A_THREAD = 50000, STACK_SIZE = 512 << 10 };
 
 struct batch {
     void (*job)(void *context, size_t index);
@@ -42,13 +42,20 @@ void run_in_parallel(void (*job)(void *context, size_t index), void *context, si
     pthread_t helpers[MAX_THREADS];
     size_t wanted = count_threads(count, references, blocks), started = 0;
 
+    /* A stack of the usual size would count for much against a limit on memory. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+
     /* The tracer's signals are meant for its own thread. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &batch) == 0)
+    while (started + 1 < wanted &&
+           pthread_create(&helpers[started], &attributes, work, &batch) == 0)
         started++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
 
     work(&batch);
     while (started)

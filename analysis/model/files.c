@@ -1,5 +1,6 @@
 #include "analysis/model/files.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
 
 /* A file may have any number of names. Searching them all would make each new one cost more. */
@@ -15,14 +16,22 @@ static bool both_have(const struct file_identity *a, const struct file_identity 
     return identity_has(a, field) && identity_has(b, field);
 }
 
+/* A file of an overlay is born again when it is first written. */
+static bool is_another_life(const struct file_identity *a, const struct file_identity *b)
+{
+    if (both_have(a, b, IDENTITY_GENERATION))
+        return a->generation != b->generation;
+    return both_have(a, b, IDENTITY_BIRTH | IDENTITY_FILESYSTEM) && a->birth != b->birth &&
+           a->filesystem != OVERLAYFS_SUPER_MAGIC;
+}
+
 bool file_contradicts(const struct file *file, const struct file_identity *identity)
 {
     const struct file_identity *own = &file->identity;
     return (both_have(own, identity, IDENTITY_INODE) && own->inode != identity->inode) ||
            (both_have(own, identity, IDENTITY_DEVICE) && own->device != identity->device) ||
            (both_have(own, identity, IDENTITY_MODE) && (own->mode ^ identity->mode) & S_IFMT) ||
-           (both_have(own, identity, IDENTITY_GENERATION) &&
-            own->generation != identity->generation);
+           is_another_life(own, identity);
 }
 
 static struct link *find_link(const struct file *file, const struct path *path, bool removed)
@@ -59,7 +68,9 @@ struct file *files_by_inode(const struct machine *machine, const struct sighting
     struct file *file = map_get(&machine->by_inode, inode_key(sighting->identity));
     if (!file || file_contradicts(file, sighting->identity))
         return NULL;
-    if (both_have(&file->identity, sighting->identity, IDENTITY_GENERATION))
+    if (both_have(&file->identity, sighting->identity, IDENTITY_GENERATION) ||
+        (both_have(&file->identity, sighting->identity, IDENTITY_BIRTH) &&
+         file->identity.birth == sighting->identity->birth))
         return file;
     return inode_was_reused(file, sighting) ? NULL : file;
 }
@@ -74,6 +85,7 @@ void file_learn(struct machine *machine, struct file *file, const struct file_id
     own->device = news & IDENTITY_DEVICE ? identity->device : own->device;
     own->inode = news & IDENTITY_INODE ? identity->inode : own->inode;
     own->generation = news & IDENTITY_GENERATION ? identity->generation : own->generation;
+    own->birth = news & IDENTITY_BIRTH ? identity->birth : own->birth;
     own->mode = news & IDENTITY_MODE ? identity->mode : own->mode;
     own->rdev = news & IDENTITY_RDEV ? identity->rdev : own->rdev;
     own->filesystem = news & IDENTITY_FILESYSTEM ? identity->filesystem : own->filesystem;
@@ -213,9 +225,10 @@ static void plan_moves(struct paths *paths, struct path *from, struct path *to, 
     if (path_link(from))
         ARRAY_PUSH(*moves, (struct move){from->link, to});
     struct path *child;
-    LIST_FOREACH(child, &from->children, sibling)
-    if (path_link(child) || !LIST_EMPTY(&child->children))
-        plan_moves(paths, child, path_child(paths, to, child->name, strlen(child->name)), moves);
+    LIST_FOREACH (child, &from->children, sibling)
+        if (path_link(child) || !LIST_EMPTY(&child->children))
+            plan_moves(paths, child, path_child(paths, to, child->name, strlen(child->name)),
+                       moves);
 }
 
 /* A directory that arrives may hold anything. */
@@ -223,18 +236,18 @@ static void forget_absences(struct path *path)
 {
     path->absent = false;
     struct path *child;
-    LIST_FOREACH(child, &path->children, sibling)
-    forget_absences(child);
+    LIST_FOREACH (child, &path->children, sibling)
+        forget_absences(child);
 }
 
 /* Counts the paths below this one as moved, and returns whether that stays within the allowance. */
 static bool charge_for(struct machine *machine, const struct path *path, size_t allowance)
 {
     const struct path *child;
-    LIST_FOREACH(child, &path->children, sibling)
-    if (machine->paths_moved >= allowance ||
-        (machine->paths_moved++, !charge_for(machine, child, allowance)))
-        return false;
+    LIST_FOREACH (child, &path->children, sibling)
+        if (machine->paths_moved >= allowance ||
+            (machine->paths_moved++, !charge_for(machine, child, allowance)))
+            return false;
     return true;
 }
 

@@ -124,12 +124,14 @@ enum identity_field {
     IDENTITY_LINKS = 1 << 5,
     IDENTITY_RDEV = 1 << 6,
     IDENTITY_FILESYSTEM = 1 << 7,
+    IDENTITY_BIRTH = 1 << 8, /* Alone, it means that the file is older than the trace. */
 };
 
 struct file_identity {
     uint64_t known; /* identity_field bits. */
     uint64_t device, inode;
-    uint64_t generation; /* A hash of the file handle: it differs when an inode number is reused. */
+    /* Hashes of the file's handle and of its time of birth: they differ when an inode is reused. */
+    uint32_t generation, birth;
     uint64_t mode, size, links, rdev;
     uint64_t filesystem; /* statfs's f_type. */
 };

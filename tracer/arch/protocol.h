@@ -101,6 +101,7 @@ struct stub_tables {
         uint64_t number, arguments[MAX_ARGUMENTS];
     } setup[SETUP_COUNT + 1];
     char arena_name[16];
+    int64_t settled_before; /* A file that was born before this second needs no handle. */
     uint32_t data_limit, handle_flags, smallest_watched;
     uint8_t rule_of[CALL_NUMBERS];
     struct rule rules[MAX_RULES];
@@ -114,7 +115,8 @@ enum helper {
     HELPER_NAME,
     HELPER_CWD,
     HELPER_COPY,
-    HELPER_COUNT
+    HELPER_COUNT,
+    HELPER_PATHS = HELPER_COUNT, /* No call: paths mean to the task what they do to the model. */
 };
 
 struct address_range {
@@ -188,6 +190,8 @@ struct exit_record {
 /* Memory behind an argument, or a fact about the first or second file that a call names or makes.
  */
 enum piece_kind { PIECE_MEMORY, PIECE_STAT, PIECE_STATX, PIECE_HANDLE, PIECE_NAME };
+
+enum { USED_STATX_SIZE = 144 }; /* Up to the device. */
 
 struct piece {
     uint16_t kind, index;

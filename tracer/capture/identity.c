@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -37,13 +38,28 @@ int identity_handle_flags(void)
     return flags;
 }
 
-void identity_set_generation(struct file_identity *identity, const struct file_handle *handle)
+int64_t identity_settled_before(void)
 {
-    if (!S_ISREG(identity->mode) && !S_ISDIR(identity->mode))
-        return;
-    /* As wide as the kernel's own generation. */
-    identity->generation = (uint32_t)XXH3_64bits(handle->f_handle, handle->handle_bytes);
-    identity->known |= IDENTITY_GENERATION;
+    static int64_t second;
+    return second ? second : (second = time(NULL) - 1);
+}
+
+struct file_identity identity_of_file(const struct statx *status, const struct file_handle *handle)
+{
+    struct file_identity identity = identity_from_stat(CALL_statx, ABI_X86_64, status);
+    if (!S_ISREG(identity.mode) && !S_ISDIR(identity.mode))
+        return identity;
+    if (handle) {
+        identity.generation = (uint32_t)XXH3_64bits(handle->f_handle, handle->handle_bytes);
+        identity.known |= IDENTITY_GENERATION;
+    }
+    if (status->stx_mask & STATX_BTIME &&
+        (handle || status->stx_btime.tv_sec < identity_settled_before())) {
+        identity.birth =
+            (uint32_t)XXH3_64bits(&status->stx_btime, offsetof(struct statx_timestamp, __reserved));
+        identity.known |= IDENTITY_BIRTH;
+    }
+    return identity;
 }
 
 /* Cached attributes will do, and asking for fresh ones could wait on a traced file server. */
@@ -51,13 +67,14 @@ static bool read_identity(const char *path, bool follow, struct file_identity *i
 {
     struct statx status;
     int flags = AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT | (follow ? 0 : AT_SYMLINK_NOFOLLOW);
-    if (statx(AT_FDCWD, path, flags, STATX_BASIC_STATS, &status) != 0)
+    if (statx(AT_FDCWD, path, flags, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
         return false;
-    *identity = identity_from_stat(CALL_statx, ABI_X86_64, &status);
     union handle_room room;
+    *identity = identity_of_file(&status, NULL);
     if ((S_ISREG(identity->mode) || S_ISDIR(identity->mode)) &&
+        !(identity->known & IDENTITY_BIRTH) &&
         get_handle(path, identity_handle_flags() | (follow ? AT_SYMLINK_FOLLOW : 0), &room))
-        identity_set_generation(identity, &room.handle);
+        *identity = identity_of_file(&status, &room.handle);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "tracer/capture/state.h"
 
@@ -45,4 +46,8 @@ union handle_room {
 /* The flags for name_to_handle_at that give a handle on the most file systems. */
 int identity_handle_flags(void);
 
-void identity_set_generation(struct file_identity *identity, const struct file_handle *handle);
+/* A file that was born before this second needs no handle: any heir to its inode is younger. */
+int64_t identity_settled_before(void);
+
+/* `handle` may be NULL. */
+struct file_identity identity_of_file(const struct statx *status, const struct file_handle *handle);

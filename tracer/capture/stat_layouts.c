@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "tracer/abi/formats/formats.h"
+#include "tracer/arch/protocol.h"
 
 /* Where the fields of an identity are, going by the format in which a listing shows them. */
 struct stat_layout {
@@ -49,7 +50,7 @@ size_t stat_size(enum call_id call, enum abi abi)
 static struct file_identity from_statx(const void *bytes)
 {
     struct statx status;
-    memcpy(&status, bytes, sizeof status);
+    memcpy(&status, bytes, USED_STATX_SIZE);
     struct file_identity identity = {
         .known = IDENTITY_DEVICE | IDENTITY_RDEV,
         .device = makedev(status.stx_dev_major, status.stx_dev_minor),

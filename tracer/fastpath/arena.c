@@ -32,14 +32,21 @@ struct shared_arena *shared_arena_open(pid_t tid, int fd, uint64_t address)
     return arena;
 }
 
-void shared_arena_release(struct shared_arena *arena)
+void shared_arena_release(struct fastpath *fastpath, struct shared_arena *arena)
 {
-    if (--arena->users > 0)
-        return;
-    munmap(arena->memory, ARENA_SIZE);
-    for (enum block_kind kind = 0; kind < BLOCK_KINDS; kind++)
-        free(arena->spare[kind].items);
-    free(arena);
+    if (--arena->users == 0)
+        ARRAY_PUSH(fastpath->retired, arena);
+}
+
+void arenas_free_retired(struct fastpath *fastpath)
+{
+    while (fastpath->retired.count) {
+        struct shared_arena *arena = fastpath->retired.items[--fastpath->retired.count];
+        munmap(arena->memory, ARENA_SIZE);
+        for (enum block_kind kind = 0; kind < BLOCK_KINDS; kind++)
+            free(arena->spare[kind].items);
+        free(arena);
+    }
 }
 
 void *block_take(struct shared_arena *arena, enum block_kind kind)

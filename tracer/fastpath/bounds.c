@@ -12,9 +12,8 @@ static uint32_t allowed_helpers(const struct call_set *forbidden, bool changed_r
     if (call_set_has(forbidden, CALL_gettid))
         helpers &= ~(1U << HELPER_COPY);
     /* The stub would name files as the jail does, and stops as the host does. */
-    if (changed_root)
-        helpers &= ~(1U << HELPER_NAME | 1U << HELPER_CWD | 1U << HELPER_STATX);
-    return helpers;
+    return changed_root ? helpers & ~(1U << HELPER_NAME | 1U << HELPER_CWD)
+                        : helpers | 1U << HELPER_PATHS;
 }
 
 void bounds_publish_calls(struct fastpath *fastpath, struct tracee *task)

@@ -279,6 +279,8 @@ void fastpath_catch_up(struct fastpath *fastpath, const struct event *call)
 /* A late poll costs only a stop: a task whose ring is full falls back to one. */
 int64_t fastpath_poll(struct fastpath *fastpath)
 {
+    if (fastpath)
+        arenas_free_retired(fastpath);
     if (!fastpath || !fastpath->watched.count || fastpath->tracees->phase == TRACER_LINGERING)
         return INT64_MAX;
     fastpath_drain(fastpath, NULL);

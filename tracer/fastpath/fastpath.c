@@ -27,6 +27,8 @@ void fastpath_destroy(struct fastpath *fastpath)
     if (!fastpath)
         return;
     plans_free(fastpath);
+    arenas_free_retired(fastpath);
+    free(fastpath->retired.items);
     free(fastpath->calls.items);
     free(fastpath->watched.items);
     free(fastpath->ready.items);
@@ -67,7 +69,7 @@ void fastpath_on_fork(struct fastpath *fastpath, struct tracee *child, const str
     bounds_begin(fastpath, child, from);
 }
 
-void fastpath_free_space(struct fast_space *space)
+void fastpath_free_space(struct fastpath *fastpath, struct fast_space *space)
 {
     if (!space)
         return;
@@ -75,7 +77,7 @@ void fastpath_free_space(struct fast_space *space)
         block_give_back(space->arena, BLOCK_SPACE, space->shared);
         if (space->stack_table)
             block_give_back(space->arena, BLOCK_LARGE, space->arena->memory + space->stack_table);
-        shared_arena_release(space->arena);
+        shared_arena_release(fastpath, space->arena);
     }
     map_free(&space->late_stops);
     free(space->sites.items);

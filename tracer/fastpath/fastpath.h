@@ -78,4 +78,4 @@ void fastpath_on_first_stop(struct fastpath *fastpath, struct tracee *task);
 /* The task is stopped outside the stub. Or it has gone, or runs another program. */
 void fastpath_revoke_lane(struct fastpath *fastpath, struct tracee *task);
 void fastpath_after_leaving(struct fastpath *fastpath, struct tracee *task);
-void fastpath_free_space(struct fast_space *space);
+void fastpath_free_space(struct fastpath *fastpath, struct fast_space *space);

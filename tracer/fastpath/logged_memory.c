@@ -1,27 +1,34 @@
 #include "tracer/fastpath/logged_memory.h"
+#include "tracer/arch/registers.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 
-static void take_fact(struct logged_memory *logged, struct piece piece, const char *bytes)
+/* A handle follows the statx that it belongs to. */
+static void take_fact(struct logged_memory *logged, struct piece piece, const char *bytes,
+                      const struct statx **status)
 {
     struct found_file *file = &logged->files[piece.index];
-    enum call_id layout = piece.kind == PIECE_STAT ? CALL_fstat : CALL_statx;
+    struct file_identity *identity = &logged->identities[piece.index];
     union handle_room room;
     if (piece.kind == PIECE_NAME) {
         file->name = bytes;
         file->name_length = piece.size;
-    } else if (piece.kind != PIECE_HANDLE && piece.size >= stat_size(layout, ABI_X86_64)) {
-        file->identity = &logged->identities[piece.index];
-        *file->identity = identity_from_stat(layout, ABI_X86_64, bytes);
-    } else if (file->identity && piece.size >= sizeof room.handle && piece.size <= sizeof room) {
+    } else if (piece.kind == PIECE_STAT &&
+               piece.size >= stat_size(CALL_fstat, native_abis[0].abi)) {
+        *identity = identity_from_stat(CALL_fstat, native_abis[0].abi, bytes);
+    } else if (piece.kind == PIECE_STATX && piece.size >= USED_STATX_SIZE) {
+        *identity = identity_of_file(*status = (const struct statx *)bytes, NULL);
+    } else if (*status && piece.size >= sizeof room.handle && piece.size <= sizeof room) {
         memcpy(&room, bytes, piece.size);
         room.handle.handle_bytes = piece.size - (uint32_t)sizeof room.handle;
-        identity_set_generation(file->identity, &room.handle);
+        *identity = identity_of_file(*status, &room.handle);
     }
+    file->identity = identity->known ? identity : NULL;
 }
 
 void logged_take_pieces(struct logged_memory *logged, const char *start, const char *end)
 {
+    const struct statx *status = NULL;
     logged->logged = true;
     while (end - start >= (ptrdiff_t)sizeof(struct piece)) {
         struct piece piece = *(const volatile struct piece *)start;
@@ -31,7 +38,7 @@ void logged_take_pieces(struct logged_memory *logged, const char *start, const c
         if (piece.kind == PIECE_MEMORY && piece.index < MAX_ARGUMENTS)
             logged->copies[piece.index] = (struct logged_copy){start, piece.size};
         else if (piece.kind != PIECE_MEMORY && piece.index < COUNT_OF(logged->files))
-            take_fact(logged, piece, start);
+            take_fact(logged, piece, start, &status);
         start += (piece.size + 7) & ~7U;
     }
 }

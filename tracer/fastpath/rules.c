@@ -107,6 +107,7 @@ bool rules_build(struct fastpath *fastpath)
     }
     tables->data_limit = limit < UINT32_MAX ? (uint32_t)limit : UINT32_MAX;
     tables->handle_flags = (uint32_t)identity_handle_flags();
+    tables->settled_before = identity_settled_before();
     tables->smallest_watched = SMALLEST_WATCHED_MAPPING;
     return any_logged;
 }

@@ -106,6 +106,7 @@ struct fastpath {
     struct call_set withheld;
     struct call_set forbidden; /* By a filter that stctrace itself runs under. */
     struct map plans;
+    ARRAY(struct shared_arena *) retired; /* Unmapping one can wait until no task does. */
 
     ARRAY(struct lane *) watched, ready;
     struct stamp_clock clock;
@@ -152,7 +153,8 @@ bool rules_build(struct fastpath *fastpath);
 
 /* arena.c. Takes over the empty memfd of a task. */
 struct shared_arena *shared_arena_open(pid_t tid, int fd, uint64_t address);
-void shared_arena_release(struct shared_arena *arena);
+void shared_arena_release(struct fastpath *fastpath, struct shared_arena *arena);
+void arenas_free_retired(struct fastpath *fastpath);
 
 /* NULL if there is no room. A block holds what its last user left. */
 void *block_take(struct shared_arena *arena, enum block_kind kind);

@@ -63,7 +63,7 @@ static void leave_space(struct tracer *tracer, struct tracee *task)
     memory_close(space);
     stack_space_destroy(space->stack);
     free(space->changes.items);
-    fastpath_free_space(space->fast);
+    fastpath_free_space(tracer->fastpath, space->fast);
     probes_free_space(tracer->probes, space);
     free(space);
 }

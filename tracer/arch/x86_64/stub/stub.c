@@ -288,23 +288,29 @@ static bool copy_path(struct stub_call *call, int side, bool kernel_read_it, boo
     return false;
 }
 
-/* A handle differs when an inode's number is used again. It is worth having, but not a stop. */
-static void add_handle(struct stub_call *call, int index, int fd, uint64_t path, uint64_t flags)
+/* Leaves the answer where the next piece would go. It never waits for a file server. */
+static int64_t look_up(const struct stub_call *call, int fd, uint64_t path, uint64_t flags)
 {
-    uint32_t *handle = (uint32_t *)piece_room(call), mount;
-    handle[0] = MAX_HANDLE;
-    if (may_use(call, HELPER_HANDLE) &&
-        own_call((uint64_t)fd, path, (uint64_t)handle, (uint64_t)&mount,
-                 flags | stub_tables.handle_flags, __NR_name_to_handle_at) == 0)
-        add_piece(call, PIECE_HANDLE, index, 8 + (handle[0] < MAX_HANDLE ? handle[0] : MAX_HANDLE));
+    return own_call((uint64_t)fd, path,
+                    flags | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW,
+                    STATX_BASIC_STATS | STATX_BTIME, (uint64_t)piece_room(call), __NR_statx);
 }
 
-/* Leaves the answer where the next piece would go. */
-static int64_t look_up(const struct stub_call *call, int side, uint64_t path)
+/* Keeps that answer. A handle differs when an inode is reused: it is worth having, but not a stop.
+ */
+static void add_identity(struct stub_call *call, int index, int fd, uint64_t path, uint64_t flags)
 {
-    return own_call((uint64_t)descriptor(call, side), path,
-                    AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS,
-                    (uint64_t)piece_room(call), __NR_statx);
+    const struct statx *status = (const struct statx *)piece_room(call);
+    add_piece(call, PIECE_STATX, index, USED_STATX_SIZE);
+    if (!may_use(call, HELPER_HANDLE) ||
+        !(S_ISREG(status->stx_mode) || S_ISDIR(status->stx_mode)) ||
+        (status->stx_mask & STATX_BTIME && status->stx_btime.tv_sec < stub_tables.settled_before))
+        return;
+    uint32_t *handle = (uint32_t *)piece_room(call), mount;
+    handle[0] = MAX_HANDLE;
+    if (own_call((uint64_t)fd, path, (uint64_t)handle, (uint64_t)&mount,
+                 flags | stub_tables.handle_flags, __NR_name_to_handle_at) == 0)
+        add_piece(call, PIECE_HANDLE, index, 8 + (handle[0] < MAX_HANDLE ? handle[0] : MAX_HANDLE));
 }
 
 static bool found_link(const struct stub_call *call)
@@ -321,7 +327,7 @@ static bool has_plain_folders(struct stub_call *call, int side, bool kernel_read
         if (*at != '/')
             continue;
         *at = '\0';
-        plain = look_up(call, side, (uint64_t)path) != 0 || !found_link(call);
+        plain = look_up(call, descriptor(call, side), (uint64_t)path, 0) != 0 || !found_link(call);
         *at = '/';
     }
     call->next = start;
@@ -331,18 +337,17 @@ static bool has_plain_folders(struct stub_call *call, int side, bool kernel_read
 /* Once the call has run, the path no longer leads to the file that it acted on. */
 static bool identify_paths(struct stub_call *call)
 {
-    if (!may_use(call, HELPER_STATX))
+    if (!may_use(call, HELPER_STATX) || !may_use(call, HELPER_PATHS))
         return false;
     for (int side = 0; side < 2 && call->rule->path[side] >= 0; side++) {
         uint64_t path = call->args[call->rule->path[side]];
         if (call->rule->operation == OP_LINK && !side && flags_of(call))
             return false; /* It may go through /proc, or be no path at all. */
-        int64_t looked = look_up(call, side, path);
+        int64_t looked = look_up(call, descriptor(call, side), path, 0);
         if (looked == 0) {
             if (call->rule->operation == OP_TRUNCATE && found_link(call))
                 return false;
-            add_piece(call, PIECE_STATX, side, sizeof(struct statx));
-            add_handle(call, side, descriptor(call, side), path, 0);
+            add_identity(call, side, descriptor(call, side), path, 0);
         }
         if (!has_plain_folders(call, side, kernel_read_path(looked, 0)))
             return false;
@@ -373,15 +378,20 @@ static bool add_kernels_name(struct stub_call *call, int fd)
 /* A pipe or a socket is named after its inode. Asking for a name costs more than an open. */
 static bool identify_descriptor(struct stub_call *call, int index, int fd, bool name_is_derived)
 {
-    const struct stat *status = (const struct stat *)piece_room(call);
-    if (!may_use(call, HELPER_FSTAT) ||
-        own_call((uint64_t)fd, (uint64_t)status, 0, 0, 0, __NR_fstat) != 0)
+    const void *status = piece_room(call);
+    uint32_t mode;
+    if (may_use(call, HELPER_STATX) && look_up(call, fd, (uint64_t) "", AT_EMPTY_PATH) == 0) {
+        mode = ((const struct statx *)status)->stx_mode;
+        add_identity(call, index, fd, (uint64_t) "", AT_EMPTY_PATH);
+    } else if (may_use(call, HELPER_FSTAT) &&
+               own_call((uint64_t)fd, (uint64_t)status, 0, 0, 0, __NR_fstat) == 0) {
+        mode = ((const struct stat *)status)->st_mode;
+        add_piece(call, PIECE_STAT, index, sizeof(struct stat));
+    } else {
         return false;
-    add_piece(call, PIECE_STAT, index, sizeof *status);
-    if (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))
-        add_handle(call, index, fd, (uint64_t) "", AT_EMPTY_PATH);
+    }
     if (call->rule->operation != OP_OPEN)
-        name_is_derived = S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
+        name_is_derived = S_ISFIFO(mode) || S_ISSOCK(mode);
     if (!name_is_derived && !add_kernels_name(call, fd))
         return false;
     set_gate(call, fd, 1);
