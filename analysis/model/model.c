@@ -5,9 +5,7 @@
 
 struct model *model_create(void)
 {
-    struct model *model = allocate(1, sizeof *model);
-    model->no_effect = (struct effect){.model = model, .describe = describe_bound};
-    return model;
+    return allocate(1, sizeof(struct model));
 }
 
 static void release_held(struct model *model)
@@ -298,8 +296,7 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
 
 const struct effect *model_apply(struct model *model, const struct event *event)
 {
-    /* Copying is far quicker than the string instruction that gcc picks for a memset this long. */
-    memcpy(&model->effect, &model->no_effect, sizeof model->effect);
+    model->effect = (struct effect){.model = model, .describe = describe_bound};
     model->directory[0] = model->directory[1] = NULL;
     if (event->stack)
         model->effect.stack = map_get(&model->frames_by_id, host_key(event->host, event->stack));

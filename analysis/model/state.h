@@ -84,7 +84,7 @@ struct model {
     uint64_t entered_at;
     struct link *directory[2];   /* As they were on entry; NULL if the call had no EVENT_ENTER. */
     struct open_file *displaced; /* By dup2. */
-    struct effect effect, no_effect;
+    struct effect effect;
     ARRAY(struct access) accesses;
     struct activation activation;
     ARRAY(struct open_file *) held; /* Kept alive for the effect. */

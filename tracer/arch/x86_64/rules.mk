@@ -1,3 +1,8 @@
+# gcc clears an event with a string instruction, which takes longer than a call to memset.
+ifeq ($(findstring clang,$(shell $(CC) --version)),)
+$(OBJECTS): COMPILE += -mstringop-strategy=libcall
+endif
+
 # The stub runs in the tracee with no library, on a small stack and with no vector registers. So it
 # takes none of the user's flags, and is linked by itself at the address that it will have there.
 

@@ -3,7 +3,7 @@
 #include "tracer/arch/capstone.h"
 #include "tracer/arch/site.h"
 
-enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER };
+enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER, NEAR_CODE = 40 };
 
 enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, LONG_NOP, SYSCALL };
 
@@ -257,10 +257,9 @@ static bool plan_by_padding(const struct survey *survey, struct site *site)
     return false;
 }
 
-bool site_plan(const struct code_window *window, uint64_t call, struct site *site)
+static bool plan_in(const struct code_window *window, uint64_t call, bool may_pad,
+                    struct site *site)
 {
-    if (window->size > WINDOW || call - window->address >= window->size)
-        return false;
     struct survey *survey = allocate(1, sizeof *survey);
     survey->window = window;
     survey->call = call - window->address;
@@ -269,7 +268,7 @@ bool site_plan(const struct code_window *window, uint64_t call, struct site *sit
     bool bypassed = false, planned = false;
     if (survey->at[survey->call].kind == SYSCALL && survey->at[survey->call].size == 2) {
         planned = plan_by_moving(survey, site, &bypassed);
-        if (!planned || bypassed)
+        if (may_pad && (!planned || bypassed))
             planned |= plan_by_padding(survey, site);
     }
     if (planned)
@@ -279,29 +278,85 @@ bool site_plan(const struct code_window *window, uint64_t call, struct site *sit
     return planned;
 }
 
+/* Whether any bytes could be a branch to past the site's first byte, be they code or not. */
+static bool may_branch_into(const struct code_window *window, const struct site *site)
+{
+    for (size_t i = 0; i + 1 < window->size; i++) {
+        const uint8_t *at = window->bytes + i;
+        int32_t distance = (int8_t)at[1];
+        size_t size = 2;
+        if ((*at & 0xfe) == 0xe8 || (i && at[-1] == 0x0f && (*at & 0xf0) == 0x80)) {
+            if (i + (size = 5) > window->size)
+                continue;
+            memcpy(&distance, at + 1, sizeof distance);
+        } else if ((*at & 0xf0) != 0x70 && (*at & 0xfc) != 0xe0 && *at != 0xeb) {
+            continue;
+        }
+        uint64_t target = window->address + i + size + (uint64_t)distance;
+        if (target > site->entry.address && target <= site->call)
+            return true;
+    }
+    return false;
+}
+
+/* Decoding is what takes the time, and the last few instructions settle most sites. */
+bool site_plan(const struct code_window *window, uint64_t call, struct site *site)
+{
+    size_t offset = call - window->address;
+    if (window->size > WINDOW || offset >= window->size)
+        return false;
+    if (offset >= NEAR_CODE && offset + sizeof call_instruction <= window->size) {
+        struct code_window near = {.address = call - NEAR_CODE,
+                                   .bytes = window->bytes + offset - NEAR_CODE,
+                                   .size = NEAR_CODE + sizeof call_instruction};
+        if (plan_in(&near, call, false, site) && !may_branch_into(window, site))
+            return true;
+    }
+    return plan_in(window, call, true, site);
+}
+
 static bool has_bytes(const uint8_t *code, const char *bytes, size_t size)
 {
     return memcmp(code, bytes, size) == 0;
 }
 
 /* Text can hold data, so two bytes prove nothing. Each of these makes seven or more. */
+enum { SEARCH_MARGIN = 16 };
+
+/* mov $NUMBER, %eax */
+static bool loads_number(const uint8_t *code)
+{
+    return code[0] == 0xb8 && code[2] <= 1 && !code[3] && !code[4];
+}
+
+/* The number that seems to be loaded shortly before the call, or -1. */
+static int64_t guess_number(const uint8_t *call)
+{
+    for (const uint8_t *at = call - 2; at >= call - SEARCH_MARGIN; at--) {
+        if (at <= call - 5 && loads_number(at))
+            return at[1] | at[2] << 8;
+        if (has_bytes(at, "\x31\xc0", 2)) /* xor %eax, %eax */
+            return 0;
+    }
+    return -1;
+}
+
+/* Text can hold data, so two bytes prove nothing. Each of these patterns makes seven or more. */
 bool site_search(const uint8_t *code, size_t size, size_t *offset, int64_t *number)
 {
-    enum { MARGIN = 16 };
-    for (size_t at = *offset < MARGIN ? MARGIN : *offset; at + MARGIN < size; at++) {
+    for (size_t at = MAX(*offset, SEARCH_MARGIN); at + SEARCH_MARGIN < size; at++) {
         const uint8_t *call =
-            memmem(code + at, size - MARGIN - at, call_instruction, sizeof call_instruction);
+            memmem(code + at, size - SEARCH_MARGIN - at, call_instruction, sizeof call_instruction);
         if (!call)
             return false;
         *offset = at = (size_t)(call - code);
-        /* mov $NUMBER, %eax before it; cmp $-4096, %rax after it; a sixth argument from the stack.
-         */
-        bool numbered = call[-5] == 0xb8 && call[-3] <= 1 && !call[-2] && !call[-1];
-        *number = numbered ? call[-4] | call[-3] << 8 : -1;
-        if (numbered ||
-            (has_bytes(call + 2, "\x48\x3d", 2) && call[4] <= 1 &&
-             has_bytes(call + 5, "\xf0\xff\xff", 3)) ||
-            (call[2] == 0xc3 && memmem(call - MARGIN, MARGIN, "\x4c\x8b\x4c\x24", 4)))
+        bool tests_for_error = has_bytes(call + 2, "\x48\x3d", 2) && call[4] <= 1 &&
+                               has_bytes(call + 5, "\xf0\xff\xff", 3);
+        /* A wrapper for any call takes its sixth argument from the stack. */
+        bool is_general = memmem(call - SEARCH_MARGIN, SEARCH_MARGIN, "\x4c\x8b\x4c\x24", 4);
+        *number = loads_number(call - 5) || !is_general ? guess_number(call) : -1;
+        if (loads_number(call - 5) || (tests_for_error && *number >= 0) ||
+            (is_general && (tests_for_error || call[2] == 0xc3)))
             return true;
     }
     return false;
