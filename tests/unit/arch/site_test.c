@@ -124,7 +124,8 @@ Test(site, finds_only_calls_that_their_neighbours_prove)
     uint8_t code[128] = {0};
     memcpy(code + 20, "\x0f\x05", 2);
     memcpy(code + 40, "\xb8\x01\x01\0\0\x0f\x05", 7);
-    memcpy(code + 70, "\x0f\x05\x48\x3d\0\xf0\xff\xff", 8);
+    memcpy(code + 68, "\x31\xc0\x0f\x05\x48\x3d\0\xf0\xff\xff", 10);
+    memcpy(code + 95, "\x4c\x8b\x4c\x24\x08\x0f\x05\xc3", 8);
     size_t at = 0;
     int64_t number;
     cr_assert(site_search(code, sizeof code, &at, &number));
@@ -133,6 +134,10 @@ Test(site, finds_only_calls_that_their_neighbours_prove)
     at++;
     cr_assert(site_search(code, sizeof code, &at, &number));
     assert_number(at, 70);
+    assert_number(number, 0);
+    at++;
+    cr_assert(site_search(code, sizeof code, &at, &number));
+    assert_number(at, 100);
     assert_number(number, -1);
     at++;
     cr_assert_not(site_search(code, sizeof code, &at, &number));
