@@ -29,6 +29,37 @@ test_keeps_its_allowances_of_memory() {
     done
 }
 
+test_keeps_its_allowances_under_a_filter_and_in_a_pid_namespace() {
+    passes limit-under-filter
+    need_namespaces
+    says_ok trace unshare -rpf --mount-proc "$TRACEES/unharmed" limit-from-parent
+}
+
+test_finds_libc_unchanged_once_it_has_made_it_writable() {
+    passes hooks-libc
+}
+
+test_keeps_data_that_looks_like_code() {
+    passes code-after-fill
+    compile unharmed mixed cc -O2 -static -Wl,-z,noseparate-code
+    says_ok trace ./mixed code-as-data
+}
+
+test_may_put_a_copy_of_its_code_in_the_place_of_it() {
+    compile unharmed static cc -O2 -static
+    says_ok trace ./static moves-its-code
+}
+
+test_sees_its_own_address_in_a_filtered_call() {
+    passes filtered-at-padded-site
+    passes filtered-at-padded-site by-address
+}
+
+test_has_no_page_read_that_lies_past_a_name() {
+    passes name-before-absent-page
+    says_ok trace --no-patch "$TRACEES/unharmed" name-before-absent-page
+}
+
 test_gets_no_stub_under_a_limit_that_it_inherits() {
     trace sh -c 'ulimit -v 4000000; exec cat /proc/self/maps' >maps
     assert_has maps libc

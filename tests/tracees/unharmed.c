@@ -1,6 +1,7 @@
 /* Programs that could be hurt by having the stub in them. Each passes untraced. */
 #include "tests/tracees/cases.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -299,6 +300,122 @@ static void name_not_yet_read(void)
     REQUIRE(open(name, O_RDONLY) >= 0);
 }
 
+static void require_code_as_in_file(const unsigned char *code, size_t size)
+{
+    Dl_info where;
+    unsigned char original[PAGE];
+    REQUIRE(dladdr(code, &where));
+    int fd = open(where.dli_fname, O_RDONLY);
+    REQUIRE(pread(fd, original, size, code - (unsigned char *)where.dli_fbase) == (ssize_t)size);
+    REQUIRE(memcmp(code, original, size) == 0);
+}
+
+static void hooks_libc(void)
+{
+    read_some();
+    unsigned char *page = (unsigned char *)((uintptr_t)dlsym(RTLD_DEFAULT, "read") & -PAGE);
+    REQUIRE(mprotect(page, PAGE, READ_WRITE | PROT_EXEC) == 0);
+    require_code_as_in_file(page, PAGE);
+}
+
+/* A wrapper that follows zeros, and constants that look like one. */
+__asm__(".text\n.fill 600, 1, 0x90\nret\n.byte 0, 0, 0\n"
+        "close_after_fill: mov $3, %eax\nsyscall\nret\n.fill 600, 1, 0x90\n"
+        ".section .rodata\ncarried_code: .fill 300, 1, 0x90\nmov $3, %eax\nsyscall\n"
+        ".fill 300, 1, 0x90\n.text");
+long close_after_fill(long fd);
+extern const volatile unsigned char carried_code[];
+
+static void code_after_fill(void)
+{
+    for (int i = 0; i < ROUNDS; i++)
+        REQUIRE(close_after_fill(-1) == -EBADF);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void code_as_data(void)
+{
+    read_some();
+    run_threads(do_nothing, 1);
+    REQUIRE(carried_code[300] == 0xb8);
+}
+
+static void moves_its_code(void)
+{
+    extern char etext[], __executable_start[]; // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+    read_some();
+    size_t size = (size_t)(etext - __executable_start + PAGE - 1) & -(size_t)PAGE;
+    char *copy = mmap(NULL, size, READ_WRITE, PRIVATE, -1, 0);
+    memcpy(copy, __executable_start, size);
+    REQUIRE(mprotect(copy, size, PROT_READ | PROT_EXEC) == 0);
+    REQUIRE(mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, __executable_start) !=
+            MAP_FAILED);
+    set_limit(0, "address-space");
+    require_none_of_ours();
+}
+
+static void limit_under_filter(void)
+{
+    read_some();
+    filter_call(SYS_memfd_create, SECCOMP_RET_ERRNO | EPERM);
+    set_limit(0, "address-space");
+    require_none_of_ours();
+}
+
+/* No instruction before this call is long enough for a jump. */
+__asm__(".text\n.p2align 9\n.fill 300, 1, 0x90\nret\npadded_read: xor %eax, %eax\nsyscall\n"
+        "after_padded_read: ret\n.fill 32, 1, 0xcc");
+long padded_read(long fd, void *buffer, size_t size);
+extern char after_padded_read[];
+
+static void on_trapped_call(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    done = info->si_call_addr == after_padded_read;
+}
+
+static void filtered_at_padded_site(void)
+{
+    for (int i = 0; i < ROUNDS; i++)
+        REQUIRE(padded_read(-1, NULL, 0) == -EBADF);
+    sigaction(SIGSYS, &(struct sigaction){.sa_sigaction = on_trapped_call, .sa_flags = SA_SIGINFO},
+              NULL);
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_read, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, instruction_pointer)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(uintptr_t)after_padded_read, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (case_arguments[0]) {
+        REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+        REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                      &(struct sock_fprog){LENGTH(code), code}) == 0);
+        REQUIRE(padded_read(-1, NULL, 0) == -EBADF);
+    } else {
+        filter_call(SYS_read, SECCOMP_RET_TRAP);
+        padded_read(-1, NULL, 0);
+        REQUIRE(done);
+    }
+}
+
+static void name_before_absent_page(void)
+{
+    static const char name[] = "/dev/null";
+    char *pages = mmap(NULL, (size_t)2 * PAGE, READ_WRITE, PRIVATE, -1, 0);
+    char *placed = memcpy(pages + PAGE - 2 * sizeof name, name, sizeof name);
+    unsigned char present[2];
+    run_threads(do_nothing, 1);
+    for (int i = 0; i < ROUNDS; i++)
+        REQUIRE(close(open(placed, O_RDONLY)) == 0);
+    REQUIRE(mincore(pages, sizeof present * PAGE, present) == 0 && !(present[1] & 1));
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -319,6 +436,13 @@ int main(int argc, char **argv)
         {"many-files", many_files},
         {"many-processes", many_processes},
         {"name-not-yet-read", name_not_yet_read},
+        {"hooks-libc", hooks_libc},
+        {"code-after-fill", code_after_fill},
+        {"code-as-data", code_as_data},
+        {"moves-its-code", moves_its_code},
+        {"limit-under-filter", limit_under_filter},
+        {"filtered-at-padded-site", filtered_at_padded_site},
+        {"name-before-absent-page", name_before_absent_page},
     };
     return run_named_case(cases, LENGTH(cases), argv);
 }

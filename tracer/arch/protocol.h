@@ -196,7 +196,6 @@ enum { USED_STATX_SIZE = 144 }; /* Up to the device. */
 struct piece {
     uint16_t kind, index;
     uint32_t size; /* The next piece starts at a multiple of 8. */
-    char bytes[];
 };
 
 /*

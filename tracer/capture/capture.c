@@ -8,7 +8,7 @@
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 
-enum { USUAL_PATH_SIZE = 256 };
+enum { PATH_PIECE = 512 };
 
 static bool read_all(const struct memory_reader *memory, uint64_t address, void *out, size_t size)
 {
@@ -21,9 +21,14 @@ static void capture_string(struct event_builder *call, int slot, const struct me
     if (!address)
         return;
     char *text = builder_room(call, PATH_MAX);
-    size_t size = memory->read(memory->context, address, text, USUAL_PATH_SIZE);
-    if (size == USUAL_PATH_SIZE && !memchr(text, '\0', size))
-        size += memory->read(memory->context, address + size, text + size, PATH_MAX - size);
+    /* The next page may be one that never comes, as under userfaultfd. No piece reaches into it. */
+    size_t size = 0;
+    for (bool goes_on = true; goes_on && size < PATH_MAX;) {
+        size_t wanted = MIN(PATH_PIECE - (address + size) % PATH_PIECE, PATH_MAX - size);
+        size_t got = memory->read(memory->context, address + size, text + size, wanted);
+        goes_on = got == wanted && !memchr(text + size, '\0', got);
+        size += got;
+    }
     size_t length = strnlen(text, size);
     if (length < size)
         builder_commit(call, ATTACH_STRING, slot, length);

@@ -2,6 +2,7 @@
 #include "tracer/capture/emit.h"
 #include "tracer/fastpath/state.h"
 #include "tracer/tracee/memory.h"
+#include <sys/ptrace.h>
 
 bool fastpath_is_stub(const struct tracee *task, uint64_t ip)
 {
@@ -101,8 +102,20 @@ void fastpath_evict(struct fastpath *fastpath, struct tracee *task)
     evict(fastpath, task);
 }
 
-bool fastpath_absorb_signal(struct fastpath *fastpath, struct tracee *task, const siginfo_t *info)
+/* A sandbox's handler compares this address with the one that it will return to. */
+static void correct_call_address(const struct tracee *task, siginfo_t *info)
 {
+    uint64_t address = original_address(task->space->fast, (uintptr_t)info->si_call_addr);
+    if (address == (uintptr_t)info->si_call_addr)
+        return;
+    info->si_call_addr = (void *)address;
+    ptrace(PTRACE_SETSIGINFO, task->tid, NULL, info);
+}
+
+bool fastpath_absorb_signal(struct fastpath *fastpath, struct tracee *task, siginfo_t *info)
+{
+    if (info->si_signo == SIGSYS && info->si_code > 0 && has_stub(task->space->fast))
+        correct_call_address(task, info);
     struct registers registers;
     bool faulted = (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
     if (faulted && registers_get(task->tid, &registers) &&

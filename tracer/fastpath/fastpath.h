@@ -56,7 +56,7 @@ bool fastpath_is_stub(const struct tracee *task, uint64_t ip);
 void fastpath_evict(struct fastpath *fastpath, struct tracee *task);
 
 /* Whether the signal is one that our code caused. If so, the task is ready to go on without it. */
-bool fastpath_absorb_signal(struct fastpath *fastpath, struct tracee *task, const siginfo_t *info);
+bool fastpath_absorb_signal(struct fastpath *fastpath, struct tracee *task, siginfo_t *info);
 
 /* From now on these calls stop, even at a site that is patched. */
 void fastpath_withhold(struct fastpath *fastpath, const struct call_set *calls);

@@ -48,6 +48,14 @@ bool is_worth_a_try(struct fast_space *space, uint64_t ip)
     return stops >= STOPS_BEFORE_LATE_PATCH && (stops & (stops - 1)) == 0;
 }
 
+static bool is_changing(const struct space *space, const struct proc_mapping *mapping)
+{
+    SPACE_FOR_EACH (task, space)
+        if (task->changing.start < mapping->end && mapping->start < task->changing.end)
+            return true;
+    return false;
+}
+
 static struct patched_text *text_at(struct fastpath *fastpath, struct tracee *task, uint64_t call)
 {
     struct fast_space *space = task->space->fast;
@@ -58,7 +66,8 @@ static struct patched_text *text_at(struct fastpath *fastpath, struct tracee *ta
         return NULL;
     struct buffer name = {0};
     struct proc_mapping mapping;
-    bool fit = proc_find_mapping(task->tid, call, &mapping, &name) && is_program_text(&mapping);
+    bool fit = proc_find_mapping(task->tid, call, &mapping, &name) && is_program_text(&mapping) &&
+               !is_changing(task->space, &mapping);
     if (fit) {
         ARRAY_PUSH(space->texts,
                    (struct patched_text){.plan = plan_for(fastpath, task->tid, &mapping),
@@ -125,7 +134,8 @@ static void add_site(struct patch_batch *batch, const struct site *site)
     struct linked_site linked = {.placed = {site, text->bias, 0}};
     if (site->entry.address + text->bias < text->range.start ||
         site->call + text->bias + sizeof call_instruction > text->range.end ||
-        !is_free(batch->task->space, site, text->bias))
+        !is_free(batch->task->space, site, text->bias) ||
+        (site->pad.size && batch->task->process->filter_reads_ip))
         return;
     for (size_t i = 0; i < space->sites.count; i++)
         if (space->sites.items[i].site == site && space->sites.items[i].bias == text->bias)
@@ -271,6 +281,18 @@ void patch_withdraw(struct fastpath *fastpath, struct tracee *task, struct addre
     bounds_publish_guards(space);
     SPACE_FOR_EACH (other, task->space)
         other->code_changed_in_spawn |= other->spawning;
+}
+
+/* At such a site, a call that the stub does not take is made from the trampoline. */
+void patch_withdraw_padded(struct fastpath *fastpath, struct tracee *task)
+{
+    const struct fast_space *space = task->space->fast;
+    for (size_t i = 0; space && i < space->sites.count; i++) {
+        const struct placed_site *placed = &space->sites.items[i];
+        uint64_t call = placed->site->call + placed->bias;
+        if (placed->site->pad.size)
+            code_restore(fastpath->tracees, task, call, call + 1, CODE_PATCHES);
+    }
 }
 
 void patch_undo_strays(struct tracee *task)

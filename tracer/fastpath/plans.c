@@ -2,9 +2,11 @@
 #include "tracer/arch/capstone.h"
 #include "tracer/capture/emit.h"
 #include "tracer/fastpath/state.h"
+#include "tracer/symbols/elf_files.h"
 #include "tracer/symbols/mapped_binary.h"
 
 #include <fcntl.h>
+#include <gelf.h>
 #include <sys/mman.h>
 
 enum { LARGEST_SEARCHED = 32 << 20 };
@@ -51,11 +53,10 @@ static struct known_site *work_out(struct fastpath *fastpath, struct file_plan *
     return known;
 }
 
-static struct address_range window_around(const struct patched_text *text, uint64_t call)
+static struct address_range window_around(struct address_range code, uint64_t call)
 {
-    return (struct address_range){
-        call - text->range.start > CODE_BEFORE ? call - CODE_BEFORE : text->range.start,
-        text->range.end - call > CODE_AFTER ? call + CODE_AFTER : text->range.end};
+    return (struct address_range){call - code.start > CODE_BEFORE ? call - CODE_BEFORE : code.start,
+                                  code.end - call > CODE_AFTER ? call + CODE_AFTER : code.end};
 }
 
 const struct site *plan_learn(struct fastpath *fastpath, struct tracee *task,
@@ -64,7 +65,7 @@ const struct site *plan_learn(struct fastpath *fastpath, struct tracee *task,
     struct known_site *known = map_get(&text->plan->by_offset, call - text->bias);
     if (!known) {
         uint8_t bytes[CODE_BEFORE + CODE_AFTER];
-        struct address_range around = window_around(text, call);
+        struct address_range around = window_around(text->range, call);
         size_t size = code_read_original(task, around.start, bytes, around.end - around.start);
         known = work_out(fastpath, text->plan,
                          (struct code_window){
@@ -77,14 +78,13 @@ const struct site *plan_learn(struct fastpath *fastpath, struct tracee *task,
     return known->fit ? &known->site : NULL;
 }
 
-/* From the file, since reading the task's pages would make them resident. */
-static uint8_t *read_text(const struct tracee *task, const struct patched_text *text, size_t *size)
+/* The file, since reading the task's pages would make them resident. */
+static Elf *load_file(const struct tracee *task, const struct patched_text *text)
 {
     struct buffer name = {0};
     struct proc_mapping mapping;
-    uint8_t *code = NULL;
-    *size = text->range.end - text->range.start;
-    if (*size <= LARGEST_SEARCHED &&
+    Elf *elf = NULL;
+    if (text->range.end - text->range.start <= LARGEST_SEARCHED &&
         proc_find_mapping(task->tid, text->range.start, &mapping, &name)) {
         struct mapped_binary found = mapped_binary_find(task->tid, &mapping);
         int fd =
@@ -92,38 +92,49 @@ static uint8_t *read_text(const struct tracee *task, const struct patched_text *
                 ? -1
                 : open(proc_numbered_path(getpid(), "fd", found.fd).text, O_RDONLY | O_CLOEXEC);
         if (fd >= 0) {
-            code = allocate(1, *size);
-            if (pread(fd, code, *size, (off_t)(text->range.start - text->bias)) < 0)
-                *size = 0;
+            elf = elf_load(fd);
             close(fd);
         }
         mapped_binary_release(&found);
     }
     buffer_free(&name);
-    return code;
+    return elf;
 }
 
-void plan_search(struct fastpath *fastpath, struct tracee *task, const struct patched_text *text)
+/* `start` is where the section is in the file. */
+static void search_section(struct fastpath *fastpath, struct file_plan *plan, uint64_t start,
+                           const Elf_Data *data)
 {
-    struct file_plan *plan = text->plan;
-    size_t size;
-    uint8_t *code = plan->searched ? NULL : read_text(task, text, &size);
-    plan->searched = true;
+    const uint8_t *code = data->d_buf;
     int64_t number;
-    for (size_t at = 0; code && site_search(code, size, &at, &number); at++) {
-        uint64_t call = text->range.start + at;
-        if (map_get(&plan->by_offset, call - text->bias) ||
+    for (size_t at = 0; site_search(code, data->d_size, &at, &number); at++) {
+        if (map_get(&plan->by_offset, start + at) ||
             (number >= 0 && !has_rule(fastpath, (uint64_t)number)))
             continue;
-        struct address_range around = window_around(text, call);
-        struct code_window window = {.address = around.start - text->bias,
-                                     .bytes = code + (around.start - text->range.start),
+        struct address_range around = window_around((struct address_range){0, data->d_size}, at);
+        struct code_window window = {.address = start + around.start,
+                                     .bytes = code + around.start,
                                      .size = around.end - around.start};
-        const struct known_site *known = work_out(fastpath, plan, window, call - text->bias);
+        const struct known_site *known = work_out(fastpath, plan, window, start + at);
         if (known->fit)
             ARRAY_PUSH(plan->found, &known->site);
     }
-    free(code);
+}
+
+/* Some linkers put constants in the same mapping as code, and a constant may be a program. */
+void plan_search(struct fastpath *fastpath, struct tracee *task, const struct patched_text *text)
+{
+    Elf *elf = text->plan->searched ? NULL : load_file(task, text);
+    text->plan->searched = true;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        const Elf_Data *data = elf_rawdata(section, NULL);
+        if (data && data->d_buf)
+            search_section(fastpath, text->plan, header.sh_offset, data);
+    }
+    elf_end(elf);
 }
 
 void plans_free(struct fastpath *fastpath)

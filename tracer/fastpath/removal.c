@@ -57,7 +57,9 @@ static enum remote_outcome remove_everything(struct fastpath *fastpath, struct t
     remote_begin(&remote, fastpath->tracees, task);
     if (!evict_others(fastpath, task))
         return REMOTE_UNTOUCHED;
-    if (!task->process->forbids_setup && task->call.event.abi == native_abis[0].abi)
+    patch_undo_strays(task); /* The program may have put a copy of its code in the place of it. */
+    if (!call_set_has(&task->process->forbidden, CALL_munmap) &&
+        task->call.event.abi == native_abis[0].abi)
         install_remove(&remote);
     space->state = SPACE_UNFIT;
     SPACE_FOR_EACH (user, task->space)
@@ -74,18 +76,40 @@ static bool sets_memory_limit(struct tracee *task, uint64_t resource, uint64_t a
     return soft != RLIM_INFINITY;
 }
 
-/* An id that we do not know may be the task's own, in another namespace. */
-static struct tracee *whose_allowance(struct fastpath *fastpath, struct tracee *task)
+/* Another process leaves at its next call. */
+static void make_leave(struct fastpath *fastpath, struct tracee *task)
+{
+    if (task->held || !has_stub(task->space->fast))
+        return;
+    task->space->fast->must_leave = true;
+    bounds_narrow(fastpath, task);
+}
+
+/* The id is one of the caller's pid namespace. A namesake in another only loses speed. */
+static void make_named_leave(struct fastpath *fastpath, const struct tracee *caller, pid_t id)
+{
+    pid_t ids[MAX_NAMESPACE_DEPTH];
+    size_t depth = proc_namespace_ids(caller->tid, ids);
+    MAP_FOR_EACH (entry, &fastpath->tracees->tasks) {
+        struct tracee *task = entry->value;
+        if (depth <= 1 ? task->tid == id
+                       : proc_namespace_ids(task->tid, ids) >= depth && ids[depth - 1] == id)
+            make_leave(fastpath, task);
+    }
+}
+
+static void respect_allowances(struct fastpath *fastpath, struct tracee *task)
 {
     const struct event *call = &task->call.event;
     const uint64_t *args = call->args;
-    if (call->call == CALL_prlimit64 && sets_memory_limit(task, args[1], args[2])) {
-        struct tracee *target = task_by_tid(fastpath->tracees, (pid_t)args[0]);
-        return target && !target->held ? target : task;
-    }
-    bool own = call->call == CALL_mlockall ||
-               (call->call == CALL_setrlimit && sets_memory_limit(task, args[0], args[1]));
-    return own ? task : NULL;
+    bool limits = call->call == CALL_prlimit64 && sets_memory_limit(task, args[1], args[2]);
+    if (limits && args[0])
+        make_named_leave(fastpath, task, (pid_t)args[0]);
+    else if (call->call == CALL_mlockall && !has_stub(task->space->fast))
+        fastpath_shut_down(fastpath, task);
+    else if (limits || call->call == CALL_mlockall ||
+             (call->call == CALL_setrlimit && sets_memory_limit(task, args[0], args[1])))
+        make_leave(fastpath, task);
 }
 
 static bool overlaps_our_memory(const struct fast_space *space, struct address_range range)
@@ -114,20 +138,19 @@ static size_t ranges_of_call(const struct event *call, struct address_range rang
 
 enum remote_outcome removal_on_entry(struct fastpath *fastpath, struct tracee *task)
 {
-    struct tracee *limited = whose_allowance(fastpath, task);
-    if (limited && has_stub(limited->space->fast)) {
-        limited->space->fast->must_leave = true;
-        bounds_narrow(fastpath, limited);
-    } else if (limited && task->call.event.call == CALL_mlockall) {
-        fastpath_shut_down(fastpath, task);
-    }
+    respect_allowances(fastpath, task);
+    struct address_range ranges[2];
+    bool is_hint;
+    size_t count = ranges_of_call(&task->call.event, ranges, &is_hint);
+    bool changes = count && !is_hint;
+    task->changing.start = changes ? MIN(ranges[0].start, ranges[count - 1].start) : 0;
+    task->changing.end = changes ? MAX(ranges[0].end, ranges[count - 1].end) : 0;
     struct fast_space *space = task->space->fast;
     if (!has_stub(space))
         return REMOTE_UNTOUCHED;
 
-    struct address_range ranges[2];
-    bool is_hint, in_the_way = space->must_leave;
-    for (size_t i = ranges_of_call(&task->call.event, ranges, &is_hint); i-- > 0;) {
+    bool in_the_way = space->must_leave;
+    for (size_t i = 0; i < count; i++) {
         in_the_way |= ranges_overlap((struct address_range){STUB_BASE, STUB_END}, ranges[i]) ||
                       (!is_hint && overlaps_our_memory(space, ranges[i]));
         if (!is_hint)

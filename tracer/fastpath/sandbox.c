@@ -118,6 +118,16 @@ static size_t read_program(struct tracee *task, uint64_t address, struct sock_fi
            sizeof *program;
 }
 
+static bool reads_ip(const struct filter_trial *trial)
+{
+    for (size_t i = 0; i < trial->length; i++)
+        if (trial->program[i].code == (BPF_LD | BPF_W | BPF_ABS) &&
+            trial->program[i].k - offsetof(struct seccomp_data, instruction_pointer) <
+                sizeof(uint64_t))
+            return true;
+    return !trial->length;
+}
+
 void fastpath_on_filter(struct fastpath *fastpath, struct tracee *task, uint64_t address)
 {
     if (!fastpath)
@@ -137,8 +147,11 @@ void fastpath_on_filter(struct fastpath *fastpath, struct tracee *task, uint64_t
     for (size_t i = 0; i < SETUP_COUNT; i++)
         process->forbids_setup |=
             !allows(&trial, fastpath->tables.setup[i].number, fastpath->tables.setup[i].arguments);
+    process->filter_reads_ip |= reads_ip(&trial);
     free(program);
     bounds_narrow(fastpath, task);
+    if (process->filter_reads_ip)
+        patch_withdraw_padded(fastpath, task);
 }
 
 /*

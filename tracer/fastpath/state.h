@@ -202,6 +202,7 @@ void patch_call_site(struct fastpath *fastpath, struct tracee *task, struct remo
 void patch_prepare(struct fastpath *fastpath, struct tracee *task); /* What needs no stop. */
 void patch_before_spawn(struct fastpath *fastpath, struct tracee *task);
 void patch_withdraw(struct fastpath *fastpath, struct tracee *task, struct address_range range);
+void patch_withdraw_padded(struct fastpath *fastpath, struct tracee *task);
 void patch_undo_strays(struct tracee *task);
 const struct placed_site *patch_of_call(const struct tracee *task);
 const struct placed_site *site_by_trampoline(const struct fast_space *space, uint64_t address);

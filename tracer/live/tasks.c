@@ -94,6 +94,7 @@ void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *cre
     task->process->sandboxed = creator->process->sandboxed;
     task->process->forbidden = creator->process->forbidden;
     task->process->forbids_setup = creator->process->forbids_setup;
+    task->process->filter_reads_ip = creator->process->filter_reads_ip;
     task->process->changed_root = creator->process->changed_root;
     task->process->filter_hidden = creator->process->filter_hidden;
     task->process->filter_tried = creator->process->filter_tried;

@@ -88,3 +88,19 @@ bool proc_list(pid_t pid, const char *folder, struct number_list *numbers)
     closedir(entries);
     return true;
 }
+
+size_t proc_namespace_ids(pid_t tid, pid_t ids[static MAX_NAMESPACE_DEPTH])
+{
+    struct buffer status = {0};
+    size_t depth = 0;
+    procfs_read(proc_path(tid, "status").text, &status);
+    const char *next = procfs_field(&status, "NSpid");
+    for (char *end; next && *next != '\n' && depth < MAX_NAMESPACE_DEPTH; next = end) {
+        ids[depth] = (pid_t)strtol(next, &end, 10);
+        if (end == next)
+            break;
+        depth++;
+    }
+    buffer_free(&status);
+    return depth;
+}

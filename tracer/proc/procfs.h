@@ -24,6 +24,11 @@ uint64_t proc_number(const struct buffer *content, const char *name, int base);
 /* One field of /proc/TID/status; 0 if it cannot be read. */
 uint64_t proc_status(pid_t tid, const char *name, int base);
 
+enum { MAX_NAMESPACE_DEPTH = 33 };
+
+/* The task's id in each pid namespace, from ours to its own. Returns how many there are. */
+size_t proc_namespace_ids(pid_t tid, pid_t ids[static MAX_NAMESPACE_DEPTH]);
+
 /* The letter of the task's state; 0 if it is gone. */
 char proc_state(pid_t tid);
 

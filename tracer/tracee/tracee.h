@@ -25,6 +25,7 @@ struct thread_group {
     bool sandboxed;            /* It restricts its own calls. */
     struct call_set forbidden; /* Those that its own filters might not let through. */
     bool forbids_setup;        /* They might not let the stub be mapped, or unmapped. */
+    bool filter_reads_ip;      /* So a call that they judge has to come from its own site. */
     bool changed_root;
     bool sees_our_ids;  /* It is known to be in the tracer's pid namespace. */
     bool filter_hidden; /* Its filter may take calls from ours that we need to see. */
@@ -91,7 +92,10 @@ struct tracee {
     uint64_t thread_pointer;    /* As last seen, while the tracer has a fast path. */
     bool detained;              /* It is in a call, and will stop before it runs on. */
     bool code_changed_in_spawn; /* So the child may have patches that its parent no longer has. */
-    bool call_cancelled;        /* Its next stop is that of a call that has been skipped. */
+    struct {
+        uint64_t start, end;
+    } changing; /* Memory that its latest stopped call may be replacing, or making writable. */
+    bool call_cancelled; /* Its next stop is that of a call that has been skipped. */
 };
 
 enum tracer_phase {

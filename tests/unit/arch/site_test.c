@@ -51,8 +51,10 @@ Test(site, turns_the_load_of_the_call_number_into_the_jump)
 Test(site, is_not_fooled_by_the_tail_of_a_longer_instruction)
 {
     struct site site;
-    cr_assert(PLAN("\xc7\x45\xb8\0\0\0\0", "\xc3", &site)); /* movl $0, -0x48(%rbp) */
+    cr_assert(PLAN("\xc7\x45\xb8\0\0\x01\0", "\xc3", &site)); /* movl $0x10000, -0x48(%rbp) */
     assert_number(site.entry.address, START);
+    /* With a call's number there, it may as well be two bytes of data before a function. */
+    cr_assert_not(PLAN("\xc7\x45\xb8\x03\0\0\0", "\xc3", &site));
 }
 
 Test(site, relocates_a_branch_and_a_rip_relative_operand)

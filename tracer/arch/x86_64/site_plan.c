@@ -191,6 +191,22 @@ static bool has_target_inside(const struct survey *survey, size_t offset)
     return false;
 }
 
+/* mov $NUMBER, %eax */
+static bool loads_number(const uint8_t *code)
+{
+    return code[0] == 0xb8 && code[2] <= 1 && !code[3] && !code[4];
+}
+
+/* Fill or a string just before a function can make one instruction with the function's first. */
+static bool may_begin_as_data(const struct survey *survey, size_t offset)
+{
+    const uint8_t *bytes = survey->window->bytes;
+    for (size_t i = offset + 1; i < offset + survey->at[offset].size && i + 5 <= survey->call; i++)
+        if (loads_number(bytes + i))
+            return true;
+    return bytes[offset] == 0;
+}
+
 /* `bypassed` is set if a branch joins the way to the call after the chosen instruction. */
 static bool plan_by_moving(const struct survey *survey, struct site *site, bool *bypassed)
 {
@@ -204,7 +220,7 @@ static bool plan_by_moving(const struct survey *survey, struct site *site, bool 
         uint64_t address = survey->window->address + offset;
         room += move(survey, offset).size;
         if ((instruction->kind != MOVABLE && instruction->kind != BRANCH) || room > MOVED_ROOM ||
-            has_target_inside(survey, offset))
+            has_target_inside(survey, offset) || may_begin_as_data(survey, offset))
             return false;
         if (instruction->size >= JUMP_SIZE && same_page(address, address + JUMP_SIZE - 1)) {
             site->entry = change_at(survey, offset, JUMP_SIZE);
@@ -322,12 +338,6 @@ static bool has_bytes(const uint8_t *code, const char *bytes, size_t size)
 
 /* Text can hold data, so two bytes prove nothing. Each of these makes seven or more. */
 enum { SEARCH_MARGIN = 16 };
-
-/* mov $NUMBER, %eax */
-static bool loads_number(const uint8_t *code)
-{
-    return code[0] == 0xb8 && code[2] <= 1 && !code[3] && !code[4];
-}
 
 /* The number that seems to be loaded shortly before the call, or -1. */
 static int64_t guess_number(const uint8_t *call)
