@@ -33,8 +33,9 @@ static void take_access(struct analysis *analysis, const struct effect *effect,
     const struct file *file = access->file;
     if (!file_is_storage(file) || !tally_counts(&analysis->tally, file))
         return;
-    struct block_access blocks = {(int64_t)analysis->tally.now, file->id, access->write,
-                                  access->offset, access->length};
+    struct block_access blocks = {
+        (int64_t)analysis->tally.now, file->id, access->write, access->offset, access->length,
+        access->origin == ORIGIN_PAGE};
     uint64_t taken = access->length ? block_study_add(analysis->study, &blocks) : 0;
     if (analysis->options.tables)
         event_tables_add_access(&analysis->tables, effect, access, analysis->study, taken);
@@ -154,7 +155,9 @@ void analysis_print_top(struct sink *sink, FILE *stream)
 {
     struct analysis *analysis = (struct analysis *)sink;
     struct results results = {.tally = &analysis->tally, .blocks = &(struct block_answers){0}};
+    results_add_times(&results);
     results_add_files(&results, analysis->study);
+    results_add_places(&results);
     summary_print_files(&results, CONSOLE_FILES, stream);
     results_free(&results);
 }

@@ -4,9 +4,6 @@
 #include "analysis/blocks/parallel.h"
 #include "stctrace/units.h"
 
-/* Below this, the answer would sound better than it is. */
-#define POOR_HIT_RATIO 0.25
-
 /* Longest first, so that the cores finish together. */
 enum job {
     JOB_RECENCY,
@@ -60,30 +57,6 @@ static void create_statistics(struct block_results *results, const struct block_
     }
 }
 
-static void word_answer(struct block_answers *answers, const struct cache_results *cache)
-{
-    if (!answers->references)
-        snprintf(answers->sentence, sizeof answers->sentence,
-                 "No file I/O: no block was read or written, so there is nothing to cache.");
-    else if (!answers->policy)
-        snprintf(answers->sentence, sizeof answers->sentence,
-                 "No block is used twice, so no cache would help.");
-    else if (!cache->compared)
-        snprintf(answers->sentence, sizeof answers->sentence,
-                 "%s of cache under lru gets %d%% of the hits that any cache could.",
-                 human_bytes(answers->cache_blocks * answers->block_size).text, ENOUGH_PERCENT);
-    else
-        snprintf(answers->sentence, sizeof answers->sentence,
-                 "%s of cache gets %d%% of the hits that any cache could; %s is best there%s.",
-                 human_bytes(answers->cache_blocks * answers->block_size).text, ENOUGH_PERCENT,
-                 answers->policy, cache->enough.estimated ? " (estimated)" : "");
-    size_t length = strlen(answers->sentence);
-    if (answers->policy && answers->best_hit_ratio < POOR_HIT_RATIO)
-        snprintf(answers->sentence + length, sizeof answers->sentence - length,
-                 " But only %s of the references come back to a block.",
-                 human_share(answers->best_hit_ratio).text);
-}
-
 static void word_warning(struct block_answers *answers, const struct block_study *study)
 {
     int length = 0;
@@ -101,26 +74,6 @@ static void word_warning(struct block_answers *answers, const struct block_study
                  human_count(study->dropped_references).text);
 }
 
-static void answer_about_cache(struct block_answers *answers, const struct cache_results *cache)
-{
-    double references = (double)answers->references;
-    answers->best_hit_ratio = 1 - (double)answers->distinct / references;
-    answers->lru_cache_blocks = cache->lru_enough;
-    answers->estimated = cache->estimates > 0;
-    answers->error = cache->largest_error;
-    if (cache->enough.blocks) {
-        answers->cache_blocks = cache->enough.blocks;
-        answers->policy = policies[cache->best_policy]->name;
-        answers->hit_ratio = 1 - cache->enough.misses[cache->best_policy] / references;
-        answers->lru_hit_ratio = 1 - cache->enough.misses[POLICY_lru] / references;
-    }
-    if (answers->estimated)
-        snprintf(answers->estimate_note, sizeof answers->estimate_note,
-                 "All but lru and mru are estimates from samples (measured error in hit ratio: "
-                 "%.2f points on average, %.2f at most); --exact samples nothing.",
-                 100 * cache->mean_error, 100 * cache->largest_error);
-}
-
 static void answer(struct block_results *results, const struct block_study *study)
 {
     const struct block_statistics *all = results->statistics[ALL_REFERENCES];
@@ -136,11 +89,9 @@ static void answer(struct block_results *results, const struct block_study *stud
         .zipf_quality = all->zipf.quality,
         .peak_working_set = results->working_set.peak,
     };
-    if (all->references) {
+    if (all->references)
         results->answers.top_tenth_share = share_of_top(all, 0.1);
-        answer_about_cache(&results->answers, &results->cache);
-    }
-    word_answer(&results->answers, &results->cache);
+    judge_cache(results);
     word_warning(&results->answers, study);
 }
 

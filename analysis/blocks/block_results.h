@@ -5,14 +5,28 @@
 #include "analysis/blocks/block_statistics.h"
 #include "analysis/blocks/sizing.h"
 
+/* Whether the trace supports advice on a cache, or else why not. */
+enum cache_verdict {
+    CACHE_TOO_FEW_REFERENCES,
+    CACHE_FIRST_TOUCHES,
+    CACHE_LITTLE_REUSE,
+    CACHE_STILL_GROWING,
+    CACHE_TOO_SMALL_TO_MATTER,
+    CACHE_SIZED,
+};
+
+const char *cache_verdict_name(enum cache_verdict verdict);
+
 struct block_answers {
+    enum cache_verdict verdict;
     uint64_t block_size;
     uint64_t references, read_references, write_references;
     uint64_t distinct, distinct_read, distinct_written;
 
     /*
-     * `cache_blocks` of cache get 95% of the hits that any cache could, and `policy` is best there.
-     * They are 0 and NULL if no block is used twice.
+     * `cache_blocks` of cache get 95% of the hits that any cache could, under `policy`, which is
+     * LRU unless another is better there beyond doubt. They are 0 and NULL if no block is used
+     * twice.
      */
     uint64_t cache_blocks;
     const char *policy;
@@ -28,7 +42,7 @@ struct block_answers {
     uint64_t peak_working_set;          /* Distinct blocks in one window. */
 
     /* Sentences for people. `warning` says what the limits left out, and is mostly empty. */
-    char sentence[256], estimate_note[256], warning[320];
+    char sentence[320], caveat[200], estimate_note[256], warning[320];
 };
 
 struct block_results {
@@ -46,4 +60,8 @@ struct block_results {
 
 /* The results so far, or NULL on failure. The study can go on afterwards. */
 struct block_results *block_study_compute(struct block_study *study, struct failure *failure);
+
+/* Of cache_verdict.c: sets the answers on caches from the rest of the results. */
+void judge_cache(struct block_results *results);
+
 void block_results_destroy(struct block_results *results);

@@ -87,6 +87,7 @@ __attribute__((flatten)) uint64_t block_study_add(struct block_study *study,
         add_reference(study, access->file, totals, first + taken, access->write);
     *(access->write ? &totals->write_references : &totals->read_references) += taken;
     study->write_references += access->write ? (uint32_t)taken : 0;
+    study->page_references += access->first_touch ? taken : 0;
     study->dropped_references += count - taken;
     return taken;
 }

@@ -14,6 +14,7 @@ struct block_access {
     uint32_t file; /* A small id: it indexes an array. */
     bool write;
     uint64_t offset, length;
+    bool first_touch; /* Of a mapped page, whose later uses are not seen. */
 };
 
 struct file_blocks {
@@ -40,7 +41,7 @@ struct block_study {
     struct file_blocks bare;
     uint64_t waiting[64]; /* Bare blocks whose entries are on their way from memory. */
     size_t waiting_count;
-    uint64_t oversized_accesses;
+    uint64_t page_references, oversized_accesses;
     uint64_t dropped_references;
 };
 

@@ -270,6 +270,7 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
         trace_of(model, event);
         break;
     case EVENT_SAMPLE:
+    case EVENT_USAGE:
     case EVENT_RESIDENCY:
         apply_sample(model, event);
         break;

@@ -26,6 +26,42 @@ static void describe_traffic(struct row *row, const struct traffic *traffic)
     NUMBER(row, "bytes_written", traffic->bytes[1]);
 }
 
+static void describe_storage(struct row *row, bool known, const uint64_t *bytes)
+{
+    NUMBER_IF(row, "storage_bytes_read", known, bytes[0]);
+    NUMBER_IF(row, "storage_bytes_written", known, bytes[1]);
+}
+
+void describe_time(struct row *row, const struct time_split *time)
+{
+    bool timed = row->results->timed;
+    NUMBER_IF(row, "cpu_ns", time->has_cpu, time->cpu_time);
+    NUMBER_IF(row, "compute_ns", time->has_cpu, time->parts[PART_COMPUTING]);
+    NUMBER_IF(row, "file_io_ns", timed, time->parts[PART_FILE_IO]);
+    NUMBER_IF(row, "syncing_ns", timed, time->parts[PART_SYNCS]);
+    NUMBER_IF(row, "cpu_wait_ns", time->has_cpu, time->parts[PART_CPU_WAIT]);
+    NUMBER_IF(row, "other_wait_ns", time->has_cpu, time->parts[PART_OTHER_WAIT]);
+    NUMBER_IF(row, "tracer_delay_ns", time->has_cpu, time->parts[PART_TRACER]);
+    describe_storage(row, time->has_storage, time->storage_bytes);
+}
+
+static void describe_latencies(struct row *row, const struct file_result *file)
+{
+    static const char *const columns[LATENCY_KINDS][3] = {
+        {"read_p50_ns", "read_p99_ns", "read_max_ns"},
+        {"write_p50_ns", "write_p99_ns", "write_max_ns"},
+        {"sync_p50_ns", "sync_p99_ns", "sync_max_ns"}};
+    for (enum latency_kind kind = 0; kind < LATENCY_KINDS; kind++) {
+        struct percentiles latency = {0};
+        if (!row->header)
+            latency =
+                file_latency_percentiles(&file->totals->latency, kind, row->results->rule.bias);
+        NUMBER_IF(row, columns[kind][0], latency.count, latency.p50);
+        NUMBER_IF(row, columns[kind][1], latency.count, latency.p99);
+        NUMBER_IF(row, columns[kind][2], latency.count, latency.most);
+    }
+}
+
 static void describe_file(struct row *row, const void *item)
 {
     static const char *const size_columns[SIZE_CLASSES] = {
@@ -64,6 +100,10 @@ static void describe_file(struct row *row, const void *item)
     NUMBER_IF(row, "sampled_resident_bytes", file->extras->sampled,
               file->extras->peak_resident_bytes);
     TEXT(row, "host", file->file->machine->name);
+    describe_storage(row, stored && row->results->time.has_storage,
+                     stored ? file->totals->storage_bytes : NULL);
+    NUMBER_IF(row, "total_ns", timed, file->total_time);
+    describe_latencies(row, file);
 }
 
 static void describe_directory(struct row *row, const void *item)
@@ -74,6 +114,71 @@ static void describe_directory(struct row *row, const void *item)
     NUMBER(row, "opens", directory->opens);
     describe_traffic(row, &directory->traffic);
     TEXT(row, "host", directory->machine->name);
+    describe_storage(row, row->results->time.has_storage, directory->storage_bytes);
+    NUMBER_IF(row, "total_ns", row->results->timed, directory->time);
+}
+
+static void describe_place(struct row *row, const void *item)
+{
+    const struct place_result *place = item;
+    describe_directory(row, &place->sums);
+    NUMBER_IF(row, "file_id", place->file, place->file->file->id);
+    NUMBER(row, "partial", place->partial);
+}
+
+static void describe_thread(struct row *row, const void *item)
+{
+    const struct thread_result *result = item;
+    const struct thread_tally *thread = result->thread;
+    bool has_times = row->results->tally->has_times;
+    NUMBER(row, "process_id", thread->process->id);
+    NUMBER_IF(row, "tid", thread->tid, thread->tid);
+    TEXT(row, "name", thread->name);
+    NUMBER(row, "threads", result->time.threads);
+    NUMBER_IF(row, "start_ns", has_times, thread->start);
+    NUMBER_IF(row, "end_ns", has_times, thread->end);
+    NUMBER(row, "calls", thread->totals.calls);
+    describe_time(row, &result->time);
+}
+
+static void describe_use(struct row *row, const void *item)
+{
+    const struct file_use *use = *(const struct file_use *const *)item;
+    bool has_times = row->results->tally->has_times;
+    NUMBER_IF(row, "process_id", use->process, use->process);
+    NUMBER(row, "file_id", use->file);
+    NUMBER(row, "opens", use->opens);
+    describe_traffic(row, row->header ? &no_traffic : &use->traffic);
+    NUMBER(row, "seeks", use->seeks);
+    NUMBER(row, "syncs", use->syncs);
+    NUMBER(row, "errors", use->errors);
+    NUMBER_IF(row, "first_ns", has_times, use->first);
+    NUMBER_IF(row, "last_ns", has_times, use->last);
+    NUMBER_IF(row, "total_ns", row->results->timed, net_time(row->results, use->time));
+}
+
+static const char *error_label(int error, struct buffer *out)
+{
+    out->size = 0;
+    text_signed(out, error);
+    return errno_name(error) ? errno_name(error) : buffer_string(out);
+}
+
+static void describe_failure(struct row *row, const void *item)
+{
+    const struct failed_call *failure = *(const struct failed_call *const *)item;
+    TEXT(row, "call", syscall_row(failure->call)->name);
+    TEXT(row, "error", error_label(failure->error, &row->text));
+    TEXT(row, "path", failure->path);
+    NUMBER(row, "process_id", failure->process);
+    NUMBER(row, "count", failure->count);
+}
+
+static void describe_explanation(struct row *row, const void *item)
+{
+    const struct explanation *explanation = item;
+    describe_failure(row, &explanation->failure);
+    TEXT(row, "text", explanation->text);
 }
 
 static void describe_load(struct row *row, const struct process_sample *sample)
@@ -122,6 +227,8 @@ static void describe_process(struct row *row, const void *item)
     describe_load(row, result->last_sample);
     TEXT(row, "executable", process->executable);
     TEXT(row, "host", process->machine->name);
+    TEXT(row, "name", result->name);
+    describe_time(row, &result->time);
 }
 
 static void describe_sample(struct row *row, const void *item)
@@ -146,14 +253,15 @@ static void describe_call(struct row *row, const void *item)
     TEXT(row, "name", call->name);
     NUMBER(row, "calls", call->totals->calls);
     NUMBER(row, "errors", call->totals->errors);
-    NUMBER_IF(row, "total_ns", timed, call->latency.total);
-    NUMBER_IF(row, "mean_ns", timed, call->latency.mean);
+    NUMBER_IF(row, "total_ns", timed, call->time);
+    NUMBER_IF(row, "mean_ns", timed, call->time / call->latency.count);
     NUMBER_IF(row, "min_ns", timed, call->latency.least);
     NUMBER_IF(row, "p50_ns", timed, call->latency.p50);
     NUMBER_IF(row, "p90_ns", timed, call->latency.p90);
     NUMBER_IF(row, "p99_ns", timed, call->latency.p99);
     NUMBER_IF(row, "max_ns", timed, call->latency.most);
     NUMBER(row, "bytes", call->totals->bytes);
+    NUMBER_IF(row, "measured_ns", timed, call->latency.total);
 }
 
 static void describe_finding(struct row *row, const void *item)
@@ -169,6 +277,9 @@ static void describe_finding(struct row *row, const void *item)
     NUMBER(row, "calls", finding->calls);
     NUMBER(row, "estimated_cost_ns", finding->cost);
     TEXT_IF(row, "call_site", finding->site, site_label(finding->site, &row->text));
+    NUMBER_IF(row, "process_id", finding->process, finding->process->process->id);
+    TEXT_IF(row, "process", finding->process, finding->process->name);
+    NUMBER_IF(row, "file_id", finding->file, finding->file);
 }
 
 static void describe_missing_path(struct row *row, const void *item)
@@ -176,8 +287,7 @@ static void describe_missing_path(struct row *row, const void *item)
     const struct missing *path = item;
     TEXT(row, "path", path->text);
     NUMBER(row, "failures", path->failures);
-    NUMBER_IF(row, "total_ns", row->results->timed,
-              timing_net(path->time, row->results->tally->duration_bias));
+    NUMBER_IF(row, "total_ns", row->results->timed, net_time(row->results, path->time));
 }
 
 static void describe_missing_name(struct row *row, const void *item)
@@ -186,8 +296,7 @@ static void describe_missing_name(struct row *row, const void *item)
     TEXT(row, "name", name->text);
     NUMBER(row, "failures", name->failures);
     NUMBER(row, "paths", name->paths);
-    NUMBER_IF(row, "total_ns", row->results->timed,
-              timing_net(name->time, row->results->tally->duration_bias));
+    NUMBER_IF(row, "total_ns", row->results->timed, net_time(row->results, name->time));
 }
 
 static void describe_throughput(struct row *row, const void *item)
@@ -243,9 +352,22 @@ struct table results_table(const struct results *results, enum table_id id)
         [TABLE_MISSING_PATHS] = TABLE("missing_paths", describe_missing_path, missing_paths),
         [TABLE_MISSING_NAMES] = TABLE("missing_names", describe_missing_name, missing_names),
         [TABLE_THROUGHPUT] = TABLE("throughput", describe_throughput, throughput),
+        [TABLE_THREADS] = TABLE("threads", describe_thread, threads),
+        [TABLE_PROCESS_FILES] = TABLE("process_files", describe_use, uses),
+        [TABLE_FAILURES] = TABLE("failures", describe_failure, failures),
         [TABLE_SAMPLES] = TABLE("samples", describe_sample, samples),
         [TABLE_CALL_SITES] = TABLE("call_sites", describe_site, sites),
         [TABLE_FUNCTIONS] = TABLE("functions", describe_function, functions),
     };
     return tables[id];
+}
+
+struct table places_table(const struct results *results)
+{
+    return (struct table)TABLE("top_places", describe_place, places);
+}
+
+struct table explanations_table(const struct results *results)
+{
+    return (struct table)TABLE("last_failures", describe_explanation, explanations);
 }

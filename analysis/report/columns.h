@@ -12,6 +12,9 @@ enum table_id {
     TABLE_MISSING_PATHS,
     TABLE_MISSING_NAMES,
     TABLE_THROUGHPUT,
+    TABLE_THREADS,
+    TABLE_PROCESS_FILES,
+    TABLE_FAILURES,
     /* The rest have a file only if they have rows. */
     TABLE_SAMPLES,
     TABLE_CALL_SITES,
@@ -20,6 +23,13 @@ enum table_id {
 };
 
 struct table results_table(const struct results *results, enum table_id id);
+
+/* These have no file: they are in summary.json and on the page. */
+struct table places_table(const struct results *results);
+struct table explanations_table(const struct results *results);
+
+/* The columns of a thread, a process or the run. */
+void describe_time(struct row *row, const struct time_split *time);
 
 /* "function (file.c:12)", or "function (module)" without source. It replaces what `out` holds. */
 const char *site_label(const struct frame *site, struct buffer *out);

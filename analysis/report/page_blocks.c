@@ -111,7 +111,10 @@ static void add_answers(struct buffer *page, const struct block_answers *answers
     page_real(page, "hit_ratio", answers->hit_ratio);
     page_real(page, "best_hit_ratio", answers->best_hit_ratio);
     page_real(page, "top_tenth_share", answers->top_tenth_share);
+    page_text(page, "verdict", cache_verdict_name(answers->verdict));
+    page_text(page, "policy", answers->policy ? answers->policy : "");
     page_text(page, "sentence", answers->sentence);
+    page_text(page, "caveat", answers->caveat);
     page_text(page, "estimate_note", answers->estimate_note);
     buffer_add_byte(page, '}');
 }

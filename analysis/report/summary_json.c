@@ -31,6 +31,8 @@ static json_t *cache_json(const struct results *results)
     set_real(row.object, "zipf_exponent", blocks->zipf_quality > 0, blocks->zipf_exponent);
     set_real(row.object, "zipf_r_squared", blocks->zipf_quality > 0, blocks->zipf_quality);
     NUMBER(&row, "peak_working_set_blocks", blocks->peak_working_set);
+    TEXT(&row, "verdict", cache_verdict_name(blocks->verdict));
+    TEXT(&row, "caveat", blocks->caveat);
     return row.object;
 }
 
@@ -66,9 +68,12 @@ static void describe_trust(struct row *row, const struct results *results)
     NUMBER(row, "stopped_calls", tally->stopped_calls);
     NUMBER(row, "unstopped_calls", tally->unstopped_calls);
     NUMBER(row, "latency_bias_ns", tally->duration_bias);
-    NUMBER_IF(row, "estimated_tracer_ns", results->tracer_share >= 0, tally->stop_time);
+    NUMBER_IF(row, "estimated_tracer_ns", results->tracer_share >= 0, results->tracer_time);
     set_real(row->object, "estimated_tracer_share", results->tracer_share >= 0,
              results->tracer_share);
+    NUMBER_IF(row, "tracer_cpu_ns", tally->tracer_cpu_time, tally->tracer_cpu_time);
+    TEXT(row, "times", !results->timed ? "none" : results->modelled ? "modelled" : "measured");
+    TEXT(row, "time_note", results->time_note);
     NUMBER(row, "unparsed_lines", tally->unparsed_lines);
     NUMBER(row, "assumed_offsets", tally->assumed);
     NUMBER(row, "unordered_accesses", tally->unordered);
@@ -88,11 +93,36 @@ static void add_table(json_t *summary, const struct results *results, const char
     json_object_set_new(summary, key, table_json(results, table, limit));
 }
 
+static int slowest_first(const void *left, const void *right)
+{
+    const struct file_result *a = *(const struct file_result *const *)left;
+    const struct file_result *b = *(const struct file_result *const *)right;
+    int order = descending(a->total_time, b->total_time);
+    return order ? order : descending(b->file->id, a->file->id);
+}
+
+static json_t *slowest_files(const struct results *results)
+{
+    ARRAY(const struct file_result *) stored = {0};
+    for (size_t i = 0; results->timed && i < results->files.count; i++)
+        if (file_is_storage(results->files.items[i].file) || results->files.items[i].sync_time)
+            ARRAY_PUSH(stored, &results->files.items[i]);
+    ARRAY_SORT(stored, slowest_first);
+    struct file_result rows[TOP_ROWS];
+    struct table table = results_table(results, TABLE_FILES);
+    table.items = rows;
+    table.count = MIN(stored.count, TOP_ROWS);
+    for (size_t i = 0; i < table.count; i++)
+        rows[i] = *stored.items[i];
+    free(stored.items);
+    return table_json(results, table, TOP_ROWS);
+}
+
 json_t *summary_json(const struct results *results)
 {
     const struct tally *tally = results->tally;
     json_t *summary = must_exist(json_object());
-    struct row row = {.object = summary};
+    struct row row = {.results = results, .object = summary};
     TEXT(&row, "generator", "stctrace");
     TEXT(&row, "version", STCTRACE_VERSION);
     TEXT(&row, "title", results->title);
@@ -107,6 +137,12 @@ json_t *summary_json(const struct results *results)
     NUMBER(&row, "processes", results->processes.count);
     NUMBER(&row, "files", results->files.count);
     NUMBER(&row, "files_accessed", results->stored_files);
+    TEXT(&row, "outcome", results->outcome);
+    TEXT(&row, "verdict", results->verdict);
+    TEXT_IF(&row, "bound", results->bound, results->bound);
+    NUMBER(&row, "threads", results->time.threads);
+    describe_time(&row, &results->time);
+    TEXT(&row, "storage_note", results->storage_note);
     describe_io(&row, results);
     describe_trust(&row, results);
     json_object_set_new(summary, "cache", cache_json(results));
@@ -118,5 +154,9 @@ json_t *summary_json(const struct results *results)
     add_table(summary, results, "top_call_sites", TABLE_CALL_SITES, TOP_ROWS);
     add_table(summary, results, "top_missing_paths", TABLE_MISSING_PATHS, TOP_ROWS);
     add_table(summary, results, "top_missing_names", TABLE_MISSING_NAMES, TOP_ROWS);
+    json_object_set_new(summary, "top_files_by_time", slowest_files(results));
+    const struct table extras[] = {places_table(results), explanations_table(results)};
+    for (size_t i = 0; i < COUNT_OF(extras); i++)
+        json_object_set_new(summary, extras[i].name, table_json(results, extras[i], TOP_ROWS));
     return summary;
 }

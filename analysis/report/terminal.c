@@ -1,81 +1,66 @@
 /* The summary that people read when a run ends. */
-#include <ctype.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "analysis/report/columns.h"
+#include "analysis/report/screen.h"
 #include "analysis/report/summary.h"
+#include "stctrace/clock.h"
 #include "stctrace/units.h"
 
 enum { TOP_FILES = 5, TOP_PROCESSES = 3, TOP_SITES = 3, TOP_FINDINGS = 3, TOP_WARNINGS = 8 };
-enum { MIN_WIDTH = 60, NUMBERS_WIDTH = 34, PATTERN_WIDTH = 12 };
+enum { NUMBERS_WIDTH = 31, TIME_WIDTH = 9, PATTERN_WIDTH = 11 };
 
-struct screen {
-    const struct results *results;
-    struct buffer out, text;
-    size_t width; /* Where there is no terminal, names and sentences are kept whole. */
-    const char *bold, *dim, *yellow, *plain;
-};
+/* A row that has less than this share of the bytes and of the time would only be in the way. */
+#define LEAST_SHARE 0.001
 
-static struct screen screen_for(const struct results *results, FILE *stream)
+/* In a run of some length, a finding that costs less than this share of it gets no room. */
+#define MINOR_COST 0.01
+#define SHORT_RUN (500 * MILLISECOND)
+
+static void print_sentence(struct screen *screen, const char *style, const char *sentence)
 {
-    struct screen screen = {results,   .width = SIZE_MAX, .bold = "",
-                            .dim = "", .yellow = "",      .plain = ""};
-    if (!isatty(fileno(stream)))
-        return screen;
-    struct winsize size = {0};
-    ioctl(fileno(stream), TIOCGWINSZ, &size);
-    screen.width = size.ws_col ? MAX(size.ws_col, MIN_WIDTH) : 80;
-    if (!terminal_takes_colour(fileno(stream)))
-        return screen;
-    screen.bold = "\033[1m";
-    screen.dim = "\033[2m";
-    screen.yellow = "\033[33m";
-    screen.plain = "\033[0m";
-    return screen;
+    if (!sentence[0])
+        return;
+    buffer_add_string(&screen->text, sentence);
+    screen_paragraph(screen, style, "   ");
 }
 
-static void show(struct screen *screen, FILE *stream)
+static void print_outcome(struct screen *screen)
 {
-    fputs(buffer_string(&screen->out), stream);
-    fflush(stream);
-    buffer_free(&screen->out);
-    buffer_free(&screen->text);
-}
-
-/* Ends a line that has `used` columns with somebody else's text. */
-static void end_with(struct screen *screen, size_t used, const char *text, size_t limit)
-{
-    text_fit(&screen->out, text, MIN(screen->width - used, limit));
-    buffer_format(&screen->out, "%s\n", screen->plain);
-}
-
-/* Prints and empties the screen's text, broken between words. */
-static void paragraph(struct screen *screen, const char *style, const char *indent)
-{
-    struct buffer escaped = {0};
-    text_escape(&escaped, buffer_string(&screen->text), TEXT_ONE_LINE);
-    buffer_add_string(&screen->out, style);
-    size_t room = screen->width;
-    for (const char *rest = buffer_string(&escaped); *rest;) {
-        size_t length = strlen(rest);
-        const char *gap = length > room ? memrchr(rest, ' ', room + 1) : NULL;
-        if (gap && gap > rest && isdigit((unsigned char)gap[-1])) /* It stays with its unit. */
-            gap = memrchr(rest, ' ', (size_t)(gap - rest));
-        if (gap && gap > rest + strspn(rest, " "))
-            length = (size_t)(gap - rest);
-        buffer_add(&screen->out, rest, length);
-        rest += length + (rest[length] == ' ');
-        if (*rest)
-            buffer_format(&screen->out, "\n%s", indent);
-        room = screen->width - strlen(indent);
+    const struct results *results = screen->results;
+    print_sentence(screen, screen->bold, results->outcome);
+    for (size_t i = 0; i < results->explanations.count; i++) {
+        buffer_format(&screen->text, "   %s", results->explanations.items[i].text);
+        screen_paragraph(screen, screen->yellow, "      ");
     }
-    buffer_format(&screen->out, "%s\n", style[0] ? screen->plain : "");
-    buffer_free(&escaped);
-    screen->text.size = 0;
 }
 
-static void print_run(struct screen *screen)
+static void print_time(struct screen *screen)
+{
+    static const char *const names[TIME_PARTS] = {"computing",      "in file I/O",
+                                                  "in syncs",       "waiting for a CPU",
+                                                  "in other waits", "on tracing"};
+    const struct results *results = screen->results;
+    const struct time_split *time = &results->time;
+    struct buffer *text = &screen->text;
+    print_sentence(screen, results->explanations.count ? "" : screen->bold, results->verdict);
+    if (!time->has_cpu)
+        return;
+    buffer_format(text, "In %s ", human_time(results->tally->duration).text);
+    if (time->threads > 1)
+        buffer_format(text, "its %s threads together spent", human_count(time->threads).text);
+    else
+        buffer_add_string(text, "it spent");
+    uint64_t least = share_of(results->tally->duration, LEAST_SHARE);
+    for (enum time_part part = 0; part < TIME_PARTS; part++)
+        if (part <= PART_FILE_IO || time->parts[part] > least)
+            buffer_format(text, "%s %s %s", part ? "," : "",
+                          time->parts[part] ? human_time(time->parts[part]).text : "no time",
+                          names[part]);
+    buffer_add_byte(text, '.');
+    screen_paragraph(screen, "", "   ");
+}
+
+static void print_trace(struct screen *screen)
 {
     const struct results *results = screen->results;
     const struct tally *tally = results->tally;
@@ -85,15 +70,13 @@ static void print_run(struct screen *screen)
                   plural(results->calls), human_count(processes).text, processes == 1 ? "" : "es");
     if (results->many_hosts)
         buffer_format(text, " on %zu hosts", model_machine_count(tally->model));
-    if (tally->has_times)
+    if (tally->has_times && !results->time.has_cpu)
         buffer_format(text, " in %s", human_time(tally->duration).text);
-    if (tally->stopped_calls + tally->unstopped_calls && tally->source != SOURCE_LOG)
-        buffer_format(text, "; %s stopped, %s did not", human_count(tally->stopped_calls).text,
-                      human_count(tally->unstopped_calls).text);
     if (results->tracer_share >= 0)
-        buffer_format(text, "; tracer's share about %s", human_share(results->tracer_share).text);
-    buffer_add_byte(text, '.');
-    paragraph(screen, "", "");
+        buffer_format(text, "; tracing took about %s of the run",
+                      human_share(results->tracer_share).text);
+    buffer_format(text, ".%s%s", results->time_note[0] ? " " : "", results->time_note);
+    screen_paragraph(screen, screen->dim, "   ");
 }
 
 static void print_io(struct screen *screen)
@@ -116,61 +99,81 @@ static void print_io(struct screen *screen)
     if (results->syncs)
         buffer_format(text, "; %s sync%s", human_count(results->syncs).text,
                       plural(results->syncs));
-    if (results->syncs && results->timed)
-        buffer_format(text, " took %s", human_time(results->sync_time).text);
-    buffer_add_byte(text, '.');
-    paragraph(screen, "", "");
+    buffer_format(text, ".%s%s", results->storage_note[0] ? " " : "", results->storage_note);
+    screen_paragraph(screen, "", "   ");
 }
 
-static void print_heading(struct screen *screen, const char *rest)
+static void print_heading(struct screen *screen, bool timed, const char *rest)
 {
-    buffer_format(&screen->out, "%s%10s %10s %10s  %s%s\n", screen->dim, "read", "written", "calls",
-                  rest, screen->plain);
+    buffer_format(&screen->out, "%s%9s %9s %9s%s  %s%s\n", screen->dim, "read", "written", "calls",
+                  timed ? " I/O time" : "", rest, screen->plain);
 }
 
-static void print_numbers(struct screen *screen, const uint64_t bytes[2], uint64_t calls)
+/* `time` is NULL if the table has no such column. Returns the width. */
+static size_t print_numbers(struct screen *screen, const uint64_t bytes[2], uint64_t calls,
+                            const uint64_t *time)
 {
-    buffer_format(&screen->out, "%10s %10s %10s  ", bytes[0] ? human_bytes(bytes[0]).text : "-",
+    buffer_format(&screen->out, "%9s %9s %9s", bytes[0] ? human_bytes(bytes[0]).text : "-",
                   bytes[1] ? human_bytes(bytes[1]).text : "-", human_count(calls).text);
+    if (time)
+        buffer_format(&screen->out, " %8s", *time ? human_time(*time).text : "-");
+    buffer_add_string(&screen->out, "  ");
+    return NUMBERS_WIDTH + (time ? TIME_WIDTH : 0);
 }
 
-static void print_files(struct screen *screen, size_t limit)
+static void print_place(struct screen *screen, const struct place_result *place)
 {
     const struct results *results = screen->results;
-    for (size_t i = 0; i < results->files.count && i < limit; i++) {
-        const struct file_result *file = &results->files.items[i];
-        const struct traffic *traffic = &file->totals->traffic;
-        if (!pair_sum(traffic->bytes))
-            break;
-        if (i == 0)
-            print_heading(screen, "pattern     file");
-        print_numbers(screen, traffic->bytes, pair_sum(traffic->calls));
-        buffer_format(&screen->out, "%-*s", PATTERN_WIDTH,
-                      file->pattern[0] ? file->pattern : file_type_name(file->file->type));
-        struct buffer path = {0};
-        path_text(file->file->name->path, &path);
-        if (results->many_hosts)
-            buffer_format(&path, " on %s", file->file->machine->name);
-        end_with(screen, NUMBERS_WIDTH + PATTERN_WIDTH, path.bytes, SIZE_MAX);
-        buffer_free(&path);
+    const struct directory_result *sums = &place->sums;
+    size_t used = print_numbers(screen, sums->traffic.bytes, pair_sum(sums->traffic.calls),
+                                results->timed ? &sums->time : NULL);
+    buffer_format(&screen->out, "%-*s", PATTERN_WIDTH,
+                  !place->file              ? "folder"
+                  : place->file->pattern[0] ? place->file->pattern
+                                            : file_type_name(place->file->file->type));
+    struct buffer path = {0};
+    path_text(sums->path, &path);
+    if (!place->file)
+        buffer_format(&path, "/ (%s %sfiles)", human_count(sums->files).text,
+                      place->partial ? "other " : "");
+    if (results->many_hosts)
+        buffer_format(&path, " on %s", sums->machine->name);
+    screen_end_line(screen, used + PATTERN_WIDTH, buffer_string(&path), SIZE_MAX);
+    buffer_free(&path);
+}
+
+static void print_files(struct screen *screen, size_t limit, bool all)
+{
+    const struct results *results = screen->results;
+    uint64_t least_bytes = share_of(pair_sum(results->tally->stored.bytes), LEAST_SHARE);
+    for (size_t i = 0, shown = 0; i < results->places.count && shown < limit; i++) {
+        const struct place_result *place = &results->places.items[i];
+        if (!all && place->weight < LEAST_SHARE &&
+            pair_sum(place->sums.traffic.bytes) < least_bytes)
+            continue;
+        if (!shown++)
+            print_heading(screen, results->timed, "pattern    file");
+        print_place(screen, place);
     }
 }
 
+/* One process has nothing to add to the totals. */
 static void print_processes(struct screen *screen)
 {
     const struct results *results = screen->results;
-    for (size_t i = 0; i < results->busiest_processes.count && i < TOP_PROCESSES; i++) {
+    size_t count = results->busiest_processes.count;
+    for (size_t i = 0; count > 1 && i < count && i < TOP_PROCESSES; i++) {
         const struct process_result *process = &results->busiest_processes.items[i];
         if (!pair_sum(process->totals->stored_bytes))
             break;
         if (i == 0)
-            print_heading(screen, "pid         process");
-        print_numbers(screen, process->totals->stored_bytes, process->totals->calls);
+            print_heading(screen, results->timed, "pid        process");
+        uint64_t time =
+            add_capped(process->time.parts[PART_FILE_IO], process->time.parts[PART_SYNCS]);
+        size_t used = print_numbers(screen, process->totals->stored_bytes, process->totals->calls,
+                                    results->timed ? &time : NULL);
         buffer_format(&screen->out, "%-*d", PATTERN_WIDTH, process->process->pid);
-        /* The program's own name says more than the directories before it. */
-        const char *command = process->process->command;
-        const char *slash = memrchr(command, '/', strcspn(command, " "));
-        end_with(screen, NUMBERS_WIDTH + PATTERN_WIDTH, slash ? slash + 1 : command, 100);
+        screen_end_line(screen, used + PATTERN_WIDTH, process->name, 100);
     }
 }
 
@@ -181,46 +184,95 @@ static void print_code(struct screen *screen)
     for (size_t i = 0; i < results->sites.count && i < TOP_SITES; i++) {
         const struct stack_result *site = &results->sites.items[i];
         if (i == 0)
-            print_heading(screen, "call site");
-        print_numbers(screen, site->bytes, site->calls);
-        end_with(screen, NUMBERS_WIDTH, site_label(site->frame, &label), 200);
+            print_heading(screen, results->timed, "call site");
+        size_t used =
+            print_numbers(screen, site->bytes, site->calls, results->timed ? &site->time : NULL);
+        screen_end_line(screen, used, site_label(site->frame, &label), 200);
     }
     buffer_free(&label);
     for (size_t i = 0; i < results->functions.count && i < TOP_SITES; i++) {
         const struct probed_function *function = &results->functions.items[i];
         if (i == 0)
-            print_heading(screen, "time        probed function");
-        print_numbers(screen, &function->inside.amount[WORK_BYTES_READ], function->entries);
+            print_heading(screen, false, "time       probed function");
+        print_numbers(screen, &function->inside.amount[WORK_BYTES_READ], function->entries, NULL);
         buffer_format(&screen->out, "%-*s", PATTERN_WIDTH,
                       human_time(function->inside.amount[WORK_TIME]).text);
-        end_with(screen, NUMBERS_WIDTH + PATTERN_WIDTH, function->name, 200);
+        screen_end_line(screen, NUMBERS_WIDTH + PATTERN_WIDTH, function->name, 200);
     }
+}
+
+static void print_finding(struct screen *screen, const struct finding *finding, size_t rank)
+{
+    struct buffer *text = &screen->text, label = {0};
+    buffer_format(text, "%zu. %s", rank, finding->title);
+    if (screen->results->timed)
+        buffer_format(text, " (about %s)", human_time(finding->cost).text);
+    buffer_add_string(text, ": ");
+    size_t used = text->size < screen->width - 20 ? text->size : 0;
+    buffer_format(&screen->out, "%s%s", screen->bold, buffer_string(text));
+    screen_end_line(screen, used, finding->subject, 300);
+    text->size = 0;
+    buffer_format(text, "   %s", finding->evidence);
+    if (finding->site)
+        buffer_format(text, ", in %s", site_label(finding->site, &label));
+    if (finding->file && finding->process && screen->results->processes.count > 1)
+        buffer_format(text, "; above all by process %d%s%s%s", finding->process->process->pid,
+                      finding->process->name[0] ? " (" : "", finding->process->name,
+                      finding->process->name[0] ? ")" : "");
+    buffer_format(text, ". %s", finding->cure);
+    screen_paragraph(screen, "", "   ");
+    buffer_free(&label);
+}
+
+/* A leak's harm is not its time. */
+static bool is_minor(const struct results *results, const struct finding *finding)
+{
+    uint64_t run = less(results->tally->duration, results->tracer_time);
+    return results->time.has_cpu && run >= SHORT_RUN && finding->cost < share_of(run, MINOR_COST) &&
+           strcmp(finding->kind, "descriptor-leak") != 0;
 }
 
 static void print_findings(struct screen *screen)
 {
     const struct results *results = screen->results;
-    struct buffer *text = &screen->text, label = {0};
-    for (size_t i = 0; i < results->findings.count && i < TOP_FINDINGS; i++) {
-        const struct finding *finding = &results->findings.items[i];
-        buffer_format(text, "%zu. %s", i + 1, finding->title);
-        if (results->timed)
-            buffer_format(text, " (about %s)", human_time(finding->cost).text);
-        buffer_add_string(text, ": ");
-        size_t used = text->size < screen->width - 20 ? text->size : 0;
-        buffer_format(&screen->out, "%s%s", screen->bold, buffer_string(text));
-        end_with(screen, used, finding->subject, 300);
-        text->size = 0;
-        buffer_format(text, "   %s", finding->evidence);
-        if (finding->site)
-            buffer_format(text, ", in %s", site_label(finding->site, &label));
-        buffer_format(text, ". %s", finding->cure);
-        paragraph(screen, "", "   ");
+    size_t shown = 0, minor = 0, count = results->findings.count;
+    for (size_t i = 0; i < count; i++) {
+        if (is_minor(results, &results->findings.items[i]))
+            minor++;
+        else if (shown < TOP_FINDINGS)
+            print_finding(screen, &results->findings.items[i], ++shown);
     }
-    buffer_free(&label);
-    if (results->findings.count > TOP_FINDINGS)
-        buffer_format(&screen->out, "   findings.csv has %zu more.\n",
-                      results->findings.count - TOP_FINDINGS);
+    if (shown < count) {
+        buffer_format(&screen->text, "findings.csv has %zu %sfinding%s%s.", count - shown,
+                      shown ? "more " : "", plural(count - shown),
+                      shown + minor == count ? " of under 1% of the run" : "");
+        screen_paragraph(screen, "", "   ");
+    }
+}
+
+/* Nobody asks about a cache for files that are read once from end to end. */
+static bool raises_cache_question(const struct results *results)
+{
+    const struct block_answers *blocks = results->blocks;
+    if (results->tally->source == SOURCE_BLOCKS)
+        return blocks->references;
+    if (results->explanations.count)
+        return false;
+    if (blocks->verdict != CACHE_LITTLE_REUSE || !blocks->caveat[0])
+        return blocks->caveat[0] || blocks->verdict == CACHE_FIRST_TOUCHES;
+    return results->tally->source == SOURCE_ATTACH ||
+           strcmp(results->files.count ? results->files.items[0].pattern : "", "sequential") != 0;
+}
+
+static void print_cache(struct screen *screen)
+{
+    const struct results *results = screen->results;
+    const struct block_answers *blocks = results->blocks;
+    if (!raises_cache_question(results))
+        return;
+    buffer_format(&screen->text, "Cache: %s%s%s", blocks->sentence, blocks->caveat[0] ? " " : "",
+                  blocks->caveat);
+    screen_paragraph(screen, "", "   ");
 }
 
 static void print_warnings(struct screen *screen, size_t limit)
@@ -228,7 +280,7 @@ static void print_warnings(struct screen *screen, size_t limit)
     const struct results *results = screen->results;
     for (size_t i = 0; i < results->warnings.count && i < limit; i++) {
         buffer_format(&screen->text, "Warning: %s", results->warnings.items[i]);
-        paragraph(screen, screen->yellow, "   ");
+        screen_paragraph(screen, screen->yellow, "   ");
     }
     if (results->warnings.count > limit)
         buffer_format(&screen->out, "   summary.json has %zu more.\n",
@@ -240,44 +292,43 @@ void summary_print(const struct results *results, const char *folder, FILE *stre
     struct screen screen = screen_for(results, stream);
     const struct block_answers *blocks = results->blocks;
     buffer_format(&screen.out, "\n%sstctrace report: ", screen.bold);
-    end_with(&screen, strlen("stctrace report: "), results->title, 200);
+    screen_end_line(&screen, strlen("stctrace report: "), results->title, 200);
     if (results->tally->source != SOURCE_BLOCKS) {
-        print_run(&screen);
+        print_outcome(&screen);
+        print_time(&screen);
         print_io(&screen);
     } else if (blocks->block_size) { /* It is 0 if the study failed. */
         buffer_format(&screen.out, "%s references to %s blocks.\n",
                       human_count(blocks->references).text, human_count(blocks->distinct).text);
     }
-    print_files(&screen, TOP_FILES);
+    print_files(&screen, TOP_FILES, false);
     print_processes(&screen);
     print_code(&screen);
-    if (blocks->references) {
-        buffer_format(&screen.text, "Cache: %s%s%s", blocks->sentence,
-                      blocks->estimate_note[0] ? " " : "", blocks->estimate_note);
-        paragraph(&screen, "", "   ");
-    }
     print_findings(&screen);
+    print_cache(&screen);
+    if (results->tally->source != SOURCE_BLOCKS)
+        print_trace(&screen);
     print_warnings(&screen, TOP_WARNINGS);
     if (folder) {
         buffer_add_string(&screen.out, "Full report: ");
         text_escape(&screen.out, folder, TEXT_ONE_LINE);
         buffer_add_string(&screen.out, "/report.html\n");
     }
-    show(&screen, stream);
+    screen_show(&screen, stream);
 }
 
 void summary_print_files(const struct results *results, size_t limit, FILE *stream)
 {
     struct screen screen = screen_for(results, stream);
-    print_files(&screen, limit);
+    print_files(&screen, limit, true);
     if (!screen.out.size)
         buffer_add_string(&screen.out, "No file I/O so far.\n");
-    show(&screen, stream);
+    screen_show(&screen, stream);
 }
 
 void summary_print_warnings(const struct results *results, FILE *stream)
 {
     struct screen screen = screen_for(results, stream);
     print_warnings(&screen, SIZE_MAX);
-    show(&screen, stream);
+    screen_show(&screen, stream);
 }

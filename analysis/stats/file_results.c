@@ -47,7 +47,7 @@ static struct file_result file_result_of(const struct results *results,
     const struct tally *tally = results->tally;
     const struct file_tally *totals = tally->files.items[file->id];
     const struct file_extras *extras = totals->extras ? totals->extras : &no_extras;
-    uint64_t bias = tally->duration_bias;
+
     struct file_result result = {
         .file = file,
         .totals = totals,
@@ -55,11 +55,16 @@ static struct file_result file_result_of(const struct results *results,
         .blocks = block_study_file(study, file->id),
         .pattern = pattern_of(file, totals),
         .mapped_bytes = MIN(extras->mapped_bytes, extras->mapped.end - extras->mapped.start),
-        .reopens = file->opens - MIN(file->opens, totals->openers.count),
-        .time = {timing_net(totals->time[0], bias), timing_net(totals->time[1], bias)},
-        .sync_time = timing_net(extras->sync_time, bias),
+        .reopens = file->opens - MIN(file->opens, totals->openers),
+        .time = {net_time(results, totals->time[0]), net_time(results, totals->time[1])},
+        .sync_time = net_time(results, extras->sync_time),
         .lifetime = -1,
     };
+    struct timing rest = totals->open_time;
+    timing_add(&rest, extras->seek_time);
+    timing_add(&rest, extras->other_time);
+    result.total_time =
+        add_capped(pair_sum(result.time), add_capped(result.sync_time, net_time(results, rest)));
     if (!file->name->path->parent)
         result.reopens = 0; /* The two ends of a pipe are not one opened twice. */
     measure_reach(&result, study->options.block_size, !results->blocks->warning[0]);
@@ -89,22 +94,42 @@ static int compare_directories(const void *left, const void *right)
     return order ? order : strcmp(a->path->name, b->path->name);
 }
 
+struct directory_result file_sums(const struct file_result *file)
+{
+    const struct file_tally *totals = file->totals;
+    return (struct directory_result){
+        .path = file->file->name->path,
+        .machine = file->file->machine,
+        .files = 1,
+        .opens = file->file->opens,
+        .traffic = totals->traffic,
+        .time = file->total_time,
+        .storage_bytes = {totals->storage_bytes[0], totals->storage_bytes[1]},
+    };
+}
+
+void directory_add(struct directory_result *sum, const struct directory_result *more)
+{
+    sum->files += more->files;
+    sum->opens += more->opens;
+    sum->time = add_capped(sum->time, more->time);
+    for (int i = 0; i < 2; i++) {
+        sum->traffic.calls[i] += more->traffic.calls[i];
+        sum->traffic.bytes[i] = add_capped(sum->traffic.bytes[i], more->traffic.bytes[i]);
+        sum->storage_bytes[i] = add_capped(sum->storage_bytes[i], more->storage_bytes[i]);
+    }
+}
+
 static void add_to_directories(struct results *results, struct map *places,
                                const struct file_result *file)
 {
-    for (const struct path *path = file->file->name->path->parent; path; path = path->parent) {
+    struct directory_result sums = file_sums(file);
+    for (const struct path *path = sums.path->parent; path; path = path->parent) {
         size_t index = map_index(places, (uintptr_t)path);
         if (index == results->directories.count)
             ARRAY_PUSH(results->directories,
-                       (struct directory_result){.path = path, .machine = file->file->machine});
-        struct directory_result *directory = &results->directories.items[index];
-        directory->files++;
-        directory->opens += file->file->opens;
-        for (int i = 0; i < 2; i++) {
-            directory->traffic.calls[i] += file->totals->traffic.calls[i];
-            directory->traffic.bytes[i] =
-                add_capped(directory->traffic.bytes[i], file->totals->traffic.bytes[i]);
-        }
+                       (struct directory_result){path, sums.machine, .files = 0});
+        directory_add(&results->directories.items[index], &sums);
     }
 }
 

@@ -3,7 +3,7 @@
  * processes that have the habit and names the worst. The thresholds are far above what start-up
  * code and buffered I/O do.
  */
-#include "analysis/stats/results.h"
+#include "analysis/stats/findings.h"
 #include "stctrace/units.h"
 
 enum {
@@ -16,17 +16,10 @@ enum {
     MIN_SYNCS = 20,
     MAX_WRITES_PER_SYNC = 4,
     MAX_BYTES_PER_SYNC = 256 << 10,
-    MIN_FAILED_SEARCHES = 150,
+
     MIN_REOPENS = 100,
     MIN_REOPENS_PER_PROCESS = 50,
     MIN_UNCLOSED = 200,
-};
-
-/* What a call is taken to cost, in nanoseconds, where the trace has no durations. */
-enum { NOMINAL_CALL = 500, NOMINAL_LOOKUP = 2000, NOMINAL_SYNC = 500000, NOMINAL_BYTES_PER_NS = 8 };
-
-struct waste {
-    uint64_t calls, cost;
 };
 
 struct inquiry {
@@ -37,13 +30,13 @@ struct inquiry {
 };
 
 /* Taking out the bias of a stop can leave less than any call really takes. */
-static struct waste waste_of(const struct results *results, uint64_t calls, double share,
-                             struct timing time, uint64_t nominal)
+struct waste waste_of(const struct results *results, uint64_t calls, double share,
+                      struct timing time)
 {
-    double measured = share * (double)timing_net(time, results->tally->duration_bias);
-    uint64_t cost = measured < (double)INT64_MAX ? (uint64_t)measured : INT64_MAX;
-    uint64_t least = results->timed ? calls * (NOMINAL_CALL / 5) : nominal;
-    return (struct waste){calls, cost > least ? cost : least};
+    static const struct time_rule by_model = {CLOCK_BUSY, .stall_share = 1};
+    bool measured = results->timed && results->tally->source != SOURCE_LOG;
+    uint64_t cost = share_of(timing_net(time, measured ? &results->rule : &by_model), share);
+    return (struct waste){calls, MAX(cost, calls * (MODEL_TRIVIAL_CALL / 2))};
 }
 
 static struct waste tiny_requests(const struct inquiry *inquiry)
@@ -61,8 +54,8 @@ static struct waste tiny_requests(const struct inquiry *inquiry)
                       write ? "writes" : "reads",
                       human_bytes(file->totals->traffic.bytes[write]).text,
                       human_bytes(file->totals->traffic.bytes[write] / calls).text);
-    return waste_of(inquiry->results, tiny, (double)tiny / (double)calls, file->totals->time[write],
-                    tiny * NOMINAL_CALL);
+    return waste_of(inquiry->results, tiny, (double)tiny / (double)calls,
+                    file->totals->time[write]);
 }
 
 /* Each process has to read what it needs once. */
@@ -70,7 +63,7 @@ static struct waste rereading(const struct inquiry *inquiry)
 {
     const struct file_result *file = inquiry->file;
     uint64_t moved = file->totals->traffic.bytes[0];
-    double needed = (double)file->touched[0] * file->totals->readers.count;
+    double needed = (double)file->touched[0] * file->totals->readers;
     if (!file_is_storage(file->file) || needed <= 0 || (double)moved < MIN_TIMES_READ * needed)
         return (struct waste){0};
     double share = 1 - needed / (double)moved;
@@ -82,8 +75,7 @@ static struct waste rereading(const struct inquiry *inquiry)
         buffer_format(inquiry->evidence, "%s was read from %s of the file, %s times over",
                       human_bytes(moved).text, human_bytes(file->touched[0]).text,
                       human_count((moved + file->touched[0] / 2) / file->touched[0]).text);
-    return waste_of(inquiry->results, calls, share, file->totals->time[0],
-                    calls * NOMINAL_CALL + bytes / NOMINAL_BYTES_PER_NS);
+    return waste_of(inquiry->results, calls, share, file->totals->time[0]);
 }
 
 static struct waste seek_pairs(const struct inquiry *inquiry)
@@ -96,7 +88,7 @@ static struct waste seek_pairs(const struct inquiry *inquiry)
         buffer_format(inquiry->evidence, "%s of %s reads and writes came straight after an lseek",
                       human_count(pairs).text, human_count(calls).text);
     return waste_of(inquiry->results, pairs, (double)pairs / (double)extras->seeks,
-                    extras->seek_time, pairs * NOMINAL_CALL);
+                    extras->seek_time);
 }
 
 static struct waste eager_syncs(const struct inquiry *inquiry)
@@ -114,14 +106,14 @@ static struct waste eager_syncs(const struct inquiry *inquiry)
     struct timing time = file->extras->sync_time;
     if (file->extras->synced_writes)
         timing_add(&time, file->totals->time[1]);
-    return waste_of(inquiry->results, syncs, 1, time, syncs * NOMINAL_SYNC);
+    return waste_of(inquiry->results, syncs, 1, time);
 }
 
 /* Directories are opened again to walk them, and /proc to see what has changed. */
 static struct waste reopening(const struct inquiry *inquiry)
 {
     const struct file_result *file = inquiry->file;
-    uint64_t reopens = file->reopens, openers = file->totals->openers.count;
+    uint64_t reopens = file->reopens, openers = file->totals->openers;
     if (!file_is_storage(file->file) || reopens < MIN_REOPENS ||
         reopens < MIN_REOPENS_PER_PROCESS * openers)
         return (struct waste){0};
@@ -130,7 +122,7 @@ static struct waste reopening(const struct inquiry *inquiry)
                       human_count(file->file->opens).text, human_count(openers).text,
                       openers == 1 ? "" : "es");
     return waste_of(inquiry->results, 2 * reopens, (double)reopens / (double)file->file->opens,
-                    file->totals->open_time, reopens * (NOMINAL_LOOKUP + NOMINAL_CALL));
+                    file->totals->open_time);
 }
 
 static const struct {
@@ -148,30 +140,50 @@ static const struct {
                           "Use pread and pwrite, which take the offset themselves.", seek_pairs},
     [HABIT_SYNCS] = {"sync-every-write", "A sync after nearly every write",
                      "Sync once for a batch of writes, as a larger transaction does.", eager_syncs},
-    [HABIT_SEARCHING] = {"search-path-storm", "Failed lookups along a search path",
-                         "Shorten the search path, or put the directories with most hits first.",
-                         NULL},
+    [HABIT_SEARCHING] = {"search-path-storm", "Failed lookups along a search path", NULL, NULL},
     [HABIT_REOPENING] = {"open-close-churn", "The same file is opened again and again",
                          "Keep it open, or keep what was read from it.", reopening},
     [HABIT_LEAKING] = {"descriptor-leak", "Descriptors pile up",
                        "Close each one when it is done with, before the limit is reached.", NULL},
 };
 
-/* Takes over the two buffers. */
-static void add_finding(struct results *results, enum habit habit, struct waste waste,
-                        uint64_t subjects, uint32_t worst, struct buffer texts[2])
+/* `subject` is the id that the habit's call sites were blamed under. */
+static void add_finding(struct results *results, enum habit habit, struct finding finding,
+                        uint32_t subject)
 {
-    ARRAY_PUSH(results->findings, (struct finding){
-                                      .kind = habits[habit].kind,
-                                      .title = habits[habit].title,
-                                      .subject = buffer_string(&texts[0]),
-                                      .evidence = buffer_string(&texts[1]),
-                                      .cure = habits[habit].cure,
-                                      .subjects = subjects,
-                                      .calls = waste.calls,
-                                      .cost = waste.cost,
-                                      .site = blame_find(&results->tally->stacks, habit, worst),
-                                  });
+    finding.kind = habits[habit].kind;
+    finding.title = habits[habit].title;
+    finding.cure = finding.cure ? finding.cure : copy_string(habits[habit].cure);
+    finding.site = blame_find(&results->tally->stacks, habit, subject);
+    ARRAY_PUSH(results->findings, finding);
+}
+
+static uint64_t part_in_habit(const struct file_use *use, enum habit habit)
+{
+    switch (habit) {
+    case HABIT_TINY_WRITES:
+        return use->traffic.calls[1];
+    case HABIT_SEEK_PAIRS:
+        return use->seeks;
+    case HABIT_SYNCS:
+        return use->syncs + use->traffic.calls[1];
+    case HABIT_REOPENING:
+        return use->opens;
+    default:
+        return use->traffic.calls[0];
+    }
+}
+
+static const struct process_result *main_user(const struct results *results, uint32_t file,
+                                              enum habit habit)
+{
+    const struct file_use *most = NULL;
+    for (size_t i = 0; i < results->uses.count; i++) {
+        const struct file_use *use = results->uses.items[i];
+        if (use->file == file && (!most || part_in_habit(use, habit) > part_in_habit(most, habit)))
+            most = use;
+    }
+    return most ? results->process_by_id[most->process] : NULL;
 }
 
 static void examine_files(struct results *results, enum habit habit)
@@ -200,73 +212,16 @@ static void examine_files(struct results *results, enum habit habit)
     if (subjects > 1)
         buffer_format(&texts[1], "; likewise %s more file%s", human_count(subjects - 1).text,
                       plural(subjects - 1));
-    add_finding(results, habit, total, subjects, worst->file->id, texts);
-}
-
-static const char *suffix_of(const struct missing *name)
-{
-    const char *dot = strrchr(name->text, '.');
-    return dot && dot != name->text ? dot : "";
-}
-
-/* The suffix that most failed lookups have, by majority vote, or "". */
-static const char *usual_suffix(const struct results *results)
-{
-    const char *leader = "";
-    uint64_t lead = 0;
-    for (size_t i = 0; i < results->missing_names.count; i++) {
-        const struct missing *name = &results->missing_names.items[i];
-        if (strcmp(suffix_of(name), leader) == 0) {
-            lead += name->failures;
-        } else if (name->failures > lead) {
-            lead = name->failures - lead;
-            leader = suffix_of(name);
-        } else {
-            lead -= name->failures;
-        }
-    }
-    uint64_t failures = 0;
-    for (size_t i = 0; i < results->missing_names.count; i++)
-        if (strcmp(suffix_of(&results->missing_names.items[i]), leader) == 0)
-            failures += results->missing_names.items[i].failures;
-    return 2 * failures > results->tally->lookups.failures ? leader : "";
-}
-
-/* Asking whether one path exists is no search, unless little else is ever found. */
-static void examine_lookups(struct results *results)
-{
-    const struct lookups *lookups = &results->tally->lookups;
-    bool mostly_fail = 4 * lookups->failures >= 3 * lookups->attempts &&
-                       lookups->by_path.count >= MIN_FAILED_SEARCHES;
-    const struct missing *worst = NULL;
-    uint64_t failures = 0, names = 0;
-    const char *suffix = usual_suffix(results);
-    struct timing time = {0};
-    for (size_t i = 0; i < results->missing_names.count; i++) {
-        const struct missing *name = &results->missing_names.items[i];
-        if (name->paths < 2 && !mostly_fail)
-            continue;
-        if (!worst || (suffix[0] && strcmp(suffix_of(worst), suffix) != 0 &&
-                       strcmp(suffix_of(name), suffix) == 0))
-            worst = name;
-        names++;
-        failures += name->failures;
-        timing_add(&time, name->time);
-    }
-    if (!worst || failures < MIN_FAILED_SEARCHES || 10 * failures < lookups->attempts)
-        return;
-    struct buffer texts[2] = {0};
-    buffer_add_string(&texts[0], worst->text);
-    buffer_format(&texts[1],
-                  "missed %s time%s in %s place%s; %s of %s lookups failed, for %s name%s",
-                  human_count(worst->failures).text, plural(worst->failures),
-                  human_count(worst->paths).text, plural(worst->paths), human_count(failures).text,
-                  human_count(lookups->attempts).text, human_count(names).text, plural(names));
-    if (suffix[0])
-        buffer_format(&texts[1], ", most of them %s%s", suffix,
-                      strcmp(suffix, ".h") == 0 ? " headers" : " files");
-    add_finding(results, HABIT_SEARCHING,
-                waste_of(results, failures, 1, time, failures * NOMINAL_LOOKUP), names, 0, texts);
+    struct finding finding = {
+        .subject = buffer_string(&texts[0]),
+        .evidence = buffer_string(&texts[1]),
+        .process = main_user(results, worst->file->id, habit),
+        .file = worst->file->id,
+        .subjects = subjects,
+        .calls = total.calls,
+        .cost = total.cost,
+    };
+    add_finding(results, habit, finding, worst->file->id);
 }
 
 static void examine_processes(struct results *results)
@@ -285,12 +240,19 @@ static void examine_processes(struct results *results)
     if (!worst)
         return;
     struct buffer texts[2] = {0};
-    buffer_format(&texts[0], "%d %s", worst->process->pid, worst->process->command);
+    buffer_format(&texts[0], "%d %s", worst->process->pid, worst->name);
     buffer_format(&texts[1], "%s of the %s descriptors that it opened were still open at the end",
                   human_count(worst->totals->unclosed).text,
                   human_count(worst->totals->opens).text);
-    add_finding(results, HABIT_LEAKING, (struct waste){unclosed, unclosed * NOMINAL_LOOKUP},
-                subjects, worst->process->id, texts);
+    struct finding finding = {
+        .subject = buffer_string(&texts[0]),
+        .evidence = buffer_string(&texts[1]),
+        .process = worst,
+        .subjects = subjects,
+        .calls = unclosed,
+        .cost = unclosed * MODEL_LOOKUP,
+    };
+    add_finding(results, HABIT_LEAKING, finding, worst->process->id);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -305,7 +267,9 @@ void results_add_findings(struct results *results)
     for (enum habit habit = 0; habit < HABIT_COUNT; habit++)
         if (habits[habit].examine)
             examine_files(results, habit);
-    examine_lookups(results);
+    struct finding search = find_search_list(results);
+    if (search.calls)
+        add_finding(results, HABIT_SEARCHING, search, 0);
     examine_processes(results);
     ARRAY_SORT(results->findings, compare_findings);
 }

@@ -1,37 +1,20 @@
 /*
- * Time spent in calls. What a stop adds to a call is known only when the trace ends, so stopped
- * calls are kept apart and the bias is taken out on reading.
+ * The spread of calls' durations. What a stop adds to a call is known only when the trace ends, so
+ * stopped calls are kept apart and the bias is taken out on reading.
  */
 #pragma once
 
-#include <stdbool.h>
+#include "analysis/stats/timing.h"
 
-#include "stctrace/capped.h"
+/* With 64 buckets to each power of two a percentile is within 1% of a real duration; with 8, 7%. */
+enum precision { FINE = 6, COARSE = 3 };
 
-struct timing {
-    uint64_t total, stopped_calls;
-};
-
-static inline void timing_add(struct timing *sum, struct timing more)
-{
-    sum->total = add_capped(sum->total, more.total);
-    sum->stopped_calls += more.stopped_calls;
-}
-
-static inline uint64_t timing_net(struct timing timing, uint64_t bias)
-{
-    uint64_t excess;
-    if (__builtin_mul_overflow(timing.stopped_calls, bias, &excess) || excess > timing.total)
-        return 0;
-    return timing.total - excess;
-}
-
-/* Each power of two has 64 buckets, so a percentile is within 1% of a real duration. */
-enum { LATENCY_BITS = 6, LATENCY_BUCKETS = (64 - LATENCY_BITS) << LATENCY_BITS };
-
+/* It has only the buckets from the shortest duration to the longest. */
 struct histogram {
     uint64_t count, total, least, most;
-    uint64_t buckets[LATENCY_BUCKETS];
+    uint32_t first, length;
+    enum precision precision;
+    uint64_t buckets[];
 };
 
 /* All zeros is empty. */
@@ -43,14 +26,29 @@ struct percentiles {
     uint64_t count, total, mean, least, p50, p90, p99, most;
 };
 
-/* `duration` is at most INT64_MAX. */
-void latency_add(struct latency *latency, uint64_t duration, bool stopped);
+/* `duration` is at most INT64_MAX. The precision of the first call stays. */
+void latency_add(struct latency *latency, uint64_t duration, bool stopped,
+                 enum precision precision);
 struct percentiles latency_percentiles(const struct latency *latency, uint64_t bias);
 
-/* Adds the stopped calls of `latency` to `sum`. */
-void latency_pool_stopped(struct histogram *sum, const struct latency *latency);
+/* Adds the stopped calls of `latency` to `sum`, as calls that did not stop. */
+void latency_pool_stopped(struct latency *sum, const struct latency *latency);
 
 /* The duration that a tenth of the calls stay under, or UINT64_MAX if there are none. */
-uint64_t histogram_first_decile(struct histogram *histogram);
+uint64_t latency_first_decile(const struct latency *latency);
 
 void latency_free(struct latency *latency);
+
+/* Those of one file. Most files have so few calls that it is cheaper to keep each. */
+enum latency_kind { READ_LATENCY, WRITE_LATENCY, SYNC_LATENCY, LATENCY_KINDS };
+
+/* All zeros is empty. */
+struct file_latency {
+    uint64_t first_calls[3]; /* Each packs a duration, a kind, and whether it stopped. */
+    struct latency *by_kind;
+};
+
+void file_latency_add(struct file_latency *latency, enum latency_kind kind, struct timing call);
+struct percentiles file_latency_percentiles(const struct file_latency *latency,
+                                            enum latency_kind kind, uint64_t bias);
+void file_latency_free(struct file_latency *latency);

@@ -13,7 +13,7 @@ static void add_process(struct results *results, const struct process *process, 
         .totals = totals,
         .start = tally_elapsed(tally, process->start_time),
         .end = tally_elapsed(tally, process->end_time),
-        .call_time = timing_net(totals->time, tally->duration_bias),
+        .call_time = net_time(results, totals->time),
         .depth = depth,
     };
     for (size_t i = 0; i < totals->samples.points.count; i++) {
@@ -22,14 +22,36 @@ static void add_process(struct results *results, const struct process *process, 
                    (struct sample_result){process, &totals->samples.points.items[i]});
     }
     ARRAY_PUSH(results->processes, result);
-    ARRAY_PUSH(results->busiest_processes, result);
+}
+
+static uint64_t working_time(const struct process_result *process)
+{
+    const uint64_t *parts = process->time.parts;
+    return add_capped(parts[PART_COMPUTING], add_capped(parts[PART_FILE_IO], parts[PART_SYNCS]));
 }
 
 static int compare_processes(const void *left, const void *right)
 {
     const struct process_result *a = left, *b = right;
     int order = descending(pair_sum(a->totals->stored_bytes), pair_sum(b->totals->stored_bytes));
+    order = order ? order : descending(working_time(a), working_time(b));
     return order ? order : descending(b->process->id, a->process->id);
+}
+
+static void complete_processes(struct results *results)
+{
+    struct process_result **by_id = allocate(results->processes.count + 1, sizeof *by_id);
+    for (size_t i = 0; i < results->processes.count; i++)
+        by_id[results->processes.items[i].process->id] = &results->processes.items[i];
+    for (size_t i = 0; i < results->threads.count; i++) {
+        const struct thread_result *thread = &results->threads.items[i];
+        time_split_add(&by_id[thread->thread->process->id]->time, &thread->time);
+    }
+    results->process_by_id = (const struct process_result **)by_id;
+    results_name_processes(results);
+    for (size_t i = 0; i < results->processes.count; i++)
+        ARRAY_PUSH(results->busiest_processes, results->processes.items[i]);
+    ARRAY_SORT(results->busiest_processes, compare_processes);
 }
 
 /* With no recursion: a chain of forks can be as long as the trace. */
@@ -58,7 +80,34 @@ static void add_processes(struct results *results)
         id = tree[id].next_sibling;
     }
     free(tree);
-    ARRAY_SORT(results->busiest_processes, compare_processes);
+    complete_processes(results);
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+    const struct file_use *a = *(const struct file_use *const *)left;
+    const struct file_use *b = *(const struct file_use *const *)right;
+    int order = descending(b->process - 1, a->process - 1); /* The shared rows come last. */
+    order = order ? order : descending(b->first, a->first);
+    return order ? order : descending(b->file, a->file);
+}
+
+static void add_uses(struct results *results)
+{
+    MAP_FOR_EACH (entry, &results->tally->uses.by_ids) {
+        const struct file_use *use = entry->value;
+        if (model_file(results->tally->model, use->file)->links)
+            ARRAY_PUSH(results->uses, use);
+    }
+    ARRAY_SORT(results->uses, compare_uses);
+}
+
+static int compare_failures(const void *left, const void *right)
+{
+    const struct failed_call *a = *(const struct failed_call *const *)left;
+    const struct failed_call *b = *(const struct failed_call *const *)right;
+    int order = descending(a->count, b->count);
+    return order ? order : descending(a->event, b->event);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -76,11 +125,11 @@ static void add_calls(struct results *results)
         if (!totals->calls)
             continue;
         struct percentiles latency = latency_percentiles(&totals->latency, tally->duration_bias);
-        ARRAY_PUSH(results->syscalls,
-                   (struct call_result){syscall_row(call)->name, totals, latency});
+        ARRAY_PUSH(results->syscalls, (struct call_result){syscall_row(call)->name, totals, latency,
+                                                           net_time(results, totals->time)});
         results->calls += totals->calls;
         results->errors += totals->errors;
-        results->call_time = add_capped(results->call_time, latency.total);
+        results->call_time = add_capped(results->call_time, net_time(results, totals->time));
         results->timed |= latency.count > 0;
     }
     ARRAY_SORT(results->syscalls, compare_calls);
@@ -102,7 +151,10 @@ static void add_lookups(struct results *results)
         ARRAY_PUSH(results->missing_names, *(struct missing *)entry->value);
     ARRAY_SORT(results->missing_paths, compare_missing);
     ARRAY_SORT(results->missing_names, compare_missing);
-    results->failed_lookup_time = timing_net(tally->lookups.time, tally->duration_bias);
+    results->failed_lookup_time = net_time(results, tally->lookups.time);
+    for (size_t i = 0; i < tally->failures.list.count; i++)
+        ARRAY_PUSH(results->failures, tally->failures.list.items[i]);
+    ARRAY_SORT(results->failures, compare_failures);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -132,7 +184,7 @@ static void add_stacks(struct results *results)
         struct stack_result stack = {frame,
                                      totals->calls,
                                      {totals->bytes[0], totals->bytes[1]},
-                                     timing_net(totals->time, tally->duration_bias)};
+                                     net_time(results, totals->time)};
         ARRAY_PUSH(results->stacks, stack);
         const struct frame *site = call_site(frame);
         size_t index = map_index(&places, site_key(site));
@@ -155,15 +207,6 @@ static int compare_functions(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-/* A tracer serves one stop at a time, so its stops add up to a share of the clock time. */
-static double tracer_share(const struct tally *tally)
-{
-    if (!tally->stop_time || !tally->duration)
-        return -1;
-    double share = (double)tally->stop_time / (double)tally->duration / (double)tally->ended_traces;
-    return MIN(share, 1);
-}
-
 void results_compute(struct results *results, const struct tally *tally,
                      const struct block_study *study, const struct block_answers *blocks)
 {
@@ -177,11 +220,13 @@ void results_compute(struct results *results, const struct tally *tally,
         .title = tally->options->title ? tally->options->title : tally->command,
         .source = sources[tally->source],
         .many_hosts = model_machine_count(tally->model) > 1,
-        .tracer_share = tracer_share(tally),
     };
+    results_add_times(results);
     add_calls(results);
     results_add_files(results, study);
+    results_add_places(results);
     add_processes(results);
+    add_uses(results);
     add_lookups(results);
     add_stacks(results);
     for (size_t i = 0; i < tally->functions.list.count; i++)
@@ -192,6 +237,8 @@ void results_compute(struct results *results, const struct tally *tally,
     for (size_t i = 0; i < tally->throughput.count; i++)
         ARRAY_PUSH(results->throughput,
                    (struct throughput_result){i * width, width, tally->throughput.bins[i]});
+    results_add_verdict(results);
+    results_explain_failure(results);
     results_add_findings(results);
     results_add_warnings(results);
 }
@@ -201,6 +248,7 @@ void results_free(struct results *results)
     for (size_t i = 0; i < results->findings.count; i++) {
         free(results->findings.items[i].subject);
         free(results->findings.items[i].evidence);
+        free(results->findings.items[i].cure);
     }
     for (size_t i = 0; i < results->warnings.count; i++)
         free(results->warnings.items[i]);
@@ -212,7 +260,11 @@ void results_free(struct results *results)
         results->stacks.items,        results->sites.items,
         results->functions.items,     results->throughput.items,
         results->findings.items,      results->warnings.items,
+        results->places.items,        results->threads.items,
+        results->uses.items,          results->failures.items,
+        results->explanations.items,  results->process_by_id,
     };
+    arena_free(&results->arena);
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }

@@ -23,11 +23,11 @@ static double credible_share(const struct tally *tally, uint64_t bias)
 {
     if (!bias)
         return 1;
-    struct histogram *pool = allocate(1, sizeof *pool);
+    struct latency pool = {0};
     for (size_t i = 0; i < CALL_COUNT; i++)
-        latency_pool_stopped(pool, &tally->calls[i].latency);
-    uint64_t quick = histogram_first_decile(pool);
-    free(pool);
+        latency_pool_stopped(&pool, &tally->calls[i].latency);
+    uint64_t quick = latency_first_decile(&pool);
+    latency_free(&pool);
     return quick < bias ? (double)quick / (double)bias : 1;
 }
 
@@ -73,14 +73,66 @@ static void take_sample(struct tally *tally, const struct event *event, const st
     sample_series_add(&tally_process(tally, effect->process)->samples, point);
 }
 
+static void set_title(struct tally *tally, const struct process *process,
+                      const struct attachment *words)
+{
+    enum { MAX_LENGTH = 1024 };
+    struct process_tally *totals = tally_process(tally, process);
+    struct buffer title = {0};
+    if (words)
+        text_command(&title, words->data, words->size, MAX_LENGTH);
+    free(totals->title);
+    totals->title = words ? buffer_string(&title) : NULL;
+}
+
+static void take_usage(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    if (!event->tid) {
+        tally->tracer_cpu_time = add_capped(tally->tracer_cpu_time, capped(event->usage.cpu_time));
+        tally->tracer_run_queue_time =
+            add_capped(tally->tracer_run_queue_time, capped(event->usage.run_queue_time));
+    } else if (effect->process) {
+        const struct attachment *title = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
+        thread_add_usage(tally_thread(tally, event, effect), event);
+        if (title)
+            set_title(tally, effect->process, title);
+    }
+}
+
+static void take_task(struct tally *tally, const struct event *event, const struct effect *effect)
+{
+    tally->events++;
+    if (!effect->process)
+        return;
+    if (event->kind == EVENT_TASK) {
+        threads_begin(&tally->threads, event, effect->process, tally->now);
+    } else if (event->kind == EVENT_EXEC) {
+        threads_exec(&tally->threads, event);
+        set_title(tally, effect->process, NULL);
+    } else {
+        /* What a thread does after its last EVENT_USAGE could only be taken for waiting. */
+        struct thread_tally *thread = threads_find(&tally->threads, event->host, event->tid);
+        if (thread && !thread->totals.known)
+            thread->end = MAX(thread->end, tally->now);
+        threads_end(&tally->threads, event->host, event->tid);
+    }
+}
+
+static void take_thread_name(struct tally *tally, const struct event *event)
+{
+    struct thread_tally *thread = threads_find(&tally->threads, event->host, event->tid);
+    if (thread)
+        snprintf(thread->name, sizeof thread->name, "%s", event_text(event, SLOT_SUBJECT));
+}
+
 static void take_time(struct tally *tally, const struct event *event)
 {
     if (!tally->has_times)
         tally->first_time = event->time;
     tally->has_times = true;
     tally->now = tally_elapsed(tally, event->time);
-    uint64_t end = add_capped(tally->now, event->duration > 0 ? (uint64_t)event->duration : 0);
-    tally->duration = MAX(tally->duration, end);
+    tally->latest_end = add_capped(tally->now, event->duration > 0 ? (uint64_t)event->duration : 0);
+    tally->duration = MAX(tally->duration, tally->latest_end);
 }
 
 static __attribute__((noinline)) void take_other(struct tally *tally, const struct event *event,
@@ -98,10 +150,18 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
         break;
     case EVENT_EXIT:
         functions_end_thread(&tally->functions, event);
-        tally->events++;
+        take_task(tally, event, effect);
         break;
     case EVENT_TASK:
     case EVENT_EXEC:
+        take_task(tally, event, effect);
+        break;
+    case EVENT_USAGE:
+        take_usage(tally, event, effect);
+        break;
+    case EVENT_THREAD_NAME:
+        take_thread_name(tally, event);
+        break;
     case EVENT_BLOCK:
         tally->events++;
         break;
@@ -121,6 +181,8 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     default:
         break;
     }
+    if (effect->access_count)
+        tally_loose_accesses(tally, event, effect);
 }
 
 void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
@@ -132,20 +194,31 @@ void tally_event(struct tally *tally, const struct event *event, const struct ef
         tally_call(tally, event, effect);
     else
         take_other(tally, event, effect);
-    if (effect->access_count)
-        tally_accesses(tally, event, effect);
 }
 
 void tally_free(struct tally *tally)
 {
-    for (size_t i = 0; i < tally->processes.capacity; i++)
+    for (size_t i = 0; i < tally->processes.capacity; i++) {
         free(tally->processes.items[i].samples.points.items);
+        free(tally->processes.items[i].title);
+    }
+    for (size_t i = 0; i < tally->files.capacity; i++) {
+        struct file_tally *file = tally->files.items[i];
+        if (!file)
+            continue;
+        file_latency_free(&file->latency);
+        free(file->offsets[0].points);
+        free(file->offsets[1].points);
+    }
     for (size_t i = 0; i < CALL_COUNT; i++)
         latency_free(&tally->calls[i].latency);
     free(tally->processes.items);
     free(tally->files.items);
     free(tally->notes.items);
     lookups_free(&tally->lookups);
+    threads_free(&tally->threads);
+    failures_free(&tally->failures);
+    file_uses_free(&tally->uses);
     stack_totals_free(&tally->stacks);
     functions_free(&tally->functions);
     buffer_free(&tally->text);

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "analysis/model/model.h"
+#include "analysis/stats/file_uses.h"
 #include "analysis/stats/functions.h"
 #include "analysis/stats/lookups.h"
+#include "analysis/stats/offsets.h"
 #include "analysis/stats/series.h"
 #include "analysis/stats/stack_totals.h"
+#include "analysis/stats/threads.h"
 #include "stctrace/analysis.h"
 
 /* Requests by the bytes that they moved: under 256, 4 KiB, 64 KiB and 1 MiB, and the rest. */
@@ -23,17 +26,8 @@ enum habit {
     HABIT_COUNT
 };
 
-struct traffic {
-    uint64_t calls[2], bytes[2];
-};
-
 struct extent {
     uint64_t start, end; /* Empty while `end` is 0. */
-};
-
-/* Counts processes without keeping a set: one that comes back after another counts again. */
-struct process_counter {
-    uint32_t last, count;
 };
 
 /* What most files never need. */
@@ -41,7 +35,7 @@ struct file_extras {
     uint64_t tiny[2];       /* Requests that a buffer would have joined to the one before. */
     uint64_t synced_writes; /* Under O_SYNC or O_DSYNC. */
     uint64_t seeks, seek_pairs, syncs, errors, assumed;
-    struct timing seek_time, sync_time;
+    struct timing seek_time, sync_time, other_time;
     uint64_t maps, mapped_bytes, peak_resident_bytes;
     struct extent mapped;
     bool sampled;
@@ -52,7 +46,11 @@ struct file_tally {
     struct timing time[2], open_time;
     struct extent extents[2];
     uint64_t steps[STEP_COUNT], sizes[SIZE_CLASSES];
-    struct process_counter openers, readers;
+    uint32_t openers, readers; /* Processes. */
+    uint64_t storage_bytes[2]; /* Estimates. */
+    struct file_latency latency;
+    struct offset_sample offsets[2];
+    struct file_use *last_use;
     struct file_extras *extras;
     const struct path *judged; /* The name that `selected` was decided for, */
     uint32_t judged_after;     /* after this many transplants. */
@@ -68,10 +66,18 @@ struct process_tally {
     uint64_t descriptors, peak_descriptors;
     uint64_t unclosed; /* How many more it has opened than closed. */
     struct sample_series samples;
+    char *title; /* Its command line, if it has been seen since the last exec. */
+
+    /* Its last run of writes to standard error: its opens before, and its calls and the trace's
+     * events by the end. */
+    struct complaint {
+        uint64_t opens, calls, event;
+    } complaint;
 };
 
 struct call_tally {
     uint64_t calls, errors, bytes;
+    struct timing time;
     struct latency latency;
 };
 
@@ -88,6 +94,10 @@ struct tally {
     struct traffic stored; /* To and from the files that make block references. */
     struct throughput throughput;
     struct lookups lookups;
+    struct failures failures;
+    struct file_uses uses;
+    struct threads threads;
+    struct offset_budget offset_budget;
     struct stack_totals stacks;
     struct functions functions;
 
@@ -95,12 +105,14 @@ struct tally {
     enum source_kind source;
     enum time_base time_base;
     int64_t utc_offset, first_time;
-    uint64_t now;      /* Of the latest event with a time, since the trace began. */
-    uint64_t duration; /* Of the trace so far. */
+    uint64_t now;        /* Of the latest event with a time, since the trace began. */
+    uint64_t latest_end; /* When that event ended. */
+    uint64_t duration;   /* Of the trace so far. */
     bool has_times;
     const char *command;
     uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
     uint64_t stop_time, duration_bias;
+    uint64_t tracer_cpu_time, tracer_run_queue_time;
 
     uint64_t assumed, unordered, unknown_bytes, cloned_bytes;
     bool uses_io_uring, uses_aio;
@@ -126,7 +138,8 @@ static inline bool tally_counts(const struct tally *tally, const struct file *fi
 
 /* Of tally_calls.c, for tally.c. */
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect);
-void tally_accesses(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_loose_accesses(struct tally *tally, const struct event *event,
+                          const struct effect *effect);
 void tally_mapping(struct tally *tally, const struct effect *effect);
 void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
 
@@ -136,4 +149,15 @@ static inline struct process_tally *tally_process(struct tally *tally,
     if (process->id >= tally->processes.capacity)
         ARRAY_RESERVE(tally->processes, (size_t)process->id + 1);
     return &tally->processes.items[process->id];
+}
+
+/* Of an event that has a process. */
+static inline struct thread_tally *tally_thread(struct tally *tally, const struct event *event,
+                                                const struct effect *effect)
+{
+    struct thread_tally *thread = threads_find(&tally->threads, event->host, event->tid);
+    if (!thread || thread->process != effect->process)
+        thread = threads_begin(&tally->threads, event, effect->process, tally->now);
+    thread->end = MAX(thread->end, tally->latest_end);
+    return thread;
 }

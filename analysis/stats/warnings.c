@@ -61,6 +61,10 @@ void results_add_warnings(struct results *results)
             "The bytes of %s of the FICLONE calls are not counted: their size is unknown.");
     warn_if(results, doubts->pooled_files, human_count,
             "Pipes and sockets that share a row, for being so many: %s.");
+    warn_if(results, tally->uses.pooled, human_count,
+            "Files whose later users share a row of process_files.csv, for being so many: %s.");
+    warn_if(results, tally->failures.unnamed, human_count,
+            "Failed calls that failures.csv counts with no path, for being so many: %s.");
     warn_if(results, tally->lookups.unlisted, human_count,
             "Failed lookups that are counted but not listed by path, for being so many: %s.");
 }

@@ -42,6 +42,7 @@ enum event_kind {
     EVENT_BLOCK,       /* block: one reference of a bare block trace. */
     EVENT_THREAD_NAME, /* A string at SLOT_SUBJECT. */
     EVENT_LOST,        /* lost: the source missed events here, of this task or (tid 0) of any. */
+    EVENT_USAGE,       /* usage, of a task or (tid 0) the tracer; a new title at SLOT_COMMAND. */
     EVENT_KIND_COUNT
 };
 
@@ -61,6 +62,8 @@ enum event_flag {
 };
 
 #define KNOWN_ARGUMENT(slot) (1U << (slot))
+
+enum usage_flag { USAGE_HAS_TIMES = 3 << 0, USAGE_HAS_STORAGE = 3 << 2, USAGE_HAS_STOPS = 3 << 4 };
 
 /* Slots 0 to 5 are the arguments. */
 enum slot {
@@ -235,6 +238,15 @@ struct event {
         struct {
             uint64_t count; /* At least this many. */
         } lost;
+        /*
+         * What the task has used since its last such event, or since its trace began. Times are in
+         * nanoseconds. KNOWN_ARGUMENT() of a word's place says whether it could be read.
+         */
+        struct {
+            uint64_t cpu_time, run_queue_time;
+            uint64_t storage_bytes[2]; /* Fetched; and made dirty, or written directly. */
+            uint64_t stops, held_time; /* The time is an upper bound on that spent in the stops. */
+        } usage;
     };
 
     size_t attachment_count;

@@ -10,8 +10,8 @@ assert_findings() {
 
 # check_habit KIND EVIDENCE
 check_habit() {
-    trace -- "$TRACEES/habits" "$1" bad 2>err
-    assert_has err "$2"
+    trace -- "$TRACEES/habits" "$1" bad
+    assert_has out/findings.csv "$2"
     assert_findings "$1"
     trace -- "$TRACEES/habits" "$1" good
     assert_findings
@@ -43,7 +43,7 @@ test_synchronous_writes_are_syncs() {
 }
 
 test_searching() {
-    check_habit search-path-storm $'part0.h\n   missed 8 times in 8 places'
+    check_habit search-path-storm '320 lookups failed in 40 searches by habits for headers'
 }
 
 test_reopening() {
@@ -83,8 +83,8 @@ test_dd_by_the_byte_makes_tiny_requests() {
 }
 
 test_a_compiler_searches_for_headers() {
-    trace -- gcc -D_GNU_SOURCE -fsyntax-only "$SOURCE/tests/tracees/random_io.c"
+    CCACHE_DISABLE=1 trace -- gcc -D_GNU_SOURCE -fsyntax-only "$SOURCE/tests/tracees/random_io.c"
     assert "$(cell out/findings.csv rank=1 kind)" = search-path-storm
-    assert_has <(cell out/findings.csv rank=1 evidence) '.h headers'
+    assert_has <(cell out/findings.csv rank=1 evidence) 'by cc1 for headers'
     assert "$(cell out/missing_names.csv name~stdio.h paths)" -ge 2
 }

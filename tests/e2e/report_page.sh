@@ -38,7 +38,7 @@ test_shows_hostile_names_as_text() {
     browse
     assert_has seen \
         'SEEN title: <i>&amp; @DATA@' \
-        'SEEN answer: 8 KiB of cache gets 95%' \
+        'SEEN answer: No verdict' \
         'SEEN sections: Answers, Cache, Blocks, Files, Processes, Calls.' \
         "SEEN files: /d/plain | $hostile" \
         "SEEN sorted: $hostile | /d/plain" \

@@ -50,5 +50,5 @@ struct block_results *must_compute(struct block_study *study)
 void add_access(struct block_study *study, int64_t time, uint32_t file, bool write, uint64_t offset,
                 uint64_t length)
 {
-    block_study_add(study, &(struct block_access){time, file, write, offset, length});
+    block_study_add(study, &(struct block_access){time, file, write, offset, length, false});
 }

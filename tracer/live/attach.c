@@ -7,6 +7,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
+#include "tracer/sample/usage.h"
 
 /* A task in a vfork or an uninterruptible sleep may take any time to stop. */
 #define STOP_PATIENCE (500 * MILLISECOND)
@@ -73,6 +74,8 @@ static void start_trace(struct tracer *tracer, const struct number_list *seized)
     for (size_t i = 0; i < seized->count; i++) {
         struct tracee *task = task_by_tid(&tracer->tracees, seized->items[i]);
         spawn_adopt(tracer, task);
+        if (tracer->sampler)
+            usage_skip_past(task, true);
         if (tracer->capture.needs.analysed_calls && task->space->users == 1)
             image_send_mappings(&tracer->capture, task, true);
     }

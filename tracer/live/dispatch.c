@@ -72,6 +72,9 @@ static void handle(struct tracer *tracer, struct tracee *task, struct wait_repor
     stop.time = now;
     stop.system_time = report.system_time;
     task->stopped = true;
+    task->usage.stops++;
+    task->usage.stopped_at =
+        MIN(now, MAX(report.not_before + tracer->tracees.clock_origin, task->usage.resumed_at));
     if (task->newborn)
         spawn_on_first_stop(tracer, task);
 
@@ -98,7 +101,6 @@ static void handle(struct tracer *tracer, struct tracee *task, struct wait_repor
         break;
     case STOP_EXITING:
         lifecycle_on_exiting(tracer, task);
-        stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_SIGNAL:
         on_signal(tracer, task, stop.signal, now);

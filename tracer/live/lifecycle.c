@@ -10,6 +10,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
+#include "tracer/sample/usage.h"
 
 /* Nothing was sent while the child was still stctrace, so a command that fails leaves no output. */
 static void start_trace(struct tracer *tracer, struct tracee *root)
@@ -110,6 +111,8 @@ static void take_last_sample(struct tracer *tracer, struct tracee *task)
 
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
 {
+    bool measured = tracer->sampler && tracer->tracees.phase != TRACER_STARTING;
+    int io_fd = measured ? usage_open_storage(task) : -1;
     take_last_sample(tracer, task);
     task->process->running_threads -= !task->exiting;
     task->exiting = true;
@@ -117,6 +120,9 @@ void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
     settle_last_call(tracer, task);
     emit_abandon_call(&tracer->capture, task, 0);
     fastpath_revoke_lane(tracer->fastpath, task);
+    stop_resume(&tracer->tracees, task, 0);
+    if (measured)
+        usage_send(tracer->capture.consumer, task, io_fd, tracees_now(&tracer->tracees));
 }
 
 void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_report report)
@@ -145,6 +151,9 @@ void lifecycle_send_detached(struct tracer *tracer, struct tracee *task)
     if (tracer->sampler && task->tid == task->process->pid)
         sampler_sample_now(tracer->sampler, task->tid, task->tid, tracees_now(&tracer->tracees));
     emit_abandon_call(&tracer->capture, task, CALL_DETACHED);
+    if (tracer->sampler && !task->exiting)
+        usage_send(tracer->capture.consumer, task, usage_open_storage(task),
+                   tracees_now(&tracer->tracees));
     emit_begin(&tracer->capture, EVENT_EXIT, task)->exit.detached = true;
     emit_send(&tracer->capture);
 }

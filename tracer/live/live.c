@@ -14,6 +14,7 @@
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/sampler.h"
+#include "tracer/sample/usage.h"
 #include "tracer/stack/stacks.h"
 
 static bool prepare(struct tracer *tracer, struct failure *failure)
@@ -112,6 +113,8 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
                      "removed, so process %d stays in the background to let the calls through, "
                      "and killing it kills what is left",
                      processes, processes == 1 ? " is" : "es are", getpid());
+    if (tracer->sampler)
+        usage_send_own(tracer->capture.consumer, &tracer->tracees, tracer->usage_at_start);
     emit_end(&tracer->capture);
 }
 
@@ -144,6 +147,7 @@ static bool run_guarded(struct tracer *tracer, struct failure *failure)
     }
     memory_rescue = &rescue;
     tracer->budget = memory_budget_find();
+    tracer->usage_at_start = usage_of_tracer(&tracer->tracees);
     loop_run(tracer);
     if (tracer->tracees.phase != TRACER_STARTING)
         end_trace(tracer, failure);

@@ -5,6 +5,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
+#include "tracer/sample/usage.h"
 
 #define FLUSH_PERIOD (5 * MILLISECOND)
 #define IDLE_PERIOD SECOND
@@ -14,7 +15,7 @@
 #define LEFT_BEHIND_TIME SECOND
 
 struct schedule {
-    int64_t next_tick, next_sample, next_flush;
+    int64_t next_tick, next_sample, next_usage, next_flush;
     uint64_t calls_at_memory_check;
     int64_t root_ended_at, give_up_at;
     bool told_of_stragglers;
@@ -98,7 +99,9 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
     if (tracer->sampler && tracer->tracees.phase == TRACER_TRACING) {
         if (now >= schedule->next_sample)
             schedule->next_sample = sampler_tick(tracer->sampler, now);
-        next = earlier(next, schedule->next_sample);
+        if (now >= schedule->next_usage)
+            schedule->next_usage = usage_tick(tracer->capture.consumer, &tracer->tracees, now);
+        next = earlier(next, earlier(schedule->next_sample, schedule->next_usage));
     }
     if (tracer->tracees.phase != TRACER_STARTING)
         flush_if_due(tracer, schedule, now);
@@ -144,7 +147,12 @@ void loop_run(struct tracer *tracer)
             if (wake > now)
                 continue;
         }
+        bool sleeps = wake > now && tracer->sampler;
+        if (sleeps)
+            waiter_before_sleep(&tracer->tracees.waiter);
         signals_wait(&tracer->signals, tracer->tracees.root, wake - now);
+        if (sleeps)
+            waiter_after_sleep(&tracer->tracees.waiter);
         now = tracees_now(&tracer->tracees);
         if (now >= wake)
             tick(tracer, &schedule, now);

@@ -19,6 +19,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
+#include "tracer/sample/usage.h"
 #include "tracer/tracee/memory.h"
 
 static void write_clone_flags(struct tracee *task, const struct edited_clone *edit, uint64_t flags)
@@ -184,6 +185,8 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
     image_attach_command(&tracer->capture.scratch, task->tid);
     image_attach_link(&tracer->capture.scratch, SLOT_CWD, task->tid, "cwd");
     emit_send(&tracer->capture);
+    if (tracer->sampler && tracer->tracees.launched)
+        usage_skip_past(task, false);
 }
 
 static struct tracee *find_sibling(const struct tracer *tracer, pid_t pid)

@@ -8,6 +8,7 @@
 #include "tracer/live/live.h"
 #include "tracer/live/memory_budget.h"
 #include "tracer/live/signals.h"
+#include "tracer/proc/procfs.h"
 #include "tracer/tracee/remote_call.h"
 #include "tracer/tracee/stop.h"
 
@@ -29,6 +30,7 @@ struct tracer {
     bool stacks_asked_for; /* By an output, and not just by a probe. */
     struct fastpath *fastpath;
     struct sampler *sampler;
+    struct schedule_times usage_at_start; /* The tracer's own. */
     struct probes *probes;
 };
 
@@ -123,6 +125,7 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
 /* lifecycle.c. Returns the task that now has the leader's id, which it has resumed. */
 struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid);
 
+/* Resumes the task. */
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);
 
 /* These two free the task. */

@@ -76,6 +76,17 @@ char proc_state(pid_t tid)
     return state;
 }
 
+bool procfs_read_schedule(int fd, struct schedule_times *times)
+{
+    char text[80] = "", *rest;
+    if (fd < 0 || pread(fd, text, sizeof text - 1, 0) <= 0)
+        return false;
+    times->running = strtoull(text, &rest, 10);
+    times->queued = strtoull(rest, &rest, 10);
+    /* The third counts its turns on a CPU. A kernel that keeps no statistics gives zeros. */
+    return strtoull(rest, NULL, 10) > 0;
+}
+
 bool proc_list(pid_t pid, const char *folder, struct number_list *numbers)
 {
     *numbers = (struct number_list){0};

@@ -32,6 +32,14 @@ size_t proc_namespace_ids(pid_t tid, pid_t ids[static MAX_NAMESPACE_DEPTH]);
 /* The letter of the task's state; 0 if it is gone. */
 char proc_state(pid_t tid);
 
+/* Nanoseconds on a CPU, and ready to run but waiting for one. */
+struct schedule_times {
+    uint64_t running, queued;
+};
+
+/* From a task's open schedstat file. */
+bool procfs_read_schedule(int fd, struct schedule_times *times);
+
 struct number_list {
     int *items;
     size_t count, capacity;

@@ -95,6 +95,10 @@ static void restart(struct tracees *tracees, struct tracee *task, enum __ptrace_
         return;
     }
     task->stopped = false;
+    task->usage.resumed_at = tracees_now(tracees);
+    if (task->usage.stopped_at)
+        task->usage.held_time += (uint64_t)(task->usage.resumed_at - task->usage.stopped_at);
+    task->usage.stopped_at = 0;
     ptrace(request, task->tid, NULL, (long)signal);
 }
 
@@ -167,14 +171,14 @@ bool stop_others(struct tracees *tracees, const struct tracee *task, enum stop_c
     if (tracees->detain)
         tracees->detain(space);
     waiter_collect(&tracees->waiter);
-    SPACE_FOR_EACH(other, space)
-    if (cost == STOP_UNNOTICED && can_run(tracees, other, task) && may_be_transferring(other->tid))
-        return false;
-    SPACE_FOR_EACH(other, space)
-    if (can_run(tracees, other, task))
-        stop_request(other);
-    SPACE_FOR_EACH(other, space)
-    {
+    SPACE_FOR_EACH (other, space)
+        if (cost == STOP_UNNOTICED && can_run(tracees, other, task) &&
+            may_be_transferring(other->tid))
+            return false;
+    SPACE_FOR_EACH (other, space)
+        if (can_run(tracees, other, task))
+            stop_request(other);
+    SPACE_FOR_EACH (other, space) {
         int64_t deadline = tracees_now(tracees) + 100 * MILLISECOND;
         while (can_run(tracees, other, task) && proc_state(other->tid) == 'R' &&
                tracees_now(tracees) < deadline)

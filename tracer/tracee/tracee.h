@@ -60,6 +60,15 @@ struct edited_clone {
     uint64_t original, address; /* The address is 0 if the flags were in a register. */
 };
 
+/* What the task's last EVENT_USAGE covered, and the stops since; see sample/usage.c. */
+struct task_usage {
+    uint64_t counted[4];
+    uint64_t stops, held_time;
+    int64_t stopped_at, resumed_at;
+    int64_t read_at, call_time, titled_at;
+    uint64_t title_hash;
+};
+
 struct tracee {
     pid_t tid;
     struct thread_group *process; /* These three are NULL while the task is held. */
@@ -86,6 +95,7 @@ struct tracee {
     uint64_t clone_flags;
     struct edited_clone edited_clone;
     struct restarted_wait wait;
+    struct task_usage usage;
 
     struct probe_task *probes;
     struct lane *lane;

@@ -29,7 +29,9 @@ void waiter_init(struct waiter *waiter, bool measure_time)
     *waiter = (struct waiter){
         .cpus = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE,
         .load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+        .schedule_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
         .measures_time = measure_time,
+        .quiet_at = clock_nanoseconds(CLOCK_MONOTONIC),
     };
 }
 
@@ -38,12 +40,30 @@ void waiter_free(struct waiter *waiter)
     free(waiter->queue.items);
     if (waiter->load_fd >= 0)
         close(waiter->load_fd);
+    if (waiter->schedule_fd >= 0)
+        close(waiter->schedule_fd);
 }
 
 void waiter_put_back(struct waiter *waiter, pid_t tid, int status)
 {
-    ARRAY_PUSH(waiter->queue,
-               (struct wait_report){tid, status, clock_nanoseconds(CLOCK_MONOTONIC), 0});
+    int64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+    ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, now, 0, now});
+}
+
+void waiter_before_sleep(struct waiter *waiter)
+{
+    struct schedule_times times = {0};
+    procfs_read_schedule(waiter->schedule_fd, &times);
+    waiter->queued_before_sleep = times.queued;
+}
+
+void waiter_after_sleep(struct waiter *waiter)
+{
+    struct schedule_times times = {.queued = waiter->queued_before_sleep};
+    procfs_read_schedule(waiter->schedule_fd, &times);
+    int64_t woken_at =
+        clock_nanoseconds(CLOCK_MONOTONIC) - (int64_t)(times.queued - waiter->queued_before_sleep);
+    waiter->quiet_at = MAX(waiter->quiet_at, woken_at);
 }
 
 static bool collect_one(struct waiter *waiter, int options)
@@ -56,7 +76,10 @@ static bool collect_one(struct waiter *waiter, int options)
     waiter->no_tracees = tid < 0 && errno == ECHILD;
     int64_t system_time = usage.ru_stime.tv_sec * SECOND + usage.ru_stime.tv_usec * MICROSECOND;
     if (tid > 0)
-        ARRAY_PUSH(waiter->queue, (struct wait_report){tid, status, asked_at, system_time});
+        ARRAY_PUSH(waiter->queue,
+                   (struct wait_report){tid, status, asked_at, system_time, waiter->quiet_at});
+    else
+        waiter->quiet_at = asked_at;
     return tid > 0;
 }
 

@@ -12,6 +12,7 @@ struct wait_report {
     int status;
     int64_t asked_at;    /* By CLOCK_MONOTONIC. A death was known to nobody else before that. */
     int64_t system_time; /* Of the process so far, if the waiter measures it. */
+    int64_t not_before;  /* By CLOCK_MONOTONIC: the status is no older than this. */
 };
 
 struct waiter {
@@ -22,6 +23,9 @@ struct waiter {
     int cpus;
     int load_fd; /* /proc/loadavg */
     unsigned spins_to_skip, backoff;
+    int64_t quiet_at; /* The last moment at which no status is known to have been waiting. */
+    int schedule_fd;  /* Our own schedstat. */
+    uint64_t queued_before_sleep;
 };
 
 void waiter_init(struct waiter *waiter, bool measure_time);
@@ -29,6 +33,11 @@ void waiter_free(struct waiter *waiter);
 
 /* Never sleeps, but polls for some microseconds if that has paid of late. */
 bool waiter_next(struct waiter *waiter, bool several_tasks, struct wait_report *report);
+
+/* Around a sleep that any status ends: one that ended it came when we were woken, not when we ran.
+ */
+void waiter_before_sleep(struct waiter *waiter);
+void waiter_after_sleep(struct waiter *waiter);
 
 enum awaited { AWAITED_STATUS, AWAITED_NOTHING_YET, AWAITED_IN_VAIN };
 

@@ -75,17 +75,68 @@ Test(laboratory, finds_the_smallest_cache_that_is_enough)
     cr_assert(answers.cache_blocks >= 95 && answers.cache_blocks <= 110, "%s", answers.sentence);
     cr_assert_geq(answers.hit_ratio, 0.95 * answers.best_hit_ratio);
     cr_assert_eq(answers.lru_hit_ratio, 0);
-    assert_contains(answers.sentence, "KiB of cache gets 95% of the hits that any cache could; ");
+    cr_assert_str_neq(answers.policy, "lru");
 
     answers = answers_for(&(struct analysis_options){.cache_sizes = "5"}, trace, COUNT_OF(trace));
-    cr_assert_str_eq(answers.sentence,
-                     "800 KiB of cache under lru gets 95% of the hits that any cache could.");
+    cr_assert_str_eq(answers.policy, "lru");
+    assert_number(answers.cache_blocks, 200);
 }
 
-Test(laboratory, says_when_no_cache_would_help)
+Test(laboratory, gives_no_verdict_on_a_few_references)
 {
     const uint32_t trace[] = {7, 8, 7, 7};
     assert_contains(answers_for(&defaults, trace, 0).sentence, "nothing to cache");
-    assert_contains(answers_for(&defaults, trace, 1).sentence, "No block is used twice");
+    assert_contains(answers_for(&defaults, trace, 4).sentence, "No verdict: too few");
     assert_number(answers_for(&defaults, trace + 2, 2).cache_blocks, 1);
+}
+
+static struct block_answers answers_for_uniform(size_t count, uint32_t range, unsigned seed)
+{
+    uint32_t *trace = make_trace(UNIFORM, count, range, seed);
+    struct block_answers answers = answers_for(&defaults, trace, count);
+    free(trace);
+    return answers;
+}
+
+Test(laboratory, gives_no_verdict_on_a_short_look_at_a_large_working_set)
+{
+    struct block_answers answers = answers_for_uniform(3000, 1000000, 1);
+    assert_number(answers.verdict, CACHE_LITTLE_REUSE);
+    assert_contains(answers.caveat, "only its misses");
+    assert_number(answers_for_uniform(10000, 10000, 1).verdict, CACHE_STILL_GROWING);
+    assert_number(answers_for_uniform(10000, 50, 1).verdict, CACHE_TOO_SMALL_TO_MATTER);
+}
+
+Test(laboratory, names_no_policy_where_all_tie)
+{
+    for (unsigned seed = 1; seed <= 3; seed++) {
+        struct block_answers answers = answers_for_uniform(10000, 1000, seed);
+        assert_number(answers.verdict, CACHE_SIZED);
+        cr_assert_str_eq(answers.policy, "lru");
+        assert_contains(answers.sentence, "MiB of cache under lru gets 95%");
+        cr_assert_null(strstr(answers.sentence, "needs only"));
+    }
+}
+
+Test(laboratory, names_a_policy_that_a_scan_does_not_flush)
+{
+    uint32_t trace[20000];
+    for (uint32_t i = 0; i < COUNT_OF(trace); i++)
+        trace[i] = i % 2 ? 1000 + i : i / 2 % 256;
+    struct block_answers answers = answers_for(&defaults, trace, COUNT_OF(trace));
+    assert_number(answers.verdict, CACHE_SIZED);
+    assert_contains(answers.sentence, "2 MiB of cache under lru");
+    assert_contains(answers.sentence, "needs only about 1");
+}
+
+Test(laboratory, rests_no_verdict_on_first_touches_of_pages)
+{
+    struct failure failure = {0};
+    struct block_study *study = block_study_create(&defaults, &failure);
+    for (uint64_t i = 0; i < 10000; i++)
+        block_study_add(study, &(struct block_access){0, 1, false, i % 1000 * 4096, 4096, true});
+    struct block_results *results = must_compute(study);
+    assert_number(results->answers.verdict, CACHE_FIRST_TOUCHES);
+    block_results_destroy(results);
+    block_study_destroy(study);
 }

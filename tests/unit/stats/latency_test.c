@@ -12,7 +12,7 @@ Test(latency, percentiles_are_within_one_percent)
 {
     struct latency latency = {0};
     for (uint64_t i = 1; i <= 100000; i++)
-        latency_add(&latency, i * 7, i % 2);
+        latency_add(&latency, i * 7, i % 2, FINE);
     struct percentiles result = latency_percentiles(&latency, 0);
     assert_number(result.least, 7);
     assert_number(result.most, 700000);
@@ -27,12 +27,12 @@ Test(latency, only_stopped_calls_lose_the_bias)
 {
     struct latency latency = {0};
     for (int i = 0; i < 100; i++)
-        latency_add(&latency, i < 60 ? 10500 : 2000, i < 60);
+        latency_add(&latency, i < 60 ? 10500 : 2000, i < 60, FINE);
     struct percentiles result = latency_percentiles(&latency, 10000);
     assert_number(result.total, 60 * 500 + 40 * 2000);
     assert_number(result.p50, 500);
     assert_number(result.p90, 2000);
-    latency_add(&latency, INT64_MAX, false);
+    latency_add(&latency, INT64_MAX, false, FINE);
     assert_number(latency_percentiles(&latency, 0).most, INT64_MAX);
     latency_free(&latency);
 }
