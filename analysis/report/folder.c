@@ -15,6 +15,7 @@
 #include "analysis/report/summary.h"
 #include "analysis/stats/flame.h"
 #include "stctrace/analysis.h"
+#include "stctrace/frame_modules.h"
 #include "stctrace/output_file.h"
 
 static const char *const folded_names[FLAME_WEIGHTS] = {"stacks.folded", "stacks-calls.folded",
@@ -152,7 +153,10 @@ static void fold(struct buffer *line, const struct frame *frame)
         buffer_add_byte(line, ';');
     }
     size_t start = line->size;
-    text_escape(line, frame->label, TEXT_ONE_LINE);
+    struct buffer label = {0};
+    text_escape(line, frame_is_of_script(frame) ? site_label(frame, &label) : frame->label,
+                TEXT_ONE_LINE);
+    buffer_free(&label);
     for (size_t i = start; i < line->size; i++)
         if (line->bytes[i] == ';')
             line->bytes[i] = ':';

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "stctrace/frame_modules.h"
+
 /* Returns how many nodes it made, and sets each frame's node. */
 static uint32_t merge_frames(const struct model *model, struct flame_node *nodes, uint32_t *node_of)
 {
@@ -12,6 +14,8 @@ static uint32_t merge_frames(const struct model *model, struct flame_node *nodes
         const struct frame *frame = model_frame(model, i);
         uint32_t parent = frame->caller ? node_of[frame->caller->index] : 0;
         uint64_t key = XXH3_64bits_withSeed(frame->label, strlen(frame->label), parent);
+        if (frame_is_of_script(frame))
+            key = XXH3_64bits_withSeed(frame->source, strlen(frame->source), key);
         struct flame_node *node = map_get(&known, key);
         if (!node) {
             node = &nodes[count];

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "analysis/stats/own_code.h"
+
 enum { MAX_BLAME = 1 << 20 };
 
 struct blame {
@@ -38,6 +40,9 @@ static bool is_library(const struct frame *frame)
 
 const struct frame *call_site(const struct frame *frame)
 {
+    const struct frame *own = own_code_frame(frame);
+    if (own)
+        return own;
     for (const struct frame *outer = frame; outer; outer = outer->caller)
         if (!is_library(outer))
             return outer;

@@ -26,7 +26,7 @@ static inline struct stack_tally *stack_tally_of(struct stack_totals *totals,
     return frame ? &ARRAY_RESERVE(totals->by_frame, (size_t)frame->index + 1)[frame->index] : NULL;
 }
 
-/* The innermost frame that is not the C or C++ library's. */
+/* The user's own line in a script, or else the innermost frame outside the C and C++ libraries. */
 const struct frame *call_site(const struct frame *frame);
 
 /* `habit` and `subject` are any two numbers: a kind of finding, and its file or process. */

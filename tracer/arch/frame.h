@@ -16,6 +16,7 @@ struct frame_layout {
 struct frame_registers {
     const struct frame_layout *machine;
     uint64_t values[MAX_REGISTERS];
+    uint64_t thread_pointer;
     bool interrupted; /* The program counter is the next to run, and not an address to return to. */
 };
 

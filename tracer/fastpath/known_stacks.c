@@ -78,6 +78,8 @@ bool known_stacks_learn(struct fastpath *fastpath, struct tracee *task)
     struct event *call = &task->call.event;
     struct stack_trail trail = {0};
     call->stack = stacks_take(fastpath->stacks, task, &trail);
+    if (trail.outdates)
+        forget_all(task->space->fast);
     bool learnt = call->stack && !trail.broken && have_table(task->space->fast) &&
                   add_trail(task->space->fast, &trail, call->ip, call->stack);
     free(trail.clues.items);

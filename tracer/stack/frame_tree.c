@@ -1,5 +1,7 @@
 #include "tracer/stack/frame_tree.h"
 
+#include <xxhash.h>
+
 enum { MOST_LEVELS = 64, MOST_FRAMES = 2 << 20 };
 
 struct level {
@@ -73,6 +75,26 @@ const struct code_address *frame_tree_site(struct frame_tree *tree, struct modul
         site->number = (uint32_t)tree->sites.count;
         ARRAY_PUSH(tree->sites, site);
         map_put(&module->sites, key, site);
+    }
+    return site;
+}
+
+const struct code_address *frame_tree_named_site(struct frame_tree *tree, const char *module,
+                                                 const char *function, const char *source,
+                                                 uint64_t line)
+{
+    uint64_t key = XXH3_64bits_withSeed(function, strlen(function), line);
+    if (source)
+        key = XXH3_64bits_withSeed(source, strlen(source), key);
+    struct code_address *site = map_get(&tree->named_sites, key);
+    if (!site) {
+        site = allocate(1, sizeof *site + sizeof(struct level));
+        *site = (struct code_address){
+            .module = module, .number = (uint32_t)tree->sites.count, .level_count = 1};
+        site->levels[0] =
+            (struct level){copy_string(function), source ? copy_string(source) : NULL, line};
+        ARRAY_PUSH(tree->sites, site);
+        map_put(&tree->named_sites, key, site);
     }
     return site;
 }
@@ -169,5 +191,6 @@ void frame_tree_free(struct frame_tree *tree)
     free(tree->sites.items);
     free(tree->unpublished.items);
     map_free(&tree->frames);
+    map_free(&tree->named_sites);
     builder_free(&tree->builder);
 }

@@ -17,7 +17,8 @@ struct new_frame {
 /* All zeros is an empty tree. */
 struct frame_tree {
     ARRAY(struct code_address *) sites;
-    struct map frames; /* From a caller's id and a site to the innermost id at that site. */
+    struct map named_sites; /* Those with no address, by a hash of their names. */
+    struct map frames;      /* From a caller's id and a site to the innermost id at that site. */
     uint32_t frame_count;
     ARRAY(struct new_frame) unpublished;
     bool said_full;
@@ -28,6 +29,11 @@ struct frame_tree {
 /* `returns_here`: the offset is that of the instruction after the one that is to be named. */
 const struct code_address *frame_tree_site(struct frame_tree *tree, struct module *module,
                                            uint64_t offset, bool returns_here);
+
+/* A place that has names but no address. `module` must last, and `source` may be NULL. */
+const struct code_address *frame_tree_named_site(struct frame_tree *tree, const char *module,
+                                                 const char *function, const char *source,
+                                                 uint64_t line);
 
 /* Takes the sites from the innermost outwards, and returns the id of the innermost frame. */
 uint32_t frame_tree_add(struct frame_tree *tree, const struct code_address *const *sites,

@@ -17,7 +17,8 @@ struct stack_clue {
 /* All zeros is an empty trail. */
 struct stack_trail {
     ARRAY(struct stack_clue) clues;
-    bool broken; /* Something else had a say too. */
+    bool broken;   /* Something else had a say too. */
+    bool outdates; /* Earlier trails in this address space would now lead to other names. */
 
     uint64_t top, frame_pointer_at; /* The latter is 0 while it is in its register. */
     bool frame_pointer_noted, frame_pointer_lost;

@@ -1,5 +1,6 @@
 #include "tracer/symbols/modules.h"
 
+#include "stctrace/frame_modules.h"
 #include "tracer/symbols/cfi_unwinder.h"
 #include "tracer/symbols/mapped_binary.h"
 
@@ -9,7 +10,7 @@ enum { MOST_IDLE_MODULES = 48 };
 void modules_init(struct modules *modules)
 {
     *modules = (struct modules){.unwinder = native_unwinder_create(),
-                                .generated.name = copy_string("[generated code]")};
+                                .generated.name = copy_string(MODULE_GENERATED)};
     TAILQ_INIT(&modules->idle);
 }
 
@@ -20,6 +21,7 @@ static void load(struct modules *modules, struct module *module, const struct ma
     if (!module->binary)
         return;
     module->sources = source_index_open(module->binary);
+    module->python = cpython_find(module->binary);
     module->unwind_table = native_unwinder_add(modules->unwinder, module->binary);
     module->frame_rules = dwarf_getcfi_elf(binary_elf(module->binary));
 }

@@ -5,6 +5,7 @@
 
 #include "stctrace/map.h"
 #include "tracer/proc/mappings.h"
+#include "tracer/symbols/cpython.h"
 #include "tracer/symbols/native_unwinder.h"
 #include "tracer/symbols/source_index.h"
 
@@ -20,6 +21,7 @@ struct module {
     struct source_index *sources;
     struct unwind_table unwind_table;
     Dwarf_CFI *frame_rules;
+    struct cpython python;
 };
 
 struct modules {

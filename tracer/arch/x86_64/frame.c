@@ -42,6 +42,7 @@ bool frame_read_registers(struct page_cache *memory, struct frame_registers *reg
                                                          r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
                                                          r.r12, r.r13, r.r14, r.r15, r.rip}};
     }
+    registers->thread_pointer = r.fs_base;
     registers->interrupted = !is_after_system_call(&r, memory);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "stctrace/frame_modules.h"
 #include "tracer/abi/formats/formats.h"
 #include "tracer/text/read/syntax.h"
 #include "tracer/text/write/logged.h"
@@ -207,10 +208,10 @@ void write_frame_line(struct buffer *out, const struct frame *frame, bool with_s
 {
     text_name(out, " > ", frame->module);
     text_name(out, "(", frame->function);
-    if (frame->function[0] && !frame->inlined)
+    if (frame->function[0] && !frame->inlined && !frame_is_of_script(frame))
         buffer_format(out, "+0x%jx", (uintmax_t)frame->function_offset);
     buffer_format(out, ") [0x%jx]", (uintmax_t)frame->module_offset);
-    if (with_source && frame->source[0]) {
+    if ((with_source && frame->source[0]) || frame_is_of_script(frame)) {
         text_name(out, " ", frame->source);
         buffer_format(out, ":%ju", (uintmax_t)frame->line);
     }
