@@ -1,38 +1,6 @@
 /* The walk up a stack. It trusts unwind data, and takes a guess only if it ends at a call. */
-#include "tracer/stack/stacks.h"
-
-#include "tracer/stack/code_map.h"
-#include "tracer/stack/frame_tree.h"
 #include "tracer/stack/generated_site.h"
-#include "tracer/stack/perf_map.h"
-#include "tracer/stack/weave.h"
-
-enum { DEEPEST_STACK = 512 };
-
-struct stacks {
-    struct consumer *const *consumer;
-    struct modules modules;
-    struct frame_tree tree;
-    struct page_cache memory, symbolic_memory;
-    struct python_reader python;
-    struct map python_notes; /* The modules that there has been a note on, or need be none. */
-
-    /* The walk in hand. */
-    struct stack_trail *trail; /* NULL if none is wanted, or it has broken. */
-    struct native_frame frames[DEEPEST_STACK];
-    size_t frame_count;
-    bool ran_out; /* It ended for want of unwind data, and not at the outermost frame. */
-    bool evaluates;
-    const struct module *interpreter;
-};
-
-struct stack_space {
-    struct stacks *stacks;
-    struct code_map code;
-    struct python_process python;
-    struct perf_map generated_names;
-    bool has_generated_code, trails_know_of_names;
-};
+#include "tracer/stack/state.h"
 
 typedef bool guess_function(struct page_cache *memory, struct frame_registers *registers);
 
@@ -67,6 +35,7 @@ void stack_space_destroy(struct stack_space *space)
         return;
     code_map_free(&space->code, &space->stacks->modules);
     python_process_free(&space->python);
+    past_walks_clear(&space->past_walks);
     perf_map_free(&space->generated_names);
     free(space);
 }
@@ -83,6 +52,8 @@ bool stacks_follow_mapping(const struct tracee *task, int64_t result)
     if (operation != OP_UNMAP)
         removed |= code_map_forget(&space->code, modules, (uint64_t)result,
                                    args[operation == OP_MAP ? 1 : 2]);
+    if (removed)
+        past_walks_clear(&space->past_walks);
     return removed;
 }
 
@@ -163,72 +134,6 @@ static bool step_by_guess(struct stack_space *space, guess_function *guess,
     return stepped;
 }
 
-/* The stub cannot tell this stack by its native words, so there is no more to be noted of them. */
-static void break_trail(struct stacks *stacks)
-{
-    if (stacks->trail)
-        stacks->trail->broken = true;
-    stacks->trail = NULL;
-}
-
-/* True just once for each module. */
-static bool first_word_on(struct stacks *stacks, const struct module *interpreter)
-{
-    bool first = !map_get(&stacks->python_notes, (uintptr_t)interpreter);
-    if (first)
-        map_put(&stacks->python_notes, (uintptr_t)interpreter, stacks);
-    return first;
-}
-
-static void refuse_interpreter(struct stacks *stacks, const struct module *module, const char *why)
-{
-    if (!first_word_on(stacks, module))
-        return;
-    char version[32] = "of an old or unknown version";
-    if (module->python.version)
-        snprintf(version, sizeof version, "%u.%u%s", cpython_major(module->python.version),
-                 cpython_minor(module->python.version),
-                 (module->python.version & CPYTHON_STAGE) < CPYTHON_CANDIDATE ? " (a prerelease)"
-                                                                              : "");
-    send_note(
-        *stacks->consumer,
-        "stacks have native frames only in %s, a Python %s: %s; stctrace reads 64-bit CPython "
-        "3.%d to 3.%d",
-        module->name, version, why, OLDEST_PYTHON, NEWEST_PYTHON);
-}
-
-/* For a frame in a module that holds CPython. `offset` is that of the program counter in its file.
- */
-static void meet_interpreter(struct stack_space *space, const struct module *module,
-                             const struct frame_registers *registers, uint64_t offset,
-                             struct native_frame *frame)
-{
-    struct stacks *stacks = space->stacks;
-    struct python_process *python = &space->python;
-    uint64_t address;
-    if (!binary_address_of_offset(module->binary, offset, &address))
-        return;
-    uint64_t runtime = program_counter(registers) - address + module->python.runtime;
-    if (!stacks->interpreter && python->runtime != runtime) {
-        python_process_free(python);
-        python->runtime = runtime;
-        python->readable =
-            registers->machine->native && module->python.runtime &&
-            python_layout_of(module->python.version, stacks->memory.tid, runtime, &python->layout);
-        if (!python->readable)
-            refuse_interpreter(stacks, module, "its frames are not known");
-    }
-    if (!python->readable || python->runtime != runtime)
-        return;
-    const struct symbol *function = binary_function_at(module->binary, address - 1);
-    frame->of_interpreter = true;
-    /* The compiler may have split the function, and named the parts "NAME.cold" and the like. */
-    frame->evaluates = function && strncmp(function->name, CPYTHON_LOOP, strlen(CPYTHON_LOOP)) == 0;
-    stacks->evaluates |= frame->evaluates;
-    stacks->interpreter = module;
-    break_trail(stacks);
-}
-
 /* For a frame in code that no ELF file describes. Its address may hold other code next time. */
 static void name_generated(struct stack_space *space, const struct tracee *task, uint64_t address,
                            struct native_frame *frame)
@@ -236,7 +141,7 @@ static void name_generated(struct stack_space *space, const struct tracee *task,
     if (!space->has_generated_code)
         perf_map_refresh(&space->generated_names, task->process->pid, task->tid);
     space->has_generated_code = true;
-    if (space->generated_names.exists)
+    if (space->generated_names.exists || space->python.readable)
         break_trail(space->stacks);
     const char *name = perf_map_find(&space->generated_names, address);
     if (name) {
@@ -271,7 +176,7 @@ static struct native_frame take_frame(struct stack_space *space, const struct tr
                 ? frame_tree_site(&stacks->tree, module, 0, false)
                 : frame_tree_site(&stacks->tree, module, offset, !frame.interrupted && !trampoline);
 
-    stacks->ran_out = !stepped;
+    stacks->walk.ran_out = !stepped;
     if (!stepped)
         stepped = (innermost && step_by_guess(space, frame_step_from_leaf, registers)) ||
                   step_by_guess(space, frame_step_by_frame_pointer, registers);
@@ -283,19 +188,17 @@ static struct native_frame take_frame(struct stack_space *space, const struct tr
     return taken;
 }
 
-static void walk(struct stack_space *space, const struct tracee *task,
-                 struct frame_registers *registers)
+static void unwind(struct stack_space *space, const struct tracee *task,
+                   struct frame_registers *registers)
 {
     struct stacks *stacks = space->stacks;
     const struct code_address *nameless = NULL;
-    stacks->frame_count = 0;
-    stacks->interpreter = NULL;
-    stacks->evaluates = stacks->ran_out = false;
+    stacks->walk = (struct native_walk){.frames = stacks->frames};
     for (size_t depth = 0; depth < DEEPEST_STACK; depth++) {
         const struct code_region *region = region_of(space, registers, false);
         if (!region) {
             if (program_counter(registers)) { /* There may be code at that address next time. */
-                stacks->ran_out = true;
+                stacks->walk.ran_out = true;
                 break_trail(stacks);
             }
             break;
@@ -304,9 +207,9 @@ static void walk(struct stack_space *space, const struct tracee *task,
         struct native_frame frame = take_frame(space, task, region, registers, depth == 0);
         /* Frames of generated code with no names are all alike, so a run of them is kept as one. */
         if (frame.site == nameless)
-            stacks->frames[stacks->frame_count - 1].top = frame.top;
+            stacks->walk.frames[stacks->walk.count - 1].top = frame.top;
         else
-            stacks->frames[stacks->frame_count++] = frame;
+            stacks->walk.frames[stacks->walk.count++] = frame;
         bool unnamed =
             generated &&
             frame.site == frame_tree_site(&stacks->tree, &stacks->modules.generated, 0, false);
@@ -314,22 +217,24 @@ static void walk(struct stack_space *space, const struct tracee *task,
     }
 }
 
-/* A native stack that has ended early may not have got as far as the interpreter. */
-static size_t read_python_frames(struct stack_space *space, uint64_t thread_pointer)
+static void take_native_stack(struct stack_space *space, const struct tracee *task,
+                              const struct frame_registers *start, struct stack_trail *trail)
 {
     struct stacks *stacks = space->stacks;
-    if (!stacks->interpreter && !(space->python.readable && stacks->ran_out))
-        return 0;
-    break_trail(stacks);
-    bool sound = python_read_stack(&stacks->python, &space->python, stacks->memory.tid,
-                                   thread_pointer, DEEPEST_STACK, stacks->evaluates);
-    /* Once a layout has proved right, a failure is that of a frame which is being torn down. */
-    if (stacks->interpreter && stacks->python.frames.count)
-        first_word_on(stacks, stacks->interpreter);
-    else if (stacks->interpreter && (!sound || stacks->evaluates))
-        refuse_interpreter(stacks, stacks->interpreter,
-                           "this build lays its frames out differently");
-    return stacks->python.frames.count;
+    const struct native_walk *past = past_walks_find(&space->past_walks, start, &stacks->memory);
+    if (past) {
+        stacks->walk = *past;
+        return;
+    }
+    struct stack_trail own = {0};
+    stacks->trail = !trail && space->python.readable ? &own : trail;
+    if (stacks->trail)
+        stacks->trail->top = stack_pointer(start);
+    struct frame_registers registers = *start;
+    unwind(space, task, &registers);
+    if (stacks->walk.interpreter && stacks->trail && !stacks->trail->broken && !start->interrupted)
+        past_walks_add(&space->past_walks, start, stacks->trail, &stacks->walk);
+    free(own.clues.items);
 }
 
 uint32_t stacks_take(struct stacks *stacks, struct tracee *task, struct stack_trail *trail)
@@ -344,22 +249,19 @@ uint32_t stacks_take(struct stacks *stacks, struct tracee *task, struct stack_tr
     if (!frame_read_registers(&stacks->memory, &registers))
         return 0;
 
-    stacks->trail = trail;
-    if (trail)
-        trail->top = stack_pointer(&registers);
     if (space->has_generated_code)
         perf_map_refresh(&space->generated_names, task->process->pid, task->tid);
-    uint64_t thread_pointer = registers.thread_pointer;
-    walk(space, task, &registers);
+    take_native_stack(space, task, &registers, trail);
     if (trail && space->generated_names.exists && !space->trails_know_of_names)
         trail->outdates = space->trails_know_of_names = true;
 
-    size_t python_count = read_python_frames(space, thread_pointer);
+    stacks->trail = trail;
+    size_t python_count = read_python_frames(space, registers.thread_pointer);
     const struct code_address *sites[DEEPEST_STACK];
-    size_t count = weave_stacks(&(struct two_stacks){stacks->frames, stacks->python.frames.items,
-                                                     stacks->frame_count, python_count,
-                                                     space->python.layout.minor <= 10},
-                                sites, COUNT_OF(sites));
+    size_t count = weave_stacks(
+        &(struct two_stacks){stacks->walk.frames, stacks->python.frames.items, stacks->walk.count,
+                             python_count, space->python.layout.minor <= 10},
+        sites, COUNT_OF(sites));
     uint32_t id = frame_tree_add(&stacks->tree, sites, count);
     frame_tree_publish(&stacks->tree, *stacks->consumer);
     return id;

@@ -62,3 +62,20 @@ void trail_add_step(struct stack_trail *trail, const struct frame_registers *rul
     trail->frame_pointer_lost = !saved_at;
     trail->frame_pointer_noted = false;
 }
+
+bool trail_still_holds(const struct stack_trail *trail, const struct frame_registers *start,
+                       struct page_cache *memory)
+{
+    if (stack_pointer(start) != trail->top)
+        return false;
+    for (size_t i = 0; i < trail->clues.count; i++) {
+        const struct stack_clue *clue = &trail->clues.items[i];
+        uint64_t word = start->values[start->machine->frame_pointer];
+        if (!clue->in_register &&
+            !page_cache_word(memory, trail->top + clue->distance, sizeof word, &word))
+            return false;
+        if (word - (clue->is_frame_pointer ? trail->top : 0) != clue->word)
+            return false;
+    }
+    return true;
+}

@@ -34,3 +34,7 @@ void trail_add_step(struct stack_trail *trail, const struct frame_registers *rul
 
 /* What comes next depends on the frame pointer. */
 void trail_note_frame_pointer(struct stack_trail *trail, const struct frame_registers *frame);
+
+/* Whether a stack that starts at the same address has the trail's words. */
+bool trail_still_holds(const struct stack_trail *trail, const struct frame_registers *start,
+                       struct page_cache *memory);
