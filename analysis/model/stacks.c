@@ -6,35 +6,47 @@
 /* A function with no probe on its return, or left by longjmp, is entered and never leaves. */
 enum { MAX_STACK_DEPTH = 1024, MAX_ACTIVATIONS = 1 << 14, MAX_FUNCTIONS = 4096 };
 
-void add_frame(struct model *model)
+static void name_frame(struct model *model, struct frame *frame)
 {
     const struct event *event = model->event;
     struct arena *arena = &model->arena;
-    const struct frame *caller =
-        event->frame.caller
-            ? map_get(&model->frames_by_id, host_key(event->host, (int64_t)event->frame.caller))
-            : NULL;
-    if (caller && caller->depth == MAX_STACK_DEPTH)
-        caller = caller->caller;
-    struct frame *frame = arena_take(arena, sizeof *frame);
-    *frame = (struct frame){.caller = caller,
-                            .function = arena_string(arena, event_text(event, SLOT_FUNCTION)),
-                            .module = arena_string(arena, event_text(event, SLOT_MODULE)),
-                            .source = arena_string(arena, event_text(event, SLOT_SOURCE)),
-                            .module_offset = event->frame.module_offset,
-                            .function_offset = event->frame.function_offset,
-                            .line = event->frame.line,
-                            .index = (uint32_t)model->frames.count,
-                            .depth = caller ? caller->depth + 1 : 1,
-                            .inlined = event->frame.inlined};
+    frame->function = arena_string(arena, event_text(event, SLOT_FUNCTION));
+    frame->module = arena_string(arena, event_text(event, SLOT_MODULE));
+    frame->source = arena_string(arena, event_text(event, SLOT_SOURCE));
+    frame->module_offset = event->frame.module_offset;
+    frame->function_offset = event->frame.function_offset;
+    frame->line = event->frame.line;
+    frame->inlined = event->frame.inlined;
     frame->label = frame->function;
     if (!frame->label[0]) {
         model->text.size = 0;
         buffer_format(&model->text, "%s+0x%" PRIx64, basename(frame->module), frame->module_offset);
         frame->label = arena_string(arena, buffer_string(&model->text));
     }
+}
+
+void add_frame(struct model *model)
+{
+    const struct event *event = model->event;
+    uint64_t key = host_key(event->host, (int64_t)event->frame.id);
+    struct frame *frame = map_get(&model->frames_by_id, key);
+    if (frame) {
+        name_frame(model, frame);
+        return;
+    }
+    const struct frame *caller =
+        event->frame.caller
+            ? map_get(&model->frames_by_id, host_key(event->host, (int64_t)event->frame.caller))
+            : NULL;
+    if (caller && caller->depth == MAX_STACK_DEPTH)
+        caller = caller->caller;
+    frame = arena_take(&model->arena, sizeof *frame);
+    *frame = (struct frame){.caller = caller,
+                            .index = (uint32_t)model->frames.count,
+                            .depth = caller ? caller->depth + 1 : 1};
+    name_frame(model, frame);
     ARRAY_PUSH(model->frames, frame);
-    map_put(&model->frames_by_id, host_key(event->host, (int64_t)event->frame.id), frame);
+    map_put(&model->frames_by_id, key, frame);
 }
 
 size_t model_frame_count(const struct model *model)

@@ -225,7 +225,8 @@ struct event {
         struct {
             uint64_t mapped_bytes, resident_bytes;
         } residency;
-        /* One node of the tree of call stacks, sent before any event that names it. */
+        /* One node of the tree of call stacks: sent before its first use, and again if it is named
+         * later. */
         struct {
             uint64_t id, caller, module_offset, function_offset, line, inlined;
         } frame;

@@ -28,3 +28,26 @@ compare() {
 compare dd dd if=data of=/dev/null bs=4096
 compare tar tar cf headers.tar -C /usr/include linux
 compare compile cc -c unit1.c unit2.c
+
+# The microseconds that a read takes in a Python program, this many frames down.
+cat >reads.py <<'END'
+import os, sys, time
+def down(depth):
+    if depth > 2:
+        return down(depth - 1)
+    fd, began = os.open("data", os.O_RDONLY), time.perf_counter()
+    for _ in range(20000):
+        os.pread(fd, 100, 0)
+    print((time.perf_counter() - began) * 1e6 / 20000)
+down(int(sys.argv[1]))
+END
+
+python_read() {
+    for _ in 1 2 3; do
+        "$stctrace" "$2" --out report -- /usr/bin/python3 reads.py "$1" 2>/dev/null
+    done | median
+}
+
+need /usr/bin/python3
+printf 'python   a stopped read %.0f us   with 2 frames %.0f us   with 20 frames %.0f us\n' \
+    "$(python_read 2 --no-patch)" "$(python_read 2 --stacks)" "$(python_read 20 --stacks)"

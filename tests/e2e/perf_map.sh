@@ -44,3 +44,15 @@ test_a_java_method_is_a_call_site_and_a_stub_is_not() {
     assert "$(cell out/call_sites.csv 'function=int Loader.load(java.lang.String)' calls)" = 2
     assert "$(cell out/call_sites.csv function=called_back calls)" = 3
 }
+
+# The program is taken for a JVM because of its library's name.
+test_a_map_that_a_jvm_writes_late_names_earlier_calls() {
+    echo 'void nothing(void) {}' | cc -shared -x c -o libjvm.so -
+    wrapper=(env "LD_PRELOAD=$PWD/libjvm.so")
+    run 300 '=void Loader.load()' 2
+    assert_lines names 'void Loader.load() 2' 'void Loader.load() 300'
+    assert "$(cell out/call_sites.csv 'function=void Loader.load()' calls)" = 302
+
+    run 300 change '=void Loader.load()' 2
+    assert_lines names 'nameless 300' 'void Loader.load() 2'
+}

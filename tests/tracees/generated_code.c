@@ -3,6 +3,7 @@
  *   +NAME  appends a line for its one generated function to the perf map
  *   =NAME  writes the map anew, with that line first
  *   N      calls through the function N times, to write a byte to standard output
+ *   change alters the code after the function, as if its place had been used again
  *   old    makes the map older than the process
  */
 #include <fcntl.h>
@@ -25,7 +26,7 @@ int main(int argc, char **argv)
     static const char instructions[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
     char *code = mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), path[64];
     memcpy(code, instructions, sizeof instructions);
-    mprotect(code, 4096, PROT_READ | PROT_EXEC);
+    mprotect(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     unlink(path);
 
@@ -36,6 +37,8 @@ int main(int argc, char **argv)
             fprintf(map, "%lx 8 %s\nnot a line\n10 4 elsewhere, step %d\n", (unsigned long)code,
                     step + 1, i);
             fclose(map);
+        } else if (strcmp(step, "change") == 0) {
+            code[sizeof instructions]++;
         } else if (strcmp(step, "old") == 0) {
             utimensat(AT_FDCWD, path, (struct timespec[]){{1000, 0}, {1000, 0}}, 0);
         }

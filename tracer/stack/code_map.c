@@ -21,6 +21,14 @@ static struct code_region *region_at(const struct code_map *map, uint64_t addres
                    locate_address);
 }
 
+bool code_map_has_file(const struct code_map *map, const char *name)
+{
+    for (size_t i = 0; i < map->regions.count; i++)
+        if (strcmp(basename(map->regions.items[i].mapping.name), name) == 0)
+            return true;
+    return false;
+}
+
 static void free_region(struct code_region *region, struct modules *modules)
 {
     if (region->module)

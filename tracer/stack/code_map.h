@@ -22,6 +22,9 @@ struct code_map {
 const struct code_region *code_map_find(struct code_map *map, struct modules *modules, pid_t tid,
                                         uint64_t address, bool guessed);
 
+/* Whether a file of this name, in any folder, is among the code that is known. */
+bool code_map_has_file(const struct code_map *map, const char *name);
+
 /* Returns whether there was any code in the range. */
 bool code_map_forget(struct code_map *map, struct modules *modules, uint64_t address,
                      uint64_t length);

@@ -14,6 +14,7 @@ struct code_address {
     const char *module;
     uint64_t module_offset, function_offset;
     uint32_t number, level_count;
+    bool newly_named;
     struct level levels[];
 };
 
@@ -79,6 +80,28 @@ const struct code_address *frame_tree_site(struct frame_tree *tree, struct modul
     return site;
 }
 
+struct code_address *frame_tree_blank_site(struct frame_tree *tree, const char *module)
+{
+    struct code_address *site = allocate(1, sizeof *site + sizeof(struct level));
+    site->module = module;
+    site->number = (uint32_t)tree->sites.count;
+    site->level_count = 1;
+    return ARRAY_PUSH(tree->sites, site);
+}
+
+static struct level copy_level(const char *function, const char *source, uint64_t line)
+{
+    return (struct level){copy_string(function), source ? copy_string(source) : NULL, line};
+}
+
+void frame_tree_name_late(struct frame_tree *tree, struct code_address *blank,
+                          const struct code_address *named)
+{
+    const struct level *level = named->levels;
+    blank->levels[0] = copy_level(level->function, level->source, level->line);
+    blank->newly_named = tree->has_late_names = true;
+}
+
 const struct code_address *frame_tree_named_site(struct frame_tree *tree, const char *module,
                                                  const char *function, const char *source,
                                                  uint64_t line)
@@ -88,12 +111,8 @@ const struct code_address *frame_tree_named_site(struct frame_tree *tree, const 
         key = XXH3_64bits_withSeed(source, strlen(source), key);
     struct code_address *site = map_get(&tree->named_sites, key);
     if (!site) {
-        site = allocate(1, sizeof *site + sizeof(struct level));
-        *site = (struct code_address){
-            .module = module, .number = (uint32_t)tree->sites.count, .level_count = 1};
-        site->levels[0] =
-            (struct level){copy_string(function), source ? copy_string(source) : NULL, line};
-        ARRAY_PUSH(tree->sites, site);
+        site = frame_tree_blank_site(tree, module);
+        site->levels[0] = copy_level(function, source, line);
         map_put(&tree->named_sites, key, site);
     }
     return site;
@@ -162,8 +181,24 @@ static const struct event *describe(struct event_builder *builder, const struct 
     return event;
 }
 
+static void queue_newly_named(struct frame_tree *tree)
+{
+    MAP_FOR_EACH (entry, &tree->frames) {
+        const struct code_address *site = tree->sites.items[entry->key >> 32];
+        if (site->newly_named)
+            ARRAY_PUSH(tree->unpublished,
+                       (struct new_frame){site, (uint32_t)(uintptr_t)entry->value,
+                                          (uint32_t)entry->key, 0});
+    }
+    for (size_t i = 0; i < tree->sites.count; i++)
+        tree->sites.items[i]->newly_named = false;
+    tree->has_late_names = false;
+}
+
 void frame_tree_publish(struct frame_tree *tree, struct consumer *consumer)
 {
+    if (tree->has_late_names)
+        queue_newly_named(tree);
     for (size_t i = 0; i < tree->unpublished.count; i++)
         consumer->event(consumer, describe(&tree->builder, &tree->unpublished.items[i]));
     tree->unpublished.count = 0;

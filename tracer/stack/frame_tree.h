@@ -21,7 +21,7 @@ struct frame_tree {
     struct map frames;      /* From a caller's id and a site to the innermost id at that site. */
     uint32_t frame_count;
     ARRAY(struct new_frame) unpublished;
-    bool said_full;
+    bool said_full, has_late_names;
     struct demangler demangler;
     struct event_builder builder;
 };
@@ -34,6 +34,11 @@ const struct code_address *frame_tree_site(struct frame_tree *tree, struct modul
 const struct code_address *frame_tree_named_site(struct frame_tree *tree, const char *module,
                                                  const char *function, const char *source,
                                                  uint64_t line);
+
+/* A site that is like no other. Its frames are published again when it takes another's names. */
+struct code_address *frame_tree_blank_site(struct frame_tree *tree, const char *module);
+void frame_tree_name_late(struct frame_tree *tree, struct code_address *blank,
+                          const struct code_address *named);
 
 /* Takes the sites from the innermost outwards, and returns the id of the innermost frame. */
 uint32_t frame_tree_add(struct frame_tree *tree, const struct code_address *const *sites,

@@ -130,7 +130,7 @@ static bool is_of_process(const struct perf_map *map, const struct stat *status)
            modified_at(status) >= map->not_before;
 }
 
-void perf_map_refresh(struct perf_map *map, pid_t pid, pid_t tid)
+bool perf_map_refresh(struct perf_map *map, pid_t pid, pid_t tid)
 {
     if (!map->own_pid)
         learn_of_process(map, pid, tid);
@@ -138,22 +138,24 @@ void perf_map_refresh(struct perf_map *map, pid_t pid, pid_t tid)
     snprintf(path, sizeof path, "%s/tmp/perf-%d.map", proc_path(tid, "root").text, map->own_pid);
     struct stat status;
     if (avoiding_fuse_faults() || lstat(path, &status) != 0 || !is_of_process(map, &status))
-        return;
+        return false;
     bool same_file = map->exists && status.st_ino == map->version.st_ino;
     if (same_file && status.st_size == map->version.st_size &&
         modified_at(&status) == modified_at(&map->version))
-        return;
+        return false;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
     struct stat opened;
     if (fd < 0)
-        return;
+        return false;
     FILE *file = must_exist(fdopen(fd, "r"));
-    if (fstat(fd, &opened) == 0 && is_of_process(map, &opened)) {
+    bool usable = fstat(fd, &opened) == 0 && is_of_process(map, &opened);
+    if (usable) {
         read_lines(map, file, same_file && opened.st_size > map->version.st_size);
         map->exists = true;
         map->version = opened;
     }
     fclose(file);
+    return usable;
 }
 
 const char *perf_map_find(const struct perf_map *map, uint64_t address)

@@ -26,8 +26,8 @@ struct perf_map {
     struct arena names;
 };
 
-/* Takes in what has been written since the last time. */
-void perf_map_refresh(struct perf_map *map, pid_t pid, pid_t tid);
+/* Takes in what has been written since the last time, and returns whether there was any. */
+bool perf_map_refresh(struct perf_map *map, pid_t pid, pid_t tid);
 
 /* NULL if no line covers the address. */
 const char *perf_map_find(const struct perf_map *map, uint64_t address);

@@ -1,5 +1,4 @@
 /* The walk up a stack. It trusts unwind data, and takes a guess only if it ends at a call. */
-#include "tracer/stack/generated_site.h"
 #include "tracer/stack/state.h"
 
 typedef bool guess_function(struct page_cache *memory, struct frame_registers *registers);
@@ -36,7 +35,7 @@ void stack_space_destroy(struct stack_space *space)
     code_map_free(&space->code, &space->stacks->modules);
     python_process_free(&space->python);
     past_walks_clear(&space->past_walks);
-    perf_map_free(&space->generated_names);
+    generated_code_free(&space->generated);
     free(space);
 }
 
@@ -73,10 +72,16 @@ static bool try_guess(struct stack_space *space, guess_function *guess,
 {
     struct page_cache *memory = &space->stacks->memory;
     struct frame_registers caller = *registers;
-    if (!guess(memory, &caller) || !region_of(space, &caller, true))
+    const struct code_region *region =
+        guess(memory, &caller) ? region_of(space, &caller, true) : NULL;
+    if (!region)
         return false;
+    /* A JVM's interpreter pushes the address to return to, and jumps. */
+    bool in_jvm = space->generated.named_late &&
+                  region->module == &space->stacks->modules.generated &&
+                  guess == frame_step_by_frame_pointer;
     struct frame_registers interrupted = caller;
-    if (!frame_follows_call(memory, program_counter(&caller)) &&
+    if (!in_jvm && !frame_follows_call(memory, program_counter(&caller)) &&
         !frame_step_over_signal(memory, &interrupted))
         return false;
     *registers = caller;
@@ -138,16 +143,15 @@ static bool step_by_guess(struct stack_space *space, guess_function *guess,
 static void name_generated(struct stack_space *space, const struct tracee *task, uint64_t address,
                            struct native_frame *frame)
 {
-    if (!space->has_generated_code)
-        perf_map_refresh(&space->generated_names, task->process->pid, task->tid);
-    space->has_generated_code = true;
-    if (space->generated_names.exists || space->python.readable)
-        break_trail(space->stacks);
-    const char *name = perf_map_find(&space->generated_names, address);
-    if (name) {
-        frame->site = generated_site(&space->stacks->tree, name);
-        frame->of_interpreter = is_python_trampoline(name);
+    struct stacks *stacks = space->stacks;
+    struct generated_code *code = &space->generated;
+    if (!code->met) {
+        code->named_late = code_map_has_file(&space->code, "libjvm.so");
+        generated_code_refresh(code, &stacks->tree, task->process->pid, &stacks->memory);
     }
+    if (code->map.exists || space->python.readable)
+        break_trail(stacks);
+    generated_code_name(code, &stacks->tree, &stacks->memory, address, frame);
 }
 
 /* Names the frame and moves to its caller. The program counter is then 0 if there is none. */
@@ -249,11 +253,12 @@ uint32_t stacks_take(struct stacks *stacks, struct tracee *task, struct stack_tr
     if (!frame_read_registers(&stacks->memory, &registers))
         return 0;
 
-    if (space->has_generated_code)
-        perf_map_refresh(&space->generated_names, task->process->pid, task->tid);
+    if (space->generated.met)
+        generated_code_refresh(&space->generated, &stacks->tree, task->process->pid,
+                               &stacks->memory);
     take_native_stack(space, task, &registers, trail);
-    if (trail && space->generated_names.exists && !space->trails_know_of_names)
-        trail->outdates = space->trails_know_of_names = true;
+    if (trail && space->generated.map.exists && !space->trails_know_of_map)
+        trail->outdates = space->trails_know_of_map = true;
 
     stacks->trail = trail;
     size_t python_count = read_python_frames(space, registers.thread_pointer);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracer/stack/code_map.h"
+#include "tracer/stack/generated_code.h"
 #include "tracer/stack/past_walks.h"
-#include "tracer/stack/perf_map.h"
 #include "tracer/stack/stacks.h"
 
 enum { DEEPEST_STACK = 512 };
@@ -26,8 +26,8 @@ struct stack_space {
     struct code_map code;
     struct python_process python;
     struct past_walks past_walks;
-    struct perf_map generated_names;
-    bool has_generated_code, trails_know_of_names;
+    struct generated_code generated;
+    bool trails_know_of_map;
 };
 
 /* The stack's native words do not settle its names, so there is no more to be noted of them. */
