@@ -59,6 +59,14 @@ enum event_flag {
     CALL_WITHDRAWN = 1 << 13,   /* A signal came after EVENT_ENTER: the call never ran. */
     CALL_DETACHED = 1 << 14,    /* The tracer left while the call went on. */
     CALL_FRUITLESS = 1 << 15,   /* The task died in it, and it is known to have done nothing. */
+    /*
+     * The call did not run, and the program got a result that the user chose. A success is kept
+     * from the model: the call is FRUITLESS, and its result is ATTACH_WORDS at SLOT_RESULT.
+     */
+    CALL_INJECTED = 1 << 20,
+    CALL_POKED = 1 << 21, /* The tracer wrote to memory that an argument points to. */
+    CALL_DELAYED = 1 << 22,
+    KNOWN_CONTENTS = 1 << 23, /* Memory that has no copy here could not be read. */
 };
 
 #define KNOWN_ARGUMENT(slot) (1U << (slot))
@@ -106,6 +114,15 @@ enum attachment_type {
     ATTACH_MEMORY_OUT,
     /* A log's own text for a slot, so that a listing loses nothing that was not decoded. */
     ATTACH_TEXT,
+    /* A struct named_process at SLOT_SUBJECT, whose index is an id as the task knows it. */
+    ATTACH_PROCESS,
+    /* A call's six registers as they were on entry, at SLOT_SUBJECT. */
+    ATTACH_REGISTERS,
+};
+
+struct named_process {
+    int64_t tracers_id; /* In the tracer's pid namespace. */
+    char name[16];      /* Empty if the task is gone. */
 };
 
 enum attachment_flag { ATTACHMENT_TRUNCATED = 1 << 0, ATTACHMENT_DELETED = 1 << 1 };

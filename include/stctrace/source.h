@@ -6,6 +6,26 @@
 
 enum descriptor_names { NAMES_NONE, NAMES_PATHS, NAMES_DETAILS };
 
+/* All zeros is empty. */
+struct descriptor_set {
+    int *items;
+    size_t count, capacity;
+    bool all_but;
+};
+
+static inline bool descriptor_set_has(const struct descriptor_set *set, int fd)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i] == fd)
+            return !set->all_but;
+    return set->all_but && fd >= 0;
+}
+
+static inline bool descriptor_set_is_empty(const struct descriptor_set *set)
+{
+    return !set->count && !set->all_but;
+}
+
 struct needs {
     bool analysed_calls;      /* With all that the model wants: paths, identities, descriptors. */
     struct call_set calls;    /* Calls besides those; CALL_UNKNOWN stands for any with no row. */
@@ -13,6 +33,12 @@ struct needs {
     size_t string_limit;      /* Bytes of a buffer, and items of an array, that are printed. */
     bool unabridged;          /* Environments, directory entries and the like, in full. */
     enum descriptor_names descriptor_names; /* For the arguments of the calls in `contents`. */
+    bool every_descriptor;                  /* Also those of a poll that lie past the limit. */
+    bool process_ids; /* ATTACH_PROCESS for each id, and EVENT_THREAD_NAME for each task. */
+    struct call_set registers;                         /* Calls with ATTACH_REGISTERS. */
+    struct descriptor_set dumped_reads, dumped_writes; /* All of the data that these move. */
+    struct call_set stopped;                           /* Calls that are kept off the fast path. */
+    const bool *satisfied; /* Optional. Once it is set, the trace ends. */
     struct call_set stacks;
     bool samples;
     bool in_step;   /* A call is delivered before its task runs on. */

@@ -93,9 +93,18 @@ test_refuses_by_name() {
     refused 'at least one name' -e trace=
     refused "invalid signal 'NONSENSE'" -e signal=NONSENSE
     refused 'choose from successful, failed' -e status=good
-    refused '-e inject= is not supported' -e inject=read:error=EIO
-    refused '--raw is not supported' --raw=read
-    refused '-X (--const-print-style) is not supported' -X raw
+    refused '-e kvm= is not supported' -e kvm=vcpu
+    refused '--tips is not supported' --tips
+    refused '-d (--debug) is not supported' -d
+    refused 'choose from abbrev, raw, verbose' -X terse
+    refused "invalid descriptor '-1'" -e read=-1
+    refused 'each at most once' -c -U calls,count
+    refused '-U goes with -c or -C' -U calls
+    refused '-O takes a time' -c -O 1h
+    refused '--syscall-limit takes a number from 1' --syscall-limit=0
+    refused '-b takes only execve' -b fork
+    refused 'at most three times' -DDDD
+    refused 'choose from 1, anywhere' -I5
     refused '-s takes a number' -s -1
     refused 'give one' -c -C
     refused '-w goes with -c or -C' -w

@@ -15,6 +15,9 @@ struct memory_reader {
      */
     void (*describe)(void *context, struct event_builder *call, int fd, int slot, uint32_t index);
 
+    /* Optional, for -Y. Adds ATTACH_PROCESS. */
+    void (*name_process)(void *context, struct event_builder *event, int id);
+
     /* Optional. Negative unless the descriptor is a netlink socket. */
     int (*netlink_protocol)(void *context, int fd);
     uint64_t stack_pointer; /* On entry, or 0. The mask that sigreturn restores is found there. */
@@ -23,7 +26,7 @@ struct memory_reader {
 /* With the descriptor's number, the index that `describe` is given. */
 #define NESTED_DESCRIPTOR 0x80000000U
 
-enum call_phase { PHASE_ENTRY, PHASE_EXIT };
+enum call_phase { PHASE_ENTRY, PHASE_EXIT, PHASE_COUNT };
 
 /*
  * Adds ATTACH_MEMORY_IN or ATTACH_MEMORY_OUT to a call whose arguments, and on exit whose result,
@@ -32,6 +35,10 @@ enum call_phase { PHASE_ENTRY, PHASE_EXIT };
  */
 void contents_capture(struct event_builder *call, enum call_phase phase,
                       const struct memory_reader *memory, const struct needs *needs);
+
+/* Adds ATTACH_PROCESS for the sender of a signal, if that is needed. */
+void contents_capture_signal(struct event_builder *signal, const struct memory_reader *memory,
+                             const struct needs *needs);
 
 /*
  * False for an argument that a listing leaves out, given the arguments before it: futex has some

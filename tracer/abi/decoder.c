@@ -14,6 +14,13 @@ struct decoder decoder_begin(struct printer *out, const struct event *event,
     return (struct decoder){event, style, .narrow = narrow, .now = ON_ENTRY, .out = out};
 }
 
+void decoder_end(struct decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->copies.count; i++)
+        free(decoder->copies.items[i]);
+    free(decoder->copies.items);
+}
+
 static enum attachment_type memory_type(const struct decoder *decoder)
 {
     return decoder->now == ON_ENTRY ? ATTACH_MEMORY_IN : ATTACH_MEMORY_OUT;
@@ -55,7 +62,7 @@ static struct datum keep_copy(struct decoder *decoder, uint64_t address, const u
     return (struct datum){bytes, size, NULL};
 }
 
-struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size)
+struct datum peek_data(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || !size)
         return (struct datum){0};
@@ -65,6 +72,11 @@ struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size)
     uint8_t *bytes = scratch(decoder, size);
     size = decoder->memory->read(decoder->memory->context, address, bytes, size);
     return keep_copy(decoder, address, bytes, size);
+}
+
+struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size)
+{
+    return decoder->style->shallow ? (struct datum){0} : peek_data(decoder, address, size);
 }
 
 const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size)
@@ -84,7 +96,7 @@ const uint8_t *peek_or_show_address(struct decoder *decoder, uint64_t address, s
 struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || decoder->capturing != decoder->now)
-        return peek_bytes(decoder, address, size);
+        return peek_data(decoder, address, size);
     for (size_t step = FIRST_STRING_READ;; step *= 16) {
         step = smaller(step, size);
         uint8_t *bytes = scratch(decoder, step);

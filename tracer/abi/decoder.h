@@ -13,11 +13,27 @@
 #include "tracer/abi/format.h"
 #include "tracer/abi/printer.h"
 
+enum constant_style { CONSTANTS_NAMED, CONSTANTS_RAW, CONSTANTS_BOTH };
+
+enum descriptor_decoding {
+    DECODE_PATH = 1 << 0,
+    DECODE_SOCKET = 1 << 1,
+    DECODE_DEVICE = 1 << 2,
+    DECODE_PIDFD = 1 << 3,
+    DECODE_ALL = (1 << 4) - 1,
+};
+
+enum id_decoding { DECODE_COMMAND = 1 << 0, DECODE_NAMESPACE = 1 << 1 };
+
 struct decoding_style {
     size_t string_limit;
     bool unabridged;
+    bool shallow; /* Pointers are followed only to strings and data. */
+    bool raw;     /* Arguments and results are bare hexadecimal numbers. */
     enum hex_strings hex;
-    enum descriptor_names names;
+    enum constant_style constants;
+    unsigned descriptors;        /* descriptor_decoding bits. */
+    unsigned ids;                /* id_decoding bits. */
     const struct effect *effect; /* Of the event; may be NULL. */
 };
 
@@ -28,6 +44,7 @@ struct decoder {
     int slot;           /* The argument that is being walked. */
     enum moment now;    /* The moment whose memory a pointer leads to. */
     uint64_t data_left; /* How much of an iovec's buffers holds data. */
+    bool naming;        /* Between begin_names() and end_names(). */
     size_t cursors[2];  /* Copies are asked for in the order in which they were made. */
 
     struct printer *out; /* NULL while capturing. */
@@ -44,6 +61,9 @@ struct decoder decoder_begin(struct printer *out, const struct event *event,
 
 /* Memory of the moment `now`. It may be shorter than asked for, and lasts as long as the walk. */
 struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size);
+
+/* The same for what is shown as a string, which even a shallow style follows. */
+struct datum peek_data(struct decoder *decoder, uint64_t address, size_t size);
 
 /* NULL unless all of it is there. */
 const uint8_t *peek_all(struct decoder *decoder, uint64_t address, size_t size);
@@ -83,6 +103,12 @@ static inline int64_t signed_in(struct datum datum)
 static inline struct datum datum_at(const uint8_t *record, size_t offset, size_t size)
 {
     return (struct datum){record + offset, size, record};
+}
+
+/* Of a 64-bit number. */
+static inline struct datum datum_of(const void *number)
+{
+    return (struct datum){number, sizeof(uint64_t), NULL};
 }
 
 static inline size_t word_size(const struct decoder *decoder)
@@ -129,8 +155,20 @@ const struct name *find_name(const struct format *choice, uint64_t value);
 /* The format that applies to this call, once commands and conditions are settled; NULL if none. */
 const struct format *resolve_format(const struct decoder *decoder, const struct format *format);
 
+void show_choice(struct decoder *decoder, const struct format *format, struct datum datum);
+void show_flags(struct decoder *decoder, const struct format *format, uint64_t flags);
 void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number);
+
+/*
+ * For -X. Writes the number if the style wants it, and returns whether its names are to follow. If
+ * so, end_names() comes after them, with the value that this one has left in `*opened`.
+ */
+bool begin_names(struct decoder *decoder, enum radix radix, struct datum number, bool *opened);
+void end_names(struct decoder *decoder, bool opened);
+
+/* One name, its number, or both. */
+void show_constant(struct decoder *decoder, enum radix radix, int64_t number, const char *name);
 
 /* A field of a structure that has been begun. */
 void show_member(struct decoder *decoder, const char *name, const struct format *format,
@@ -162,6 +200,9 @@ void show_descriptor(struct decoder *decoder, int fd, uint32_t index);
 
 /* Just the part in angle brackets, if it is wanted and known. */
 void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index);
+
+/* Frees what a walk that captured has read. */
+void decoder_end(struct decoder *decoder);
 
 /* For a descriptor inside a structure. */
 void show_nested_descriptor(struct decoder *decoder, int fd);

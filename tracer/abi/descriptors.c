@@ -5,13 +5,26 @@
 
 #include "tracer/abi/decoder.h"
 
+static enum descriptor_decoding kind_of_detail(const char *detail)
+{
+    if (strncmp(detail, "char ", strlen("char ")) == 0 ||
+        strncmp(detail, "block ", strlen("block ")) == 0)
+        return DECODE_DEVICE;
+    return strncmp(detail, "pid:", strlen("pid:")) == 0 ? DECODE_PIDFD : DECODE_SOCKET;
+}
+
 /* A device's detail follows its name; that of a socket or a pidfd takes the name's place. */
 static void put_name(struct decoder *decoder, const char *name, const char *detail, bool deleted)
 {
-    print_value(decoder->out,
-                &(struct value){VALUE_FILE, .text = name,
-                                .size = name[0] == '/' || !detail ? strlen(name) : 0,
-                                .detail = detail, .hex = decoder->style->hex, .deleted = deleted});
+    unsigned wanted = decoder->style->descriptors;
+    if (detail && !(wanted & kind_of_detail(detail)))
+        detail = NULL;
+    if (detail || (name[0] && (wanted & DECODE_PATH)))
+        print_value(decoder->out,
+                    &(struct value){VALUE_FILE, .text = name,
+                                    .size = name[0] == '/' || !detail ? strlen(name) : 0,
+                                    .detail = detail, .hex = decoder->style->hex,
+                                    .deleted = deleted});
 }
 
 static const char *device_detail(const struct file_identity *identity, char *text, size_t size)
@@ -35,12 +48,12 @@ static int descriptor_in_model(const struct decoder *decoder, int fd)
 
 void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index)
 {
-    if (decoder->style->names == NAMES_NONE || (fd < 0 && fd != AT_FDCWD))
+    if (!decoder->style->descriptors || (fd < 0 && fd != AT_FDCWD))
         return;
     const struct event *event = decoder->event;
     const struct attachment *name = event_attachment_at(event, ATTACH_NAME, decoder->slot, index);
     const struct effect *effect = decoder->style->effect;
-    bool detailed = decoder->style->names == NAMES_DETAILS;
+    bool detailed = decoder->style->descriptors != DECODE_PATH;
     struct descriptor_facts facts;
     char device[32];
     const struct attachment *given =
@@ -65,7 +78,7 @@ void show_descriptor(struct decoder *decoder, int fd, uint32_t index)
     bool is_cwd = fd == AT_FDCWD && decoder->slot < MAX_ARGUMENTS &&
                   syscall_row(decoder->event->call)->arguments[decoder->slot].kind == ARG_DIRFD;
     if (is_cwd)
-        print_constant(decoder->out, "AT_FDCWD");
+        show_constant(decoder, RADIX_SIGNED, fd, "AT_FDCWD");
     else
         print_signed(decoder->out, fd);
     if (fd >= 0 || is_cwd)
@@ -76,7 +89,7 @@ void show_nested_descriptor(struct decoder *decoder, int fd)
 {
     uint32_t index = NESTED_DESCRIPTOR | (uint32_t)fd;
     const struct memory_reader *memory = decoder->memory;
-    if (decoder->capturing == decoder->now && decoder->style->names != NAMES_NONE && fd >= 0 &&
+    if (decoder->capturing == decoder->now && decoder->style->descriptors && fd >= 0 &&
         memory->describe)
         memory->describe(memory->context, decoder->builder, fd, decoder->slot, index);
     show_descriptor(decoder, fd, index);

@@ -77,8 +77,13 @@ struct member {
     bool (*present)(const struct decoder *decoder, const uint8_t *record);
 };
 
+/* How -X raw writes a value that has a name. */
+enum radix { RADIX_HEX, RADIX_UNSIGNED, RADIX_SIGNED, RADIX_OCTAL, RADIX_NEVER };
+
 struct format {
     enum format_kind kind;
+    enum radix radix;
+    bool apart;       /* Of flags: -X gives the `target` a number of its own. */
     uint16_t size[2]; /* Needed only by the target of a pointer or an array. */
     unsigned timing;  /* Of a pointer, a vector or a custom format; 0 if it follows no pointer. */
     int slot, operand;

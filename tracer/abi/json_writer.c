@@ -80,7 +80,7 @@ static void field(struct printer *printer, enum field_kind kind, const char *nam
 static void write_file(struct printer *printer, const struct value *file)
 {
     struct buffer *out = printer->out;
-    wrap_value(printer, "{\"fd\":");
+    wrap_value(printer, file->kind == VALUE_FILE ? "{\"fd\":" : "{\"pid\":");
     if (file->size)
         json_bytes(json_key(out, "name"), file->text, file->size);
     json_text_member(out, file->size ? "detail" : "name", file->detail);
@@ -124,7 +124,7 @@ static void write_part(struct printer *printer, const struct value *value)
 
 static void write_value(struct printer *printer, const struct value *value)
 {
-    if (value->kind == VALUE_FILE)
+    if (value->kind == VALUE_FILE || value->kind == VALUE_PROCESS)
         write_file(printer, value);
     else if (value->kind == VALUE_STRING)
         write_string(printer, value);

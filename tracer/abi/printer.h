@@ -41,7 +41,8 @@ enum value_kind {
     VALUE_NOTATION, /* What text puts around a value and JSON leaves out, as in htons(80). */
     VALUE_COMMENT,
     VALUE_STRING,
-    VALUE_FILE, /* What the descriptor before it stands for. */
+    VALUE_FILE,    /* What the descriptor before it stands for. */
+    VALUE_PROCESS, /* The name of the process whose id is before it. */
 };
 
 struct value {

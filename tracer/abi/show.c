@@ -6,14 +6,6 @@
 
 enum { MAX_ITEMS = 1 << 20 };
 
-const struct name *find_name(const struct format *choice, uint64_t value)
-{
-    for (const struct name *name = choice->names; name->text; name++)
-        if (name->value == value)
-            return name;
-    return NULL;
-}
-
 const struct format *resolve_format(const struct decoder *decoder, const struct format *format)
 {
     while (format && (format->kind == FORMAT_OPERAND || format->kind == FORMAT_OPTIONAL)) {
@@ -29,55 +21,6 @@ const struct format *resolve_format(const struct decoder *decoder, const struct 
         format = command && command->operands ? command->operands[format->operand] : format->target;
     }
     return format;
-}
-
-static void put_unknown(struct decoder *decoder, const struct format *format, uint64_t value)
-{
-    print_hex(decoder->out, value);
-    if (format->unknown)
-        print_format(decoder->out, VALUE_COMMENT, "%s", format->unknown);
-}
-
-static void show_choice(struct decoder *decoder, const struct format *format, struct datum datum)
-{
-    const struct name *name = find_name(format, number_in(datum));
-    if (!name && signed_in(datum) < 0)
-        name = find_name(format, (uint64_t)signed_in(datum));
-    if (name)
-        print_constant(decoder->out, name->text);
-    else if (format->target)
-        show_datum(decoder, format->target, datum);
-    else
-        put_unknown(decoder, format, number_in(datum));
-}
-
-/* A name that covers several bits has to come before those of its parts. */
-static void show_flags(struct decoder *decoder, const struct format *format, uint64_t value)
-{
-    bool first = !format->target;
-    if (format->target) {
-        show_number(decoder, format->target, value & format->mask);
-        value &= ~format->mask;
-    } else if (!value) {
-        const struct name *none = find_name(format, 0);
-        if (none)
-            print_constant(decoder->out, none->text);
-        else
-            print_unsigned(decoder->out, 0);
-    }
-    for (const struct name *name = format->names; value && name->text; name++) {
-        if (name->value && (value & name->value) == name->value) {
-            print_separator(decoder->out, &first, "|");
-            print_constant(decoder->out, name->text);
-            value &= ~name->value;
-        }
-    }
-    if (value && first) {
-        put_unknown(decoder, format, value);
-    } else if (value) {
-        print_symbols(decoder->out, "|");
-        print_hex(decoder->out, value);
-    }
 }
 
 static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
@@ -228,7 +171,7 @@ void show_vector(struct decoder *decoder, const struct format *item, uint64_t ad
 void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum hex_strings hex)
 {
     size_t wanted = smaller(size, decoder->style->string_limit);
-    struct datum data = peek_bytes(decoder, address, wanted);
+    struct datum data = peek_data(decoder, address, wanted);
     if (!decoder->out)
         return;
     bool faulted = decoder->event->result == -EFAULT;
@@ -308,5 +251,5 @@ void show_datum(struct decoder *decoder, const struct format *format, struct dat
 
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number)
 {
-    show_datum(decoder, format, (struct datum){(const uint8_t *)&number, sizeof number, NULL});
+    show_datum(decoder, format, datum_of(&number));
 }

@@ -58,7 +58,7 @@ static void write_plain(struct printer *printer, const struct value *value)
         text_quoted(out, value->text, value->size, value->hex);
         if (value->cut)
             buffer_add(out, "...", 3);
-    } else if (value->kind == VALUE_FILE) {
+    } else if (value->kind == VALUE_FILE || value->kind == VALUE_PROCESS) {
         write_file(out, value);
     } else if (value->kind == VALUE_COMMENT) {
         buffer_format(out, " /* %s */", value->text);
@@ -75,11 +75,10 @@ static void write_plain(struct printer *printer, const struct value *value)
 
 static void write_coloured(struct printer *printer, const struct value *value)
 {
-    static const char *const colours[] = {[VALUE_NULL] = COLOUR_CONSTANT,
-                                          [VALUE_CONSTANT] = COLOUR_CONSTANT,
-                                          [VALUE_COMMENT] = COLOUR_ASIDE,
-                                          [VALUE_STRING] = COLOUR_STRING,
-                                          [VALUE_FILE] = COLOUR_FILE};
+    static const char *const colours[] = {
+        [VALUE_NULL] = COLOUR_CONSTANT, [VALUE_CONSTANT] = COLOUR_CONSTANT,
+        [VALUE_COMMENT] = COLOUR_ASIDE, [VALUE_STRING] = COLOUR_STRING,
+        [VALUE_FILE] = COLOUR_FILE,     [VALUE_PROCESS] = COLOUR_FILE};
     const char *colour = colours[value->kind];
     if (colour)
         buffer_add_string(printer->out, colour);

@@ -5,6 +5,7 @@
 
 #include "tracer/capture/descriptor_detail.h"
 #include "tracer/capture/descriptors.h"
+#include "tracer/capture/process_names.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 
@@ -134,11 +135,17 @@ static int ask_netlink_protocol(void *context, int fd)
     return descriptor_netlink_protocol(((struct stopped_task *)context)->task, fd);
 }
 
+static void name_process(void *context, struct event_builder *event, int id)
+{
+    attach_process(((struct stopped_task *)context)->task, event, id);
+}
+
 struct memory_reader capture_reader(struct stopped_task *source)
 {
     return (struct memory_reader){.read = read_stopped,
                                   .describe = decorate_nested,
                                   .netlink_protocol = ask_netlink_protocol,
+                                  .name_process = name_process,
                                   .context = source};
 }
 

@@ -92,12 +92,17 @@ static void add_filesystem(struct capture *capture, pid_t tid, struct file_ident
     }
 }
 
+static bool seems_deleted(struct found_file file)
+{
+    size_t suffix = sizeof deleted_suffix - 1;
+    return file.name_length > suffix &&
+           memcmp(file.name + file.name_length - suffix, deleted_suffix, suffix) == 0;
+}
+
 /* A file can also be called "x (deleted)". */
 static bool is_deleted(struct found_file file)
 {
-    size_t suffix = sizeof deleted_suffix - 1;
-    if (file.name_length <= suffix ||
-        memcmp(file.name + file.name_length - suffix, deleted_suffix, suffix) != 0)
+    if (!seems_deleted(file))
         return false;
     if ((file.identity && file.identity->links == 0) || avoiding_fuse_faults())
         return true;
@@ -173,7 +178,11 @@ bool identify_descriptor(struct capture *capture, pid_t tid, int fd, struct dest
 bool name_descriptor(pid_t tid, int fd, struct destination place)
 {
     char name[PATH_MAX];
-    struct found_file file = read_name(descriptor_link(tid, fd).text, name);
+    struct proc_path link = descriptor_link(tid, fd);
+    struct found_file file = read_name(link.text, name);
+    struct file_identity identity;
+    if (seems_deleted(file) && read_identity(link.text, true, &identity))
+        file.identity = &identity;
     attach(file, place);
     return file.name != NULL;
 }

@@ -1,5 +1,6 @@
 #include "tracer/cli/front.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -91,4 +92,35 @@ void front_release(const struct live_front *front, const struct live_outcome *ou
     prctl(PR_SET_PDEATHSIG, 0);
     send(front->socket, outcome, sizeof *outcome, MSG_NOSIGNAL);
     close(front->socket);
+}
+
+bool front_daemonize(struct live_options *options, bool *is_caller, struct failure *failure)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return FAIL(failure, "cannot make a socket pair: %m");
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* Yama lets only ancestors attach otherwise. */
+    pid_t caller = getpid(), middle = fork();
+    if (middle < 0)
+        return FAIL(failure, "cannot start a process: %m");
+    *is_caller = middle > 0;
+    options->caller = (struct live_front){caller, ends[*is_caller]};
+    close(ends[!*is_caller]);
+    if (*is_caller) {
+        /* The command is to find no child that it did not make, nor the signal of its end. */
+        sigset_t child_ended;
+        sigemptyset(&child_ended);
+        sigaddset(&child_ended, SIGCHLD);
+        TEMP_FAILURE_RETRY(waitpid(middle, NULL, 0));
+        sigtimedwait(&child_ended, NULL, &(struct timespec){0});
+        return true;
+    }
+    pid_t tracer = fork();
+    if (tracer > 0)
+        _exit(0);
+    if (options->daemon == DAEMON_GROUP)
+        setpgid(0, 0);
+    else if (options->daemon == DAEMON_SESSION)
+        setsid();
+    return tracer == 0 || FAIL(failure, "cannot start a process: %m");
 }

@@ -17,3 +17,9 @@ void front_release(const struct live_front *front, const struct live_outcome *ou
 
 /* Dies of the outcome's signal, or returns its exit status. */
 int end_like(const struct live_outcome *outcome);
+
+/*
+ * For -D. It returns twice: in the tracer, and with `*is_caller` set in the process that is to
+ * become the command.
+ */
+bool front_daemonize(struct live_options *options, bool *is_caller, struct failure *failure);

@@ -1,5 +1,6 @@
 /* strace's options for the listing, and ours. */
 #include "tracer/cli/listing_options.h"
+#include <limits.h>
 
 #include "tracer/cli/options.h"
 
@@ -45,7 +46,10 @@ OPTION(add_expression)
     if (value[length] != '=')
         return listing_parse_set(&options->listing, "trace", value, failure);
     char *qualifier = must_exist(strndup(value, length));
-    bool parsed = listing_parse_set(&options->listing, qualifier, value + length + 1, failure);
+    const char *set = value + length + 1;
+    bool parsed = strcmp(qualifier, "inject") == 0 || strcmp(qualifier, "fault") == 0
+                      ? tampering_parse(&options->live.tampering, qualifier, set, failure)
+                      : listing_parse_set(&options->listing, qualifier, set, failure);
     free(qualifier);
     return parsed;
 }
@@ -58,7 +62,8 @@ OPTION(add_set)
 OPTION(add_path)
 {
     asking(options);
-    ARRAY_PUSH(options->listing.paths, value);
+    ARRAY_PUSH(options->listing.selection.paths,
+               (struct selected_path){value, realpath(value, NULL)});
     return true;
 }
 
@@ -76,38 +81,87 @@ OPTION(set_summary)
     return true;
 }
 
-OPTION(set_order)
+static bool read_column(const char *option, char *word, enum summary_column *column,
+                        struct failure *failure)
 {
-    static const struct option_word words[] = {{"time", BY_TOTAL_TIME},
-                                               {"time-percent", BY_TOTAL_TIME},
-                                               {"time-total", BY_TOTAL_TIME},
-                                               {"total-time", BY_TOTAL_TIME},
-                                               {"min-time", BY_LEAST_TIME},
-                                               {"time-min", BY_LEAST_TIME},
-                                               {"shortest", BY_LEAST_TIME},
-                                               {"max-time", BY_MOST_TIME},
-                                               {"time-max", BY_MOST_TIME},
-                                               {"longest", BY_MOST_TIME},
-                                               {"avg-time", BY_MEAN_TIME},
-                                               {"time-avg", BY_MEAN_TIME},
-                                               {"calls", BY_CALLS},
-                                               {"count", BY_CALLS},
-                                               {"errors", BY_ERRORS},
-                                               {"error", BY_ERRORS},
-                                               {"name", BY_NAME},
-                                               {"syscall", BY_NAME},
-                                               {"syscall-name", BY_NAME},
-                                               {"nothing", BY_NUMBER},
-                                               {"none", BY_NUMBER},
+    static const struct option_word words[] = {{"time", COLUMN_SHARE},
+                                               {"time-percent", COLUMN_SHARE},
+                                               {"time-total", COLUMN_TOTAL_TIME},
+                                               {"total-time", COLUMN_TOTAL_TIME},
+                                               {"min-time", COLUMN_LEAST_TIME},
+                                               {"time-min", COLUMN_LEAST_TIME},
+                                               {"shortest", COLUMN_LEAST_TIME},
+                                               {"max-time", COLUMN_MOST_TIME},
+                                               {"time-max", COLUMN_MOST_TIME},
+                                               {"longest", COLUMN_MOST_TIME},
+                                               {"avg-time", COLUMN_MEAN_TIME},
+                                               {"time-avg", COLUMN_MEAN_TIME},
+                                               {"calls", COLUMN_CALLS},
+                                               {"count", COLUMN_CALLS},
+                                               {"errors", COLUMN_ERRORS},
+                                               {"error", COLUMN_ERRORS},
+                                               {"name", COLUMN_NAME},
+                                               {"syscall", COLUMN_NAME},
+                                               {"syscall-name", COLUMN_NAME},
+                                               {"nothing", COLUMN_NONE},
+                                               {"none", COLUMN_NONE},
                                                {0}};
-    char *word = copy_string(value);
     for (char *c = word; (c = strchr(c, '_'));)
         *c = '-';
-    unsigned order = 0;
-    bool known = listing_parse_word(words, "-S", word, &order, failure);
-    free(word);
-    asking(options)->order = order;
+    unsigned found = 0;
+    bool known = listing_parse_word(words, option, word, &found, failure);
+    *column = found;
     return known;
+}
+
+OPTION(set_order)
+{
+    char *word = copy_string(value);
+    bool known = read_column("-S", word, &asking(options)->order, failure);
+    free(word);
+    return known;
+}
+
+OPTION(set_columns)
+{
+    struct listing_options *listing = asking(options);
+    char *words = copy_string(value), *rest = words;
+    unsigned seen = 1U << COLUMN_NONE;
+    enum summary_column column;
+    listing->column_count = 0;
+    while (rest && !failed(failure) && read_column("-U", strsep(&rest, ","), &column, failure)) {
+        if (seen >> column & 1)
+            failure_set(failure, "-U takes columns, each at most once; got '%s'", value);
+        else
+            listing->columns[listing->column_count++] = column;
+        seen |= 1U << column;
+    }
+    if (!(seen >> COLUMN_NAME & 1))
+        listing->columns[listing->column_count++] = COLUMN_NAME;
+    free(words);
+    return !failed(failure);
+}
+
+OPTION(set_overhead)
+{
+    return listing_parse_duration(value, &asking(options)->overhead) ||
+           FAIL(failure, "-O takes a time, such as 1.5us; got '%s'", value);
+}
+
+OPTION(set_constants)
+{
+    static const struct option_word words[] = {
+        {"abbrev", CONSTANTS_NAMED}, {"raw", CONSTANTS_RAW}, {"verbose", CONSTANTS_BOTH}, {0}};
+    unsigned style = CONSTANTS_NAMED;
+    bool known = listing_parse_word(words, "-X", value, &style, failure);
+    asking(options)->constants = style;
+    return known;
+}
+
+OPTION(add_id_decoding)
+{
+    asking(options)->ids |= (unsigned)spec->field;
+    return true;
 }
 
 static bool read_precision(struct time_style *style, const char *word, struct failure *failure)
@@ -155,7 +209,7 @@ static bool read_timestamp_word(struct listing_options *listing, const char *wor
 
 OPTION(set_timestamps)
 {
-    asking(options)->absolute = (struct time_style){.shown = true};
+    asking(options)->absolute.shown = true;
     char *words = copy_string(value ? value : "time"), *rest = words;
     bool known = true;
     while (known && rest)
@@ -168,7 +222,7 @@ OPTION(add_names)
 {
     if (value || spec->name)
         return listing_parse_set(&options->listing, "decode-fds", value ? value : "path", failure);
-    asking(options)->names = options->listing.names ? NAMES_DETAILS : NAMES_PATHS;
+    asking(options)->descriptors = options->listing.descriptors ? DECODE_ALL : DECODE_PATH;
     return true;
 }
 
@@ -178,8 +232,9 @@ static bool read_count(const struct option_spec *spec, const char *value, long l
     char *end;
     long number = strtol(value, &end, 10);
     if (end == value || *end || number < least || number > most)
-        return FAIL(failure, "-%c takes a number from %ld to %ld; got '%s'", spec->letter, least,
-                    most, value);
+        return FAIL(failure, "-%c%s takes a number from %ld to %ld; got '%s'",
+                    spec->letter ? spec->letter : '-', spec->letter ? "" : spec->name, least, most,
+                    value);
     *count = (size_t)number;
     return true;
 }
@@ -194,6 +249,12 @@ OPTION(set_column)
 {
     asking(options)->column_given = true;
     return read_count(spec, value, 0, 10000, &options->listing.column, failure);
+}
+
+OPTION(set_limit)
+{
+    asking(options);
+    return read_count(spec, value, 1, LONG_MAX, (size_t *)((char *)options + spec->field), failure);
 }
 
 OPTION(add_hex)
@@ -252,11 +313,6 @@ OPTION(set_colour)
     return known;
 }
 
-OPTION(accept_option)
-{
-    return true;
-}
-
 OPTION(refuse)
 {
     if (spec->letter && spec->name)
@@ -282,6 +338,9 @@ static const struct option_spec specs[] = {
     {"output", 'o', "FILE", "list to FILE, or to |COMMAND (standard error)", set_output, 0},
     {"output-append-mode", 'A', NULL, "append to FILE", set_flag, FIELD(append)},
     {"follow-forks", 'f', NULL, "list children too; -ff: each to FILE.PID", add_follow, 0},
+    {NULL, 'F', NULL, NULL, SETS_FLAG(listing.follow_unless_given)},
+    {"always-show-pid", 0, NULL, "begin every line with its task's id", set_flag,
+     FIELD(always_show_pid)},
     {"output-separately", 0, NULL, "list each task to FILE.PID", SETS_FLAG(listing.separately)},
     {NULL, 'e', "NAME=SET:" CLASSES, "the same as --NAME=SET; NAME is trace if left out",
      add_expression, 0},
@@ -291,6 +350,8 @@ static const struct option_spec specs[] = {
     {"status", 0, "SET:successful failed unfinished detached",
      "only successful, failed, unfinished or detached", add_set, 0},
     {"trace-path", 'P', "PATH", "only calls on this path; repeatable", add_path, 0},
+    {"trace-fds", 0, "SET", "only calls on these descriptors", add_set, 0},
+    {"syscall-limit", 0, "N", "end the trace after listing N calls", set_limit, FIELD(call_limit)},
     {"successful-only", 'z', NULL, "only calls that succeeded", show_only, STATUS_SUCCESSFUL},
     {"failed-only", 'Z', NULL, "only calls that failed", show_only, STATUS_FAILED},
     {"failing-only", 0, NULL, NULL, show_only, STATUS_FAILED},
@@ -299,6 +360,9 @@ static const struct option_spec specs[] = {
     {"summary", 'C', NULL, "the calls, then that table", set_summary, SUMMARY_TOO},
     {"summary-sort-by", 'S', "KEY:time calls errors name", "time, calls, errors, name ... (time)",
      set_order, 0},
+    {"summary-columns", 'U', "KEYS", "the table's columns, in order", set_columns, 0},
+    {"summary-syscall-overhead", 'O', "TIME", "take this off each call's time in the table",
+     set_overhead, 0},
     {"summary-wall-clock", 'w', NULL, "count elapsed time in the table", set_flag,
      FIELD(wall_clock)},
     {NULL, 't', NULL, "time of day; -tt: with microseconds; -ttt: Unix time", add_timestamps, 0},
@@ -308,11 +372,22 @@ static const struct option_spec specs[] = {
      FIELD(relative)},
     {"syscall-times", 'T', "[UNIT]", "time spent in each call", set_time_style, FIELD(durations)},
     {NULL, 'y', NULL, "name descriptors; -yy: sockets and devices too", add_names, 0},
-    {"decode-fds", 0, "[SET]", "path as -y, or all as -yy", add_names, 0},
+    {"decode-fds", 0, "[SET]", "path, socket, dev, pidfd or all", add_names, 0},
+    {NULL, 'Y', NULL, "name processes", add_id_decoding, DECODE_COMMAND},
+    {"decode-pids", 0, "SET:comm pidns all", "comm as -Y; pidns: ids in our namespace too", add_set,
+     0},
+    {"pidns-translation", 0, NULL, NULL, add_id_decoding, DECODE_NAMESPACE},
     {"string-limit", 's', "N", "bytes of a string and items of an array (32)", set_string_limit, 0},
     {"columns", 'a', "N", "align results at this column (40)", set_column, 0},
     {"no-abbrev", 'v', NULL, "whole structures, arrays and environments", set_flag,
      FIELD(unabridged)},
+    {"abbrev", 0, "SET", "abridge only these calls (all)", add_set, 0},
+    {"verbose", 0, "SET", "show the structures of only these calls (all)", add_set, 0},
+    {"raw", 0, "SET", "show these calls as bare numbers", add_set, 0},
+    {"const-print-style", 'X', "STYLE:abbrev raw verbose",
+     "constants by name (abbrev), raw, or both (verbose)", set_constants, 0},
+    {"read", 0, "SET", "dump all that is read from these descriptors", add_set, 0},
+    {"write", 0, "SET", "dump all that is written to these descriptors", add_set, 0},
     {NULL, 'x', NULL, "binary strings in hex; -xx: all strings", add_hex, 0},
     {"strings-in-hex", 0, "[WHICH]", "non-ascii-chars, non-ascii or all", set_hex, 0},
     {"instruction-pointer", 'i', NULL, "the address of each call", set_flag,
@@ -321,42 +396,21 @@ static const struct option_spec specs[] = {
     {"stack-traces", 'k', "[KIND]", "the stack of each call; -kk: with source lines", add_stacks,
      0},
     {"stack-trace", 0, "[KIND]", NULL, add_stacks, 0},
+    {"stack-trace-frame-limit", 0, "N", "at most N frames of each stack", set_limit,
+     FIELD(frame_limit)},
     {NULL, 'q', NULL, "no notices of attaching; -qq: nor of exits", add_quiet, 0},
     {"quiet", 0, "[SET]", "attach, personality, exit ... or all", set_quiet, 0},
     {"silent", 0, "[SET]", NULL, set_quiet, 0},
     {"silence", 0, "[SET]", NULL, set_quiet, 0},
-    {"seccomp-bpf", 0, NULL, "accepted; the filter is on by default", accept_option, 0},
+    {"seccomp-bpf", 0, NULL, "use the filter even under the name strace",
+     SETS_FLAG(filter_asked_for)},
 
-    REFUSED("detach-on", 'b'),
     REFUSED("debug", 'd'),
-    REFUSED("daemonize", 'D'),
-    REFUSED(NULL, 'F'),
-    REFUSED("interruptible", 'I'),
     REFUSED("arg-names", 'N'),
-    REFUSED("summary-syscall-overhead", 'O'),
-    REFUSED("summary-columns", 'U'),
-    REFUSED("const-print-style", 'X'),
-    REFUSED("decode-pids", 'Y'),
-    REFUSED("abbrev", 0),
-    REFUSED("always-show-pid", 0),
-    REFUSED("argv0", 0),
-    REFUSED("daemonised", 0),
-    REFUSED("daemonized", 0),
-    REFUSED("fault", 0),
-    REFUSED("inject", 0),
-    REFUSED("kill-on-exit", 0),
     REFUSED("kvm", 0),
     REFUSED("namespace", 0),
-    REFUSED("pidns-translation", 0),
-    REFUSED("raw", 0),
-    REFUSED("read", 0),
     REFUSED("secontext", 0),
-    REFUSED("stack-trace-frame-limit", 0),
-    REFUSED("syscall-limit", 0),
     REFUSED("tips", 0),
-    REFUSED("trace-fds", 0),
-    REFUSED("verbose", 0),
-    REFUSED("write", 0),
 };
 
 const struct option_group listing_option_group = {"Listing (strace's options)", specs,

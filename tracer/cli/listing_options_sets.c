@@ -1,7 +1,10 @@
+#include <ctype.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <regex.h>
 #include <strings.h>
 
+#include "stctrace/clock.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/cli/listing_options.h"
 
@@ -24,6 +27,7 @@ bool listing_parse_word(const struct option_word *words, const char *option, con
 struct selection {
     struct call_set calls[ABI_COUNT];
     uint64_t bits;
+    struct descriptor_set descriptors;
     const struct option_word *words; /* For add_word(), with the name for its message. */
     const char *option;
 };
@@ -118,18 +122,47 @@ static bool add_calls(struct selection *selection, char *item, struct failure *f
            FAIL(failure, "invalid system call '%s'; give names, %%classes or /regex", item);
 }
 
-static bool add_signal(struct selection *selection, char *item, struct failure *failure)
+int listing_parse_signal(const char *text)
 {
     char *end;
-    long given = strtol(item, &end, 10);
-    const char *name = strncasecmp(item, "SIG", 3) == 0 ? item + 3 : item;
-    for (int number = 1; signal_name(number); number++) {
-        if ((!*end && given == number) || strcasecmp(signal_name(number) + 3, name) == 0) {
-            selection->bits |= UINT64_C(1) << (number - 1);
-            return true;
-        }
-    }
-    return FAIL(failure, "invalid signal '%s'; give a name such as TERM, or a number to 64", item);
+    long given = strtol(text, &end, 10);
+    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+    for (int number = 1; signal_name(number); number++)
+        if ((!*end && given == number) || strcasecmp(signal_name(number) + 3, name) == 0)
+            return number;
+    return 0;
+}
+
+static bool add_signal(struct selection *selection, char *item, struct failure *failure)
+{
+    int number = listing_parse_signal(item);
+    selection->bits |= number ? UINT64_C(1) << (number - 1) : 0;
+    return number ||
+           FAIL(failure, "invalid signal '%s'; give a name such as TERM, or a number to 64", item);
+}
+
+static bool add_descriptor(struct selection *selection, char *item, struct failure *failure)
+{
+    char *end;
+    unsigned long fd = strtoul(item, &end, 10);
+    if (!isdigit((unsigned char)item[0]) || *end || fd > INT_MAX)
+        return FAIL(failure, "invalid descriptor '%s'; give numbers, or all", item);
+    ARRAY_PUSH(selection->descriptors, (int)fd);
+    return true;
+}
+
+bool listing_parse_duration(const char *text, int64_t *nanoseconds)
+{
+    static const struct option_word units[] = {
+        {"", MICROSECOND}, {"s", SECOND}, {"ms", MILLISECOND}, {"us", MICROSECOND}, {"ns", 1}, {0}};
+    char *unit;
+    double number = strtod(text, &unit);
+    unsigned scale = 0;
+    if (unit == text || !listing_parse_word(units, "", unit, &scale, &(struct failure){0}) ||
+        !(number >= 0 && number * scale < (double)(INT64_MAX / 2)))
+        return false;
+    *nanoseconds = (int64_t)(number * scale);
+    return true;
 }
 
 static bool add_word(struct selection *selection, char *item, struct failure *failure)
@@ -154,15 +187,19 @@ static const struct option_word notices[] = {{"attach", NOTICE_ATTACH},
                                              {"superseded", NOTICE_THREAD_EXECVE},
                                              {0}};
 
-static const struct option_word decodings[] = {{"path", NAMES_PATHS},
-                                               {"socket", NAMES_DETAILS},
-                                               {"dev", NAMES_DETAILS},
-                                               {"pidfd", NAMES_DETAILS},
+static const struct option_word decodings[] = {{"path", DECODE_PATH},
+                                               {"socket", DECODE_SOCKET},
+                                               {"dev", DECODE_DEVICE},
+                                               {"pidfd", DECODE_PIDFD},
                                                {0}};
+
+static const struct option_word id_decodings[] = {
+    {"comm", DECODE_COMMAND}, {"pidns", DECODE_NAMESPACE}, {0}};
 
 static void invert(struct selection *selection)
 {
     selection->bits = ~selection->bits;
+    selection->descriptors.all_but ^= true;
     for (enum abi abi = 0; abi < ABI_COUNT; abi++)
         for (size_t i = 0; i < COUNT_OF(selection->calls[abi].words); i++)
             selection->calls[abi].words[i] ^= UINT64_MAX;
@@ -170,9 +207,8 @@ static void invert(struct selection *selection)
 
 typedef bool item_reader(struct selection *selection, char *item, struct failure *failure);
 
-/* Gives what the set leaves out. */
-static bool read_complement(struct selection *selection, item_reader *add, const char *set,
-                            struct failure *failure)
+static bool read_set(struct selection *selection, item_reader *add, const char *set,
+                     struct failure *failure)
 {
     size_t negations = strspn(set, "!");
     set += negations;
@@ -184,7 +220,7 @@ static bool read_complement(struct selection *selection, item_reader *add, const
             read = add(selection, item, failure);
         free(items);
     }
-    if (negations % 2 == all)
+    if (negations % 2 != all)
         invert(selection);
     return read;
 }
@@ -194,37 +230,81 @@ static bool matches(const char *name, const char *pattern)
     return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
+bool listing_parse_calls(struct call_set *calls, const char *set, struct failure *failure)
+{
+    struct selection selection = {0};
+    bool read = read_set(&selection, add_calls, set, failure);
+    memcpy(calls, selection.calls, sizeof selection.calls);
+    return read;
+}
+
+static bool read_other_calls(struct call_set *calls, const char *set, struct failure *failure)
+{
+    struct selection selection = {0};
+    bool read = read_set(&selection, add_calls, set, failure);
+    invert(&selection);
+    memcpy(calls, selection.calls, sizeof selection.calls);
+    return read;
+}
+
+static bool read_descriptors(struct descriptor_set *descriptors, const char *set,
+                             struct failure *failure)
+{
+    struct selection selection = {0};
+    bool read = read_set(&selection, add_descriptor, set, failure);
+    free(descriptors->items);
+    *descriptors = selection.descriptors;
+    return read;
+}
+
+static unsigned read_words(const struct option_word *words, const char *option, const char *set,
+                           struct failure *failure)
+{
+    struct selection selection = {.words = words, .option = option};
+    read_set(&selection, add_word, set, failure);
+    return (unsigned)selection.bits;
+}
+
 bool listing_parse_set(struct listing_options *options, const char *qualifier, const char *set,
                        struct failure *failure)
 {
-    struct selection rest = {0};
-    bool read;
-    if (matches(qualifier, "@(trace|t)")) {
-        read = read_complement(&rest, add_calls, set, failure);
-        memcpy(options->hidden_calls, rest.calls, sizeof rest.calls);
-    } else if (matches(qualifier, "@(signal|signals|s)")) {
-        read = read_complement(&rest, add_signal, set, failure);
-        options->hidden_signals = rest.bits;
-    } else if (matches(qualifier, "status")) {
-        rest = (struct selection){.words = statuses, .option = "status"};
-        read = read_complement(&rest, add_word, set, failure);
-        options->hidden_statuses = rest.bits & STATUS_ALL;
-    } else if (matches(qualifier, "@(decode-fds|decode-fd)")) {
-        rest = (struct selection){.words = decodings, .option = "decode-fds"};
-        read = read_complement(&rest, add_word, set, failure);
-        options->names = ~rest.bits & NAMES_DETAILS ? NAMES_DETAILS : ~rest.bits & NAMES_PATHS;
-    } else if (matches(qualifier, "@(quiet|silent|silence|q)")) {
-        rest = (struct selection){.words = notices, .option = "quiet"};
-        read = read_complement(&rest, add_word, set, failure);
-        options->hidden_notices = ~rest.bits & NOTICE_ALL;
+    if (matches(qualifier, "@(quiet|silent|silence|q)")) {
+        options->hidden_notices = read_words(notices, "quiet", set, failure) & NOTICE_ALL;
         options->notices_chosen = true;
-        return read;
-    } else {
-        return FAIL(
-            failure,
-            "-e %s= is not supported; there are trace=, signal=, status=, quiet= and decode-fds=",
-            qualifier);
+        return !failed(failure);
     }
     options->asked_for = true;
-    return read;
+    if (matches(qualifier, "@(trace|t)"))
+        return read_other_calls(options->selection.hidden_calls, set, failure);
+    if (matches(qualifier, "@(abbrev|a)")) {
+        options->unabridged = false;
+        return read_other_calls(options->unabridged_calls, set, failure);
+    }
+    if (matches(qualifier, "@(verbose|v)"))
+        return read_other_calls(options->shallow_calls, set, failure);
+    if (matches(qualifier, "@(raw|x)"))
+        return listing_parse_calls(options->raw_calls, set, failure);
+    if (matches(qualifier, "@(read|reads|r)"))
+        return read_descriptors(&options->dumped_reads, set, failure);
+    if (matches(qualifier, "@(write|writes|w)"))
+        return read_descriptors(&options->dumped_writes, set, failure);
+    if (matches(qualifier, "@(trace-fds|trace-fd|fds|fd)")) {
+        options->selection.by_descriptor = true;
+        return read_descriptors(&options->selection.descriptors, set, failure);
+    }
+    if (matches(qualifier, "@(signal|signals|s)")) {
+        struct selection signals = {0};
+        read_set(&signals, add_signal, set, failure);
+        options->hidden_signals = ~signals.bits;
+    } else if (matches(qualifier, "status")) {
+        options->hidden_statuses = ~read_words(statuses, "status", set, failure) & STATUS_ALL;
+    } else if (matches(qualifier, "@(decode-fds|decode-fd)")) {
+        options->descriptors = read_words(decodings, "decode-fds", set, failure) & DECODE_ALL;
+    } else if (matches(qualifier, "@(decode-pids|decode-pid)")) {
+        options->ids = read_words(id_decodings, "decode-pids", set, failure) &
+                       (DECODE_COMMAND | DECODE_NAMESPACE);
+    } else {
+        failure_set(failure, "-e %s= is not supported; see stctrace --help", qualifier);
+    }
+    return !failed(failure);
 }

@@ -24,8 +24,7 @@ static void reserve_standard_descriptors(void)
         close(fd);
 }
 
-static bool run(struct options *options, const char *program, struct live_outcome *outcome,
-                struct failure *failure)
+static bool run(struct options *options, struct live_outcome *outcome, struct failure *failure)
 {
     if (options->help || options->version || options->description_form) {
         if (options->help || options->description_form)
@@ -36,9 +35,15 @@ static bool run(struct options *options, const char *program, struct live_outcom
     }
     reserve_standard_descriptors();
     struct live_options *live = &options->live;
-    if ((live->command || live->attach_filter) && !front_split(live, failure))
+    bool is_caller = false;
+    if (live->daemon ? !front_daemonize(live, &is_caller, failure)
+                     : (live->command || live->attach_filter) && !front_split(live, failure))
         return false;
-    struct consumer *outputs = outputs_open(options, program, failure);
+    if (is_caller) {
+        outcome->exit_status = live_become_command(live, failure);
+        return false;
+    }
+    struct consumer *outputs = outputs_open(options, failure);
     if (!outputs)
         return false;
     if (options->replaying)
@@ -51,10 +56,11 @@ int main(int argc, char **argv)
     static struct options options;
     struct live_outcome outcome = {0};
     struct failure failure = {0};
-    if (!options_parse(&options, argc, argv, &failure) ||
-        !run(&options, argv[0], &outcome, &failure)) {
-        print_line(stderr, "stctrace: ", failure.message);
-        outcome.exit_status = outcome.exit_status ? outcome.exit_status : 1;
+    if (!options_parse(&options, argc, argv, &failure) || !run(&options, &outcome, &failure)) {
+        if (failed(&failure))
+            print_line(stderr, options.called_strace ? "strace: " : "stctrace: ", failure.message);
+        outcome.exit_status =
+            outcome.exit_status && !options.called_strace ? outcome.exit_status : 1;
         outcome.fatal_signal = 0;
     }
     if (outcome.lingering) {

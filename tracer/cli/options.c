@@ -4,8 +4,9 @@
 
 #include "stctrace/buffer.h"
 
-const struct option_group *const option_groups[] = {
-    &source_options, &output_options, &probe_option_group, &listing_option_group, NULL};
+const struct option_group *const option_groups[] = {&source_options,         &output_options,
+                                                    &probe_option_group,     &listing_option_group,
+                                                    &tampering_option_group, NULL};
 
 enum { FIRST_LONG_CODE = 256 };
 
@@ -114,17 +115,28 @@ static bool check_source(const struct options *options, struct failure *failure)
         return FAIL(failure, "--replay needs a file to read, or - for standard input");
     if (options->replaying && live->pids.count)
         return FAIL(failure, "--replay and -p are two sources; give one");
-    if (live->command && live->pids.count)
-        return FAIL(failure, "give either a command or -p, not both");
+    if (live->attach_filter && (!live->pids.count || live->no_seccomp))
+        return FAIL(failure, "--attach-filter goes with -p, and not with --no-seccomp");
+    if (live->attach_filter && (options->listing.call_limit || live_rules_out_filter(live)))
+        return FAIL(failure, "--attach-filter does not go with a command, -b, -I, --syscall-limit "
+                             "or an injected signal");
+    if (live->kill_on_exit && (live->pids.count || options->replaying))
+        return FAIL(failure, "--kill-on-exit goes with a command, and not with -p");
+    if (live->daemon && live->probes.console)
+        return FAIL(failure,
+                    "-D leaves the terminal to the command, so it does not go with --console");
+    if (options->replaying && (live->tampering.rules.count || live->detach_on_exec))
+        return FAIL(failure, "--inject, --fault and -b need a running program, not --replay");
     if (!options->replaying && !live->command && !live->pids.count)
         return FAIL(failure, "nothing to trace: give a command, -p PID or --replay FILE; "
                              "see stctrace --help");
     if (options->replay.format && !options->replaying)
         return FAIL(failure, "--format goes with --replay");
-    if (live->attach_filter && (!live->pids.count || live->no_seccomp))
-        return FAIL(failure, "--attach-filter goes with -p, and not with --no-seccomp");
+
     if ((live->user || live->environment.count) && !live->command)
         return FAIL(failure, "-u and -E go with a command to start");
+    if ((live->daemon || live->command_name) && !live->command)
+        return FAIL(failure, "-D and --argv0 go with a command to start");
     if (options->replaying && probes_asked_for(&live->probes))
         return FAIL(failure, "--probe and --console need a running program, not --replay");
     return probe_options_check(&live->probes, failure);
@@ -133,6 +145,7 @@ static bool check_source(const struct options *options, struct failure *failure)
 bool options_parse(struct options *options, int argc, char **argv, struct failure *failure)
 {
     struct getopt_tables tables = {0};
+    options->called_strace = argc > 0 && strcmp(basename(argv[0]), "strace") == 0;
     buffer_add_string(&tables.letters, "+:");
     for (const struct option_group *const *group = option_groups; *group; group++)
         for (size_t i = 0; i < (*group)->count; i++)
@@ -146,6 +159,10 @@ bool options_parse(struct options *options, int argc, char **argv, struct failur
     free(tables.specs.items);
 
     options->listing.attach_count = options->live.pids.count;
+    options->listing.launches = options->live.command;
+    options->listing.follow |= options->listing.follow_unless_given;
+    if (options->live.daemon && !options->live.interruption)
+        options->live.interruption = INTERRUPTION_AND_STOPS_IGNORED;
     return parsed && (options->help || options->version || options->description_form ||
                       check_source(options, failure));
 }

@@ -8,6 +8,7 @@
 
 struct options {
     bool help, version, replaying;
+    bool called_strace, filter_asked_for;
     const char *description_form;
     struct live_options live;
     struct replay_options replay;
@@ -38,7 +39,7 @@ struct option_group {
 };
 
 extern const struct option_group source_options, output_options, probe_option_group,
-    listing_option_group;
+    listing_option_group, tampering_option_group;
 
 /* The last two members of a spec that sets a bool or a const char *, or adds to an ARRAY. */
 #define SETS_FLAG(member) option_set_flag, offsetof(struct options, member)

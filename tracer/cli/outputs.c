@@ -46,7 +46,7 @@ static void name_default_folder(const struct options *options, char *folder, siz
         snprintf(folder, size, "stctrace-%s-%s-%d", name, date, run);
 }
 
-static void choose_default(struct outputs *outputs, struct options *options, const char *program)
+static void choose_default(struct outputs *outputs, struct options *options)
 {
     struct analysis_options *analysis = &options->analysis;
     bool other_output = options->listing.asked_for || options->recording || options->timeline ||
@@ -56,7 +56,7 @@ static void choose_default(struct outputs *outputs, struct options *options, con
     outputs->hits_alone =
         !analysis->report && !other_output && probes->specs.count && !probes->console;
     if (!analysis->report && !other_output && !outputs->hits_alone) {
-        options->listing.asked_for = strcmp(basename(program), "strace") == 0;
+        options->listing.asked_for = options->called_strace || options->live.tampering.rules.count;
         analysis->report = !options->listing.asked_for;
     }
     options->listing.may_show_probes = options->replaying || probes_asked_for(probes);
@@ -106,13 +106,32 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
     return add(outputs, options->live.probes.outputs.analysis = analysis_open(analysis, failure));
 }
 
-struct consumer *outputs_open(struct options *options, const char *program, struct failure *failure)
+/* Called by that name, and with no output that strace lacks, it keeps strace's habits. */
+static void act_as_strace(struct options *options)
+{
+    struct live_options *live = &options->live;
+    live->skips_refusals = options->listing.survives_errors = true;
+    live->no_seccomp |=
+        live->first_tasks_only && !options->filter_asked_for && !live->attach_filter;
+    if (live->interruption)
+        return;
+    if (live->command && options->listing.output)
+        live->interruption = INTERRUPTION_IGNORED;
+    else if (live->command ? live_rules_out_filter(live) : !live->attach_filter)
+        live->interruption = INTERRUPTION_ENDS;
+}
+
+struct consumer *outputs_open(struct options *options, struct failure *failure)
 {
     struct outputs outputs = {0};
-    choose_default(&outputs, options, program);
+    choose_default(&outputs, options);
     bool opened = outputs_check_names(options, failure) && open_members(&outputs, options, failure);
-    options->live.first_tasks_only =
-        options->listing.asked_for && !options->listing.follow && outputs.sinks.count == 1;
+    bool listing_alone = options->listing.asked_for && outputs.sinks.count == 1;
+    options->live.first_tasks_only = listing_alone && !options->listing.follow;
+    options->live.tampering.selection = &options->listing.selection;
+    options->live.tampering.warns = options->listing.report_shows_notes;
+    if (listing_alone && options->called_strace)
+        act_as_strace(options);
 
     /* --stacks is for whichever outputs can show or keep them. */
     struct needs besides = {0};

@@ -4,7 +4,6 @@
 #include "tracer/cli/options.h"
 
 /* `program` is argv[0]: under the name strace, the default output is the listing. */
-struct consumer *outputs_open(struct options *options, const char *program,
-                              struct failure *failure);
+struct consumer *outputs_open(struct options *options, struct failure *failure);
 
 bool outputs_check_names(const struct options *options, struct failure *failure);

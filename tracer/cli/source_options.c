@@ -1,6 +1,7 @@
 /* The options that say where events come from. */
 #include <limits.h>
 
+#include "tracer/cli/listing_options.h"
 #include "tracer/cli/options.h"
 
 static bool add_pids(struct options *options, const struct option_spec *spec, const char *value,
@@ -30,13 +31,67 @@ static bool add_variable(struct options *options, const struct option_spec *spec
     return true;
 }
 
+static bool set_detaching(struct options *options, const struct option_spec *spec,
+                          const char *value, struct failure *failure)
+{
+    (void)spec;
+    options->live.detach_on_exec = true;
+    return strcmp(value, "execve") == 0 || FAIL(failure, "-b takes only execve; got '%s'", value);
+}
+
+static bool set_daemon(struct options *options, const struct option_spec *spec, const char *value,
+                       struct failure *failure)
+{
+    static const struct option_word words[] = {{"grandchild", DAEMON_GRANDCHILD},
+                                               {"pgroup", DAEMON_GROUP},
+                                               {"pgrp", DAEMON_GROUP},
+                                               {"session", DAEMON_SESSION},
+                                               {0}};
+    unsigned form = spec->letter ? options->live.daemon + 1 : DAEMON_GRANDCHILD;
+    if (value && !listing_parse_word(words, "--daemonize", value, &form, failure))
+        return false;
+    options->live.daemon = form;
+    return form <= DAEMON_SESSION || FAIL(failure, "-D can be given at most three times");
+}
+
+static bool set_interruption(struct options *options, const struct option_spec *spec,
+                             const char *value, struct failure *failure)
+{
+    (void)spec;
+    static const struct option_word words[] = {{"1", INTERRUPTION_ENDS},
+                                               {"anywhere", INTERRUPTION_ENDS},
+                                               {"always", INTERRUPTION_ENDS},
+                                               {"2", INTERRUPTION_ENDS},
+                                               {"waiting", INTERRUPTION_ENDS},
+                                               {"3", INTERRUPTION_IGNORED},
+                                               {"never", INTERRUPTION_IGNORED},
+                                               {"4", INTERRUPTION_AND_STOPS_IGNORED},
+                                               {"never_tstp", INTERRUPTION_AND_STOPS_IGNORED},
+                                               {0}};
+    unsigned interruption = 0;
+    bool known = listing_parse_word(words, "-I", value, &interruption, failure);
+    options->live.interruption = interruption;
+    return known;
+}
+
 static const struct option_spec specs[] = {
     {"attach", 'p', "PID,...", "attach to running processes", add_pids, 0},
     {"replay", 0, NULL, "read the files named; - is standard input", SETS_FLAG(replaying)},
     {"format", 0, "blocks:blocks", "with --replay: one block number a line",
      SETS_TEXT(replay.format)},
-    {"user", 'u', "USER", "run the command as this user", SETS_TEXT(live.user)},
+    {"user", 'u', "USER", "run the command as this user, or as UID:GID", SETS_TEXT(live.user)},
+    {"argv0", 0, "NAME", "give the command this as its argv[0]", SETS_TEXT(live.command_name)},
     {"env", 'E', "NAME[=VALUE]", "set or remove a variable of the command", add_variable, 0},
+    {"detach-on", 'b', "CALL:execve", "execve: let a task go when it runs a new program",
+     set_detaching, 0},
+    {NULL, 'D', NULL, "trace as a grandchild; -DD, -DDD: in a new group, session", set_daemon, 0},
+    {"daemonize", 0, "[HOW]", "grandchild, pgroup or session", set_daemon, 0},
+    {"daemonized", 0, "[HOW]", NULL, set_daemon, 0},
+    {"daemonised", 0, "[HOW]", NULL, set_daemon, 0},
+    {"interruptible", 'I', "WHEN:waiting never never_tstp",
+     "a signal ends the trace: waiting, never, never_tstp", set_interruption, 0},
+    {"kill-on-exit", 0, NULL, "kill the tasks if the trace ends first",
+     SETS_FLAG(live.kill_on_exit)},
     {"no-patch", 0, NULL, "stop on every traced call; change no code", SETS_FLAG(live.no_patch)},
     {"no-seccomp", 0, NULL, "install no filter; every call stops", SETS_FLAG(live.no_seccomp)},
     {"attach-filter", 0, NULL, "with -p: install the filter, for good",

@@ -76,7 +76,7 @@ static bool make_rule(const struct fastpath *fastpath, enum call_id call, struct
         .data = -1,
         .flags_slot = slot[ROLE_FLAGS],
     };
-    if (!stub_can_do(row, needs) && call != CALL_mprotect)
+    if ((!stub_can_do(row, needs) && call != CALL_mprotect) || call_set_has(&needs->stopped, call))
         return false;
     if (!modelled && !call_set_has(&needs->calls, call))
         return call == CALL_mprotect || (is_mapping_call(call) && !fastpath->stacks);

@@ -54,14 +54,14 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
 }
 
 /* Mappings hold still only once the threads do. Descriptors are described when they are used. */
-static void stop_all(struct tracer *tracer)
+static void stop_all(struct tracer *tracer, const struct number_list *seized)
 {
-    MAP_FOR_EACH (entry, &tracer->tracees.tasks)
-        stop_request(entry->value);
+    for (size_t i = 0; i < seized->count; i++)
+        stop_request(task_by_tid(&tracer->tracees, seized->items[i]));
     int64_t deadline = tracees_now(&tracer->tracees) + STOP_PATIENCE;
-    while (waiter_collect(&tracer->tracees.waiter) < tracer->tracees.tasks.count &&
+    while (waiter_collect(&tracer->tracees.waiter) < seized->count &&
            tracees_now(&tracer->tracees) < deadline)
-        signals_wait(&tracer->signals, 0, MILLISECOND);
+        signals_wait(&tracer->signals, tracer->tracees.root, MILLISECOND);
 }
 
 static void start_trace(struct tracer *tracer, const struct number_list *seized)
@@ -71,6 +71,10 @@ static void start_trace(struct tracer *tracer, const struct number_list *seized)
     tracer->tracees.phase = TRACER_TRACING;
     emit_start(&tracer->capture, SOURCE_ATTACH, &command, tracees_now(&tracer->tracees));
     buffer_free(&command);
+}
+
+static void adopt_all(struct tracer *tracer, const struct number_list *seized)
+{
     for (size_t i = 0; i < seized->count; i++) {
         struct tracee *task = task_by_tid(&tracer->tracees, seized->items[i]);
         spawn_adopt(tracer, task);
@@ -84,15 +88,27 @@ static void start_trace(struct tracer *tracer, const struct number_list *seized)
 /* Nothing is interrupted until all are seized, so a refusal disturbs no process. */
 bool attach_all(struct tracer *tracer, struct failure *failure)
 {
+    const struct live_options *options = tracer->options;
     struct number_list seized = {0};
-    bool attached = true;
-    for (size_t i = 0; i < tracer->options->pids.count && attached; i++)
-        attached = seize_process(tracer, tracer->options->pids.items[i], &seized, failure);
-    if (attached && seized.count) {
-        stop_all(tracer);
-        start_trace(tracer, &seized);
+    struct failure *refusals = allocate(options->pids.count, sizeof *refusals);
+    bool lenient = options->skips_refusals || options->command, attached = true;
+    for (size_t i = 0; i < options->pids.count && attached; i++)
+        attached = seize_process(tracer, options->pids.items[i], &seized, &refusals[i]) || lenient;
+    attached = attached && (seized.count || options->command);
+    if (attached) {
+        stop_all(tracer, &seized);
+        if (!options->command)
+            start_trace(tracer, &seized);
+        adopt_all(tracer, &seized);
         probes_on_attach(tracer->probes);
     }
+    for (size_t i = 0; i < options->pids.count; i++) {
+        if (failed(&refusals[i]) && attached)
+            send_note(tracer->capture.consumer, "%s", refusals[i].message);
+        else if (failed(&refusals[i]))
+            failure_forward(failure, &refusals[i]);
+    }
+    free(refusals);
     free(seized.items);
     return attached;
 }
@@ -101,6 +117,7 @@ void detach_begin(struct tracer *tracer)
 {
     ARRAY(struct tracee *) zombies = {0};
     probes_withdraw(tracer->probes);
+    tamper_expire(tracer, INT64_MAX);
     tracer->tracees.phase = TRACER_DETACHING;
     MAP_FOR_EACH (entry, &tracer->tracees.tasks) {
         struct tracee *task = entry->value;

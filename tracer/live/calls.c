@@ -1,5 +1,6 @@
 /* The stops at a call's entry and exit. Each of the handlers resumes the task. */
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 
 #include "tracer/arch/registers.h"
@@ -7,6 +8,7 @@
 #include "tracer/capture/decode.h"
 #include "tracer/capture/descriptors.h"
 #include "tracer/capture/emit.h"
+#include "tracer/capture/process_names.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
@@ -45,6 +47,13 @@ static void begin_wanted_call(struct tracer *tracer, struct tracee *task, const 
     memory.stack_pointer = stop->stack_pointer;
     task->system_time_on_entry = stop->system_time;
     capture_entry(&tracer->capture, task, &memory);
+    if (tamper_on_entry(tracer, task, &stop->call)) {
+        builder_detach_all(&task->call);
+        capture_entry(&tracer->capture, task, &memory);
+    }
+    if (call_set_has(&tracer->capture.needs.registers, call->call))
+        builder_attach(&task->call, ATTACH_REGISTERS, SLOT_SUBJECT, stop->call.registers,
+                       sizeof stop->call.registers);
     if (call_is_modelled(&tracer->capture, call))
         descriptors_before_call(&tracer->capture, task);
     fastpath_check_table(tracer->fastpath, task);
@@ -53,7 +62,7 @@ static void begin_wanted_call(struct tracer *tracer, struct tracee *task, const 
 
     int64_t now = tracees_now(&tracer->tracees);
     task->awaiting_exit = true;
-    stop_resume(&tracer->tracees, task, 0);
+    tamper_resume(tracer, task, PHASE_ENTRY);
     emit_open_call(&tracer->capture, task, now);
 }
 
@@ -136,6 +145,7 @@ static void complete(struct tracer *tracer, struct tracee *task, int64_t result,
     call_set_result(
         call, call_unpack_result(task->tid, call->abi, call->number, call->call, result), now);
     capture_exit(&tracer->capture, task, &memory, NULL);
+    tamper_hide_success(&task->call);
     fastpath_catch_up(tracer->fastpath, &task->call.event);
     if (call_is_modelled(&tracer->capture, &task->call.event))
         descriptors_after_call(task);
@@ -150,21 +160,29 @@ static void attach_cpu_time(struct tracee *task, const struct stop *stop)
     builder_attach(&task->call, ATTACH_WORDS, SLOT_SUBJECT, &time, sizeof time);
 }
 
+static bool renames_task(const struct event *call)
+{
+    return syscall_row(call->call)->operation == OP_EXEC ||
+           (call->call == CALL_prctl && call->args[0] == PR_SET_NAME);
+}
+
 void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop *stop)
 {
     bool in_stub = fastpath_is_stub(task, stop->call.ip);
     bool wanted = task->call_open && !in_stub;
     bool cut_short = tracer->tracees.phase == TRACER_DETACHING &&
                      (result_is_restart(stop->result) || stop->result == -EINTR);
+    bool skipped = wanted && (task->call.event.flags & CALL_INJECTED);
+    int64_t result = tamper_on_exit(tracer, task, stop->result);
     if (wanted && !cut_short) {
-        complete(tracer, task, was_trapped(task, stop->result) ? -ENOSYS : stop->result,
+        complete(tracer, task, !skipped && was_trapped(task, result) ? -ENOSYS : result,
                  stop->time);
         if (tracer->capture.needs.cpu_times)
             attach_cpu_time(task, stop);
     }
     if (task->awaiting_exit) {
         spawn_on_exit(tracer, task);
-        fastpath_on_exit(tracer->fastpath, task, stop->result);
+        fastpath_on_exit(tracer->fastpath, task, skipped ? -ENOSYS : result);
     }
     restart_on_exit(tracer, task, stop->result);
     task->awaiting_exit = false;
@@ -172,13 +190,15 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
     /* The task runs while the sinks work, unless they share its terminal or a probe needs it. */
     bool resume_first = !tracer->probes && !tracer->capture.needs.in_step;
     if (resume_first)
-        stop_resume(&tracer->tracees, task, 0);
+        tamper_resume(tracer, task, PHASE_EXIT);
     if (wanted && !cut_short)
         emit_close_call(&tracer->capture, task);
+    if (wanted && tracer->capture.needs.process_ids && renames_task(&task->call.event))
+        send_task_name(&tracer->capture, task);
     if (tracer->probes)
         probes_on_exit(tracer->probes, task, stop);
     if (!resume_first)
-        stop_resume(&tracer->tracees, task, 0);
+        tamper_resume(tracer, task, PHASE_EXIT);
 }
 
 void calls_finish(struct tracer *tracer, struct tracee *task, int64_t result)

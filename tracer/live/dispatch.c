@@ -28,7 +28,8 @@ static void on_signal(struct tracer *tracer, struct tracee *task, int signal, in
     restart_on_wake(tracer, task, signal);
     uint32_t stack = take_stack(tracer, task);
     bool located = registers_get(task->tid, &registers);
-    stop_resume(&tracer->tracees, task, signal);
+    if (!tracer->capture.needs.process_ids) /* Otherwise it could reap the sender too soon. */
+        stop_resume(&tracer->tracees, task, signal);
 
     struct event *event = emit_begin(&tracer->capture, EVENT_SIGNAL, task);
     event->signal.number = signal;
@@ -36,6 +37,12 @@ static void on_signal(struct tracer *tracer, struct tracee *task, int signal, in
     event->ip = located ? registers_ip(&registers) : 0;
     event->flags |= located ? KNOWN_IP : 0;
     builder_attach(&tracer->capture.scratch, ATTACH_MEMORY_IN, SLOT_SUBJECT, &info, sizeof info);
+    if (tracer->capture.needs.process_ids) {
+        struct stopped_task source = {&tracer->capture, task};
+        struct memory_reader memory = capture_reader(&source);
+        contents_capture_signal(&tracer->capture.scratch, &memory, &tracer->capture.needs);
+        stop_resume(&tracer->tracees, task, signal);
+    }
     emit_send(&tracer->capture);
 }
 
@@ -97,6 +104,10 @@ static void handle(struct tracer *tracer, struct tracee *task, struct wait_repor
         stop_resume(&tracer->tracees, task, 0);
         break;
     case STOP_EXEC:
+        if (tracer->options->detach_on_exec && tracer->tracees.phase == TRACER_TRACING) {
+            lifecycle_leave_at_exec(tracer, task, stop.other_tid);
+            return;
+        }
         task = lifecycle_on_exec(tracer, task, stop.other_tid);
         break;
     case STOP_EXITING:
@@ -126,6 +137,8 @@ int64_t dispatch_stop(struct tracer *tracer, struct wait_report report)
         handle(tracer, task, report, now);
     else if (WIFSTOPPED(report.status))
         spawn_hold(tracer, report.tid, report.status);
+    else if (report.tid == tracer->tracees.root) /* It was let go, but is still our child. */
+        lifecycle_on_root_gone(tracer, report.status);
     spawn_adopt_orphans(tracer);
     return now;
 }

@@ -1,4 +1,5 @@
 /* Starting the command as a tracee. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -47,12 +48,39 @@ static bool find_program(const char *name, struct buffer *path, struct launch_re
     return FAIL(&report->failure, "cannot run %s: no such command in PATH", name);
 }
 
-static bool find_user(const char *name, struct passwd **user, struct failure *failure)
+struct account {
+    const char *name; /* NULL for UID:GID, which has no further groups. */
+    uid_t uid;
+    gid_t gid;
+};
+
+static bool read_ids(const char *text, struct account *user)
+{
+    char *colon, *end;
+    unsigned long uid = strtoul(text, &colon, 10);
+    if (!isdigit((unsigned char)text[0]) || *colon != ':' || !isdigit((unsigned char)colon[1]))
+        return false;
+    unsigned long gid = strtoul(colon + 1, &end, 10);
+    *user = (struct account){NULL, (uid_t)uid, (gid_t)gid};
+    return !*end && uid < UINT32_MAX && gid < UINT32_MAX;
+}
+
+static bool find_user(const char *name, struct account *user, struct failure *failure)
 {
     if (geteuid() != 0)
         return FAIL(failure, "only root can use -u");
-    *user = getpwnam(name);
-    return *user || FAIL(failure, "-u: there is no user called %s", name);
+    if (strchr(name, ':'))
+        return read_ids(name, user) || FAIL(failure, "-u takes a name or UID:GID; got '%s'", name);
+    const struct passwd *entry = getpwnam(name);
+    if (entry)
+        *user = (struct account){name, entry->pw_uid, entry->pw_gid};
+    return entry || FAIL(failure, "-u: there is no user called %s", name);
+}
+
+static bool become_user(const struct account *user)
+{
+    return (user->name ? initgroups(user->name, user->gid) : setgroups(0, NULL)) == 0 &&
+           setgid(user->gid) == 0 && setuid(user->uid) == 0;
 }
 
 static void edit_environment(const struct live_options *options)
@@ -86,60 +114,100 @@ static bool is_text(const char *path)
     return size >= 0 && !memchr(start, '\0', (size_t)size);
 }
 
-static bool become_command(struct tracer *tracer, char *path, const struct passwd *user)
+/* What is looked up before anything is started. */
+struct launch {
+    struct buffer path;
+    struct account user;
+};
+
+static bool prepare(const struct live_options *options, struct launch *launch,
+                    struct launch_report *report)
 {
-    struct launch_report *report = tracer->launch_report;
-    char *const *command = tracer->options->command;
-    edit_environment(tracer->options);
-    /* The filter goes first: root can install it without giving up setuid. */
-    if (tracer->filter.size && !filter_install(&tracer->filter))
-        return FAIL(&report->failure, "cannot install the seccomp filter: %m; use --no-seccomp");
-    if (user && (initgroups(user->pw_name, user->pw_gid) != 0 || setgid(user->pw_gid) != 0 ||
-                 setuid(user->pw_uid) != 0))
-        return FAIL(&report->failure, "cannot become %s: %m", user->pw_name);
-    signals_restore(&tracer->signals);
+    return (!options->user || find_user(options->user, &launch->user, &report->failure)) &&
+           find_program(options->command[0], &launch->path, report);
+}
+
+static bool execute(const struct live_options *options, struct launch *launch,
+                    struct launch_report *report)
+{
+    char *path = buffer_string(&launch->path), **command = (char **)options->command;
+    const char *name = command[0];
+    if (options->user && !become_user(&launch->user))
+        return FAIL(&report->failure, "cannot become %s: %m", options->user);
+    edit_environment(options);
+    if (options->command_name)
+        command[0] = (char *)options->command_name;
     execv(path, command);
 
     int error = errno;
     if (error == ENOEXEC && is_text(path))
         execv("/bin/sh", shell_command(path, command));
     if (error == ENOENT && access(path, F_OK) == 0)
-        failure_set(&report->failure, "cannot run %s: its interpreter is missing", command[0]);
-    return cannot_run(report, command[0], error);
+        failure_set(&report->failure, "cannot run %s: its interpreter is missing", name);
+    return cannot_run(report, name, error);
 }
 
-/* The child waits until it is seized: under the filter with no tracer, its calls would fail. */
-static bool fork_and_seize(struct tracer *tracer, char *path, const struct passwd *user)
+static bool become_command(struct tracer *tracer, struct launch *launch)
+{
+    struct launch_report *report = tracer->launch_report;
+    /* The filter goes first: root can install it without giving up setuid. */
+    if (tracer->filter.size && !filter_install(&tracer->filter))
+        return FAIL(&report->failure, "cannot install the seccomp filter: %m; use --no-seccomp");
+    signals_restore(&tracer->signals);
+    return execute(tracer->options, launch, report);
+}
+
+/* The tracer has met any error of prepare() first, and has said so. */
+int live_become_command(const struct live_options *options, struct failure *failure)
+{
+    struct launch_report report = {.exit_status = 1};
+    struct launch launch = {0};
+    char byte;
+    bool seized = TEMP_FAILURE_RETRY(read(options->caller.socket, &byte, 1)) == 1;
+    if (prepare(options, &launch, &report) && seized && !execute(options, &launch, &report))
+        failure_forward(failure, &report.failure);
+    buffer_free(&launch.path);
+    return report.exit_status;
+}
+
+/* The process waits for a byte: under the filter with no tracer, its calls would fail. */
+static bool seize_root(struct tracer *tracer, pid_t pid, int go)
+{
+    struct failure *failure = &tracer->launch_report->failure;
+    if (!seize_task(tracer, pid)) {
+        explain_refusal(pid, errno, failure);
+        return false;
+    }
+    struct tracee *root = task_add(tracer, pid);
+    task_stand_alone(tracer, root, pid);
+    root->filtered = tracer->filter.size > 0;
+    tracer->tracees.root = pid;
+    if (!root->filtered)
+        stop_request(root); /* Only from a stop can it be told to stop on every call. */
+    if (write(go, "", 1) != 1)
+        failure_set(failure, "cannot start the command: %m");
+    return true;
+}
+
+static bool fork_and_seize(struct tracer *tracer, struct launch *launch)
 {
     struct failure *failure = &tracer->launch_report->failure;
     int go[2];
-    char byte = 0;
+    char byte;
     if (pipe2(go, O_CLOEXEC) != 0)
         return FAIL(failure, "cannot make a pipe: %m");
     pid_t child = fork();
     if (child == 0) {
         close(go[1]);
         if (read(go[0], &byte, 1) == 1)
-            become_command(tracer, path, user);
+            become_command(tracer, launch);
         _exit(1);
     }
-    if (child < 0) {
-        failure_set(failure, "cannot start a process: %m");
-    } else if (!seize_task(tracer, child)) {
-        explain_refusal(child, errno, failure);
-    } else {
-        struct tracee *root = task_add(tracer, child);
-        task_stand_alone(tracer, root, child);
-        root->filtered = tracer->filter.size > 0;
-        tracer->tracees.root = child;
-        if (!root->filtered)
-            stop_request(root); /* Only from a stop can it be told to stop on every call. */
-        if (write(go[1], &byte, 1) != 1)
-            failure_set(failure, "cannot start the command: %m");
-    }
+    bool seized =
+        child < 0 ? FAIL(failure, "cannot start a process: %m") : seize_root(tracer, child, go[1]);
     close(go[0]);
     close(go[1]);
-    return tracer->tracees.root != 0;
+    return seized;
 }
 
 bool launch_command(struct tracer *tracer)
@@ -149,11 +217,11 @@ bool launch_command(struct tracer *tracer)
     tracer->launch_report = must_exist(report == MAP_FAILED ? NULL : report);
 
     const struct live_options *options = tracer->options;
-    struct buffer path = {0};
-    struct passwd *user = NULL;
-    bool started = (!options->user || find_user(options->user, &user, &report->failure)) &&
-                   find_program(options->command[0], &path, report) &&
-                   fork_and_seize(tracer, buffer_string(&path), user);
-    buffer_free(&path);
+    struct launch launch = {0};
+    bool started =
+        prepare(options, &launch, report) &&
+        (options->caller.pid ? seize_root(tracer, options->caller.pid, options->caller.socket)
+                             : fork_and_seize(tracer, &launch));
+    buffer_free(&launch.path);
     return started;
 }

@@ -1,5 +1,6 @@
 /* The exec and the end of a task. */
 #include <errno.h>
+#include <sys/ptrace.h>
 
 #include "tracer/arch/registers.h"
 #include "tracer/capture/capture.h"
@@ -27,6 +28,8 @@ static void start_trace(struct tracer *tracer, struct tracee *root)
         emit_open_call(&tracer->capture, root, began);
     if (tracer->sampler)
         sampler_add(tracer->sampler, root->tid, began);
+    if (tracer->options->pids.count)
+        attach_all(tracer, &(struct failure){0});
 }
 
 /* The old leader gets no wait status: the thread that called exec takes over its id. */
@@ -83,6 +86,19 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
     return task;
 }
 
+void lifecycle_leave_at_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid)
+{
+    struct tracee *task = task_by_tid(&tracer->tracees, former_tid);
+    if (task && task != leader) {
+        leader = replace_leader(tracer, leader, task);
+        emit_begin(&tracer->capture, EVENT_EXEC, leader)->exec.former_tid = former_tid;
+        emit_send(&tracer->capture);
+    }
+    pid_t tid = leader->tid;
+    lifecycle_on_detached(tracer, leader);
+    ptrace(PTRACE_DETACH, tid, NULL, NULL);
+}
+
 /* A killed task skips the exit stop of its last call, but its registers still tell the result. */
 static void settle_last_call(struct tracer *tracer, struct tracee *task)
 {
@@ -114,6 +130,7 @@ void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
     bool measured = tracer->sampler && tracer->tracees.phase != TRACER_STARTING;
     int io_fd = measured ? usage_open_storage(task) : -1;
     take_last_sample(tracer, task);
+    tamper_free_task(task);
     task->process->running_threads -= !task->exiting;
     task->exiting = true;
     fastpath_evict(tracer->fastpath, task);
@@ -123,6 +140,13 @@ void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
     stop_resume(&tracer->tracees, task, 0);
     if (measured)
         usage_send(tracer->capture.consumer, task, io_fd, tracees_now(&tracer->tracees));
+}
+
+void lifecycle_on_root_gone(struct tracer *tracer, int status)
+{
+    tracer->tracees.root = 0;
+    tracer->tracees.root_status = status;
+    signals_mirror_stop(&tracer->signals, false);
 }
 
 void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_report report)
@@ -136,11 +160,8 @@ void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_r
             MAX(report.asked_at + tracer->tracees.clock_origin, tracer->capture.latest_time);
         emit_send(&tracer->capture);
     }
-    if (task->tid == tracer->tracees.root) {
-        tracer->tracees.root = 0;
-        tracer->tracees.root_status = status;
-        signals_mirror_stop(&tracer->signals, false);
-    }
+    if (task->tid == tracer->tracees.root)
+        lifecycle_on_root_gone(tracer, status);
     task_free(tracer, task);
 }
 

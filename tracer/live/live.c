@@ -17,6 +17,16 @@
 #include "tracer/sample/usage.h"
 #include "tracer/stack/stacks.h"
 
+/* A signal can be injected only at the stops of a task that has no filter. */
+bool live_rules_out_filter(const struct live_options *options)
+{
+    return options->no_seccomp || options->detach_on_exec || options->daemon ||
+           options->interruption == INTERRUPTION_ENDS ||
+           (options->command && options->pids.count) ||
+           (options->kill_on_exit && options->first_tasks_only) ||
+           tamper_sends_signals(&options->tampering);
+}
+
 static bool prepare(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
@@ -26,7 +36,8 @@ static bool prepare(struct tracer *tracer, struct failure *failure)
         tracer->stacks = stacks_create(&tracer->capture.consumer);
     if (tracer->capture.needs.samples)
         tracer->sampler = sampler_create(tracer->capture.consumer);
-    bool may_filter = !options->no_seccomp && (options->command || options->attach_filter);
+    bool may_filter = !live_rules_out_filter(options) && !tracer->capture.needs.satisfied &&
+                      (options->command || options->attach_filter);
     if (may_filter && !options->no_patch)
         tracer->fastpath =
             fastpath_create(&tracer->tracees, &tracer->capture,
@@ -107,7 +118,9 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
         processes += !task->held && task->tid == task->process->pid;
         lifecycle_send_detached(tracer, task);
     }
-    if (processes && tracer->filter.size && !(tracer->short_of_memory && tracer->tracees.root))
+    tamper_expire(tracer, INT64_MAX);
+    if (processes && tracer->filter.size && !loop_ends_with_command(tracer) &&
+        !(tracer->short_of_memory && tracer->tracees.root))
         emit_warning(&tracer->capture,
                      "%zu process%s still running, and no longer counted; the filter cannot be "
                      "removed, so process %d stays in the background to let the calls through, "
@@ -192,6 +205,8 @@ static void note_outcome(const struct tracer *tracer, struct live_outcome *outco
     if (tracer->launch_report && failed(&tracer->launch_report->failure)) {
         failure_set(failure, "%s", tracer->launch_report->failure.message);
         outcome->exit_status = tracer->launch_report->exit_status;
+    } else if (tracer->signals.interrupted && tracer->signals.interruption == INTERRUPTION_ENDS) {
+        outcome->fatal_signal = tracer->signals.interrupted;
     } else if (WIFSIGNALED(tracer->tracees.root_status)) {
         outcome->fatal_signal = WTERMSIG(tracer->tracees.root_status);
     } else {
@@ -204,13 +219,15 @@ bool live_run(const struct live_options *options, struct consumer *consumer,
 {
     struct tracer *tracer = allocate(1, sizeof *tracer);
     tracer->options = options;
-    tracer->tracees.launched = options->command;
+    tracer->tracees.launched = options->command && !options->pids.count;
+    tracer->signals.interruption = options->interruption;
     tracer->capture.tracees = &tracer->tracees;
     tracer->capture.consumer = consumer;
     tracer->tracees.clock_origin =
         clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_MONOTONIC);
     tracer->next_timeout = INT64_MAX;
     consumer->needs(consumer, &tracer->capture.needs);
+    tamper_add_needs(&options->tampering, &tracer->capture.needs);
     waiter_init(&tracer->tracees.waiter, tracer->capture.needs.cpu_times);
 
     bool intact = !start(tracer, failure) || run_guarded(tracer, failure);

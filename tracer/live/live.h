@@ -5,6 +5,7 @@
 
 #include "stctrace/memory.h"
 #include "stctrace/source.h"
+#include "tracer/live/tampering.h"
 #include "tracer/probe/options.h"
 
 /* The process that the user's shell waits for, where that is not the tracer: see cli/front.c. */
@@ -13,14 +14,32 @@ struct live_front {
     int socket; /* It sends one byte for each signal that it gets. */
 };
 
+/* -I: what a signal that asks stctrace to end does. */
+enum interruption {
+    INTERRUPTION_RELAYED, /* The command gets it, and the trace ends when that does. */
+    INTERRUPTION_ENDS,    /* The command gets it too, but stctrace leaves at once and dies of it. */
+    INTERRUPTION_IGNORED,
+    INTERRUPTION_AND_STOPS_IGNORED,
+};
+
+/* -D: how far the tracer keeps away from the process that the user started. */
+enum daemon_form { DAEMON_NONE, DAEMON_GRANDCHILD, DAEMON_GROUP, DAEMON_SESSION };
+
 struct live_options {
-    char *const *command; /* NULL when attaching. */
+    char *const *command;     /* NULL when only attaching. */
+    const char *command_name; /* Its argv[0], if that is to differ. */
     ARRAY(pid_t) pids;
     const char *user;
     ARRAY(const char *) environment; /* NAME=VALUE sets, and NAME removes. */
     bool no_seccomp, no_patch, attach_filter;
     bool first_tasks_only; /* No output shows children, so follow them only if the filter must. */
+    bool detach_on_exec, kill_on_exit;
+    bool skips_refusals; /* One process that cannot be attached to does not cost the others. */
+    enum interruption interruption;
+    enum daemon_form daemon;
     struct live_front front;
+    struct live_front caller; /* With -D, the process that runs the command once it gets a byte. */
+    struct tampering tampering;
     struct probe_options probes;
 };
 
@@ -35,6 +54,13 @@ struct live_outcome {
 /* Sends the trace to the consumer, and finishes the consumer. */
 bool live_run(const struct live_options *options, struct consumer *consumer,
               struct live_outcome *outcome, struct failure *failure);
+
+/* For the caller under -D. Returns only if the command cannot be run, with the status to exit with.
+ */
+int live_become_command(const struct live_options *options, struct failure *failure);
+
+/* Whether the options call for something that a filter rules out, such as letting a task go. */
+bool live_rules_out_filter(const struct live_options *options);
 
 /* Lets the calls of the remaining tasks through, unrecorded, until the last of them has gone. */
 void live_linger(struct tracer *tracer);

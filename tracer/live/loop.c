@@ -51,14 +51,36 @@ static void tell_of_stragglers(const struct tracer *tracer, struct schedule *sch
                 tracer->tracees.tasks.count, tracer->tracees.tasks.count == 1 ? "" : "s");
 }
 
+/* Its children are traced only because of the filter, and no output shows them. */
+bool loop_ends_with_command(const struct tracer *tracer)
+{
+    return tracer->options->first_tasks_only && tracer->filter.size && tracer->options->command;
+}
+
+static bool is_told_to_leave(const struct tracer *tracer)
+{
+    const bool *satisfied = tracer->capture.needs.satisfied;
+    return tracer->tracees.phase == TRACER_TRACING &&
+           ((satisfied && *satisfied) ||
+            (!tracer->tracees.root && loop_ends_with_command(tracer)) ||
+            (tracer->signals.interrupted && tracer->signals.interruption == INTERRUPTION_ENDS));
+}
+
+static void kill_all(const struct tracer *tracer)
+{
+    MAP_FOR_EACH (entry, &tracer->tracees.tasks)
+        kill(((struct tracee *)entry->value)->tid, SIGKILL);
+}
+
 /* The command gets the user's signal and decides for itself; the trace ends no sooner than it. */
 static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
     if (tracer->seeing_out)
         return !tracer->tracees.root;
+    tracer->leaving |= is_told_to_leave(tracer);
     if ((tracer->tracees.root && !tracer->leaving) || tracer->tracees.phase == TRACER_LINGERING)
         return false;
-    if (tracer->options->command && !tracer->leaving) {
+    if (tracer->options->command && !tracer->options->pids.count && !tracer->leaving) {
         schedule->root_ended_at = schedule->root_ended_at ? schedule->root_ended_at : now;
         if (!tracer->signals.interrupted)
             tell_of_stragglers(tracer, schedule, now);
@@ -67,6 +89,10 @@ static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t
     }
     if (!tracer->signals.interrupted && !tracer->leaving)
         return false;
+    if (tracer->options->kill_on_exit) {
+        kill_all(tracer);
+        return false;
+    }
     if (tracer->filter.size)
         return true;
     if (tracer->tracees.phase != TRACER_DETACHING) {
@@ -94,8 +120,10 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
     int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer->fastpath));
     if (tracer->tracees.phase == TRACER_TRACING)
         check_memory(tracer, schedule);
-    if (now >= tracer->next_timeout)
+    if (now >= tracer->next_timeout) {
         restart_expire(tracer, now);
+        tamper_expire(tracer, now);
+    }
     if (tracer->sampler && tracer->tracees.phase == TRACER_TRACING) {
         if (now >= schedule->next_sample)
             schedule->next_sample = sampler_tick(tracer->sampler, now);
@@ -105,7 +133,8 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
     }
     if (tracer->tracees.phase != TRACER_STARTING)
         flush_if_due(tracer, schedule, now);
-    if (tracer->signals.interrupted && tracer->tracees.phase != TRACER_LINGERING)
+    if ((tracer->signals.interrupted || tracer->leaving) &&
+        tracer->tracees.phase != TRACER_LINGERING)
         next = earlier(next, now + FLUSH_PERIOD);
     schedule->next_tick = next;
 }
@@ -123,7 +152,8 @@ static void obey_probes(struct tracer *tracer)
 {
     const struct probe_requests *requests = probes_requests(tracer->probes);
     tracer->signals.console_input = requests->console_input;
-    tracer->signals.interrupted |= requests->interrupt;
+    if (requests->interrupt)
+        tracer->signals.interrupted = SIGINT;
     tracer->leaving |= requests->leave;
     fastpath_withhold(tracer->fastpath, &requests->calls);
 }
@@ -144,6 +174,8 @@ void loop_run(struct tracer *tracer)
             tracer->capture.overhead.handling_time += now - began;
             /* A stop may have started work that the last tick did not know of. */
             schedule.next_tick = earlier(schedule.next_tick, now + FLUSH_PERIOD / 2);
+            if (is_told_to_leave(tracer) && !tracer->leaving)
+                wake = now;
             if (wake > now)
                 continue;
         }

@@ -12,6 +12,8 @@ bool seize_task(const struct tracer *tracer, pid_t tid)
     /* Without a tracer, a filtered task would go on with every one of its file calls failing. */
     if (tracer->filter.size)
         options |= PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL;
+    if (tracer->options->kill_on_exit)
+        options |= PTRACE_O_EXITKILL;
     if (tracer->filter.size || !tracer->options->first_tasks_only)
         options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
     return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0;

@@ -21,7 +21,7 @@ bool signals_take_over(struct signals *signals, struct live_front front, bool st
     sigfillset(&taken);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&taken, faults[i]);
-    if (!stay_running) {
+    if (!stay_running && signals->interruption != INTERRUPTION_AND_STOPS_IGNORED) {
         sigdelset(&taken, SIGTSTP);
         sigdelset(&taken, SIGTTIN);
         sigdelset(&taken, SIGTTOU);
@@ -40,10 +40,16 @@ void signals_restore(const struct signals *signals)
     sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
 }
 
-static void note_ending(struct signals *signals, int number)
+/* Returns false for a signal that is to be ignored. */
+static bool note_ending(struct signals *signals, int number)
 {
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        signals->interrupted |= number == endings[i];
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (number == endings[i] && signals->interruption >= INTERRUPTION_IGNORED)
+            return false;
+        if (number == endings[i])
+            signals->interrupted = number;
+    }
+    return number != SIGTSTP || signals->interruption != INTERRUPTION_AND_STOPS_IGNORED;
 }
 
 static void read_own(struct signals *signals)
@@ -71,8 +77,7 @@ static void pass_on(struct signals *signals, pid_t program, int number)
     signals->received_at[number] = 0;
     bool to_group =
         received_at && clock_nanoseconds(CLOCK_MONOTONIC) - received_at < SAME_SIGNAL_TIME;
-    note_ending(signals, number);
-    if (program && !(to_group && getpgid(program) == getpgrp()))
+    if (note_ending(signals, number) && program && !(to_group && getpgid(program) == getpgrp()))
         kill(program, number);
 }
 
@@ -82,7 +87,7 @@ static void read_relayed(struct signals *signals, pid_t program)
     ssize_t count = recv(signals->front.socket, numbers, sizeof numbers, MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
         signals->front.pid = 0;
-        signals->interrupted = true;
+        signals->interrupted = SIGHUP;
     }
     read_own(signals);
     for (ssize_t i = 0; i < count; i++)
@@ -108,7 +113,8 @@ void signals_wait(struct signals *signals, pid_t program, int64_t timeout)
 
 void signals_mirror_stop(struct signals *signals, bool stopped)
 {
-    if (signals->front.pid && signals->front_stopped != stopped)
+    if (signals->front.pid && signals->front_stopped != stopped &&
+        signals->interruption != INTERRUPTION_AND_STOPS_IGNORED)
         kill(signals->front.pid, stopped ? SIGSTOP : SIGCONT);
     signals->front_stopped = stopped;
 }

@@ -12,7 +12,8 @@ struct signals {
     struct live_front front;
     int console_input; /* Also ends a wait when it can be read; 0 if there is none. */
     bool front_stopped;
-    bool interrupted; /* The user has asked for an end. */
+    enum interruption interruption;
+    int interrupted; /* The signal with which the user has asked for an end, or 0. */
     int64_t received_at[NSIG];
 
     /* As stctrace inherited them, and as the command is to. */

@@ -15,6 +15,7 @@
 #include "tracer/capture/descriptors.h"
 #include "tracer/capture/emit.h"
 #include "tracer/capture/image.h"
+#include "tracer/capture/process_names.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
@@ -111,6 +112,7 @@ static void give_birth(struct tracer *tracer, struct tracee *child, struct trace
         event->task.parent_pid = flags & CLONE_PARENT ? (int64_t)proc_status(child->tid, "PPid", 10)
                                                       : creator->process->pid;
     emit_send(&tracer->capture);
+    send_task_name(&tracer->capture, child);
 }
 
 static void release(struct tracer *tracer, struct tracee *task)
@@ -187,6 +189,7 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
     emit_send(&tracer->capture);
     if (tracer->sampler && tracer->tracees.launched)
         usage_skip_past(task, false);
+    send_task_name(&tracer->capture, task);
 }
 
 static struct tracee *find_sibling(const struct tracer *tracer, pid_t pid)

@@ -138,6 +138,7 @@ void task_free(struct tracer *tracer, struct tracee *task)
     tracer->tracees.spawns_in_progress -= task->spawning;
     map_remove(&tracer->tracees.tasks, (uint64_t)task->tid);
     probes_free_task(task);
+    tamper_free_task(task);
     builder_free(&task->call);
     free(task);
 }

@@ -23,7 +23,7 @@ struct tracer {
     struct memory_budget budget;
     bool short_of_memory;
     bool seeing_out; /* The trace has ended, and the outputs wait for the command to end too. */
-    int64_t next_timeout; /* Of a restarted wait; see restart.c. */
+    int64_t next_timeout; /* Of a restarted wait, or of an injected delay. */
 
     bool may_trace_any; /* It has CAP_SYS_PTRACE, so no process can hide from it. */
     struct stacks *stacks;
@@ -49,7 +49,10 @@ bool seize_task(const struct tracer *tracer, pid_t tid);
 /* Words the cause and the cure of a failed seize_task(). */
 void explain_refusal(pid_t pid, int error, struct failure *failure);
 
-/* attach.c. Starts the trace with every thread and mapping that the processes have. */
+/*
+ * attach.c. Takes every thread and mapping that the processes have, and starts the trace. If a
+ * command has started it, a refusal is only a warning.
+ */
 bool attach_all(struct tracer *tracer, struct failure *failure);
 
 /* Asks every task to stop; from now on each is let go when it does. */
@@ -70,6 +73,7 @@ bool filter_install(const struct buffer *filter);
 
 /* loop.c. Handles stops until no task is left, or until the user has asked for the report. */
 void loop_run(struct tracer *tracer);
+bool loop_ends_with_command(const struct tracer *tracer);
 
 /* dispatch.c. Handles one wait status, and lets the task go on. Returns when the handling began. */
 int64_t dispatch_stop(struct tracer *tracer, struct wait_report report);
@@ -86,6 +90,24 @@ bool calls_can_finish_early(const struct tracer *tracer, const struct tracee *ta
 
 /* 0 unless an output wants stacks. */
 uint32_t take_stack(struct tracer *tracer, struct tracee *task);
+
+/* tamper.c */
+void tamper_add_needs(const struct tampering *tampering, struct needs *needs);
+bool tamper_sends_signals(const struct tampering *tampering);
+
+/* The call has been captured. Returns whether its memory has changed since. */
+bool tamper_on_entry(struct tracer *tracer, struct tracee *task, const struct raw_call *raw);
+
+/* Returns the result that the program gets. */
+int64_t tamper_on_exit(struct tracer *tracer, struct tracee *task, int64_t result);
+
+/* Once the call has been captured; see CALL_INJECTED. */
+void tamper_hide_success(struct event_builder *call);
+
+/* Ends a call's stop, now or when its delay is over. */
+void tamper_resume(struct tracer *tracer, struct tracee *task, enum call_phase phase);
+void tamper_expire(struct tracer *tracer, int64_t now);
+void tamper_free_task(struct tracee *task);
 
 /* watch.c */
 bool sets_ids(enum call_id call);
@@ -128,9 +150,12 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
 /* Resumes the task. */
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);
 
-/* These two free the task. */
+/* These three free the task. */
+void lifecycle_leave_at_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid);
 void lifecycle_on_gone(struct tracer *tracer, struct tracee *task, struct wait_report report);
 void lifecycle_on_detached(struct tracer *tracer, struct tracee *task);
+
+void lifecycle_on_root_gone(struct tracer *tracer, int status);
 
 /* Tells the sinks that the trace of a living task ends here. */
 void lifecycle_send_detached(struct tracer *tracer, struct tracee *task);

@@ -97,6 +97,7 @@ struct tracee {
     struct restarted_wait wait;
     struct task_usage usage;
 
+    struct tampered_task *tampering;
     struct probe_task *probes;
     struct lane *lane;
     uint64_t thread_pointer;    /* As last seen, while the tracer has a fast path. */

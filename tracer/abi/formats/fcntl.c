@@ -15,16 +15,16 @@ static const struct format notify_flags_format = {FLAGS("DN_???", N(DN_ACCESS), 
 static const struct format owner_type_format = {
     CHOICE("F_OWNER_???", N(F_OWNER_TID), N(F_OWNER_PID), N(F_OWNER_PGRP))};
 static const struct format owner_format = {
-    STRUCTURE(8, 8, MEMBER(type, AT(0, 4), AS(owner_type)), MEMBER(pid, AT(4, 4), AS(signed)))};
+    STRUCTURE(8, 8, MEMBER(type, AT(0, 4), AS(owner_type)), MEMBER(pid, AT(4, 4), AS(pid)))};
 
 static const struct format lock_format = {STRUCTURE(
     32, 16, MEMBER(l_type, AT(0, 2), AS(lock_type)), MEMBER(l_whence, AT(2, 2), AS(whence)),
     MEMBER(l_start, WORD(1), AS(signed)), MEMBER(l_len, WORD(2), AS(signed)),
-    MEMBER(l_pid, AT2(24, 4, 12, 4), AS(signed), .present = is_answer))};
+    MEMBER(l_pid, AT2(24, 4, 12, 4), AS(pid), .present = is_answer))};
 static const struct format lock64_format = {STRUCTURE(
     32, 24, MEMBER(l_type, AT(0, 2), AS(lock_type)), MEMBER(l_whence, AT(2, 2), AS(whence)),
     MEMBER(l_start, AT2(8, 8, 4, 8), AS(signed)), MEMBER(l_len, AT2(16, 8, 12, 8), AS(signed)),
-    MEMBER(l_pid, AT2(24, 4, 20, 4), AS(signed), .present = is_answer))};
+    MEMBER(l_pid, AT2(24, 4, 20, 4), AS(pid), .present = is_answer))};
 
 /* The argument is a long, of which these commands look at an int. */
 static const struct format status_flags_format = {LOW_BYTES(4, AS(open_flags))};

@@ -61,5 +61,5 @@ const struct format *argument_format(enum call_id call, int slot)
 
 const struct format *result_format(enum call_id call)
 {
-    return results[call];
+    return syscall_row(call)->result == RESULT_PID ? AS(id_result) : results[call];
 }

@@ -35,7 +35,8 @@
 /* Values that any call may have. */
 extern const struct format signed_format, octal_format, text_format, u32_format, fd_format,
     path_format, string_format, buffer_in_format, buffer_out_format, date_format, boxed_fd_format,
-    signal_number_format, file_type_format, interface_format;
+    signal_number_format, boxed_pid_format, boxed_group_format, id_result_format, file_type_format,
+    interface_format;
 
 /* Parts that two files share. */
 extern const struct format ip_format, link_address_format, credentials_format, hardware_format,

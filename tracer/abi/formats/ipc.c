@@ -37,8 +37,8 @@ static const struct format permissions_format = {STRUCTURE(
 static const struct format segment_format = {
     STRUCTURE(112, 84, MEMBER(shm_perm, AT2(0, 48, 0, 36), AS(permissions)),
               MEMBER(shm_segsz, AT2(48, 8, 36, 4), AS(unsigned), .present = is_answer),
-              MEMBER(shm_cpid, AT2(80, 4, 64, 4), AS(signed), .present = is_answer),
-              MEMBER(shm_lpid, AT2(84, 4, 68, 4), AS(signed), .present = is_answer),
+              MEMBER(shm_cpid, AT2(80, 4, 64, 4), AS(pid), .present = is_answer),
+              MEMBER(shm_lpid, AT2(84, 4, 68, 4), AS(pid), .present = is_answer),
               MEMBER(shm_nattch, AT2(88, 8, 72, 4), AS(unsigned), .present = is_answer),
               MEMBER(shm_atime, AT2(56, 8, 40, 4), AS(unsigned), .present = is_answer),
               MEMBER(shm_dtime, AT2(64, 8, 48, 4), AS(unsigned), .present = is_answer),
@@ -50,8 +50,8 @@ static const struct format queue_format = {
               MEMBER(msg_ctime, AT2(64, 8, 52, 4), AS(unsigned), .present = is_answer),
               MEMBER(msg_qnum, AT2(80, 8, 64, 4), AS(unsigned), .present = is_answer),
               MEMBER(msg_qbytes, AT2(88, 8, 68, 4), AS(unsigned)),
-              MEMBER(msg_lspid, AT2(96, 4, 72, 4), AS(signed), .present = is_answer),
-              MEMBER(msg_lrpid, AT2(100, 4, 76, 4), AS(signed), .present = is_answer))};
+              MEMBER(msg_lspid, AT2(96, 4, 72, 4), AS(pid), .present = is_answer),
+              MEMBER(msg_lrpid, AT2(100, 4, 76, 4), AS(pid), .present = is_answer))};
 
 static const struct format shm_commands_format = {
     CHOICE("SHM_???", N(IPC_RMID), TAKES(IPC_SET, IN(segment)), TAKES(IPC_STAT, OUT(segment)),

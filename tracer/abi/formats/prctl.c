@@ -59,11 +59,29 @@ static const struct format capability_version_format = {
     CHOICE("_LINUX_CAPABILITY_VERSION_???", N(_LINUX_CAPABILITY_VERSION_1),
            N(_LINUX_CAPABILITY_VERSION_2), N(_LINUX_CAPABILITY_VERSION_3))};
 const struct format capability_header_format = {STRUCTURE(
-    8, 8, MEMBER(version, AT(0, 4), AS(capability_version)), MEMBER(pid, AT(4, 4), AS(signed)))};
-const struct format capabilities_format = {
+    8, 8, MEMBER(version, AT(0, 4), AS(capability_version)), MEMBER(pid, AT(4, 4), AS(pid)))};
+static const struct format capabilities_format = {
     STRUCTURE(24, 24, MEMBER(effective, AT(0, 4), AS(capability_set)),
               MEMBER(permitted, AT(4, 4), AS(capability_set)),
               MEMBER(inheritable, AT(8, 4), AS(capability_set)))};
+
+/* The header's version says whether there are high halves. */
+static void show_capabilities(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *header = peek_all(decoder, argument(decoder, 0), 8);
+    if (decoder->event->call == CALL_capget && !await_output(decoder, datum))
+        return;
+    uint8_t sets[24] = {0};
+    uint64_t version = header ? load(header, 4) : 0;
+    size_t size = version == _LINUX_CAPABILITY_VERSION_1       ? 12
+                  : find_name(AS(capability_version), version) ? 24
+                                                               : 0;
+    const uint8_t *given = peek_or_show_address(decoder, number_in(datum), size);
+    if (given)
+        show_datum(decoder, AS(capabilities), datum_at(memcpy(sets, given, size), 0, sizeof sets));
+}
+
+const struct format capability_data_format = {CUSTOM(show_capabilities, ON_ENTRY | ON_EXIT)};
 
 enum { TASK_NAME_LENGTH = 15, MAPPING_NAME_LENGTH = 80 };
 

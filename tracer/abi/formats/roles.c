@@ -47,12 +47,14 @@ bool show_from_role(struct decoder *decoder, const struct format *format)
     const struct event *call = decoder->event;
     int slot = decoder->slot;
     enum role role = syscall_row(call->call)->arguments[slot].role;
-    if (!format->timing || role == ROLE_VALUE || has_memory(call, slot))
+    if (decoder->event->flags & KNOWN_CONTENTS || !format->timing || role == ROLE_VALUE ||
+        has_memory(call, slot))
         return false;
     const struct file_identity *identity = role == ROLE_STAT ? event_identity(call, slot, 0) : NULL;
     const uint64_t *words = event_words(call, slot, role == ROLE_FD_PAIR ? 2 : 1);
     bool boxed = format->target && format->target->kind == FORMAT_BOXED;
-    if (!identity && !(words && (role == ROLE_FD_PAIR || role == ROLE_FLAGS_POINTER || boxed)))
+    bool has_flags = role == ROLE_FLAGS_POINTER && format->target && format->target->members;
+    if (!identity && !(words && (role == ROLE_FD_PAIR || has_flags || boxed)))
         return false;
     if (format->timing == ON_EXIT && !await_exit(decoder))
         return false;
@@ -62,7 +64,7 @@ bool show_from_role(struct decoder *decoder, const struct format *format)
         show_pair(decoder, words);
     } else if (boxed) {
         show_number(decoder, format->target, words[0]);
-    } else if (format->target) {
+    } else {
         print_begin(decoder->out, COMPOUND_STRUCTURE);
         show_field(decoder, "flags", format->target->members[0].format, words[0]);
         print_more(decoder->out);

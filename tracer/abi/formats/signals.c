@@ -196,7 +196,7 @@ static const struct format architecture_format = {CHOICE("AUDIT_ARCH_???", N(AUD
                                                          N(AUDIT_ARCH_ARM))};
 
 #define SI_SENDER                                                                                  \
-    MEMBER(si_pid, AT2(16, 4, 12, 4), AS(signed)), MEMBER(si_uid, AT2(20, 4, 16, 4), AS(uid))
+    MEMBER(si_pid, AT2(16, 4, 12, 4), AS(pid)), MEMBER(si_uid, AT2(20, 4, 16, 4), AS(uid))
 #define SI_VALUE(test)                                                                             \
     MEMBER(si_int, AT2(24, 4, 20, 4), AS(signed), .present = (test)),                              \
         MEMBER(si_ptr, AT2(24, 8, 20, 4), AS(address), .present = (test))
@@ -291,6 +291,6 @@ const struct format sigevent_format = {STRUCTURE(
     64, 64, MEMBER(sigev_value, WORD(0), AS(sigval), UNLESS_ZERO),
     MEMBER(sigev_signo, AT2(8, 4, 4, 4), AS(signal)),
     MEMBER(sigev_notify, AT2(12, 4, 8, 4), AS(notification)),
-    MEMBER(sigev_notify_thread_id, AT2(16, 4, 12, 4), AS(signed), .present = notifies_thread),
+    MEMBER(sigev_notify_thread_id, AT2(16, 4, 12, 4), AS(pid), .present = notifies_thread),
     MEMBER(sigev_notify_function, AT2(16, 8, 12, 4), AS(address), .present = calls_function),
     MEMBER(sigev_notify_attributes, AT2(24, 8, 16, 4), AS(address), .present = calls_function))};

@@ -69,7 +69,7 @@ static const struct format pending_error_format = {
 
 static const struct format linger_format = {
     STRUCTURE(8, 8, MEMBER(l_onoff, AT(0, 4), AS(signed)), MEMBER(l_linger, AT(4, 4), AS(signed)))};
-const struct format credentials_format = {STRUCTURE(12, 12, MEMBER(pid, AT(0, 4), AS(signed)),
+const struct format credentials_format = {STRUCTURE(12, 12, MEMBER(pid, AT(0, 4), AS(pid)),
                                                     MEMBER(uid, AT(4, 4), AS(uid)),
                                                     MEMBER(gid, AT(8, 4), AS(uid)))};
 static const struct format membership_format = {STRUCTURE(

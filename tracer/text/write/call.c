@@ -4,6 +4,8 @@
 
 #include "stctrace/frame_modules.h"
 #include "tracer/abi/formats/formats.h"
+#include "tracer/arch/numbers.h"
+#include "tracer/arch/registers.h"
 #include "tracer/text/read/syntax.h"
 #include "tracer/text/write/logged.h"
 
@@ -92,12 +94,42 @@ static void show_listed(struct decoder *decoder, int position, bool is_logged)
     show_slot(decoder, format, slot, logged);
 }
 
+/* A source that kept no registers has only the arguments as they were decoded. */
+static void show_raw_arguments(struct decoder *decoder)
+{
+    const struct event *call = decoder->event;
+    const struct syscall *row = syscall_row(call->call);
+    const struct attachment *kept = event_attachment(call, ATTACH_REGISTERS, SLOT_SUBJECT);
+    const uint64_t *registers = kept && kept->size >= sizeof call->args ? kept->data : NULL;
+    bool narrow = abi_is_32_bit(call->abi);
+    int count = row->argument_count;
+    for (int slot = 0; registers && narrow && slot < row->argument_count; slot++)
+        count +=
+            row->arguments[slot].kind == ARG_INT64 || row->arguments[slot].kind == ARG_SPLIT_INT64;
+    count += registers && !narrow && (call->call == CALL_preadv2 || call->call == CALL_pwritev2);
+    if (syscall_by_number(call->abi, call->number) != call->call) /* As through socketcall. */
+        registers = NULL;
+    for (int i = 0; i < MIN(count, MAX_ARGUMENTS); i++) {
+        char name[16];
+        snprintf(name, sizeof name, "arg%d", i + 1);
+        print_field_as(decoder->out, FIELD_UNLABELLED, name);
+        if (registers)
+            print_hex(decoder->out, narrow ? (uint32_t)registers[i] : registers[i]);
+        else if (call->flags & KNOWN_ARGUMENT(i))
+            print_hex(decoder->out, call->args[i]);
+        else
+            print_format(decoder->out, VALUE_NULL, "?");
+    }
+}
+
 size_t print_arguments(struct printer *printer, const struct event *call,
                        const struct decoding_style *style)
 {
     struct decoder decoder = decoder_begin(printer, call, style);
     print_begin(printer, COMPOUND_ARGUMENTS);
-    if (has_logged_text(call)) {
+    if (style->raw) {
+        show_raw_arguments(&decoder);
+    } else if (has_logged_text(call)) {
         for (int slot = 0; slot < MAX_ARGUMENTS && logged_text(call, slot).at; slot++)
             show_listed(&decoder, slot, true);
     } else if (returns_from_signal(call)) {
@@ -168,6 +200,8 @@ void print_result(struct printer *printer, const struct event *call,
         print_symbols(printer, "?");
     else if (result_is_error(call->result))
         print_error(printer, (int)-call->result);
+    else if (style->raw)
+        print_hex(printer, value);
     else if (call_returned_descriptor(call))
         show_descriptor(&decoder, (int)call->result, 0);
     else if (format)

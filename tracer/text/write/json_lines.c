@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "stctrace/json.h"
+#include "tracer/text/write/dump.h"
 #include "tracer/text/write/explain.h"
 #include "tracer/text/write/state.h"
 
@@ -29,6 +30,8 @@ static struct buffer *begin_object(struct listing *listing, struct listed_task *
         text_seconds(json_key(out, "time"), event->time, 0, 9);
     text_signed(json_key(out, "pid"), event->pid);
     text_signed(json_key(out, "tid"), event->tid);
+    if (listing->style.ids & DECODE_COMMAND)
+        json_text_member(out, "comm", task->name);
     if (listing->options->instruction_pointer && (event->flags & KNOWN_IP))
         buffer_format(json_key(out, "ip"), "\"0x%jx\"", (uintmax_t)event->ip);
     return out;
@@ -37,7 +40,8 @@ static struct buffer *begin_object(struct listing *listing, struct listed_task *
 static void end_object(struct listing *listing, struct buffer *out, const struct event *event)
 {
     size_t count = 0;
-    for (const struct frame *frame = shown_stack(listing, event); frame;
+    for (const struct frame *frame = shown_stack(listing, event);
+         frame && !is_frame_limit(listing, count);
          frame = shown_frame(listing, frame->caller), count++) {
         buffer_add_string(out, count ? ",{\"offset\":" : ",\"stack\":[{\"offset\":");
         text_unsigned(out, frame->module_offset);
@@ -65,7 +69,7 @@ static void put_result(struct listing *listing, struct buffer *out, const struct
         text_signed(json_key(out, "errno"), -call->result);
         return;
     }
-    if (call_returned_descriptor(call) && listing->style.names) {
+    if (call_returned_descriptor(call) && listing->style.descriptors) {
         size_t before = out->size;
         print_result(start_member(listing, out, "descriptor"), call, &listing->style);
         if (!(listing->printer.kinds & 1U << VALUE_FILE))
@@ -90,6 +94,14 @@ static void write_call(struct listing *listing, struct listed_task *task, const 
     if (call->flags & KNOWN_DURATION)
         text_seconds(json_key(out, "duration"), call->duration, 0, 9);
     json_flag_member(out, "detached", call->flags & CALL_DETACHED);
+    json_flag_member(out, "injected", call->flags & CALL_INJECTED);
+    json_flag_member(out, "poked", call->flags & CALL_POKED);
+    json_flag_member(out, "delayed", call->flags & CALL_DELAYED);
+    if (shows_dump(listing, call)) {
+        buffer_add_byte(json_key(out, "data"), '"');
+        write_dump_digits(out, call);
+        buffer_add_byte(out, '"');
+    }
     if (listing->options->explain) {
         listing->text.size = 0;
         explain_call(&listing->text, call, listing->style.effect);

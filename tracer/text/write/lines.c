@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "tracer/text/write/call.h"
+#include "tracer/text/write/dump.h"
 #include "tracer/text/write/explain.h"
 #include "tracer/text/write/state.h"
 
@@ -104,22 +105,28 @@ static void put_times(struct listing *listing, struct buffer *out, int64_t time)
     }
 }
 
-static void put_task_id(const struct listing *listing, struct buffer *out, int32_t tid)
+static void put_task_id(const struct listing *listing, struct buffer *out,
+                        const struct listed_task *task)
 {
     const struct listing_options *options = listing->options;
-    if (listing->separately)
+    bool named = options->ids & DECODE_COMMAND;
+    bool leading =
+        options->output && (options->always_show_pid ||
+                            (!listing->separately &&
+                             (options->follow || options->attach_count + options->launches > 1)));
+    if (!leading && !options->always_show_pid && (listing->separately || listing->tasks.count <= 1))
         return;
-    if (options->output && (options->follow || options->attach_count > 1)) {
-        size_t start = out->size;
-        text_signed(out, tid);
-        do
-            buffer_add_byte(out, ' ');
-        while (out->size < start + 6);
-    } else if (listing->tasks.count > 1) {
-        buffer_add_string(out, "[pid ");
-        text_padded(out, (uint32_t)tid, 5, ' ');
-        buffer_add_string(out, "] ");
+    size_t start = out->size;
+    buffer_add_string(out, leading ? "" : "[pid ");
+    text_padded(out, (uint32_t)task->tid, leading || named ? 0 : 5, ' ');
+    if (named && task->name[0]) {
+        buffer_add_byte(out, '<');
+        text_escaped(out, task->name, strlen(task->name), options->hex, true);
+        buffer_add_byte(out, '>');
     }
+    buffer_add_string(out, leading ? " " : "] ");
+    while (!named && out->size < start + 6)
+        buffer_add_byte(out, ' ');
 }
 
 static void put_place(const struct listing *listing, struct buffer *out,
@@ -147,7 +154,7 @@ static void begin_line(struct listing *listing, struct listed_task *task, const 
     listing_end_line(listing, listing->separately ? task : listing->open_line, " <unfinished ...>");
     struct buffer *out = &task->stream->pending;
     size_t start = out->size;
-    put_task_id(listing, out, task->tid);
+    put_task_id(listing, out, task);
     if (event->flags & KNOWN_TIME)
         put_times(listing, out, time);
     put_place(listing, out, task, event);
@@ -196,6 +203,13 @@ static void add_result(struct listing *listing, struct listed_task *task, const 
         printer->writer = &text_writer;
     print_result(printer, call, &listing->style);
     add_scratch(listing, task, result_is_error(call->result) ? COLOUR_ERROR : NULL);
+    if (call->flags & CALL_POKED)
+        add_string(task,
+                   call->flags & CALL_INJECTED ? " (INJECTED: args, retval)" : " (INJECTED: args)");
+    else if (call->flags & CALL_INJECTED)
+        add_string(task, " (INJECTED)");
+    if (call->flags & CALL_DELAYED)
+        add_string(task, " (DELAYED)");
     if (listing->options->durations.shown && (call->flags & KNOWN_DURATION) &&
         (call->flags & KNOWN_RESULT)) {
         add_string(task, " <");
@@ -207,11 +221,18 @@ static void add_result(struct listing *listing, struct listed_task *task, const 
 static void write_stack(struct listing *listing, struct listed_task *task,
                         const struct event *event)
 {
+    size_t count = 0;
     for (const struct frame *frame = shown_stack(listing, event); frame;
          frame = shown_frame(listing, frame->caller)) {
-        write_frame_line(scratch(listing), frame, listing->options->stacks > 1);
+        bool cut = is_frame_limit(listing, count++);
+        if (cut)
+            buffer_add_string(scratch(listing), " > too many stack frames");
+        else
+            write_frame_line(scratch(listing), frame, listing->options->stacks > 1);
         add_scratch(listing, task, COLOUR_ASIDE);
         end_line(task);
+        if (cut)
+            return;
     }
 }
 
@@ -252,6 +273,8 @@ static void write_call(struct listing *listing, struct listed_task *task, const 
         add_result(listing, task, call);
     }
     end_line(task);
+    if (shows_dump(listing, call))
+        write_dump(&task->stream->pending, call);
     if (listing->options->explain)
         write_explanation(listing, task, call);
     write_stack(listing, task, call);

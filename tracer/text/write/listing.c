@@ -74,9 +74,10 @@ static void add_task(struct listing *listing, const struct event *event)
 {
     bool is_root = !event->task.creator_tid, from_log = listing->source == SOURCE_LOG;
     uint64_t key = host_key(event->host, event->tid);
-    bool is_named =
-        is_root && (event->tid == event->pid ||
-                    listing->tasks.count < listing->options->attach_count || !listing->tasks.count);
+    bool is_named = is_root && (event->tid == event->pid ||
+                                listing->tasks.count <
+                                    listing->options->attach_count + listing->options->launches ||
+                                !listing->tasks.count);
     if (!(is_named || listing->options->follow || from_log) || map_get(&listing->tasks, key))
         return;
     struct listed_task *task = allocate(1, sizeof *task);
@@ -94,7 +95,7 @@ static void add_task(struct listing *listing, const struct event *event)
     map_put(&listing->tasks, key, task);
 
     if (gives_notice(listing, NOTICE_ATTACH) && !from_log &&
-        (!is_root || listing->source == SOURCE_ATTACH))
+        (!is_root || listing->source == SOURCE_ATTACH || listing->tasks.count > 1))
         note_attached(listing, event);
 }
 
@@ -169,71 +170,68 @@ static void note_call(struct listing *listing, struct listed_task *task, const s
     task->abi = call->abi;
 }
 
-static bool is_listed_path(const struct listing *listing, const char *name)
+static bool is_selected(const struct listing *listing, const struct event *call)
 {
-    for (size_t i = 0; name && i < listing->paths.count; i++)
-        if (strcmp(listing->paths.items[i], name) == 0)
-            return true;
-    return false;
+    return !listing->satisfied &&
+           call_is_selected(&listing->options->selection, call, listing->style.effect);
 }
 
-static const char *descriptor_name(struct listing *listing, const struct event *call, int slot)
+static void choose_style(struct listing *listing, const struct event *call)
 {
-    int fd = (int)call->args[slot];
-    if (fd < 0 || !(call->flags & KNOWN_ARGUMENT(slot)))
-        return NULL;
-    const char *name = event_string(call, ATTACH_NAME, slot);
-    struct descriptor_facts facts;
-    return name ? name : effect_describe(listing->style.effect, fd, &facts) ? facts.name : NULL;
-}
-
-/* -P: a call is shown if it names one of the paths, or uses a descriptor that is open on one. */
-static bool touches_paths(struct listing *listing, const struct event *call)
-{
-    const struct syscall *row = syscall_row(call->call);
-    for (int slot = 0; slot < row->argument_count; slot++) {
-        enum argument_kind kind = row->arguments[slot].kind;
-        if (kind == ARG_PATH && is_listed_path(listing, event_string(call, ATTACH_STRING, slot)))
-            return true;
-        if ((kind == ARG_FD || kind == ARG_DIRFD) &&
-            is_listed_path(listing, descriptor_name(listing, call, slot)))
-            return true;
-    }
-    for (size_t i = 0; i < call->attachment_count; i++) {
-        const struct attachment *name = &call->attachments[i];
-        if (name->type == ATTACH_NAME && (name->index & NESTED_DESCRIPTOR) &&
-            is_listed_path(listing, name->data))
-            return true;
-    }
-    return false;
-}
-
-static bool is_selected(struct listing *listing, const struct event *call)
-{
-    return !call_set_has(&listing->options->hidden_calls[call->abi], call->call) &&
-           (!listing->paths.count || touches_paths(listing, call));
+    const struct listing_options *options = listing->options;
+    listing->style.unabridged =
+        options->unabridged || call_set_has(&options->unabridged_calls[call->abi], call->call);
+    listing->style.shallow = call_set_has(&options->shallow_calls[call->abi], call->call);
+    listing->style.raw = call_set_has(&options->raw_calls[call->abi], call->call);
 }
 
 /* With a filter on status, nothing can be shown before the result is known. */
 static void on_entry(struct listing *listing, struct listed_task *task, const struct event *call)
 {
     note_call(listing, task, call);
+    choose_style(listing, call);
     task->selected = is_selected(listing, call);
     if (task->selected && listing->notation->entry && prints_lines(listing) &&
         !listing->options->hidden_statuses)
         listing->notation->entry(listing, task, call);
 }
 
+/* The model is not told of an injected success, but the program was. */
+static struct event as_program_saw(const struct event *call)
+{
+    struct event seen = *call;
+    const uint64_t *result = event_words(call, SLOT_RESULT, 1);
+    if (result) {
+        seen.result = (int64_t)*result;
+        seen.flags |= KNOWN_RESULT;
+    }
+    return seen;
+}
+
+static void list_call(struct listing *listing, struct listed_task *task, const struct event *call)
+{
+    const struct listing_options *options = listing->options;
+    if (listing->summary && !(call->flags & CALL_WITHDRAWN))
+        summary_count(listing->summary, call, options);
+    if (options->hidden_statuses & status_of(call))
+        return;
+    choose_style(listing, call);
+    if (prints_lines(listing))
+        listing->notation->call(listing, task, call);
+    listing->satisfied |= ++listing->listed_calls == options->call_limit;
+}
+
 static void on_call(struct listing *listing, struct listed_task *task, const struct event *call)
 {
-    note_call(listing, task, call);
-    bool withdrawn = call->flags & CALL_WITHDRAWN;
-    if (task->half_shown || (!withdrawn && (task->selected || is_selected(listing, call)))) {
-        if (listing->summary && !withdrawn)
-            summary_count(listing->summary, call, listing->options->wall_clock);
-        if (prints_lines(listing) && !(listing->options->hidden_statuses & status_of(call)))
-            listing->notation->call(listing, task, call);
+    struct event injected;
+    if (call->flags & CALL_INJECTED) {
+        injected = as_program_saw(call);
+        call = &injected;
     }
+    note_call(listing, task, call);
+    if (task->half_shown ||
+        (!(call->flags & CALL_WITHDRAWN) && (task->selected || is_selected(listing, call))))
+        list_call(listing, task, call);
     task->selected = false;
     if (call->call != CALL_restart_syscall)
         task->last_call = call->call;
@@ -246,6 +244,8 @@ static void on_task_event(struct listing *listing, struct listed_task *task,
         on_call(listing, task, event);
     else if (event->kind == EVENT_ENTER)
         on_entry(listing, task, event);
+    else if (event->kind == EVENT_THREAD_NAME)
+        snprintf(task->name, sizeof task->name, "%s", event_text(event, SLOT_SUBJECT));
     else if (event->kind == EVENT_EXEC)
         on_exec(listing, task, event);
     else if (event->kind == EVENT_PROBE && prints_lines(listing))
@@ -278,7 +278,7 @@ static void on_event(struct sink *sink, const struct event *event, const struct 
             notify(listing, "warning: %s", message);
     } else if (event->kind != EVENT_DESCRIPTOR && event->kind != EVENT_MAPPING &&
                event->kind != EVENT_FRAME) {
-        if (listing->attached_threads)
+        if (listing->attached_threads && event->kind != EVENT_THREAD_NAME)
             announce_attached(listing);
         struct listed_task *task = map_get(&listing->tasks, host_key(event->host, event->tid));
         if (task && event->kind == EVENT_EXIT)
@@ -290,37 +290,65 @@ static void on_event(struct sink *sink, const struct event *event, const struct 
 
 static bool names_files(const struct listing_options *options)
 {
-    return options->paths.count ||
-           (options->summary != SUMMARY_ONLY && (options->names || options->explain));
+    return options->selection.paths.count ||
+           (options->summary != SUMMARY_ONLY && (options->descriptors || options->explain));
+}
+
+/* The fast path copies no more than -s asks for, and keeps no registers and no names of processes.
+ */
+static void add_needs_of_stops(const struct listing_options *options, const struct call_set *calls,
+                               struct needs *needs)
+{
+    needs->dumped_reads = options->dumped_reads;
+    needs->dumped_writes = options->dumped_writes;
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+        call_set_merge(&needs->registers, &options->raw_calls[abi]);
+    call_set_merge(&needs->stopped, &needs->registers);
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        const struct syscall *row = syscall_row(call);
+        if (call_set_has(calls, call) &&
+            (may_be_dumped(call, &options->dumped_reads, &options->dumped_writes) ||
+             (options->ids && row->operation == OP_FCNTL)))
+            call_set_add(&needs->stopped, call);
+        if (options->ids && (row->operation == OP_EXEC || call == CALL_prctl))
+            call_set_add(&needs->calls, call);
+    }
+    needs->process_ids |= options->ids != 0;
 }
 
 static void add_needs(struct sink *sink, struct needs *needs)
 {
     const struct listing *listing = (struct listing *)sink;
     const struct listing_options *options = listing->options;
+    bool by_file = selects_by_file(&options->selection), unabridged = options->unabridged;
     struct call_set calls = {0};
-    for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
+        unabridged |= call_set_count(&options->unabridged_calls[abi]) > 0;
         for (enum call_id call = 0; call < CALL_COUNT; call++)
-            if (!call_set_has(&options->hidden_calls[abi], call))
+            if (!call_set_has(&options->selection.hidden_calls[abi], call))
                 call_set_add(&calls, call);
+    }
     call_set_merge(&needs->calls, &calls);
     needs->analysed_calls |= names_files(options);
     needs->cpu_times |= options->summary && !options->wall_clock;
-    if (!prints_lines(listing) && !options->paths.count)
+    needs->satisfied = options->call_limit ? &listing->satisfied : NULL;
+    if (!prints_lines(listing) && !by_file)
         return;
 
     call_set_merge(&needs->contents, &calls);
-    enum descriptor_names names = options->names         ? options->names
-                                  : options->paths.count ? NAMES_PATHS
-                                                         : NAMES_NONE;
+    enum descriptor_names names = options->descriptors & ~(unsigned)DECODE_PATH ? NAMES_DETAILS
+                                  : options->descriptors || by_file             ? NAMES_PATHS
+                                                                                : NAMES_NONE;
     needs->descriptor_names = MAX(needs->descriptor_names, names);
+    needs->every_descriptor |= by_file;
     if (!prints_lines(listing))
         return;
     needs->in_step |= !options->output;
     needs->string_limit = MAX(needs->string_limit, listing->style.string_limit);
-    needs->unabridged |= options->unabridged;
+    needs->unabridged |= unabridged;
     if (options->stacks)
         call_set_merge(&needs->stacks, &calls);
+    add_needs_of_stops(options, &calls, needs);
 }
 
 static void flush(struct sink *sink)
@@ -342,11 +370,10 @@ static bool finish(struct sink *sink, struct failure *failure)
     if (listing->summary)
         summary_write(listing->summary, listing->options, &listing->stream.pending);
     stream_close(&listing->stream, listing->started, &listing->failure);
-    bool whole = failure_forward(failure, &listing->failure);
-
-    for (size_t i = 0; i < listing->paths.count; i++)
-        free(listing->paths.items[i]);
-    free(listing->paths.items);
+    bool survives = listing->options->survives_errors && failed(&listing->failure);
+    if (survives)
+        dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, listing->failure.message);
+    bool whole = survives || failure_forward(failure, &listing->failure);
     printer_free(&listing->printer);
     map_free(&listing->tasks);
     map_free(&listing->used_files);
@@ -360,6 +387,8 @@ static bool check_options(const struct listing_options *options, struct failure 
 {
     if (options->wall_clock && !options->summary)
         return FAIL(failure, "-w goes with -c or -C");
+    if (options->column_count && !options->summary)
+        return FAIL(failure, "-U goes with -c or -C");
     if (!options->separately || !options->output)
         return true;
     if (options->summary)
@@ -373,16 +402,11 @@ static bool check_options(const struct listing_options *options, struct failure 
     return writable;
 }
 
-/* The kernel names a descriptor by its resolved path, so that is matched too. */
-static void add_path(struct listing *listing, const char *path)
+static void tell_of_path(struct listing *listing, const struct selected_path *path)
 {
-    ARRAY_PUSH(listing->paths, copy_string(path));
-    char *resolved = realpath(path, NULL);
-    if (!resolved)
-        return;
-    ARRAY_PUSH(listing->paths, resolved);
-    if (strcmp(path, resolved) != 0 && gives_notice(listing, NOTICE_PATH_RESOLUTION))
-        notify(listing, "Requested path \"%s\" resolved into \"%s\"", path, resolved);
+    if (path->resolved && strcmp(path->given, path->resolved) != 0 &&
+        gives_notice(listing, NOTICE_PATH_RESOLUTION))
+        notify(listing, "Requested path \"%s\" resolved into \"%s\"", path->given, path->resolved);
 }
 
 static bool wants_colour(const struct listing *listing)
@@ -405,8 +429,12 @@ struct sink *listing_open(const struct listing_options *options, struct failure 
                      names_files(options) || options->stacks || options->may_show_probes},
         .options = options,
         .notation = options->json ? &json_notation : &strace_notation,
-        .style = {options->string_limit_given ? options->string_limit : DEFAULT_STRING_LIMIT,
-                  options->unabridged, options->hex, options->names, NULL},
+        .style = {.string_limit =
+                      options->string_limit_given ? options->string_limit : DEFAULT_STRING_LIMIT,
+                  .hex = options->hex,
+                  .constants = options->constants,
+                  .descriptors = options->descriptors,
+                  .ids = options->ids},
         .result_column = options->column_given ? options->column : DEFAULT_COLUMN,
         .hidden_notices = quiet ? NOTICE_ATTACH | NOTICE_PERSONALITY : options->hidden_notices,
         .separately = options->separately && options->output,
@@ -418,7 +446,7 @@ struct sink *listing_open(const struct listing_options *options, struct failure 
         return NULL;
     }
     listing->coloured = wants_colour(listing);
-    for (size_t i = 0; i < options->paths.count; i++)
-        add_path(listing, options->paths.items[i]);
+    for (size_t i = 0; i < options->selection.paths.count; i++)
+        tell_of_path(listing, &options->selection.paths.items[i]);
     return &listing->sink;
 }

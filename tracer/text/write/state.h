@@ -5,6 +5,7 @@
 #pragma once
 
 #include "stctrace/map.h"
+#include "tracer/abi/transfers.h"
 #include "tracer/text/write/call.h"
 #include "tracer/text/write/listing.h"
 #include "tracer/text/write/stream.h"
@@ -13,6 +14,7 @@
 /* A task whose calls are shown. */
 struct listed_task {
     int32_t tid;
+    char name[16]; /* For -Y. */
     enum abi abi;
     enum call_id last_call; /* What restart_syscall resumes. */
     uint32_t last_number;
@@ -39,7 +41,8 @@ struct listing {
     struct map tasks;
     struct map used_files;         /* With -ff, the ids that have a file: a reused one appends. */
     struct listed_task *open_line; /* The task whose first half ends the shared stream. */
-    ARRAY(char *) paths;
+    size_t listed_calls;
+    bool satisfied; /* It has listed as many as --syscall-limit allows. */
     struct summary *summary;
 
     /* A process that was attached to, while its threads are still being counted. */
@@ -66,6 +69,16 @@ extern const struct notation strace_notation, json_notation;
 
 /* Ends a task's first half with this text and a newline, if its line is still open. */
 void listing_end_line(struct listing *listing, struct listed_task *task, const char *ending);
+
+static inline bool shows_dump(const struct listing *listing, const struct event *call)
+{
+    return is_dumped(call, &listing->options->dumped_reads, &listing->options->dumped_writes);
+}
+
+static inline bool is_frame_limit(const struct listing *listing, size_t count)
+{
+    return count && count == listing->options->frame_limit;
+}
 
 /* The first frame to show, from `frame` outwards. Those inlined are for --stack-trace=source. */
 static inline const struct frame *shown_frame(const struct listing *listing,

@@ -13,12 +13,14 @@ struct summary_row {
     int number;
 };
 
-void summary_count(struct summary *summary, const struct event *call, bool wall_clock)
+void summary_count(struct summary *summary, const struct event *call,
+                   const struct listing_options *options)
 {
     if (!(call->flags & KNOWN_RESULT))
         return;
-    const uint64_t *on_cpu = wall_clock ? NULL : event_words(call, SLOT_SUBJECT, 1);
+    const uint64_t *on_cpu = options->wall_clock ? NULL : event_words(call, SLOT_SUBJECT, 1);
     uint64_t time = on_cpu ? *on_cpu : call->duration > 0 ? (uint64_t)call->duration : 0;
+    time -= MIN(time, (uint64_t)options->overhead);
     struct call_times *times = &summary->times[call->abi][call->call];
     if (!times->calls++ || time < times->least)
         times->least = time;
@@ -32,13 +34,14 @@ static uint64_t mean(const struct call_times *times)
     return times->calls ? times->total / times->calls : 0;
 }
 
-static uint64_t sort_key(const struct call_times *times, enum summary_order order)
+static uint64_t figure(const struct call_times *times, enum summary_column column)
 {
-    const uint64_t keys[BY_NUMBER + 1] = {
-        [BY_TOTAL_TIME] = times->total, [BY_LEAST_TIME] = times->least,
-        [BY_MOST_TIME] = times->most,   [BY_MEAN_TIME] = mean(times),
-        [BY_CALLS] = times->calls,      [BY_ERRORS] = times->errors};
-    return keys[order];
+    const uint64_t figures[COLUMN_NONE + 1] = {
+        [COLUMN_TOTAL_TIME] = times->total, [COLUMN_SHARE] = times->total,
+        [COLUMN_LEAST_TIME] = times->least, [COLUMN_MOST_TIME] = times->most,
+        [COLUMN_MEAN_TIME] = mean(times),   [COLUMN_CALLS] = times->calls,
+        [COLUMN_ERRORS] = times->errors};
+    return figures[column];
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -49,49 +52,101 @@ static int compare_rows(const void *left, const void *right)
     return a->number != b->number ? a->number - b->number : strcmp(a->name, b->name);
 }
 
-static int wider(int width, uint64_t number)
-{
-    int digits = snprintf(NULL, 0, "%" PRIu64, number);
-    return MAX(digits, width);
-}
-
-struct widths {
-    int seconds, mean, calls, errors;
+static const struct {
+    const char *heading;
+    int least_width;
+} columns[] = {
+    [COLUMN_SHARE] = {"% time", 6},          [COLUMN_TOTAL_TIME] = {"seconds", 11},
+    [COLUMN_LEAST_TIME] = {"shortest", 8},   [COLUMN_MOST_TIME] = {"longest", 8},
+    [COLUMN_MEAN_TIME] = {"usecs/call", 11}, [COLUMN_CALLS] = {"calls", 9},
+    [COLUMN_ERRORS] = {"errors", 9},         [COLUMN_NAME] = {"syscall", 16},
 };
 
-static void write_row(struct buffer *out, const struct widths *widths,
-                      const struct summary_row *row, uint64_t whole)
+struct table {
+    const enum summary_column *columns;
+    size_t count;
+    int widths[COLUMN_NONE];
+    struct summary_row total;
+};
+
+struct cell {
+    char text[64];
+};
+
+static struct cell cell_of(const struct table *table, const struct summary_row *row,
+                           enum summary_column column)
 {
-    const struct call_times *times = &row->times;
-    double share = !row->name ? 100 : whole ? 100 * (double)times->total / (double)whole : 0;
-    buffer_format(out, "%6.2f %*.6f %*" PRIu64 " %*" PRIu64 " %*.0" PRIu64 " %s\n", share,
-                  widths->seconds, (double)times->total / SECOND, widths->mean,
-                  mean(times) / MICROSECOND, widths->calls, times->calls, widths->errors,
-                  times->errors, row->name ? row->name : "total");
+    struct cell cell = {""};
+    uint64_t number = figure(&row->times, column), whole = table->total.times.total;
+    if (column == COLUMN_NAME)
+        snprintf(cell.text, sizeof cell.text, "%s", row->name);
+    else if (column == COLUMN_SHARE)
+        snprintf(cell.text, sizeof cell.text, "%.2f",
+                 row == &table->total ? 100
+                 : whole              ? 100 * (double)number / (double)whole
+                                      : 0);
+    else if (column < COLUMN_MEAN_TIME)
+        snprintf(cell.text, sizeof cell.text, "%.6f", (double)number / SECOND);
+    else if (column != COLUMN_ERRORS || number)
+        snprintf(cell.text, sizeof cell.text, "%" PRIu64,
+                 column == COLUMN_MEAN_TIME ? number / MICROSECOND : number);
+    return cell;
 }
 
-static void write_table(struct buffer *out, const struct summary_row *rows, size_t count)
+static void write_cell(struct buffer *out, const struct table *table, size_t index,
+                       const char *text)
 {
-    static const char dashes[] = "--------------------------------";
-    struct summary_row total = {0};
-    int name_width = 16;
-    for (size_t i = 0; i < count; i++) {
-        total.times.calls += rows[i].times.calls;
-        total.times.errors += rows[i].times.errors;
-        total.times.total += rows[i].times.total;
-        name_width = MAX(name_width, (int)strlen(rows[i].name));
+    enum summary_column column = table->columns[index];
+    bool last = index + 1 == table->count;
+    int width = column != COLUMN_NAME ? table->widths[column] : last ? 0 : -table->widths[column];
+    buffer_format(out, "%*s%c", width, text, last ? '\n' : ' ');
+}
+
+static void write_row(struct buffer *out, const struct table *table, const struct summary_row *row)
+{
+    for (size_t i = 0; i < table->count; i++)
+        write_cell(out, table, i, cell_of(table, row, table->columns[i]).text);
+}
+
+static void write_rule(struct buffer *out, const struct table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct cell rule = {""};
+        memset(rule.text, '-', (size_t)table->widths[table->columns[i]]);
+        write_cell(out, table, i, rule.text);
     }
-    struct widths widths = {wider(4, total.times.total / SECOND) + 7, 11,
-                            wider(9, total.times.calls), wider(9, total.times.errors)};
-    char rule[192];
-    snprintf(rule, sizeof rule, "------ %.*s %.*s %.*s %.*s %.*s\n", widths.seconds, dashes,
-             widths.mean, dashes, widths.calls, dashes, widths.errors, dashes, name_width, dashes);
-    buffer_format(out, "%% time %*s %*s %*s %*s syscall\n%s", widths.seconds, "seconds",
-                  widths.mean, "usecs/call", widths.calls, "calls", widths.errors, "errors", rule);
+}
+
+static void write_table(struct buffer *out, const struct summary_row *rows, size_t count,
+                        const struct listing_options *options)
+{
+    static const enum summary_column usual[] = {COLUMN_SHARE, COLUMN_TOTAL_TIME, COLUMN_MEAN_TIME,
+                                                COLUMN_CALLS, COLUMN_ERRORS,     COLUMN_NAME};
+    struct table table = {options->column_count ? options->columns : usual,
+                          options->column_count ? options->column_count : COUNT_OF(usual),
+                          .total = {"total", {.least = UINT64_MAX}}};
+    struct call_times *total = &table.total.times;
+    for (size_t i = 0; i < count; i++) {
+        total->calls += rows[i].times.calls;
+        total->errors += rows[i].times.errors;
+        total->total += rows[i].times.total;
+        total->least = MIN(total->least, rows[i].times.least);
+        total->most = MAX(total->most, rows[i].times.most);
+    }
+    for (enum summary_column column = 0; column < COLUMN_NONE; column++) {
+        table.widths[column] = columns[column].least_width;
+        for (size_t i = 0; i <= count; i++) {
+            struct cell cell = cell_of(&table, i < count ? &rows[i] : &table.total, column);
+            table.widths[column] = MAX(table.widths[column], (int)strlen(cell.text));
+        }
+    }
+    for (size_t i = 0; i < table.count; i++)
+        write_cell(out, &table, i, columns[table.columns[i]].heading);
+    write_rule(out, &table);
     for (size_t i = 0; i < count; i++)
-        write_row(out, &widths, &rows[i], total.times.total);
-    buffer_add_string(out, rule);
-    write_row(out, &widths, &total, total.times.total);
+        write_row(out, &table, &rows[i]);
+    write_rule(out, &table);
+    write_row(out, &table, &table.total);
 }
 
 static void write_objects(struct buffer *out, const struct summary_row *rows, size_t count,
@@ -120,8 +175,8 @@ void summary_write(const struct summary *summary, const struct listing_options *
             const struct call_times *times = &summary->times[abi][call];
             if (times->calls)
                 rows[count++] = (struct summary_row){
-                    syscall_row(call)->name, *times, sort_key(times, options->order),
-                    options->order == BY_NAME ? 0 : syscall_number(abi, call)};
+                    syscall_row(call)->name, *times, figure(times, options->order),
+                    options->order == COLUMN_NAME ? 0 : syscall_number(abi, call)};
         }
         qsort(rows, count, sizeof *rows, compare_rows);
         if (options->json) {
@@ -130,7 +185,7 @@ void summary_write(const struct summary *summary, const struct listing_options *
             if (abi == ABI_I386 || abi == ABI_X32)
                 buffer_format(out, "System call usage summary for %s mode:\n",
                               abi == ABI_X32 ? "x32" : "32 bit");
-            write_table(out, rows, count);
+            write_table(out, rows, count, options);
         }
     }
     free(rows);

@@ -13,7 +13,8 @@ struct summary {
     struct call_times times[ABI_COUNT][CALL_COUNT];
 };
 
-void summary_count(struct summary *summary, const struct event *call, bool wall_clock);
+void summary_count(struct summary *summary, const struct event *call,
+                   const struct listing_options *options);
 
 /* One table for each ABI that was seen, or with --json one object for each row. */
 void summary_write(const struct summary *summary, const struct listing_options *options,
