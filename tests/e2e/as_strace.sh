@@ -107,17 +107,18 @@ test_sets_argv0_and_ids() {
 
 test_as_a_grandchild_leaves_the_command_in_its_place() {
     need_attach
-    local level tracer
+    local level job tracer
     for level in D DD DDD; do
         rm -f ids
         stctrace "-$level" -o log -e trace=chdir sh -c 'echo $$ >ids; read -r _ <gate; cd /; exit 3' &
+        job=$!
         await test -s ids
-        assert_lines ids $!
-        tracer=$(status_of $! TracerPid)
+        assert_lines ids "$job"
+        tracer=$(status_of "$job" TracerPid)
         assert "$(status_is "$tracer" NSpgid "$tracer" && echo own)" = "$([[ $level == D ]] || echo own)"
         assert "$(status_is "$tracer" NSsid "$tracer" && echo own)" = "$([[ $level != DDD ]] || echo own)"
         echo >gate
-        exits 3 wait $!
+        exits 3 wait "$job"
         await has_ended "$tracer"
         assert_has log 'chdir("/")' 'exited with 3'
     done

@@ -137,8 +137,7 @@ int64_t dispatch_stop(struct tracer *tracer, struct wait_report report)
         handle(tracer, task, report, now);
     else if (WIFSTOPPED(report.status))
         spawn_hold(tracer, report.tid, report.status);
-    else if (report.tid == tracer->tracees.root) /* It was let go, but is still our child. */
-        lifecycle_on_root_gone(tracer, report.status);
+
     spawn_adopt_orphans(tracer);
     return now;
 }

@@ -1,3 +1,4 @@
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tracer/capture/emit.h"
@@ -158,13 +159,24 @@ static void obey_probes(struct tracer *tracer)
     fastpath_withhold(tracer->fastpath, &requests->calls);
 }
 
+/* A command that -b has let go is still our child, and its status is ours. */
+static bool awaits_untraced_command(struct tracer *tracer)
+{
+    int status;
+    pid_t root = tracer->options->detach_on_exec && !tracer->leaving ? tracer->tracees.root : 0;
+    pid_t found = root ? waitpid(root, &status, WNOHANG) : -1;
+    if (found > 0)
+        lifecycle_on_root_gone(tracer, status);
+    return found == 0;
+}
+
 void loop_run(struct tracer *tracer)
 {
     struct schedule schedule = {0};
     for (;;) {
         struct wait_report report;
         bool busy = waiter_next(&tracer->tracees.waiter, tracer->tracees.tasks.count > 1, &report);
-        if (!busy && tracer->tracees.waiter.no_tracees)
+        if (!busy && tracer->tracees.waiter.no_tracees && !awaits_untraced_command(tracer))
             return;
         int64_t began = busy ? dispatch_stop(tracer, report) : 0;
         if (tracer->probes)
