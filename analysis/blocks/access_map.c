@@ -52,12 +52,14 @@ void access_map_draw(struct access_map *map, struct block_study *study, bool tim
                 uint32_t word = reader.words[i];
                 struct map_cell *cell = &cells[reference_block(word) * scale >> SCALE_BITS];
                 cell->references[reference_is_write(word)]++;
-                cell->block = reference_block(word);
+                cell->blocks[reference_is_write(word)] = reference_block(word);
             }
         }
         for (uint32_t row = 0; row < rows; row++)
-            if (cells[row].references[0] || cells[row].references[1])
-                cells[row].file = block_study_file_of(study, cells[row].block);
+            for (int write = 0; write < 2; write++)
+                cells[row].files[write] = cells[row].references[write]
+                                              ? block_study_file_of(study, cells[row].blocks[write])
+                                              : NO_FILE;
     }
 }
 

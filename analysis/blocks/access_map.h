@@ -6,8 +6,8 @@
 enum { MAP_COLUMNS = 280, MAP_ROWS = 140, WORKING_SET_WINDOWS = 100 };
 
 struct map_cell {
-    uint32_t references[2]; /* Reads, then writes. */
-    uint32_t block, file;   /* Of the last of them. */
+    uint32_t references[2];       /* Reads, then writes. */
+    uint32_t blocks[2], files[2]; /* Of the last of each. */
 };
 
 struct access_map {

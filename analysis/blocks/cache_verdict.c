@@ -17,6 +17,9 @@ enum { SMALLEST_CACHE_OF_NOTE = 1 << 20, SMALLEST_SAVING_OF_NOTE = 8 << 20 };
 /* Of the blocks, those that the last quarter of the references may add. A scan adds a quarter. */
 #define MAX_LATE_SHARE 0.1
 
+/* Growth is also harmless if it takes no more than this share of that quarter's references. */
+#define MAX_LATE_MISSES 0.05
+
 /* Hit ratios closer than this are a tie. An estimate's bias is not in its measured error. */
 #define EXACT_MARGIN 0.01
 #define ESTIMATE_MARGIN 0.02
@@ -113,7 +116,9 @@ static enum cache_verdict find_verdict(const struct block_results *results, bool
         return CACHE_LITTLE_REUSE;
     if (!bare && answers->lru_cache_blocks * answers->block_size < SMALLEST_CACHE_OF_NOTE)
         return CACHE_TOO_SMALL_TO_MATTER;
-    if (late > MAX_LATE_SHARE && late_share_of_reused(&results->study->references) > MAX_LATE_SHARE)
+    double late_misses = late * (double)answers->distinct / ((double)answers->references / 4);
+    if (late > MAX_LATE_SHARE && late_misses > MAX_LATE_MISSES &&
+        late_share_of_reused(&results->study->references) > MAX_LATE_SHARE)
         return CACHE_STILL_GROWING;
     return !bare && repeats * answers->block_size < SMALLEST_SAVING_OF_NOTE
                ? CACHE_TOO_FEW_REFERENCES

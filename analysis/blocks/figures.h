@@ -11,7 +11,14 @@ struct axis {
     bool logarithmic;
 };
 
-enum series_style { STYLE_LINE, STYLE_DASHES, STYLE_MARKED_LINE, STYLE_POINTS, STYLE_BARS };
+enum series_style {
+    STYLE_LINE,
+    STYLE_DASHES,
+    STYLE_MARKED_LINE,
+    STYLE_POINTS,
+    STYLE_DOTS,
+    STYLE_BARS
+};
 
 /* The first three are the reference kinds; a policy's is COLOUR_POLICIES + its number. */
 enum { COLOUR_FIRST = REFERENCE_KINDS, COLOUR_SECOND, COLOUR_POLICIES };
@@ -24,7 +31,8 @@ struct series {
     char name[64];
     enum series_style style;
     int colour;
-    const char *panel; /* Series of one panel are adjacent. NULL if the figure is one piece. */
+    int panel; /* From 1, or 0 if the figure is one piece. Those of one are adjacent. */
+    char panel_name[16], caption[160]; /* The caption may hold somebody else's text. */
     ARRAY(struct point) points;
 };
 
@@ -35,7 +43,14 @@ struct figure {
     struct axis x, y;
     ARRAY(struct series) series;
     const struct access_map *map; /* In place of series. */
+    bool stacked;                 /* The panels are rows, each with a y axis of its own. */
+    double marker;                /* An x to point out, or 0. */
+    char marker_label[64];
 };
+
+struct series *figure_add_series(struct figure *figure, const char *name, enum series_style style,
+                                 int colour);
+void figure_free(struct figure *figure);
 
 enum { FIGURE_COUNT = 8 };
 

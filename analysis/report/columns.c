@@ -62,7 +62,7 @@ static void describe_latencies(struct row *row, const struct file_result *file)
     }
 }
 
-static void describe_file(struct row *row, const void *item)
+void describe_file(struct row *row, const void *item)
 {
     static const char *const size_columns[SIZE_CLASSES] = {
         "requests_under_256", "requests_under_4k", "requests_under_64k", "requests_under_1m",
@@ -141,7 +141,7 @@ static void describe_thread(struct row *row, const void *item)
     describe_time(row, &result->time);
 }
 
-static void describe_use(struct row *row, const void *item)
+void describe_use(struct row *row, const void *item)
 {
     const struct file_use *use = *(const struct file_use *const *)item;
     bool has_times = row->results->tally->has_times;
@@ -193,7 +193,7 @@ static void describe_load(struct row *row, const struct process_sample *sample)
     NUMBER_IF(row, "sampled_storage_bytes_written", sample, sample->storage_written_bytes);
 }
 
-static void describe_process(struct row *row, const void *item)
+void describe_process(struct row *row, const void *item)
 {
     const struct process_result *result = item;
     const struct process *process = result->process;

@@ -28,6 +28,12 @@ struct table results_table(const struct results *results, enum table_id id);
 struct table places_table(const struct results *results);
 struct table explanations_table(const struct results *results);
 
+/* For tables of the page that add columns of their own to these. */
+void describe_file(struct row *row, const void *item);
+
+void describe_process(struct row *row, const void *item);
+void describe_use(struct row *row, const void *item);
+
 /* The columns of a thread, a process or the run. */
 void describe_time(struct row *row, const struct time_split *time);
 

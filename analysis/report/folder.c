@@ -68,7 +68,7 @@ bool report_has_file(const char *name)
         "blkdf3-+([a-z0-9-])_buffer_simulation.csv",
         "blkdf4-@(recency|frequency)_estimator_simulation-@(read|write|all).json",
         "fileio.strace_@(real|logical)time.@(png|svg|pdf|gp|dat)",
-        "@(blkdf[1-4]|blkdf2_cdf|working_set).@(png|svg|pdf|gp|dat)",
+        "@(blkdf[1-4]|blkdf2_cdf|working_set|offsets).@(png|svg|pdf|gp|dat)",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)
@@ -193,7 +193,7 @@ static bool write_rest(const char *folder, const struct results *results,
             return false;
     return html_report_write(folder, results, blocks, failure) &&
            write_block_tables(blocks, failure) &&
-           (!results->tally->options->figures || gnuplot_write_figures(blocks, failure));
+           (!results->tally->options->figures || gnuplot_write_figures(results, blocks, failure));
 }
 
 /*

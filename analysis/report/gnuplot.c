@@ -9,12 +9,15 @@
 #include <unistd.h>
 
 #include "analysis/blocks/parallel.h"
+#include "analysis/report/offset_figure.h"
 #include "stctrace/output_file.h"
+
+enum { DRAWN_FIGURES = FIGURE_COUNT + 1 }; /* The last is that of offsets. */
 
 struct drawing {
     const struct block_results *results;
-    struct figure figures[FIGURE_COUNT];
-    struct failure failures[FIGURE_COUNT];
+    struct figure figures[DRAWN_FIGURES];
+    struct failure failures[DRAWN_FIGURES];
     atomic_bool no_gnuplot;
 };
 
@@ -132,17 +135,20 @@ static void draw(void *context, size_t index)
         run_gnuplot(drawing, figure, failure);
 }
 
-bool gnuplot_write_figures(const struct block_results *results, struct failure *failure)
+bool gnuplot_write_figures(const struct results *report, const struct block_results *results,
+                           struct failure *failure)
 {
     struct drawing drawing = {.results = results};
     figures_build(drawing.figures, results);
-    run_in_parallel(draw, &drawing, FIGURE_COUNT, MAX_REFERENCES, 0);
+    offset_figure_build(&drawing.figures[FIGURE_COUNT], report);
+    run_in_parallel(draw, &drawing, DRAWN_FIGURES, MAX_REFERENCES, 0);
     figures_free(drawing.figures);
+    figure_free(&drawing.figures[FIGURE_COUNT]);
     if (drawing.no_gnuplot)
         fputs("stctrace: --figures needs gnuplot (on Debian, install gnuplot-nox); the scripts and "
               "data for it were written\n",
               stderr);
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
+    for (size_t i = 0; i < DRAWN_FIGURES; i++)
         if (!failure_forward(failure, &drawing.failures[i]))
             return false;
     return true;

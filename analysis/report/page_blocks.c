@@ -2,7 +2,7 @@
 #include "analysis/blocks/figures.h"
 #include "analysis/report/html.h"
 
-enum { MAP_NAMES_BUDGET = 400000 };
+enum { MAP_NAMES_BUDGET = 150000 };
 
 static void add_axis(struct buffer *page, const char *key, const struct axis *axis)
 {
@@ -19,15 +19,14 @@ static void add_axis(struct buffer *page, const char *key, const struct axis *ax
 
 static void add_series(struct buffer *page, const struct series *series)
 {
-    static const char *const styles[] = {[STYLE_LINE] = "line",
-                                         [STYLE_DASHES] = "dashes",
-                                         [STYLE_MARKED_LINE] = "marked_line",
-                                         [STYLE_POINTS] = "points",
-                                         [STYLE_BARS] = "bars"};
+    static const char *const styles[] = {
+        [STYLE_LINE] = "line",     [STYLE_DASHES] = "dashes", [STYLE_MARKED_LINE] = "marked_line",
+        [STYLE_POINTS] = "points", [STYLE_DOTS] = "dots",     [STYLE_BARS] = "bars"};
     page_open(page, NULL, '{');
     page_text(page, "name", series->name);
     page_text(page, "style", styles[series->style]);
-    page_text(page, "panel", series->panel ? series->panel : "");
+    page_text(page, "panel", series->panel_name);
+    page_text(page, "caption", strcmp(series->caption, series->panel_name) ? series->caption : "");
     page_integer(page, "colour", (uint64_t)series->colour);
     page_open(page, "points", '[');
     for (size_t i = 0; i < series->points.count; i++) {
@@ -55,9 +54,16 @@ static void add_map(struct buffer *page, const struct access_map *map, struct ma
         page_integer(page, NULL, i - previous);
         page_integer(page, NULL, cell->references[0]);
         page_integer(page, NULL, cell->references[1]);
-        page_integer(page, NULL, cell->file == NO_FILE ? 0 : cell->file);
-        if (cell->file != NO_FILE)
-            map_put(files, cell->file, cell);
+        for (int write = 0; write < 2; write++) {
+            uint32_t file = cell->files[write];
+            if (!cell->references[write])
+                continue;
+            /* A write's 0 stands for the read's file, where there is one. */
+            page_integer(page, NULL,
+                         file == NO_FILE || (write && file == cell->files[0]) ? 0 : file);
+            if (file != NO_FILE)
+                map_put(files, file, cell);
+        }
         previous = i;
     }
     buffer_add_byte(page, ']');
@@ -72,6 +78,12 @@ static void add_figure(struct buffer *page, const struct figure *figure, struct 
     page_text(page, "note", figure->note);
     add_axis(page, "x", &figure->x);
     add_axis(page, "y", &figure->y);
+    if (figure->marker > 0) {
+        page_open(page, "marker", '{');
+        page_real(page, "x", figure->marker);
+        page_text(page, "label", figure->marker_label);
+        buffer_add_byte(page, '}');
+    }
     if (figure->map)
         add_map(page, figure->map, files);
     page_open(page, "series", '[');

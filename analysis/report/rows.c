@@ -6,8 +6,17 @@ static void separate(struct row *row)
         putc_unlocked(',', row->stream);
 }
 
+static bool keep_number(struct row *row, int64_t value)
+{
+    if (row->numbers && row->cells < MAX_COLUMNS)
+        row->numbers[row->cells++] = value;
+    return row->numbers;
+}
+
 void row_number(struct row *row, const char *name, int64_t value)
 {
+    if (keep_number(row, value))
+        return;
     if (row->object) {
         json_object_set_new_nocheck(row->object, name, json_integer(value));
         return;
@@ -29,6 +38,8 @@ void row_text(struct row *row, const char *name, const char *text)
 
 void row_blank(struct row *row, const char *name)
 {
+    if (keep_number(row, -1))
+        return;
     if (row->object) {
         json_object_set_new_nocheck(row->object, name, json_null());
         return;
@@ -38,11 +49,6 @@ void row_blank(struct row *row, const char *name)
         fputs(name, row->stream);
 }
 
-static const void *item_at(struct table table, size_t index)
-{
-    return (const char *)table.items + index * table.item_size;
-}
-
 void table_write_csv(const struct results *results, struct table table, FILE *stream)
 {
     struct row row = {.results = results, .stream = stream};
@@ -50,7 +56,7 @@ void table_write_csv(const struct results *results, struct table table, FILE *st
     for (size_t line = 0; line <= table.count; line++) {
         row.header = line == 0;
         row.cells = 0;
-        table.describe(&row, line ? item_at(table, line - 1) : blank);
+        table.describe(&row, line ? table_item(table, line - 1) : blank);
         putc_unlocked('\n', stream);
     }
     free(blank);
@@ -63,7 +69,7 @@ json_t *table_json(const struct results *results, struct table table, size_t lim
     json_t *array = must_exist(json_array());
     for (size_t i = 0; i < table.count && i < limit; i++) {
         row.object = must_exist(json_object());
-        table.describe(&row, item_at(table, i));
+        table.describe(&row, table_item(table, i));
         json_array_append_new(array, row.object);
     }
     buffer_free(&row.text);

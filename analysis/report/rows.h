@@ -6,11 +6,14 @@
 #include "analysis/stats/results.h"
 #include "stctrace/text.h"
 
+enum { MAX_COLUMNS = 96 };
+
 struct row {
     const struct results *results;
-    FILE *stream;   /* For CSV. */
-    json_t *object; /* Otherwise. */
-    bool header;    /* Only the names are wanted, and the item is all zeros. */
+    FILE *stream;     /* For CSV. */
+    json_t *object;   /* Or else this, */
+    int64_t *numbers; /* or else room for MAX_COLUMNS: the number in each cell, or -1. */
+    bool header;      /* Only the names are wanted, and the item is all zeros. */
     size_t cells;
     struct buffer text;
 };
@@ -26,9 +29,15 @@ struct table {
 #define NUMBER_IF(row, name, known, value)                                                         \
     (!(row)->header && (known) ? row_number(row, name, (int64_t)(value)) : row_blank(row, name))
 #define TEXT_IF(row, name, known, value)                                                           \
-    (!(row)->header && (known) ? row_text(row, name, value) : row_blank(row, name))
+    (!(row)->header && !(row)->numbers && (known) ? row_text(row, name, value)                     \
+                                                  : row_blank(row, name))
 #define NUMBER(row, name, value) NUMBER_IF(row, name, true, value)
 #define TEXT(row, name, value) TEXT_IF(row, name, true, value)
+
+static inline const void *table_item(struct table table, size_t index)
+{
+    return (const char *)table.items + index * table.item_size;
+}
 
 void row_number(struct row *row, const char *name, int64_t value);
 void row_text(struct row *row, const char *name, const char *text);

@@ -3,7 +3,7 @@
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 PAGE := analysis/report/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,format.js dom.js table.js chart.js access_map.js flame.js \
-                                     answers.js blocks.js files.js activity.js main.js)
+                                     details.js answers.js blocks.js files.js activity.js main.js)
 
 $(CHART_JS):
 	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS to a copy of version 3" >&2

@@ -67,7 +67,7 @@ static void describe_trust(struct row *row, const struct results *results)
     NUMBER(row, "stops", tally->stops);
     NUMBER(row, "stopped_calls", tally->stopped_calls);
     NUMBER(row, "unstopped_calls", tally->unstopped_calls);
-    NUMBER(row, "latency_bias_ns", tally->duration_bias);
+    NUMBER(row, "latency_bias_ns", results->rule.bias);
     NUMBER_IF(row, "estimated_tracer_ns", results->tracer_share >= 0, results->tracer_time);
     set_real(row->object, "estimated_tracer_share", results->tracer_share >= 0,
              results->tracer_share);

@@ -216,7 +216,7 @@ static void print_finding(struct screen *screen, const struct finding *finding, 
     if (finding->site)
         buffer_format(text, ", in %s", site_label(finding->site, &label));
     if (finding->file && finding->process && screen->results->processes.count > 1)
-        buffer_format(text, "; above all by process %d%s%s%s", finding->process->process->pid,
+        buffer_format(text, "; mostly by process %d%s%s%s", finding->process->process->pid,
                       finding->process->name[0] ? " (" : "", finding->process->name,
                       finding->process->name[0] ? ")" : "");
     buffer_format(text, ". %s", finding->cure);

@@ -33,7 +33,7 @@ struct inquiry {
 struct waste waste_of(const struct results *results, uint64_t calls, double share,
                       struct timing time)
 {
-    static const struct time_rule by_model = {CLOCK_BUSY, .stall_share = 1};
+    static const struct time_rule by_model = {CLOCK_BUSY, .stall_share = 1, .sync_share = 1};
     bool measured = results->timed && results->tally->source != SOURCE_LOG;
     uint64_t cost = share_of(timing_net(time, measured ? &results->rule : &by_model), share);
     return (struct waste){calls, MAX(cost, calls * (MODEL_TRIVIAL_CALL / 2))};

@@ -124,7 +124,7 @@ static void add_calls(struct results *results)
         const struct call_tally *totals = &tally->calls[call];
         if (!totals->calls)
             continue;
-        struct percentiles latency = latency_percentiles(&totals->latency, tally->duration_bias);
+        struct percentiles latency = latency_percentiles(&totals->latency, results->rule.bias);
         ARRAY_PUSH(results->syscalls, (struct call_result){syscall_row(call)->name, totals, latency,
                                                            net_time(results, totals->time)});
         results->calls += totals->calls;

@@ -14,8 +14,13 @@ static void take_start(struct tally *tally, const struct event *event)
                            : TIME_NONE;
     tally->utc_offset = event->start.utc_offset;
     const struct attachment *words = event_attachment(event, ATTACH_STRING, SLOT_COMMAND);
-    if (words)
-        tally->command = arena_command(&tally->arena, words->data, words->size);
+    if (!words)
+        return;
+    size_t size = words->size; /* A server pads the title that it gives itself. */
+    while (tally->source == SOURCE_ATTACH && size &&
+           strchr(" ", ((const char *)words->data)[size - 1]))
+        size--;
+    tally->command = arena_command(&tally->arena, words->data, size);
 }
 
 /* A calibration under load overshoots. No stop can add more than the quickest calls took in all. */

@@ -6,8 +6,8 @@
 
 /* What the tracer adds that no clock shows apart, in nanoseconds. */
 enum {
-    CPU_PER_STOP = 2500,
-    CPU_PER_UNSTOPPED_CALL = 100,
+    CPU_PER_STOP = 4000,
+    CPU_PER_UNSTOPPED_CALL = 150,
     WAKING_PER_STOP = 5000, /* An idle CPU has to wake before the kernel counts a wait for it. */
 };
 
@@ -70,8 +70,10 @@ static double choose_rule(struct results *results)
         .trust = cpu <= 0                                    ? CLOCK_UNCHECKED
                  : queued + tracer_queued > BUSY_SHARE * cpu ? CLOCK_BUSY
                                                              : CLOCK_CALM,
-        .bias = tally->duration_bias,
+        /* Too few calls may have stopped for it to be measured. */
+        .bias = tally->duration_bias || cpu <= 0 ? tally->duration_bias : WAKING_PER_STOP,
         .stall_share = stalls > 0 ? own / stalls : 1,
+        .sync_share = 1,
     };
     double competing = MAX((double)tally->tracer_cpu_time - (stopped - tracer_queued), 0);
     return queued > competing ? competing / queued : 1;
@@ -102,14 +104,16 @@ static struct time_split split_time(const struct results *results,
     uint64_t queued = totals->run_queue_time;
     uint64_t induced = share_of(queued, MAX(displaced, cpu ? (double)added / (double)cpu : 0));
     uint64_t slept = asleep(totals) - held(totals);
-    uint64_t waits = add_capped(syncs, totals->in_files.stalls);
+    uint64_t waits =
+        add_capped(syncs, add_capped(totals->in_files.stalls, totals->in_files.syncing));
     uint64_t blocked = MIN(slept, MAX(MIN(in_calls, waits), less(in_calls, cpu - added)));
-    uint64_t running = MIN(in_calls - blocked, cpu - added);
 
-    /* Whatever is left of the calls' time, they spent waiting for a CPU after they were woken. */
-    split.parts[PART_SYNCS] =
-        in_calls ? share_of(blocked + running, (double)syncs / (double)in_calls) : 0;
-    split.parts[PART_FILE_IO] = less(blocked + running, split.parts[PART_SYNCS]);
+    /* A sync that is woken may wait for a CPU or the tracer. Only the rest of its time was work. */
+    uint64_t blocked_in_syncs = MIN(blocked, syncs);
+    uint64_t sync_work = less(syncs - blocked_in_syncs, add_capped(queued, held(totals)));
+    uint64_t running = MIN(less(files, blocked - blocked_in_syncs) + sync_work, cpu - added);
+    split.parts[PART_SYNCS] = blocked_in_syncs + MIN(sync_work, running);
+    split.parts[PART_FILE_IO] = less(add_capped(blocked, running), split.parts[PART_SYNCS]);
     split.parts[PART_COMPUTING] = cpu - added - running;
     split.parts[PART_CPU_WAIT] = less(queued, induced);
     split.parts[PART_OTHER_WAIT] = slept - blocked;
@@ -165,14 +169,18 @@ void results_add_times(struct results *results)
         ARRAY_PUSH(results->threads, (struct thread_result){.thread = entry->value});
     ARRAY_SORT(results->threads, compare_threads);
     double displaced = choose_rule(results);
-    struct timing in_files = {0};
+    struct timing in_files = {0}, in_syncs = {0};
     for (size_t i = 0; i < results->threads.count; i++) {
         struct thread_result *result = &results->threads.items[i];
         struct thread_totals totals = totals_so_far(result->thread);
         result->time = split_time(results, &totals, displaced);
         time_split_add(&results->time, &result->time);
         timing_add(&in_files, totals.in_files);
+        timing_add(&in_syncs, totals.in_syncs);
     }
+    if (in_syncs.syncing)
+        results->rule.sync_share =
+            (double)results->time.parts[PART_SYNCS] / (double)in_syncs.syncing;
     results->modelled = timing_is_modelled(in_files, &results->rule);
     estimate_tracer(results);
 }

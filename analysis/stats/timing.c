@@ -116,7 +116,12 @@ struct call_time time_of_call(const struct event *event, const struct effect *ef
     uint64_t duration = (uint64_t)event->duration;
     bool stopped = !(event->flags & CALL_UNSTOPPED);
     bool stalled = less(duration, STALL_MARGIN) / STALL_FACTOR > expected.time;
-    time.timing = (struct timing){duration, stopped, duration, 0};
+    time.timing = (struct timing){.total = duration, .stopped_calls = stopped};
+    if (expected.use == TIME_IN_SYNCS) {
+        time.timing.syncing = duration;
+        return time;
+    }
+    time.timing.modelled = duration;
     if (expected.patience == WAITS ? stopped && duration < STALL_MARGIN : stopped || stalled)
         time.timing.modelled = MIN(expected.time, duration);
     if (stalled && expected.patience == MAY_WAIT)
@@ -139,7 +144,8 @@ bool timing_is_modelled(struct timing timing, const struct time_rule *rule)
 
 uint64_t timing_net(struct timing timing, const struct time_rule *rule)
 {
-    return timing_is_modelled(timing, rule)
-               ? add_capped(timing.modelled, share_of(timing.stalls, rule->stall_share))
-               : timing_measured(timing, rule->bias);
+    if (!timing_is_modelled(timing, rule))
+        return timing_measured(timing, rule->bias);
+    return add_capped(timing.modelled, add_capped(share_of(timing.stalls, rule->stall_share),
+                                                  share_of(timing.syncing, rule->sync_share)));
 }

@@ -23,6 +23,7 @@ struct timing {
     uint64_t total, stopped_calls;
     uint64_t modelled; /* The model's figure for a call that stopped or stalled, else its own. */
     uint64_t stalls;   /* What calls took beyond that, waiting for storage or else for a CPU. */
+    uint64_t syncing;  /* The time of syncs, which is in neither of the last two. */
 };
 
 enum time_use { TIME_ELSEWHERE, TIME_IN_FILES, TIME_IN_SYNCS };
@@ -51,6 +52,7 @@ static inline void timing_add(struct timing *sum, struct timing more)
     sum->stopped_calls += more.stopped_calls;
     sum->modelled = add_capped(sum->modelled, more.modelled);
     sum->stalls = add_capped(sum->stalls, more.stalls);
+    sum->syncing = add_capped(sum->syncing, more.syncing);
 }
 
 enum clock_trust {
@@ -61,8 +63,9 @@ enum clock_trust {
 
 struct time_rule {
     enum clock_trust trust;
-    uint64_t bias;      /* What a stop adds to a call. */
-    double stall_share; /* Of the stalls, that which no wait for a CPU or the tracer explains. */
+    uint64_t bias; /* What a stop adds to a call. */
+    /* Of the stalls and of the syncs, the shares that no wait for a CPU or the tracer explains. */
+    double stall_share, sync_share;
 };
 
 /* Less the bias, and nothing else. */

@@ -137,11 +137,11 @@ static void describe_trust(const struct results *results, struct buffer *text)
         buffer_add_string(text, "A log's times include strace's delay, so findings are costed by "
                                 "a model of each call.");
     else if (results->rule.trust == CLOCK_BUSY)
-        buffer_add_string(text, "The CPUs were busy, so a call that stopped or was preempted "
-                                "counts as a model says, such as 1 us for a lookup.");
+        buffer_add_string(text, "Waits for a CPU blur the times of calls, so those that stopped or "
+                                "stalled are timed by a model, such as 1 us for a lookup.");
     else if (results->modelled)
-        buffer_add_string(text, "Most calls were too short to time across a stop, and count as a "
-                                "model says, such as 1 us for a lookup.");
+        buffer_add_string(text, "Calls too short to time across a stop are timed by a model, such "
+                                "as 1 us for a lookup.");
 }
 
 void results_add_verdict(struct results *results)

@@ -1,23 +1,25 @@
 # report.html, as Chromium shows it, and the figures.
 
-figures=(fileio.strace_{real,logical}time blkdf{1,2,2_cdf,3,4} working_set)
+figures=(fileio.strace_{real,logical}time blkdf{1,2,2_cdf,3,4} working_set offsets)
 
-# Leaves in `seen` what page_user.js saw in out/report.html. The browser has no network.
+# browse [SCRIPT [WIDTH]]: leaves in `seen` what tests/e2e/page/SCRIPT.js saw in out/report.html.
+# The page is in a frame, since a window cannot be as narrow as a phone. The browser has no network.
 browse() {
     local isolated=(unshare -cn) sandbox=()
     ((EUID != 0)) || isolated=(unshare -n) sandbox=(--no-sandbox)
     need chromium
     "${isolated[@]}" true || skip "this needs a network namespace"
-    cat out/report.html <(echo '<script>') "$SOURCE/tests/e2e/page_user.js" <(echo '</script>') \
-        >page.html
+    cat out/report.html <(echo '<script>') "$SOURCE"/tests/e2e/page/{reader,"${1:-tour}"}.js \
+        <(echo '</script>') >page.html
+    echo "<iframe src=page.html width=${2:-1280} height=800></iframe>" >frame.html
     HOME=$PWD "${isolated[@]}" chromium --headless "${sandbox[@]}" --disable-gpu \
         --user-data-dir=profile --enable-logging=stderr --window-size=1300,900 \
-        --virtual-time-budget=10000 --dump-dom "file://$PWD/page.html" 2>err >/dev/null
+        --virtual-time-budget=10000 --dump-dom "file://$PWD/frame.html" 2>err >/dev/null
     # The random letters of the folder's name could spell NaN.
     grep -a 'CONSOLE.*page.html' err |
-        sed 's/, source: file:.*//; s/stctrace-test-[[:alnum:]]*//g' >seen
+        sed 's/^[^"]*"//; s/", source: file:.*//; s/stctrace-test-[[:alnum:]]*//g' >seen
     assert_has seen 'SEEN all: done' 'SEEN foreign elements: 0'
-    assert_lacks seen Uncaught 'SEEN broken' NaN
+    assert_lacks seen Uncaught 'SEEN broken:' NaN
 }
 
 write_log() {
@@ -38,8 +40,8 @@ test_shows_hostile_names_as_text() {
     browse
     assert_has seen \
         'SEEN title: <i>&amp; @DATA@' \
-        'SEEN answer: No verdict' \
-        'SEEN sections: Answers, Cache, Blocks, Files, Processes, Calls.' \
+        'SEEN answer: Not bound by file I/O' \
+        'SEEN sections: Answers, Files, Processes, Calls, Cache, Blocks.' \
         "SEEN files: /d/plain | $hostile" \
         "SEEN sorted: $hostile | /d/plain" \
         'SEEN found: /d/plain.' \
@@ -52,13 +54,13 @@ test_shows_a_trace_with_no_file_io() {
     echo 'close(3) = 0' >log
     stctrace --replay log --out out
     browse
-    assert_has seen 'SEEN answer: No file I/O'
+    assert_has seen 'SEEN answer: The trace has no durations' 'SEEN sections: Answers, Files, Processes, Calls.'
 }
 
 test_shows_one_bare_block() {
     echo 5 | stctrace --replay - --format blocks --out out
     browse
-    assert_has seen 'SEEN sections: Answers, Blocks.'
+    assert_has seen 'SEEN sections: Answers, Cache, Blocks.'
 }
 
 test_shows_findings_stacks_and_probes_of_a_live_program() {
@@ -66,7 +68,88 @@ test_shows_findings_stacks_and_probes_of_a_live_program() {
         dd if=/dev/zero of=zeros bs=1 count=5000
     browse
     assert_has seen 'Call site' Cure 'SEEN probed: setlocale' 'SEEN flame: all ' \
-        'Calls, Stacks, Memory and load.'
+        'Calls, Stacks, Cache, Blocks, Memory and load.'
+}
+
+test_can_be_used_by_keyboard() {
+    stctrace --stacks --out out -- sh -c 'dd if=/dev/zero of=a bs=1k count=99; cat a a >/dev/null; :'
+    browse keyboard
+    assert_has seen \
+        'SEEN unreachable controls: 0' \
+        'SEEN after sorting: Path' \
+        'SEEN row: true, with details, focused' \
+        'SEEN still open after sorting: 1' \
+        'SEEN after folding: Unfold' \
+        'SEEN legend: false, hidden, focused' \
+        'SEEN after switching the scale: false, hidden' \
+        'SEEN flame stops: 1' \
+        'SEEN flame down: a callee, described' \
+        'SEEN flame zoomed: 100%, focused' \
+        'SEEN flame back: all'
+}
+
+# 9,000 files of 64 KiB, and small ones that stand out in other ways; 600 processes, three deep.
+write_crowded_log() {
+    awk 'function at(pid, text, time) { printf "%d %.6f %s <%.6f>\n", pid, 1e9 + n++ / 1e4, text, time }
+        function use(pid, path, bytes, time) {
+            at(pid, "openat(AT_FDCWD, \"" path "\", O_RDONLY) = 3", 1e-6)
+            at(pid, "read(3, \"\", " bytes ") = " bytes, time)
+            at(pid, "close(3) = 0", 1e-6)
+        }
+        BEGIN {
+            for (pid = 2; pid <= 600; pid++)
+                at(pid < 4 ? 1 : pid < 10 ? 2 + pid % 2 : 4 + pid % 6, "fork() = " pid, 1e-6)
+            for (i = 0; i < 9000; i++)
+                use(10 + i % 500, "/data/" i (i % 1000 ? ".html" : ".h"), 65536, 1e-5)
+            for (i = 0; i < 300; i++)
+                use(598, "/etc/churned", 1, 1e-6)
+            use(598, "/etc/slow", 1, 0.5)
+            at(599, "execve(\"/bin/giant\", [\"giant\"], NULL) = 0", 1e-6)
+            at(599, "access(\"/etc/wanted\", R_OK) = -1 EACCES (Permission denied)", 1e-6)
+            at(599, "openat(AT_FDCWD, \"/data/big\", O_RDONLY) = 3", 1e-6)
+            for (i = 0; i < 100; i++)
+                at(599, "pread64(3, \"\", 65536, " i * 37 % 100 * 65536 ") = 65536", 1e-5)
+        }' >log
+}
+
+test_keeps_the_leaders_of_a_crowded_trace() {
+    write_crowded_log
+    trace --replay log
+    browse crowd
+    assert_has seen \
+        'SEEN files are cut: true' \
+        'SEEN most opens: /etc/churned' \
+        'SEEN most time: /etc/slow' \
+        'SEEN finding leads to: /etc/churned, open' \
+        'SEEN its users: 598.' \
+        'SEEN by pattern: only .h files' \
+        'SEEN by type: 0' \
+        'SEEN largest process: giant, in view' \
+        'SEEN its files: /data/big' \
+        'SEEN its failures: /etc/wanted' \
+        'SEEN offsets: 0 37 74 11'
+}
+
+test_tooltips_describe_what_is_under_the_pointer() {
+    write_log
+    stctrace --replay log --out out
+    browse pointer
+    assert_has seen \
+        'SEEN bar, left and right: 0 0' \
+        'SEEN write with all shown: 1 write' \
+        'SEEN write with reads shown: nothing'
+}
+
+test_suits_a_phone_and_weak_eyes() {
+    stctrace --out out --title 'A title of many words that no phone has room for on one line' -- \
+        sh -c 'dd if=/dev/zero of=a-file-with-a-name-that-is-longer-than-most bs=1 count=2000; :'
+    browse phone 390
+    assert_has seen \
+        'SEEN page overflows: false' \
+        'SEEN broken words: 0' \
+        'SEEN tables with no number in view: 0' \
+        'SEEN zeros are legible: true true' \
+        'SEEN theme is kept: true'
 }
 
 test_stays_under_five_megabytes() {
@@ -101,6 +184,20 @@ test_figures_keep_a_title_as_text() {
     done
     assert ! -e out/ran
     assert_has out/blkdf3.svg clock-pro
+}
+
+test_figures_show_what_the_blocks_hide() {
+    awk 'BEGIN {
+        for (i = 0; i < 12000; i++)
+            printf "pread64(3</d/t>, \"\", 4096, %d) = 4096\n", i * 7919 % 12000 * 4096
+        for (i = 0; i < 12000; i += 6)
+            printf "pwrite64(3</d/t>, \"\", 4096, %d) = 4096\n", i * 7919 % 12000 * 4096
+    }' >log
+    env PATH=/nowhere "$STCTRACE" --replay log --policies lru --out out --figures svg
+    assert_has out/blkdf1.gp 'writes: 2,000 of 12,000 blocks'
+    assert_lines <(sed -n '/^# writes/,$p' out/blkdf1.dat | awk '/^[0-9]/ && $2 > 0.2')
+    assert_has out/blkdf3.gp 'Cache size (MiB)'
+    assert "$(grep -v '^#' out/offsets.dat | sort -k2nr | awk 'NR == 1 { print $2 }')" -gt 48000000
 }
 
 test_figures_come_from_empty_traces_too() {

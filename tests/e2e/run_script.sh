@@ -26,8 +26,9 @@ END
 test_traces_the_bundled_workload() {
     ./run.sh 2>err
     mv stctrace-store-* out
-    assert_has err table.db
-    assert "$(file_figure /backup.db bytes_written)" = $((16 << 20))
+    assert_has err table.db 'blobs/ (400 files)' 'store --backup'
+    assert_lacks err Warning
+    assert "$(file_figure /backup.db bytes_written)" = $(((16 << 20) + (400 << 15)))
     assert "$(file_figure /journal.log writes)" = 2400
     assert -s out/report.html
     assert -s out/0parse.csv

@@ -12,15 +12,17 @@ const LOAD_COLUMNS = [
   column("sampled_storage_bytes_written", "To storage", "bytes"),
 ];
 
-const PROCESS_COLUMNS = [column("brief", "Command", "name", { always: true, clipped: true }), column("pid", "Pid", "id")];
+const PROCESS_COLUMNS = [
+  column("brief", "Command", "name", { always: true, clipped: true, searchKey: "words" }),
+  minorColumn("pid", "Pid", "id"),
+];
 
 function processesSection(data) {
   const { processes } = data.tables;
-  const byId = new Map(processes.map((row) => [row.id, row]));
   processes.sort((a, b) => a.id - b.id);
   for (const row of processes) {
-    row.brief = row.command.replace(/^\/\S*\//, "") || "(unknown)";
-    row.ran_ns = row.end_ns > row.start_ns ? row.end_ns - row.start_ns : null;
+    row.brief = row.name || "(unknown)";
+    row.words = `${row.name} ${row.command}`;
     row.end = row.signal ? `signal ${row.signal}` : row.exit_status === null ? "" : `exit ${row.exit_status}`;
   }
   return [tableCard("Process tree", processes, [
@@ -28,37 +30,40 @@ function processesSection(data) {
     ...hostColumn(data),
     column("file_bytes_read", "Read", "bytes"),
     column("file_bytes_written", "Written", "bytes"),
+    ...TIME_PARTS.slice(0, 3),
     column("opens", "Opens"),
     column("calls", "Calls"),
     column("errors", "Errors"),
-    column("syncs", "Syncs"),
-    column("call_ns", "In calls", "nanoseconds"),
     column("ran_ns", "Ran for", "nanoseconds"),
     column("end", "End", "text"),
   ], {
-    parentOf: (row) => byId.get(row.parent_id),
+    parentOf: (row) => data.processes.get(row.parent_id),
     startsOpen: (row) => processes.length <= 100 || row.depth < 2,
-    details: [
-      column("command", "Command", "name"),
-      column("executable", "Executable", "name"),
-      column("start_ns", "Started at", "nanoseconds"),
-      column("threads", "Threads"),
-      column("bytes_read", "Read, with pipes and the like", "bytes"),
-      column("bytes_written", "Written, with pipes and the like", "bytes"),
-      column("failed_lookups", "Failed lookups"),
-      column("peak_descriptors", "Most descriptors open"),
-    ],
+    details: processDetails,
     total: processes.total,
     whole: "processes.csv",
-    remark: "A process's figures leave out its children's. Click a row for more.",
+    remark: "A process's figures leave out its children's. A row opens to its time, files and failures.",
   })];
 }
 
-function callsSection({ summary, tables: { syscalls, functions } }) {
+function failuresCard({ tables: { failures }, processes }) {
+  for (const row of failures)
+    row.process = processes.has(row.process_id) ? processLabel(processes.get(row.process_id)) : `id ${row.process_id}`;
+  return tableCard("Failed calls", failures, [
+    column("path", "Path", "name", { always: true }),
+    column("count", "Times"),
+    column("error", "Error", "text", { searched: true }),
+    column("call", "Call", "text", { searched: true }),
+    column("process", "Process", "text", { searched: true }),
+  ], { sortBy: "count", total: failures.total, whole: "failures.csv" });
+}
+
+function callsSection(data) {
+  const { summary, tables: { syscalls, functions } } = data;
   const latencies = [["mean", "Mean"], ["p50", "Median"], ["p90", "90%"], ["p99", "99%"], ["max", "Longest"]];
   return [
     tableCard("System calls", syscalls, [
-      column("name", "Call", "text"),
+      column("name", "Call", "text", { searched: true }),
       column("calls", "Calls"),
       column("errors", "Errors"),
       column("bytes", "Bytes", "bytes"),
@@ -66,9 +71,13 @@ function callsSection({ summary, tables: { syscalls, functions } }) {
       ...latencies.map(([key, label]) => column(`${key}_ns`, label, "nanoseconds")),
     ], {
       sortBy: "calls",
-      remark: summary.latency_bias_ns > 0 && `Stopping adds about ${format.nanoseconds(summary.latency_bias_ns)} ` +
-        "to a call, which is taken out of the times of those that stopped.",
+      remark: [
+        summary.latency_bias_ns > 0 && `Stopping adds about ${format.nanoseconds(summary.latency_bias_ns)} ` +
+          "to a call, which is taken out of the times of those that stopped.",
+        summary.times === "modelled" && "Time and Mean are partly modelled; the percentiles are as measured.",
+      ].filter(Boolean).join(" "),
     }),
+    failuresCard(data),
     tableCard("Probed functions", functions, [
       column("function", "Function", "name"),
       column("calls", "Calls"),

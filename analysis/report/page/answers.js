@@ -1,4 +1,4 @@
-// The first screen: what ran, its totals, what cache it wants, and what it does badly.
+// The first screen, in the order of the terminal's: how it ended, where its time went, and on what.
 
 function pageHeading({ summary }) {
   const sources = { launch: "Traced live", attach: "Attached", log: "Replayed from a log", blocks: "A block trace" };
@@ -17,34 +17,51 @@ function pageHeading({ summary }) {
     block("p.muted", facts.filter(Boolean).join(" · ")));
 }
 
+function outcomeCard({ summary, tables: { last_failures: failures } }) {
+  return summary.outcome && block("div.card.warnings.outcome", block("strong", summary.outcome),
+    failures.length > 0 && block("ul", failures.map(({ text }) => block("li", block("code", breakable(text))))));
+}
+
+function verdictCard({ summary }) {
+  const remarks = [
+    summary.cpu_ns !== null && summary.threads > 1 && `The times of ${counted(summary.threads, "thread")} are added up.`,
+    summary.estimated_tracer_share !== null && `Tracing took about ${format.share(summary.estimated_tracer_share)} of the run.`,
+    summary.time_note,
+  ];
+  return summary.verdict && block("div.card.answer", block("strong", summary.verdict), timeBar(summary),
+    note(remarks.filter(Boolean).join(" ")));
+}
+
 function totalTiles({ summary: totals, blocks }) {
   const tile = (label, value, detail) =>
     block("div.card.tile", block("span", label), block("b", value), block("span", detail));
   const calls = totals.source !== "blocks";
   return block("div.tiles",
     calls && tile("Read from files", format.bytes(totals.bytes_read), `in ${counted(totals.reads, "call")}`),
-    calls && tile("Written to files", format.bytes(totals.bytes_written), `in ${counted(totals.writes, "call")}`),
+    totals.storage_bytes_read !== null && tile("Came from storage", format.bytes(totals.storage_bytes_read),
+      totals.storage_bytes_read ? "with readahead and mapped pages" : "as the kernel counts it"),
+    calls && tile("Written to files", format.bytes(totals.bytes_written),
+      `in ${counted(totals.writes, "call")}${totals.syncs ? `, with ${counted(totals.syncs, "sync")}` : ""}`),
     tile("Blocks touched", format.bytes(blocks.distinct * blocks.block_size),
       calls ? `in ${counted(totals.files_accessed, "file")}` : counted(blocks.distinct, "block")),
     !calls && tile("References", format.count(blocks.references), `to blocks of ${format.bytes(blocks.block_size)}`),
     totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "apart from reads"),
-    calls && tile("Calls", format.count(totals.calls), `${format.count(totals.errors)} failed`),
-    totals.call_ns > 0 && tile("Time in calls", format.nanoseconds(totals.call_ns),
-      totals.syncs ? `${format.nanoseconds(totals.sync_ns)} in ${counted(totals.syncs, "sync")}` : "waits included"),
-    totals.estimated_tracer_share !== null &&
-      tile("Tracer's share", format.share(totals.estimated_tracer_share), "estimated"));
+    calls && tile("Calls", format.count(totals.calls), `${format.count(totals.errors)} failed`));
 }
 
-function cacheAnswer({ blocks }) {
-  const size = (count) => format.bytes(count * blocks.block_size);
-  const details = blocks.cache_blocks ? [
-    `Its hit ratio is ${format.ratio(blocks.hit_ratio)}, and no cache can pass ${format.ratio(blocks.best_hit_ratio)}.`,
-    blocks.lru_cache_blocks > 1.05 * blocks.cache_blocks && `For the same, lru needs ${size(blocks.lru_cache_blocks)}.`,
-    blocks.distinct >= 10 &&
-      `The busiest tenth of the blocks takes ${format.share(blocks.top_tenth_share)} of the references.`,
-  ] : [];
-  return block("div.card.answer", block("strong", blocks.sentence), details.filter(Boolean).join(" "));
+function placesCard({ tables: { top_places: places } }) {
+  const label = (place) => (place.file_id ? fileLink(place.file_id, place.path)
+    : [block("code", breakable(`${place.path}/`)), ` (${counted(place.files, place.partial ? "other file" : "file")})`]);
+  return places.length > 0 && card("Where the I/O went", null, shortTable("File or folder", places.slice(0, 6), label, [
+    column("bytes_read", "Read", "bytes"),
+    column("bytes_written", "Written", "bytes"),
+    minorColumn("storage_bytes_read", "From storage", "bytes"),
+    column("total_ns", "Time", "nanoseconds"),
+  ]));
 }
+
+const cacheSummary = (data) => (data.blocks.verdict === "sized" || data.summary.source === "blocks") &&
+  card("Cache", null, block("p", `${data.blocks.sentence} ${data.blocks.caveat}`));
 
 function warningsCard({ summary: { warnings, warning_count: count } }) {
   const more = count > warnings.length ? [`${count - warnings.length} more are in summary.json.`] : [];
@@ -56,9 +73,9 @@ function findingItem(finding) {
   const line = (label, value) => value && block("p.line", block("span.label", label), value);
   const cost = finding.estimated_cost_ns ? `, about ${format.nanoseconds(finding.estimated_cost_ns)}` : "";
   return block("li",
-    block("span.cost", `costs ${counted(finding.calls, "call")}${cost}`),
-    block("h3", finding.title),
-    line("Where", block("code", finding.subject)),
+    block("header", block("h3", finding.title), block("span.cost", `costs ${counted(finding.calls, "call")}${cost}`)),
+    line("Where", fileLink(finding.file_id, finding.subject)),
+    line("Process", finding.file_id && finding.process_id && processLink(finding.process_id, finding.process)),
     line("Evidence", finding.evidence),
     line("Call site", finding.call_site && block("code", finding.call_site)),
     line("Cure", finding.cure));
@@ -94,5 +111,6 @@ function throughputCard({ summary, tables: { throughput } }) {
 }
 
 function answersSection(data) {
-  return [pageHeading, totalTiles, cacheAnswer, findingsCard, warningsCard, throughputCard].map((part) => part(data));
+  return [pageHeading, outcomeCard, verdictCard, totalTiles, placesCard, findingsCard, cacheSummary, warningsCard,
+    throughputCard].map((part) => part(data));
 }

@@ -4,18 +4,12 @@ const figureNamed = (data, name) => data.figures.find((figure) => figure.name ==
 
 function hitRatioCard(data) {
   const figure = figureNamed(data, "blkdf3");
-  const bytesPerPercent = data.blocks.distinct * data.blocks.block_size / 100;
-  const series = figure.series.map((one) =>
-    ({ ...one, points: one.points.map(([x, y]) => [x * bytesPerPercent, y]) }));
-  const enough = data.blocks.cache_blocks * data.blocks.block_size;
-  const view = (logarithmic) => ({
+  const view = (logarithmic) => [logarithmic ? "logarithmic" : "linear", {
     ...figure,
-    series,
-    marker: { x: enough, label: `${format.bytes(enough)} is enough` },
-    x: { label: "Cache size", unit: "bytes", logarithmic },
-    note: `${figure.note} opt knows the future: it is the bound for any real cache. Click a name to hide its line.`,
-  });
-  return viewsCard(figure.title, [["linear", view(false)], ["logarithmic", view(true)]], true);
+    x: { ...figure.x, logarithmic },
+    note: `${figure.note} opt knows the future: it is the bound for any real cache. Press a name to hide its line.`,
+  }];
+  return viewsCard(figure.title, [view(figure.x.logarithmic), view(!figure.x.logarithmic)], true);
 }
 
 function hitRatioTable({ blocks, cache }) {
@@ -29,18 +23,31 @@ function hitRatioTable({ blocks, cache }) {
   }));
   const policyColumn = (name) => column(name, name, "ratio", {
     always: true,
-    stands: (row) => name !== "opt" && format.ratio(row[name]) === format.ratio(row.best) && row.share < 1,
+    stands: (row) => name !== "opt" && row[name] - row.lru > 0.01 + row.error / 50 &&
+      format.ratio(row[name]) === format.ratio(row.best),
   });
   return tableCard("Hit ratios", rows, [
     column("size", "Cache", "bytes"),
     column("share", "Of the blocks", "ratio"),
     ...policies.map(policyColumn),
     column("error", "Error", "points"),
-  ], { fixed: true, remark: `The best at each size stands out. ${blocks.estimate_note}` });
+  ], { fixed: true, remark: `The best at a size stands out if it is clearly ahead of lru. ${blocks.estimate_note}` });
+}
+
+function cacheAnswer({ blocks }) {
+  const details = [
+    blocks.caveat,
+    blocks.verdict === "sized" && `No cache can pass a hit ratio of ${format.ratio(blocks.best_hit_ratio)}.`,
+    blocks.verdict === "sized" &&
+      `The busiest tenth of the blocks takes ${format.share(blocks.top_tenth_share)} of the references.`,
+    blocks.verdict !== "sized" && blocks.cache_blocks > 0 && "The figures below describe this trace alone.",
+  ];
+  return block("div.card.answer", block("strong", blocks.sentence), details.filter(Boolean).join(" "));
 }
 
 function cacheSection(data) {
-  return data.blocks.references > data.blocks.distinct && [hitRatioCard(data), hitRatioTable(data)];
+  const reused = data.blocks.references > data.blocks.distinct;
+  return data.blocks.references > 0 && [cacheAnswer(data), reused && hitRatioCard(data), reused && hitRatioTable(data)];
 }
 
 function blocksSection(data) {

@@ -1,5 +1,5 @@
 // Draws a figure with Chart.js. A figure is {title, note, x, y, series, marker}; an axis is {label, unit,
-// logarithmic, max}, its unit the name of a format; a series is {name, style, colour, panel, points}.
+// logarithmic, min, max}, its unit the name of a format; a series is {name, style, colour, panel, points}.
 
 const charts = [];
 
@@ -8,8 +8,24 @@ const SERIES_STYLES = {
   dashes: { showLine: true, borderWidth: 1.5, borderDash: [6, 4], pointRadius: 0 },
   marked_line: { showLine: true, borderWidth: 1.3, pointRadius: 2 },
   points: { borderWidth: 0, pointRadius: 2.5 },
+  dots: { borderWidth: 0, pointRadius: 1.4 },
   bars: { showLine: true, stepped: "before", fill: "start", borderWidth: 1, pointRadius: 0 },
 };
+
+// A bar's point is its left edge, so the nearest point would be the next bar's for half of its width.
+Chart.Interaction.modes.bar = (chart, event) => {
+  const { x } = Chart.helpers.getRelativePosition(event, chart);
+  return chart.getSortedVisibleDatasetMetas().flatMap(({ data, index: datasetIndex }) => {
+    const index = Math.min(data.findLastIndex((point) => point.x <= x), Math.max(data.length - 2, 0));
+    return index < 0 ? [] : [{ element: data[index], datasetIndex, index }];
+  });
+};
+
+// Frees the charts inside a node that is leaving the page for good.
+function dropCharts(node) {
+  for (const chart of charts.filter(({ canvas }) => node.contains(canvas)))
+    charts.splice(charts.indexOf(chart), 1)[0].destroy();
+}
 
 function dataset(series) {
   const data = series.points.map(([x, y]) => ({ x, y }));
@@ -37,10 +53,11 @@ function chooseTicks(scale, axis) {
       values.push(value);
   } else {
     const unit = binary ? 1024 ** Math.max(0, Math.floor(Math.log2(scale.max) / 10)) : 1;
-    const rough = scale.max / unit / 7, decade = 10 ** Math.floor(Math.log10(rough));
+    const most = scale.isHorizontal() && scale.chart.width < 500 ? 4 : 7;
+    const rough = (scale.max - scale.min) / unit / most, decade = 10 ** Math.floor(Math.log10(rough));
     let step = unit * decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough);
     if (axis.unit === "count" || binary) step = Math.max(step, 1);
-    for (let i = 0; i * step <= scale.max * (1 + 1e-9); i++) values.push(i * step);
+    for (let i = Math.ceil(scale.min / step); i * step <= scale.max * (1 + 1e-9); i++) values.push(i * step);
   }
   if (values.length > 1) scale.ticks = values.map((value) => ({ value }));
 }
@@ -49,9 +66,9 @@ function scaleOptions(axis, vertical, lowest) {
   const label = format[axis.unit === "count" ? "brief" : axis.unit];
   return {
     type: axis.logarithmic ? "logarithmic" : "linear",
-    min: axis.logarithmic ? lowest * (vertical ? 0.6 : 0.9) : 0,
+    min: axis.logarithmic ? lowest * (vertical ? 0.6 : 0.9) : axis.min ?? 0,
     max: axis.max,
-    suggestedMax: axis.logarithmic && axis.unit === "count" ? 10 : undefined,
+    suggestedMax: axis.unit !== "count" ? undefined : axis.logarithmic ? 10 : 1,
     bounds: vertical && !axis.logarithmic ? "ticks" : "data",
     afterBuildTicks: (scale) => chooseTicks(scale, axis),
     title: { display: Boolean(axis.label), text: axis.label, color: () => themeValue("muted") },
@@ -60,16 +77,19 @@ function scaleOptions(axis, vertical, lowest) {
   };
 }
 
-const legendLabels = (chart) => chart.data.datasets.map((data, datasetIndex) => ({
-  datasetIndex,
-  text: data.label,
-  hidden: !chart.isDatasetVisible(datasetIndex),
-  fontColor: themeValue("text"),
-  fillStyle: data.borderDash ? "transparent" : data.borderColor(),
-  strokeStyle: data.borderColor(),
-  lineWidth: 1,
-  lineDash: data.borderDash && [2, 2],
-}));
+// A key to one series. With `hidden`, a set of names, it is a button that takes the series out or back.
+function legendKey(series, hidden, onChange) {
+  const style = `--colour: var(--series-${series.colour})`, name = series.style === "dashes" ? "key.dashed" : "key";
+  if (!hidden) return element(`span.${name}`, { style }, series.name);
+  const onclick = () => {
+    if (!hidden.delete(series.name)) hidden.add(series.name);
+    button.setAttribute("aria-pressed", !hidden.has(series.name));
+    onChange();
+  };
+  const button = element(`button.${name}`,
+    { type: "button", style, "aria-pressed": !hidden.has(series.name), onclick }, series.name);
+  return button;
+}
 
 // A plugin that draws a labelled upright line.
 const marker = ({ x, label }) => ({
@@ -91,14 +111,10 @@ function chartOptions(figure, series) {
   return {
     animation: false,
     maintainAspectRatio: false,
-    interaction: { mode: "nearest", intersect: false, axis: series[0]?.style === "bars" ? "x" : "xy" },
+    interaction: { mode: series[0]?.style === "bars" ? "bar" : "nearest", intersect: false, axis: "xy" },
     scales: { x: scaleOptions(figure.x, false, lowest(0)), y: scaleOptions(figure.y, true, lowest(1)) },
     plugins: {
-      legend: {
-        display: true,
-        align: "end",
-        labels: { boxWidth: 10, boxHeight: 10, generateLabels: legendLabels },
-      },
+      legend: { display: false },
       tooltip: {
         filter: (item) => !item.raw.edge,
         callbacks: {
@@ -124,21 +140,27 @@ function plot(label, tall) {
   return { frame: block(tall ? "div.plot.tall" : "div.plot", canvas), canvas, show };
 }
 
-// `views` are [label, figure] pairs to choose among.
+// `views` are [label, figure] pairs to choose among. A series that is hidden in one is so in all.
 function viewsCard(title, views, tall) {
-  const { frame, show } = plot(title, tall);
-  const remark = block("p.note");
+  const { frame, canvas, show } = plot(title, tall);
+  const remark = block("p.note"), legend = block("div.legend"), hidden = new Set();
+  function update() {
+    const chart = Chart.getChart(canvas);
+    chart.data.datasets.forEach((data) => Object.assign(data, { hidden: hidden.has(data.label) }));
+    chart.update();
+  }
   function choose(index) {
-    const figure = views[index][1];
-    remark.textContent = figure.note || "";
+    const figure = views[index][1], caption = figure.series[0]?.caption;
+    remark.textContent = `${caption ? `${caption[0].toUpperCase()}${caption.slice(1)}. ` : ""}${figure.note || ""}`;
+    legend.replaceChildren(...figure.series.map((series) => legendKey(series, hidden, update)));
     show({
-      data: { datasets: figure.series.map(dataset) },
+      data: { datasets: figure.series.map((series) => ({ ...dataset(series), hidden: hidden.has(series.name) })) },
       options: chartOptions(figure, figure.series),
       plugins: figure.marker ? [marker(figure.marker)] : [],
     });
   }
   choose(0);
-  return card(title, choice(views.map(([label]) => label), choose), frame, remark);
+  return card(title, choice(views.map(([label]) => label), choose), legend, frame, remark);
 }
 
 function figureCard(figure) {

@@ -8,13 +8,16 @@ function element(name, attributes, ...children) {
     if (key.startsWith("on")) node[key] = value;
     else node.setAttribute(key, value);
   }
-  node.append(...children.flat().filter(Boolean));
+  node.append(...children.flat(2).filter(Boolean));
   return node;
 }
 
 const block = (name, ...children) => element(name, {}, ...children);
 const note = (text) => text && block("p.note", text);
 const nothing = (text) => block("p.empty", text);
+
+// Lets a long path wrap after its slashes, before it has to break inside a name.
+const breakable = (text) => text.split(/(?<=\/)/).flatMap((part, i) => (i ? [block("wbr"), part] : part));
 
 const card = (title, controls, ...children) =>
   block("div.card", block("header", block("h3", title), controls), ...children);
@@ -33,6 +36,7 @@ function choice(labels, onChoose) {
   return labels.length > 1 && block("span.choice", buttons);
 }
 
+// `event` is anything with a clientX and a clientY.
 function showTooltip(event, ...lines) {
   const tooltip = document.getElementById("tooltip");
   tooltip.replaceChildren(...lines.filter(Boolean).map((line) => block("div", line)));
@@ -51,4 +55,4 @@ const themeValue = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 const COLOUR = { all: 0, reads: 1, writes: 2, first: 3, second: 4, more: 5, both: 8 };
-const seriesColour = (index) => themeValue("series").split(/\s+/)[index];
+const seriesColour = (index) => themeValue(`series-${index}`);

@@ -8,60 +8,33 @@ const TRAFFIC_COLUMNS = [
   column("opens", "Opens"),
 ];
 
-const FILE_DETAILS = [
-  column("id", "Id", "id"),
-  column("size", "Size", "bytes"),
-  column("requests_under_256", "Requests under 256 B"),
-  column("requests_under_4k", "256 B to under 4 KiB"),
-  column("requests_under_64k", "4 KiB to under 64 KiB"),
-  column("requests_under_1m", "64 KiB to under 1 MiB"),
-  column("requests_from_1m", "1 MiB and more"),
-  column("sequential", "Sequential requests"),
-  column("strided", "Strided requests"),
-  column("random", "Random requests"),
-  column("distinct_blocks", "Distinct blocks"),
-  column("reopens", "Reopenings"),
-  column("seeks", "Seeks"),
-  column("errors", "Errors"),
-  column("read_ns", "Time in reads", "nanoseconds"),
-  column("write_ns", "Time in writes", "nanoseconds"),
-  column("sync_ns", "Time in syncs", "nanoseconds"),
-  column("mapped_bytes", "Mapped", "bytes"),
-  column("sampled_resident_bytes", "Resident, sampled", "bytes"),
-  column("fate", "Fate", "text"),
-  column("lifetime_ns", "Lifetime", "nanoseconds"),
-  column("assumed_offsets", "Assumed offsets"),
-];
-
-const hostColumn = ({ summary }) => (summary.hosts > 1 ? [column("host", "Host", "text")] : []);
+const hostColumn = ({ summary }) => (summary.hosts > 1 ? [column("host", "Host", "text", { searched: true })] : []);
 
 function addMoved(rows) {
-  for (const row of rows) {
-    row.moved = row.bytes_read + row.bytes_written;
-    row.request = row.moved && row.moved / (row.reads + row.writes);
-    row.time = row.read_ns + row.write_ns + row.sync_ns;
-  }
+  for (const row of rows) row.moved = row.bytes_read + row.bytes_written;
   return rows;
 }
 
 function filesCard(data) {
   const { files } = data.tables;
-  return tableCard("Files", addMoved(files), [
+  return tableCard("Files", files, [
     column("path", "Path", "name"),
     ...hostColumn(data),
-    column("type", "Type", "text"),
-    column("pattern", "Pattern", "text"),
+    minorColumn("type", "Type", "text"),
+    minorColumn("pattern", "Pattern", "text"),
     column("moved", "Moved", "bytes"),
+    column("total_ns", "Time", "nanoseconds"),
+    column("storage_bytes_read", "From storage", "bytes"),
     column("bytes_touched", "Touched", "bytes"),
     ...TRAFFIC_COLUMNS,
     column("request", "Request", "bytes"),
     column("syncs", "Syncs"),
-    column("time", "Time", "nanoseconds"),
   ], {
-    details: FILE_DETAILS,
+    details: fileDetails,
     total: files.total,
     whole: "files.csv",
-    remark: "Touched counts each byte once; Request is the mean size. Click a row for more.",
+    remark: "From storage is an estimate, Touched counts each byte once, and Request is the mean size. " +
+      "A row opens to the file's processes, times and offsets.",
     empty: data.summary.source !== "blocks" && "No file was used.",
   });
 }
@@ -74,8 +47,10 @@ function directoriesCard(data) {
   return tableCard("Directories", addMoved(directories), [
     column("path", "Path", "name"),
     ...hostColumn(data),
-    column("files", "Files"),
     column("moved", "Moved", "bytes"),
+    column("files", "Files"),
+    column("total_ns", "Time", "nanoseconds"),
+    column("storage_bytes_read", "From storage", "bytes"),
     ...TRAFFIC_COLUMNS,
   ], {
     sortBy: "moved",

@@ -16,32 +16,72 @@ function flameCard(nodes) {
   const root = flameTree(nodes), graph = block("div.flame");
   const weights = ["bytes", "calls", "time"].filter((key) => root[key]);
   let weight = weights[0], focus = root;
+  let boxes = new Map(); // From a node to its box.
 
-  const box = (node, depth, left, width) => element("div", {
+  const describe = (node, place) => showTooltip(place, block("code", node.function), node.file,
+    `${format.bytes(node.bytes)}, ${counted(node.calls, "call")}` +
+      (root.time ? `, ${format.nanoseconds(node.time)}` : ""),
+    `${format.share(node[weight] / root[weight])} of the ${weight}`);
+
+  // The graph is one stop for the Tab key, and the arrows move within it.
+  function moveTo(node) {
+    if (!boxes.has(node)) return;
+    boxes.forEach((one, other) => Object.assign(one, { tabIndex: other === node ? 0 : -1 }));
+    boxes.get(node).focus();
+  }
+
+  function zoom(node) {
+    focus = node;
+    draw();
+    moveTo(node);
+  }
+
+  function press(event, node) {
+    const drawn = (nodes) => nodes.filter((one) => boxes.has(one)), siblings = drawn(node.caller?.children ?? []);
+    const actions = {
+      ArrowUp: () => moveTo(node.caller),
+      ArrowDown: () => moveTo(drawn(node.children)[0]),
+      ArrowLeft: () => moveTo(siblings[siblings.indexOf(node) - 1]),
+      ArrowRight: () => moveTo(siblings[siblings.indexOf(node) + 1]),
+      Enter: () => zoom(node),
+      " ": () => zoom(node),
+      Escape: () => zoom(root),
+    };
+    if (!actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+
+  const box = (node, depth, left, width) => [node, element("div", {
+    role: "button",
+    tabindex: node === focus ? 0 : -1,
     style: `top: ${depth * FLAME_ROW}px; left: ${100 * left}%; width: ${100 * width}%; --hue: ${flameHue(node)}`,
-    onclick: () => draw(focus = node),
-    onmousemove: (event) => showTooltip(event, block("code", node.function), node.file,
-      `${format.bytes(node.bytes)}, ${counted(node.calls, "call")}` +
-        (root.time ? `, ${format.nanoseconds(node.time)}` : ""),
-      `${format.share(node[weight] / root[weight])} of the ${weight}`),
-  }, node.function);
+    onclick: () => zoom(node),
+    onkeydown: (event) => press(event, node),
+    onmousemove: (event) => describe(node, event),
+    onfocus({ target }) {
+      const { left: clientX, bottom: clientY } = target.getBoundingClientRect();
+      describe(node, { clientX, clientY });
+    },
+    onblur: hideTooltip,
+  }, node.function)];
 
   function draw() {
     const callers = [];
     for (let node = focus.caller; node; node = node.caller) callers.unshift(node);
-    const boxes = callers.map((node, depth) => box(node, depth, 0, 1));
+    boxes = new Map(callers.map((node, depth) => box(node, depth, 0, 1)));
     let deepest = 0;
     (function place(node, depth, left) {
       const width = node[weight] / focus[weight];
       if (width < NARROWEST_FLAME) return;
-      boxes.push(box(node, depth, left, width));
+      boxes.set(...box(node, depth, left, width));
       deepest = Math.max(deepest, depth);
       for (const child of node.children) {
         place(child, depth + 1, left);
         left += child[weight] / focus[weight];
       }
     })(focus, callers.length, 0);
-    graph.replaceChildren(...boxes);
+    graph.replaceChildren(...boxes.values());
     graph.style.height = `${(deepest + 1) * FLAME_ROW}px`;
   }
 
@@ -51,7 +91,8 @@ function flameCard(nodes) {
     [weight, focus] = [weights[index], root];
     draw();
   });
-  return card("Flame graph", control, graph, note("Callers are above what they call. Click a function to zoom." +
+  return card("Flame graph", control, graph, note("Callers are above what they call. Click a function to zoom, or use the arrow keys, " +
+    "Enter and Escape." +
     (nodes.total > nodes.length ? " The narrowest are left out; stacks.folded has all." : "")));
 }
 

@@ -113,7 +113,9 @@ Test(block_statistics, map_and_working_set_follow_the_clock)
         reads += cell->references[0];
         assert_number(cell->references[1], i >= map->columns * 40 - 30);
         if (cell->references[0] + cell->references[1])
-            cr_assert(cell->block == i % 40 && cell->file == (cell->block < 10 ? 3 : 9));
+            int write = cell->references[1] > 0;
+            assert_number(cell->blocks[write], i % 40);
+            assert_number(cell->files[write], i % 40 < 10 ? 3 : 9);
     }
     assert_number(reads, 100000);
     block_results_destroy(results);

@@ -1,26 +1,19 @@
-// Appended to a copy of report.html: uses the page as a reader would, and logs what it shows.
+// Reads each part of the page, and presses everything.
 
-const say = (what, text) => console.log(`SEEN ${what}: ${text}`);
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const settle = () => new Promise((done) => setTimeout(done));
-const cardTitled = (title) => all(".card").find((one) => one.querySelector("h3")?.textContent === title);
-const firstCells = (root) => all("tbody tr", root).map((row) => row.firstChild.textContent).join(" | ");
+const firstCells = (root) => rowNames(root).join(" | ");
 
 function useFiles(files) {
   say("files", firstCells(files));
   const byPath = all("th button", files)[0];
   byPath.click();
   say("sorted", firstCells(files));
-  const search = files.querySelector("input");
-  search.value = "PLAIN";
-  search.dispatchEvent(new Event("input"));
-  say("found", `${firstCells(files)}.`);
+  say("found", `${search(files, "PLAIN").join(" | ")}.`);
 }
 
 function pointAtMap(canvas) {
-  const area = Chart.getChart(canvas).chartArea, corner = canvas.getBoundingClientRect();
+  const area = Chart.getChart(canvas).chartArea;
   for (const [place, x, y] of [["first", area.left + 2, area.bottom - 2], ["last", area.right - 2, area.top + 2]]) {
-    canvas.dispatchEvent(new MouseEvent("mousemove", { clientX: corner.left + x, clientY: corner.top + y }));
+    pointAt(canvas, x, y);
     say(`${place} mark`, document.querySelector("#tooltip code")?.textContent);
   }
 }
@@ -32,7 +25,7 @@ function pointAtChart(chart) {
 }
 
 async function pressEverything() {
-  for (const selector of [".choice button", "#theme", "tr.opens", ".twisty", ".flame div:last-child"]) {
+  for (const selector of [".choice button", "button.key", "#theme", "tr.opens", ".link", ".twisty", ".flame div:last-child"]) {
     for (const control of all(selector).slice(0, 30)) {
       control.click();
       await settle();
@@ -42,18 +35,15 @@ async function pressEverything() {
   }
 }
 
-addEventListener("load", async () => {
-  await settle();
+async function visit() {
   say("title", document.querySelector("h1").textContent);
   say("answer", document.querySelector(".answer strong").textContent);
   say("sections", `${all("#links a").map((link) => link.textContent).join(", ")}.`);
   say("findings", all(".findings li").map((item) => item.textContent).join(" | "));
   say("flame", all(".flame div").map((box) => box.textContent).join(" "));
   if (cardTitled("Probed functions")) say("probed", firstCells(cardTitled("Probed functions")));
-  say("foreign elements", all("img, main script, main svg, i").length);
   if (cardTitled("Files")?.querySelector("table")) useFiles(cardTitled("Files"));
   if (cardTitled("Access map")) pointAtMap(cardTitled("Access map").querySelector("canvas"));
   Object.values(Chart.instances).forEach(pointAtChart);
   await pressEverything();
-  say("all", "done");
-});
+}
