@@ -54,8 +54,11 @@ static struct waste tiny_requests(const struct inquiry *inquiry)
                       write ? "writes" : "reads",
                       human_bytes(file->totals->traffic.bytes[write]).text,
                       human_bytes(file->totals->traffic.bytes[write] / calls).text);
-    return waste_of(inquiry->results, tiny, (double)tiny / (double)calls,
-                    file->totals->time[write]);
+    /* A buffer would not save the time spent waiting for the other end. */
+    struct timing time = file->totals->time[write];
+    if (!file_has_offsets(file->file) && time.modelled / calls > MODEL_TRANSFER)
+        time = (struct timing){.total = calls * MODEL_TRANSFER, .modelled = calls * MODEL_TRANSFER};
+    return waste_of(inquiry->results, tiny, (double)tiny / (double)calls, time);
 }
 
 /* Each process has to read what it needs once. */

@@ -1,6 +1,7 @@
 #include "analysis/stats/timing.h"
 
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #include "analysis/model/model.h"
 
@@ -25,22 +26,30 @@ static bool is_on_storage(const struct open_file *open)
     return file_is_storage(file) || file->type == FILE_DIRECTORY || file->type == FILE_SYMLINK;
 }
 
+/* What has no other end to wait for: /proc, shared memory, /dev/zero and their like. */
+static bool is_always_ready(const struct file *file)
+{
+    enum { MEMORY_DEVICES = 1 };
+    return file_has_offsets(file) ||
+           (file->type == FILE_DEVICE && major(file->identity.rdev) == MEMORY_DEVICES);
+}
+
 static struct expectation expect_transfer(const struct effect *effect, bool *shared)
 {
     struct expectation expected = {MODEL_TRANSFER, MAY_WAIT, TIME_ELSEWHERE};
-    bool elsewhere = false, synchronous = false;
+    bool in_call = false, elsewhere = false, synchronous = false;
     for (size_t i = 0; i < effect->access_count; i++) {
         const struct access *access = &effect->accesses[i];
         uint64_t length = access->cloned ? 0 : access->length;
         if (access->origin != ORIGIN_CALL)
             continue;
+        in_call = true;
         expected.time =
             add_capped(expected.time, access->write ? length / MODEL_BYTES_WRITTEN_PER_NS
                                                     : length / MODEL_BYTES_READ_PER_NS);
         if (file_is_storage(access->file))
             expected.use = TIME_IN_FILES;
-        else
-            elsewhere = true;
+        elsewhere |= !is_always_ready(access->file);
         if (access->write && access->synchronous) {
             expected.time = add_capped(expected.time, MODEL_SYNC);
             synchronous = true;
@@ -49,7 +58,7 @@ static struct expectation expect_transfer(const struct effect *effect, bool *sha
     if (synchronous && expected.use == TIME_IN_FILES && !elsewhere)
         return (struct expectation){expected.time, WAITS, TIME_IN_SYNCS};
     *shared = elsewhere && expected.use == TIME_IN_FILES;
-    if (elsewhere || expected.use == TIME_ELSEWHERE)
+    if (elsewhere || !in_call)
         expected.patience = WAITS;
     return expected;
 }

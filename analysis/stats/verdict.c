@@ -63,8 +63,8 @@ static const char *judge(const struct results *results, struct buffer *text)
     double delayed = (double)parts[PART_CPU_WAIT] + (double)parts[PART_TRACER];
     double idle = clock - working - delayed; /* No thread had anything to do, at the least. */
     double share = working > 0 ? io / working : 0;
-    if (clock - (double)results->tracer_time < SHORTEST_JUDGED_RUN) {
-        buffer_add_string(text, "Too short a run to say what bounds it.");
+    if (working + MAX(idle, 0) < SHORTEST_JUDGED_RUN) {
+        buffer_add_string(text, "It did too little to say whether I/O bounds it.");
         return NULL;
     }
     if (idle > PARTLY_SHARE * (idle + working) && share < BOUND_SHARE &&

@@ -90,7 +90,7 @@ test_can_be_used_by_keyboard() {
 
 # 9,000 files of 64 KiB, and small ones that stand out in other ways; 600 processes, three deep.
 write_crowded_log() {
-    awk 'function at(pid, text, time) { printf "%d %.6f %s <%.6f>\n", pid, 1e9 + n++ / 1e4, text, time }
+    awk 'function at(pid, text, time) { printf "%d %.6f %s <%.6f>\n", pid, 1e9 + 1e-4 * n++, text, time }
         function use(pid, path, bytes, time) {
             at(pid, "openat(AT_FDCWD, \"" path "\", O_RDONLY) = 3", 1e-6)
             at(pid, "read(3, \"\", " bytes ") = " bytes, time)

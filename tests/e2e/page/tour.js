@@ -27,7 +27,7 @@ function pointAtChart(chart) {
 async function pressEverything() {
   for (const selector of [".choice button", "button.key", "#theme", "tr.opens", ".link", ".twisty", ".flame div:last-child"]) {
     for (const control of all(selector).slice(0, 30)) {
-      control.click();
+      if (control.isConnected) control.click();
       await settle();
     }
     const broken = document.querySelector("main").innerText.match(/\s(NaN|undefined|Infinity|null)\b.*/);

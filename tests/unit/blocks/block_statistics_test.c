@@ -112,10 +112,12 @@ Test(block_statistics, map_and_working_set_follow_the_clock)
         const struct map_cell *cell = &map->cells[i];
         reads += cell->references[0];
         assert_number(cell->references[1], i >= map->columns * 40 - 30);
-        if (cell->references[0] + cell->references[1])
-            int write = cell->references[1] > 0;
+        for (int write = 0; write < 2; write++) {
+            if (!cell->references[write])
+                continue;
             assert_number(cell->blocks[write], i % 40);
             assert_number(cell->files[write], i % 40 < 10 ? 3 : 9);
+        }
     }
     assert_number(reads, 100000);
     block_results_destroy(results);
