@@ -4,7 +4,7 @@ set -euo pipefail
 build=$1
 
 base=(include/stctrace include/lib)
-analysis=(model cache blocks stats report/pipeline report timeline .)
+analysis=(model cache blocks stats report/pipeline report timeline manifest .)
 tracer=(proc arch abi abi/formats symbols tracee stack sample capture fastpath probe input text/read
     text/write record live replay cli)
 

@@ -66,5 +66,8 @@ size_t task_descriptor_count(const struct task *task);
  */
 const char *model_name_file(struct model *model, int side, struct buffer *out);
 
+/* Of the task in hand. It is not absolute while a log has not shown where the task started. */
+const struct path *model_working_directory(const struct model *model);
+
 /* Of an OP_OPEN, wherever its call keeps them. */
 uint64_t event_open_flags(const struct event *event);

@@ -83,3 +83,8 @@ const char *model_name_file(struct model *model, int side, struct buffer *out)
         buffer_add_string(out, opened);
     return buffer_string(out);
 }
+
+const struct path *model_working_directory(const struct model *model)
+{
+    return model->task->cwd->link->path;
+}

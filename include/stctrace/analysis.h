@@ -21,6 +21,8 @@ struct analysis_options {
 struct sink *analysis_open(const struct analysis_options *options, struct failure *failure);
 struct sink *timeline_open(const char *path, struct failure *failure);
 struct sink *ctf_open(const char *folder, struct failure *failure);
+struct sink *manifest_open(const char *path, const struct analysis_options *options,
+                           struct failure *failure);
 
 /* Whether the output may write a file of this name in its folder. */
 bool report_has_file(const char *name);

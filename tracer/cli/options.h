@@ -14,7 +14,7 @@ struct options {
     struct replay_options replay;
     struct analysis_options analysis;
     struct listing_options listing;
-    const char *recording, *timeline, *ctf;
+    const char *recording, *timeline, *ctf, *manifest;
     char default_folder[128];
 };
 

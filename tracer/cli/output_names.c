@@ -59,8 +59,11 @@ bool outputs_check_names(const struct options *options, struct failure *failure)
 {
     const char *listing = options->listing.output;
     const char *files[] = {listing && !strchr("|!", listing[0]) ? listing : NULL,
-                           options->recording, options->timeline,
-                           options->analysis.references_export, options->analysis.fio_export};
+                           options->recording,
+                           options->timeline,
+                           options->manifest,
+                           options->analysis.references_export,
+                           options->analysis.fio_export};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         for (size_t input = 0; input < options->replay.path_count; input++)
             if (same_regular_file(files[i], options->replay.paths[input]))

@@ -19,6 +19,8 @@ static const struct option_spec specs[] = {
     {"record", 0, "FILE", "events for --replay; %p is the pid, %h the host", SETS_TEXT(recording)},
     {"timeline", 0, "FILE", "Chrome trace JSON; gzipped if FILE ends in .gz", SETS_TEXT(timeline)},
     {"ctf", 0, "DIR", "Common Trace Format 1.8", SETS_TEXT(ctf)},
+    {"manifest", 0, "FILE", "inputs and outputs as JSON; a depfile if FILE ends in .d",
+     SETS_TEXT(manifest)},
     {"export-refs", 0, "FILE", "block references for libCacheSim",
      SETS_TEXT(analysis.references_export)},
     {"export-fio", 0, "FILE", "an iolog that fio replays", SETS_TEXT(analysis.fio_export)},

@@ -50,7 +50,8 @@ static void choose_default(struct outputs *outputs, struct options *options)
 {
     struct analysis_options *analysis = &options->analysis;
     bool other_output = options->listing.asked_for || options->recording || options->timeline ||
-                        options->ctf || analysis->references_export || analysis->fio_export;
+                        options->ctf || options->manifest || analysis->references_export ||
+                        analysis->fio_export;
     analysis->report = analysis->folder || analysis->tables || analysis->figures;
     const struct probe_options *probes = &options->live.probes;
     outputs->hits_alone =
@@ -97,6 +98,8 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
     if (options->timeline && !add(outputs, timeline_open(options->timeline, failure)))
         return false;
     if (options->ctf && !add(outputs, ctf_open(options->ctf, failure)))
+        return false;
+    if (options->manifest && !add(outputs, manifest_open(options->manifest, analysis, failure)))
         return false;
     /* It counts as an output, so children are followed: they inherit the breakpoints. */
     if (probes_asked_for(&options->live.probes))

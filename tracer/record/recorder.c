@@ -102,6 +102,7 @@ static void tell_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
     needs->analysed_calls = needs->samples = true;
+    need_calls_that_make_names(needs);
 }
 
 static void record_event(struct sink *sink, const struct event *event, const struct effect *effect)
