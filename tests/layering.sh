@@ -5,7 +5,7 @@ build=$1
 
 base=(include/stctrace include/lib)
 analysis=(model cache blocks stats report/pipeline report timeline manifest .)
-tracer=(proc arch abi abi/formats symbols tracee stack sample capture fastpath probe input text/read
+tracer=(proc arch abi abi/formats symbols tracee stack sample capture async pages fastpath probe input text/read
     text/write record live replay cli)
 
 # A line for each use: the file that uses, the file that is used, and what of it.
@@ -45,7 +45,7 @@ list_uses | awk -v order="${base[*]} ${analysis[*]/#/analysis/} ${tracer[*]/#/tr
     }
     END { exit status || !uses }'
 
-# capture serves every source, so it must not need a task to be stopped.
+# capture async pages serves every source, so it must not need a task to be stopped.
 if nm -A -u "$build"/tracer/capture/*.o | grep -wE 'ptrace|registers_[gs]et|stop_[a-z_]+'; then
     exit 1
 fi

@@ -29,7 +29,7 @@ static void remember(struct map *map, uint64_t key, struct open_file *open)
 void install_descriptor(struct model *model, int fd, struct open_file *open, bool close_on_exec)
 {
     struct trace *trace = model->task->trace;
-    table_install(model->task->table, fd, open, close_on_exec);
+    table_install(table_for(model->task, fd), fd, open, close_on_exec);
     if (promised(model->task, PROMISE_ANCESTRY) || fd >= MAX_REMEMBERED_FD)
         return;
     /* A child that redirects its own output says nothing about anyone else's. */
@@ -215,7 +215,7 @@ struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool ex
 {
     if (fd < 0)
         return NULL;
-    struct open_file *open = table_get(model->task->table, fd);
+    struct open_file *open = table_get(table_for(model->task, fd), fd);
     const struct attachment *name = event_attachment(model->event, ATTACH_NAME, slot);
     if (name && !name->size)
         name = NULL;
@@ -258,8 +258,12 @@ void describe_descriptor(struct model *model)
                                   ? task_find(model, event->host, (int)event->descriptor.twin_tid)
                                   : NULL;
     struct open_file *open = twin ? table_get(twin->table, (int)event->descriptor.twin_fd) : NULL;
+    if (open && !event->attachment_count) {
+        install_descriptor(model, fd, open, false);
+        return;
+    }
     if (!is_same_file(open, link, identity))
-        open = table_get(model->task->table, fd);
+        open = table_get(table_for(model->task, fd), fd);
     if (!is_same_file(open, link, identity)) {
         char label[32];
         snprintf(label, sizeof label, "<fd %d>", fd);
@@ -273,5 +277,6 @@ void describe_descriptor(struct model *model)
     }
     open->flags = event->descriptor.open_flags & ~(uint64_t)OPEN_CLOSE_ON_EXEC;
     observe_size(model, file_of(open), identity);
+    learn_peer(model, open);
     install_descriptor(model, fd, open, event->descriptor.open_flags & OPEN_CLOSE_ON_EXEC);
 }

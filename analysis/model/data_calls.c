@@ -1,40 +1,42 @@
 /* The calls that move data, the position or the end of a file. */
 #include <linux/falloc.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "analysis/model/state.h"
 
-enum { WRITE_APPEND = 0x10, WRITE_NO_APPEND = 0x20 }; /* RWF_APPEND and RWF_NOAPPEND. */
+/* RWF_DSYNC or RWF_SYNC; RWF_APPEND; RWF_NOAPPEND. */
+enum { WRITE_SYNCHRONOUS = 0x6, WRITE_APPEND = 0x10, WRITE_NO_APPEND = 0x20 };
 
-struct request {
+struct transfer {
     uint64_t offset;
     bool write, positioned, offset_known;
 };
 
 /* Side 0 of a call is its FD, and side 1 its FD2. */
-static inline struct request request_of(const struct event *event, int side)
+static inline struct transfer transfer_of(const struct event *event, int side)
 {
     const struct syscall *row = syscall_row(event->call);
-    struct request request = {.write = side || row->operation == OP_WRITE};
+    struct transfer transfer = {.write = side || row->operation == OP_WRITE};
     if (row->operation == OP_COPY) {
         int slot = event_slot(event, side ? ROLE_OFFSET2_POINTER : ROLE_OFFSET_POINTER);
         const uint64_t *words = event_words(event, slot, 1);
-        request.positioned = words || (slot >= 0 && event->args[slot]);
-        request.offset_known = words;
-        request.offset = words ? words[0] : 0;
+        transfer.positioned = words || (slot >= 0 && event->args[slot]);
+        transfer.offset_known = words;
+        transfer.offset = words ? words[0] : 0;
     } else if (row->slot_of_role[ROLE_OFFSET] >= 0) {
-        request.offset = event->args[row->slot_of_role[ROLE_OFFSET]];
-        request.positioned = request.offset != UINT64_MAX;
-        request.offset_known = event_has(event, ROLE_OFFSET);
+        transfer.offset = event->args[row->slot_of_role[ROLE_OFFSET]];
+        transfer.positioned = transfer.offset != UINT64_MAX;
+        transfer.offset_known = event_has(event, ROLE_OFFSET);
     }
-    return request;
+    return transfer;
 }
 
 bool call_uses_position(const struct event *event, int side)
 {
     enum operation operation = syscall_row(event->call)->operation;
     if (operation == OP_READ || operation == OP_WRITE || operation == OP_COPY)
-        return !request_of(event, side).positioned;
+        return !transfer_of(event, side).positioned;
     return operation == OP_SEEK;
 }
 
@@ -53,6 +55,7 @@ static bool changed_meanwhile(const struct model *model, const struct file *file
 
 void set_size(struct model *model, struct file *file, uint64_t size)
 {
+    file->former_size = file_greatest_size(file);
     file->size = capped(size);
     file->size_known = true;
     file->changed_at = model->clock;
@@ -74,17 +77,6 @@ void observe_size(struct model *model, struct file *file, const struct file_iden
         saw_size(model, file, identity->size);
 }
 
-static inline enum step follow_trail(struct trail *trail, uint64_t start, uint64_t end)
-{
-    uint64_t stride = start - trail->start;
-    enum step step = !trail->begun                       ? STEP_FIRST
-                     : start == trail->end               ? STEP_SEQUENTIAL
-                     : stride && stride == trail->stride ? STEP_STRIDED
-                                                         : STEP_RANDOM;
-    *trail = (struct trail){start, end, stride, true};
-    return step;
-}
-
 static inline bool appends(const struct event *event, const struct open_file *open)
 {
     if (syscall_row(event->call)->operation != OP_WRITE || file_of(open)->type == FILE_BLOCK_DEVICE)
@@ -95,12 +87,11 @@ static inline bool appends(const struct event *event, const struct open_file *op
 
 /* Finds the offset and changes nothing, since both sides of a copy may be one open file. */
 static inline struct access *locate(struct model *model, struct open_file *open, int fd,
-                                    struct request request, uint64_t length)
+                                    struct transfer transfer, uint64_t length)
 {
     const struct event *event = model->event;
     struct file *file = file_of(open);
-    model->effect.accesses = ARRAY_RESERVE(model->accesses, model->effect.access_count + 1);
-    struct access *access = &model->accesses.items[model->effect.access_count++];
+    struct access *access = add_access(model);
     *access = (struct access){.file = file,
                               .link = open->link,
                               .length = length,
@@ -108,19 +99,19 @@ static inline struct access *locate(struct model *model, struct open_file *open,
                               .start = event->time,
                               .end = (int64_t)((uint64_t)event->time + (uint64_t)event->duration),
                               .tid = event->tid,
-                              .fd = fd,
-                              .origin = ORIGIN_CALL,
-                              .write = request.write,
-                              .positioned = request.positioned,
+                              .fd = fd < FIRST_FIXED_FILE ? fd : -1,
+                              .origin = event->kind == EVENT_REQUEST ? ORIGIN_REQUEST : ORIGIN_CALL,
+                              .write = transfer.write,
+                              .positioned = transfer.positioned,
                               .synchronous = open->flags & OPEN_DATA_SYNC};
-    if (request.write && appends(event, open)) {
+    if (transfer.write && appends(event, open)) {
         access->offset = file->size;
         access->appended = true;
         access->assumed = !file->size_known;
         access->unordered = changed_meanwhile(model, file);
-    } else if (request.positioned) {
-        access->offset = capped(request.offset);
-        access->assumed = !request.offset_known;
+    } else if (transfer.positioned) {
+        access->offset = capped(transfer.offset);
+        access->assumed = !transfer.offset_known;
         if (file->type == FILE_UNKNOWN)
             file->type = FILE_REGULAR;
     } else {
@@ -129,7 +120,7 @@ static inline struct access *locate(struct model *model, struct open_file *open,
         access->unordered = open->movers || open->moved_at > model->entered_at;
         access->after_seek = open->sought;
     }
-    access->seekable = request.positioned || file_has_offsets(file);
+    access->seekable = transfer.positioned || file_has_offsets(file);
     return access;
 }
 
@@ -173,12 +164,33 @@ __attribute__((flatten)) void apply_read_or_write(struct model *model)
     struct open_file *open = model->effect.open[0];
     if (!open || event->result < 0)
         return;
-    struct request request = request_of(event, 0);
+    struct transfer transfer = transfer_of(event, 0);
+    /* A request gives an offset even to a pipe. */
+    transfer.positioned &= event->kind != EVENT_REQUEST || file_has_offsets(file_of(open));
     struct access *access =
-        locate(model, open, event_fd(event, ROLE_FD), request, (uint64_t)event->result);
+        locate(model, open, event_fd(event, ROLE_FD), transfer, (uint64_t)event->result);
+    access->synchronous |= transfer.write && event_value(event, ROLE_FLAGS, 0) & WRITE_SYNCHRONOUS;
     advance(model, open, access);
-    if (!request.write && !access->file->size_known)
+    if (!transfer.write && !access->file->size_known)
         learn_end(model, access);
+}
+
+/* What is only looked at, or is a notice of an error, has not been received. */
+void apply_socket_transfer(struct model *model, bool sends)
+{
+    const struct event *event = model->event;
+    const uint64_t *total = event_words(event, SLOT_RESULT, 1);
+    struct open_file *open = model->effect.open[0];
+    if (!open || event->result < 0 ||
+        (!sends && event_value(event, ROLE_FLAGS, 0) & (MSG_PEEK | MSG_ERRQUEUE)) ||
+        (is_batch_of_messages(event->call) && !total))
+        return;
+    uint64_t length = capped(total ? *total : (uint64_t)event->result);
+    if (event_value(event, ROLE_LENGTH, 0) > 0)
+        length = MIN(length, (uint64_t)event_value(event, ROLE_LENGTH, 0));
+    advance(
+        model, open,
+        locate(model, open, event_fd(event, ROLE_FD), (struct transfer){.write = sends}, length));
 }
 
 void apply_copy(struct model *model)
@@ -192,7 +204,7 @@ void apply_copy(struct model *model)
         if (!effect->open[side])
             continue;
         locate(model, effect->open[side], event_fd(event, side ? ROLE_FD2 : ROLE_FD),
-               request_of(event, side), (uint64_t)event->result);
+               transfer_of(event, side), (uint64_t)event->result);
     }
     for (size_t i = 0; i < effect->access_count; i++)
         advance(model, effect->open[effect->accesses[i].write], &model->accesses.items[i]);
@@ -218,8 +230,8 @@ void apply_clone(struct model *model)
     }
     uint64_t size = file_of(source)->size, rest = size > words[1] ? size - words[1] : 0;
     uint64_t length = words[2] ? capped(words[2]) : rest;
-    locate(model, source, (int)words[0], (struct request){words[1], false, true, true}, length);
-    locate(model, target, event_fd(event, ROLE_FD), (struct request){words[3], true, true, true},
+    locate(model, source, (int)words[0], (struct transfer){words[1], false, true, true}, length);
+    locate(model, target, event_fd(event, ROLE_FD), (struct transfer){words[3], true, true, true},
            length);
     for (int side = 0; side < 2; side++) {
         model->accesses.items[side].cloned = true;

@@ -131,7 +131,10 @@ void apply_new_descriptor(struct model *model)
     if (!link) {
         const char *label = event_string(event, ATTACH_STRING, event_slot(event, ROLE_PATH));
         model->text.size = 0;
-        buffer_format(&model->text, "%s%s", memfd ? "/memfd:" : syscall_row(event->call)->name,
+        buffer_format(&model->text, "%s%s",
+                      memfd                         ? "/memfd:"
+                      : is_socket_call(event->call) ? "socket"
+                                                    : syscall_row(event->call)->name,
                       memfd && label ? label : "");
         link = link_made_up(model, buffer_string(&model->text));
     }
@@ -262,5 +265,5 @@ void apply_close_range(struct model *model)
     free(list.items);
     show_closed(model);
     task->pending.active = true;
-    pending_end(model, task);
+    pending_end(model, &task->pending);
 }

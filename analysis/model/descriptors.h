@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/model/files.h"
+#include "stctrace/effect.h"
 
 /* Events hold x86-64's values, whichever machine this is. */
 enum {
@@ -24,6 +25,17 @@ struct trail {
     uint64_t start, end, stride;
     bool begun;
 };
+
+static inline enum step follow_trail(struct trail *trail, uint64_t start, uint64_t end)
+{
+    uint64_t stride = start - trail->start;
+    enum step step = !trail->begun                       ? STEP_FIRST
+                     : start == trail->end               ? STEP_SEQUENTIAL
+                     : stride && stride == trail->stride ? STEP_STRIDED
+                                                         : STEP_RANDOM;
+    *trail = (struct trail){start, end, stride, true};
+    return step;
+}
 
 struct open_file {
     struct link *link;

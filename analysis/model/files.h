@@ -41,11 +41,13 @@ struct link {
 struct file {
     uint32_t id; /* From 1, in order of first use. It is 0 for a file that was only looked at. */
     enum file_type type;
-    uint64_t size;       /* A lower bound unless `size_known`. */
-    uint64_t changed_at; /* The model's clock when a call last wrote to it or resized it. */
-    uint32_t writers;    /* Such calls that are in flight. */
+    uint64_t size;        /* A lower bound unless `size_known`. */
+    uint64_t former_size; /* The greatest that it had before a call made it shorter. */
+    uint64_t changed_at;  /* The model's clock when a call last wrote to it or resized it. */
+    uint32_t writers;     /* Such calls that are in flight. */
     bool size_known;
     bool accessed;
+    bool is_code;  /* Some of it was mapped to be executed. */
     bool created;  /* By a traced call. */
     bool nameless; /* Its name is one that the model made up. */
     bool pooled;   /* It stands for many pipes or sockets. */
@@ -54,6 +56,7 @@ struct file {
     uint64_t opens;
     int64_t created_time, fate_time;
     struct link *name, *links; /* The one that it goes by, and all of them. */
+    const char *peer_address;  /* Of a socket, as in SLOT_PEER; or NULL. */
     struct file *peer;         /* The other end of a socket pair. */
     const struct machine *machine;
     struct file_identity identity; /* But for its size. */
@@ -90,6 +93,11 @@ static inline bool file_has_offsets(const struct file *file)
 {
     return file_is_storage(file) || file->type == FILE_MEMFD || file->type == FILE_SHM ||
            file->type == FILE_PROC || file->type == FILE_SYS;
+}
+
+static inline uint64_t file_greatest_size(const struct file *file)
+{
+    return MAX(file->size, file->former_size);
 }
 
 static inline struct link *path_link(const struct path *path)

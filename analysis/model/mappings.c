@@ -1,14 +1,16 @@
 #include "analysis/model/mappings.h"
 
 /* The kernel's default limit is 65,530; a log that never shows munmap would go on for ever. */
-enum { PAGE_MASK = 4095, MAX_MAPPINGS = 1 << 16 };
+enum { MAX_MAPPINGS = 1 << 16 };
 
 struct address_space *space_copy(const struct address_space *original)
 {
     struct address_space *space = allocate(1, sizeof *space);
     space->references = 1;
-    for (size_t i = 0; original && i < original->mappings.count; i++)
+    for (size_t i = 0; original && i < original->mappings.count; i++) {
         ARRAY_PUSH(space->mappings, original->mappings.items[i]);
+        space->mappings.items[i].accounted = false;
+    }
     return space;
 }
 
@@ -27,42 +29,57 @@ static size_t first_ending_after(const struct address_space *space, uint64_t add
     return i;
 }
 
-const struct mapping *space_find(const struct address_space *space, uint64_t address)
+struct mapping *space_find_from(const struct address_space *space, uint64_t address)
 {
     size_t i = first_ending_after(space, address);
-    bool found = i < space->mappings.count && space->mappings.items[i].start <= address;
-    return found ? &space->mappings.items[i] : NULL;
+    return i < space->mappings.count ? &space->mappings.items[i] : NULL;
 }
 
-void space_map(struct address_space *space, uint64_t start, uint64_t length, struct link *link,
-               uint64_t offset)
+const struct mapping *space_find(const struct address_space *space, uint64_t address)
 {
-    uint64_t end =
-        add_capped(capped(start), add_capped(capped(length), PAGE_MASK) & ~(uint64_t)PAGE_MASK);
-    if (end <= start)
-        return;
-    size_t count = space->mappings.count, first = first_ending_after(space, start), last = first;
-    const struct mapping *old = space->mappings.items;
-    while (last < count && old[last].start < end)
-        last++;
+    const struct mapping *mapping = space_find_from(space, address);
+    return mapping && mapping->start <= address ? mapping : NULL;
+}
 
-    struct mapping pieces[3];
-    size_t used = 0;
-    if (first < last && old[first].start < start) {
-        pieces[used] = old[first];
-        pieces[used++].end = start;
-    }
-    if (link && count < MAX_MAPPINGS)
-        pieces[used++] = (struct mapping){start, end, offset, link};
-    if (first < last && old[last - 1].end > end) {
-        pieces[used] = old[last - 1];
-        pieces[used].offset += end - pieces[used].start;
-        pieces[used++].start = end;
-    }
-    if (!used && first == last)
+static void replace(struct address_space *space, size_t first, size_t last,
+                    const struct mapping *added)
+{
+    size_t count = space->mappings.count, room = added != NULL;
+    struct mapping *items = ARRAY_RESERVE(space->mappings, count + room);
+    memmove(items + first + room, items + last, (count - last) * sizeof *items);
+    if (added)
+        items[first] = *added;
+    space->mappings.count = count - (last - first) + room;
+}
+
+/* Returns the index of the first mapping from the address on. */
+static size_t cut_at(struct address_space *space, uint64_t address)
+{
+    size_t i = first_ending_after(space, address);
+    if (i == space->mappings.count || space->mappings.items[i].start >= address)
+        return i;
+    struct mapping upper = space->mappings.items[i];
+    upper.offset += address - upper.start;
+    upper.start = space->mappings.items[i].end = address;
+    replace(space, i + 1, i + 1, &upper);
+    return i + 1;
+}
+
+struct mapping *space_isolate(struct address_space *space, uint64_t start, uint64_t end,
+                              struct mapping **first)
+{
+    size_t from = cut_at(space, start), to = cut_at(space, MAX(start, end));
+    *first = ARRAY_RESERVE(space->mappings, 1);
+    *first += from;
+    return space->mappings.items + to;
+}
+
+void space_map(struct address_space *space, struct mapping mapping)
+{
+    if (mapping.end <= mapping.start)
         return;
-    struct mapping *items = ARRAY_RESERVE(space->mappings, count + used);
-    memmove(items + first + used, items + last, (count - last) * sizeof *items);
-    memcpy(items + first, pieces, used * sizeof *items);
-    space->mappings.count = count - (last - first) + used;
+    size_t first = cut_at(space, mapping.start), last = cut_at(space, mapping.end);
+    bool adds = mapping.link && space->mappings.count < MAX_MAPPINGS;
+    if (adds || first < last)
+        replace(space, first, last, adds ? &mapping : NULL);
 }

@@ -27,6 +27,7 @@ void model_destroy(struct model *model)
     free(model->processes.items);
     free(model->held.items);
     free(model->accesses.items);
+    free(model->page_runs.items);
     free(model->frames.items);
     free(model->functions.items);
     map_free(&model->frames_by_id);
@@ -48,7 +49,8 @@ static void apply_descriptor_result(struct model *model, enum operation operatio
         apply_open(model);
     else if (operation == OP_DUP)
         apply_dup(model, event_value(event, ROLE_FLAGS, 0) & OPEN_CLOSE_ON_EXEC);
-    else if (operation == OP_NONE)
+    else if (operation == OP_NONE ||
+             (operation == OP_ACCEPT && !(model->event->flags & CALL_COUNTED)))
         apply_foreign_descriptor(model);
     else
         apply_new_descriptor(model);
@@ -107,7 +109,8 @@ static void apply_close(struct model *model, bool applied_early)
         return;
     }
     /* The number is free even if close fails. */
-    table_close(model->task->table, event_fd(model->event, ROLE_FD));
+    int fd = event_fd(model->event, ROLE_FD);
+    table_close(table_for(model->task, fd), fd);
 }
 
 static void bind_arguments(struct model *model, const struct syscall *row)
@@ -128,7 +131,7 @@ static void bind_arguments(struct model *model, const struct syscall *row)
     }
 }
 
-static void apply_call(struct model *model)
+void apply_call(struct model *model)
 {
     const struct event *event = model->event;
     const struct syscall *row = syscall_row(event->call);
@@ -139,8 +142,10 @@ static void apply_call(struct model *model)
             call_resume(model);
             applied_early = pending->applied_early;
         }
-        pending_end(model, model->task);
+        pending_end(model, pending);
     }
+    model->effect.awaits_storage =
+        row->operation == OP_QUEUE && model->task->process->stored_requests;
     model->task->trace->shows_spawn |= row->operation == OP_SPAWN;
     bool never_ran = event->flags & CALL_WITHDRAWN || result_is_restart(event->result);
     if (row->operation == OP_SEND_FDS && (never_ran || !event_succeeded(event)))
@@ -152,15 +157,17 @@ static void apply_call(struct model *model)
 
     if (row->operation == OP_CLOSE || row->operation == OP_CLOSE_RANGE)
         apply_close(model, applied_early);
-    else if (applied_early || event->flags & CALL_FRUITLESS)
+    else if ((applied_early && !(event->flags & CALL_COUNTED)) || event->flags & CALL_FRUITLESS)
         return;
     else if (!(event->flags & KNOWN_RESULT))
         apply_unfinished(model);
-    else if (!result_is_error(event->result))
+    else if (!result_is_error(event->result) && !applied_early)
         apply_success(model, row);
     else if ((event->result == -ENOENT || event->result == -ENOTDIR) &&
              row->slot_of_role[ROLE_PATH] >= 0)
         apply_not_found(model);
+    if (event->flags & CALL_COUNTED)
+        apply_socket_call(model);
 }
 
 /* A live trace gives the same result whatever other calls a listing has asked for. */
@@ -169,8 +176,10 @@ static bool concerns_model(const struct model *model, const struct event *event)
     const struct syscall *row = syscall_row(event->call);
     if (row->classes & CLASS_ANALYSED)
         return row->operation != OP_IOCTL || event_is_analysed(event);
-    return row->result == RESULT_FD ||
-           (row->operation != OP_NONE && !promised(model->task, PROMISE_DESCRIPTORS));
+    bool passes_files = row->operation == OP_SEND_FDS || row->operation == OP_RECEIVE_FDS;
+    return row->result == RESULT_FD || event->flags & CALL_COUNTED ||
+           (row->operation != OP_NONE && (passes_files || !is_socket_call(event->call)) &&
+            !promised(model->task, PROMISE_DESCRIPTORS));
 }
 
 static void enter_task(struct model *model, const struct event *event, bool create)
@@ -230,10 +239,17 @@ static void apply_to_task(struct model *model, const struct event *event)
     } else if (event->kind == EVENT_ENTER) {
         if (concerns_model(model, event) && syscall_row(event->call)->operation != OP_NONE)
             call_enter(model);
+    } else if (event->kind == EVENT_SUBMIT || event->kind == EVENT_REQUEST) {
+        if (concerns_model(model, event))
+            apply_request(model);
     } else if (event->kind == EVENT_DESCRIPTOR) {
         describe_descriptor(model);
     } else if (event->kind == EVENT_MAPPING) {
         describe_mapping(model);
+    } else if (event->kind == EVENT_PAGES) {
+        apply_pages(model);
+    } else if (event->kind == EVENT_TOUCH) {
+        apply_touch(model);
     } else if (event->kind == EVENT_PROBE) {
         pair_probe(model);
     } else if (event->kind == EVENT_EXIT) {
@@ -277,12 +293,19 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
     case EVENT_FRAME:
         add_frame(model);
         break;
+    case EVENT_END:
+        end_all_mappings(model);
+        break;
     case EVENT_LOST:
         recover_from_loss(model);
         break;
     case EVENT_PROBE:
     case EVENT_CALL:
     case EVENT_ENTER:
+    case EVENT_PAGES:
+    case EVENT_TOUCH:
+    case EVENT_SUBMIT:
+    case EVENT_REQUEST:
     case EVENT_TASK:
     case EVENT_EXEC:
     case EVENT_EXIT:

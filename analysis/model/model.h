@@ -19,6 +19,7 @@ struct process {
     const char *command;    /* Its words, with spaces between. "" if it is not known. */
     const char *executable; /* "" if it is not known. */
     uint32_t threads, live_threads;
+    uint32_t stored_requests; /* In flight. */
     int64_t start_time, end_time;
     bool exited;
     int wait_status;

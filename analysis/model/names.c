@@ -14,7 +14,7 @@ static const struct open_file *bound_open_file(const struct model *model, int fd
         return model->displaced;
     if (effect->open[1] && fd == event_fd(event, ROLE_FD2))
         return effect->open[1];
-    return table_get(model->task->table, fd);
+    return table_get(table_for(model->task, fd), fd);
 }
 
 bool describe_bound(struct model *model, int fd, struct descriptor_facts *facts)
@@ -74,8 +74,12 @@ const char *model_name_file(struct model *model, int side, struct buffer *out)
 {
     const struct event *event = model->event;
     const char *opened = side ? NULL : event_string(event, ATTACH_NAME, SLOT_RESULT);
+    const struct open_file *socket =
+        event->call == CALL_connect && !side ? model->effect.open[0] : NULL;
     out->size = 0;
-    if (event_slot(event, side ? ROLE_PATH2 : ROLE_PATH) < 0)
+    if (socket && file_of(socket)->peer_address)
+        buffer_add_string(out, file_of(socket)->peer_address);
+    else if (event_slot(event, side ? ROLE_PATH2 : ROLE_PATH) < 0)
         buffer_add_string(out, descriptor_name(model, side ? ROLE_FD2 : ROLE_FD, -1));
     else if (!opened || syscall_row(event->call)->operation != OP_OPEN)
         name_path(model, side, out);

@@ -8,12 +8,12 @@
 
 void close_and_keep(struct task *task, int fd)
 {
-    struct open_file *open = table_get(task->table, fd);
+    struct open_file *open = table_get(table_for(task, fd), fd);
     if (open)
         ARRAY_PUSH(task->pending.closed,
                    (struct closed_descriptor){open_file_hold(open), fd,
-                                              table_closes_on_exec(task->table, fd)});
-    table_close(task->table, fd);
+                                              table_closes_on_exec(table_for(task, fd), fd)});
+    table_close(table_for(task, fd), fd);
 }
 
 static void enter_close(struct task *task, const struct event *event)
@@ -37,7 +37,7 @@ void call_enter(struct model *model)
     const struct event *event = model->event;
     struct task *task = model->task;
     struct pending_call *pending = &task->pending;
-    pending_end(model, task);
+    pending_end(model, pending);
     pending->active = true;
     pending->call = event->call;
     pending->entered_at = model->clock;
@@ -93,14 +93,14 @@ void call_resume(struct model *model)
     }
     for (size_t i = 0; i < pending->closed.count; i++) {
         const struct closed_descriptor *closed = &pending->closed.items[i];
-        if (!table_get(task->table, closed->fd))
-            table_install(task->table, closed->fd, closed->open, closed->close_on_exec);
+        struct descriptor_table *table = table_for(task, closed->fd);
+        if (!table_get(table, closed->fd))
+            table_install(table, closed->fd, closed->open, closed->close_on_exec);
     }
 }
 
-void pending_end(struct model *model, struct task *task)
+void pending_end(struct model *model, struct pending_call *pending)
 {
-    struct pending_call *pending = &task->pending;
     if (!pending->active)
         return;
     if (pending->writes && file_of(pending->writes)->writers)

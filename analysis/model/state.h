@@ -17,7 +17,8 @@ struct pending_call {
     bool moves[2];
     struct open_file *writes; /* One of `open`. */
     struct link *directory[2];
-    bool applied_early; /* Its descriptors have been closed, or sent. */
+    struct process *requester; /* Of a request on a stored file. */
+    bool applied_early;        /* Its descriptors have been closed, or sent. */
     ARRAY(struct closed_descriptor) closed;
 };
 
@@ -52,6 +53,8 @@ struct trace {
     struct machine *machine;
     uint64_t promises;
     struct map tasks, processes;
+    struct map requests;                  /* A struct pending_call for each that is in flight. */
+    struct descriptor_table *fixed_files; /* Of all its rings. */
 
     /* The rest makes up for what a log leaves out. */
     struct link *first_cwd;
@@ -86,6 +89,7 @@ struct model {
     struct open_file *displaced; /* By dup2. */
     struct effect effect;
     ARRAY(struct access) accesses;
+    ARRAY(struct page_run) page_runs;
     struct activation activation;
     ARRAY(struct open_file *) held; /* Kept alive for the effect. */
 };
@@ -100,10 +104,28 @@ static inline bool promised(const struct task *task, enum promise promise)
     return task->trace->promises & promise;
 }
 
+static inline struct descriptor_table *table_for(const struct task *task, int fd)
+{
+    return fd < FIRST_FIXED_FILE ? task->table : task->trace->fixed_files;
+}
+
+static inline struct access *add_access(struct model *model)
+{
+    model->effect.accesses = ARRAY_RESERVE(model->accesses, model->effect.access_count + 1);
+    return &model->accesses.items[model->effect.access_count++];
+}
+
 static inline int event_fd(const struct event *event, enum role role)
 {
     return (int)event_value(event, role, -1);
 }
+
+/* model.c */
+void apply_call(struct model *model);
+
+/* requests.c */
+void apply_request(struct model *model);
+void requests_destroy(struct model *model, struct trace *trace);
 
 /* tasks.c */
 struct trace *trace_of(struct model *model, const struct event *event);
@@ -128,7 +150,7 @@ void close_and_keep(struct task *task, int fd); /* In its pending call. */
 void show_closed(struct model *model);          /* Puts those in the effect. */
 void call_enter(struct model *model);
 void call_resume(struct model *model);
-void pending_end(struct model *model, struct task *task);
+void pending_end(struct model *model, struct pending_call *pending);
 
 /* binding.c: which open file a descriptor stands for. */
 struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool exists);
@@ -155,6 +177,7 @@ struct link *directory_link(struct machine *machine, struct path *path);
 bool call_uses_position(const struct event *event, int side);
 int call_changed_side(const struct event *event); /* Of the file that it may resize, or -1. */
 void apply_read_or_write(struct model *model);
+void apply_socket_transfer(struct model *model, bool sends);
 void apply_copy(struct model *model);
 void apply_clone(struct model *model);
 void apply_seek(struct model *model);
@@ -189,6 +212,19 @@ void apply_unmap(struct model *model);
 void apply_remap(struct model *model);
 void apply_sync_map(struct model *model);
 void describe_mapping(struct model *model);
+
+/* pages.c */
+void apply_pages(struct model *model);
+void apply_touch(struct model *model);
+
+/* Adds to the effect what nobody has looked at of the mappings in a range. */
+void end_mappings(struct model *model, struct address_space *space, uint64_t start, uint64_t end,
+                  bool by_replacing);
+void end_all_mappings(struct model *model);
+
+/* sockets.c */
+void apply_socket_call(struct model *model);
+void learn_peer(struct model *model, const struct open_file *socket);
 
 /* passing.c */
 bool send_descriptors(struct model *model); /* False if the event shows none. */

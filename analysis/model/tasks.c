@@ -24,6 +24,7 @@ struct trace *trace_of(struct model *model, const struct event *event)
     const char *host = event_string(event, ATTACH_STRING, SLOT_HOST);
     trace->machine = machine_named(model, host ? host : "");
     trace->promises = event->kind == EVENT_START ? event->start.promises : 0;
+    trace->fixed_files = table_create(0);
     trace->first_cwd = directory_link(trace->machine, path_intern(&trace->machine->paths, "."));
     map_put(&model->traces, event->host, trace);
     return trace;
@@ -49,16 +50,23 @@ static void release_all(struct map *open_files)
     map_free(open_files);
 }
 
+static void leave_space(struct model *model, struct task *task)
+{
+    if (task->space->references == 1)
+        end_mappings(model, task->space, 0, UINT64_MAX, false);
+    space_release(task->space);
+}
+
 static void task_destroy(struct model *model, struct task *task)
 {
     release_all(&task->own);
-    pending_end(model, task);
+    pending_end(model, &task->pending);
     free(task->pending.closed.items);
     for (size_t i = 0; i < task->inside.capacity; i++)
         free(task->inside.items[i].ring.items);
     free(task->inside.items);
     table_release(task->table);
-    space_release(task->space);
+    leave_space(model, task);
     if (--task->cwd->references == 0)
         free(task->cwd);
     if (task->next)
@@ -81,6 +89,8 @@ void trace_destroy(struct model *model, struct trace *trace)
 {
     MAP_FOR_EACH (entry, &trace->tasks)
         task_destroy(model, entry->value);
+    requests_destroy(model, trace);
+    table_release(trace->fixed_files);
     map_free(&trace->tasks);
     map_free(&trace->processes);
     release_all(&trace->inherited);
@@ -218,7 +228,7 @@ struct task *task_exec(struct model *model, const struct event *event)
     table_unshare(&task->table);
     table_exec(task->table);
     release_all(&task->own);
-    space_release(task->space);
+    leave_space(model, task);
     task->space = space_copy(NULL);
     name_program(model, task->process, event);
     return task;

@@ -104,6 +104,15 @@ void describe_file(struct row *row, const void *item)
                      stored ? file->totals->storage_bytes : NULL);
     NUMBER_IF(row, "total_ns", timed, file->total_time);
     describe_latencies(row, file);
+    NUMBER(row, "async_reads", file->extras->requests[0]);
+    NUMBER(row, "async_writes", file->extras->requests[1]);
+    NUMBER(row, "map_bytes_read", file->map_bytes[0]);
+    NUMBER(row, "map_bytes_written", file->map_bytes[1]);
+    NUMBER_IF(row, "map_exact", file->extras->pages, file->map_exact);
+    NUMBER(row, "code", file->file->is_code);
+    TEXT(row, "peer", file->file->peer_address ? file->file->peer_address : "");
+    NUMBER(row, "bytes_used", file_bytes_used(file));
+    NUMBER(row, "bytes_used_is_bound", file->map_ranked && !file->map_exact);
 }
 
 static void describe_directory(struct row *row, const void *item)
@@ -116,6 +125,8 @@ static void describe_directory(struct row *row, const void *item)
     TEXT(row, "host", directory->machine->name);
     describe_storage(row, row->results->time.has_storage, directory->storage_bytes);
     NUMBER_IF(row, "total_ns", row->results->timed, directory->time);
+    NUMBER(row, "bytes_used", bytes_used(directory));
+    NUMBER(row, "bytes_used_is_bound", directory->map_is_bound);
 }
 
 static void describe_place(struct row *row, const void *item)

@@ -47,6 +47,10 @@ static void describe_io(struct row *row, const struct results *results)
     NUMBER(row, "other_bytes_read", results->other_bytes[0]);
     NUMBER(row, "other_bytes_written", results->other_bytes[1]);
     NUMBER(row, "mapped_bytes", results->mapped_bytes);
+    NUMBER(row, "map_bytes_read", results->map_bytes[0]);
+    NUMBER(row, "map_bytes_written", results->map_bytes[1]);
+    NUMBER(row, "map_code_bytes_read", results->code_bytes);
+    NUMBER(row, "map_exact", !results->map_is_bound);
     NUMBER(row, "syncs", results->syncs);
     NUMBER_IF(row, "sync_ns", results->timed, results->sync_time);
     NUMBER(row, "lookups", tally->lookups.attempts);

@@ -79,6 +79,20 @@ static void print_trace(struct screen *screen)
     screen_paragraph(screen, screen->dim, "   ");
 }
 
+static void add_mapped_io(const struct results *results, struct buffer *text)
+{
+    const char *bound = results->map_is_bound ? "at most " : "";
+    if (!results->has_ranked_maps)
+        return;
+    buffer_format(text, " Through mappings it read %s%s", bound,
+                  human_bytes(results->map_bytes[0]).text);
+    if (results->code_bytes)
+        buffer_format(text, " (%s of it code)", human_bytes(results->code_bytes).text);
+    if (results->map_bytes[1])
+        buffer_format(text, " and wrote %s%s", bound, human_bytes(results->map_bytes[1]).text);
+    buffer_add_byte(text, '.');
+}
+
 static void print_io(struct screen *screen)
 {
     const struct results *results = screen->results;
@@ -90,7 +104,9 @@ static void print_io(struct screen *screen)
                       bytes[1] ? human_bytes(bytes[1]).text : "nothing",
                       human_count(results->stored_files).text, plural(results->stored_files));
     else
-        buffer_add_string(text, "No file I/O: no regular file was read or written");
+        buffer_add_string(text, results->has_ranked_maps
+                                    ? "No call read or wrote a regular file"
+                                    : "No file I/O: no regular file was read or written");
     if (pair_sum(results->other_bytes))
         buffer_format(text, "; %s through pipes and the like",
                       human_bytes(pair_sum(results->other_bytes)).text);
@@ -99,7 +115,9 @@ static void print_io(struct screen *screen)
     if (results->syncs)
         buffer_format(text, "; %s sync%s", human_count(results->syncs).text,
                       plural(results->syncs));
-    buffer_format(text, ".%s%s", results->storage_note[0] ? " " : "", results->storage_note);
+    buffer_add_byte(text, '.');
+    add_mapped_io(results, text);
+    buffer_format(text, "%s%s", results->storage_note[0] ? " " : "", results->storage_note);
     screen_paragraph(screen, "", "   ");
 }
 
@@ -125,10 +143,13 @@ static void print_place(struct screen *screen, const struct place_result *place)
 {
     const struct results *results = screen->results;
     const struct directory_result *sums = &place->sums;
-    size_t used = print_numbers(screen, sums->traffic.bytes, pair_sum(sums->traffic.calls),
+    const uint64_t bytes[] = {add_capped(sums->traffic.bytes[0], sums->map_bytes[0]),
+                              add_capped(sums->traffic.bytes[1], sums->map_bytes[1])};
+    size_t used = print_numbers(screen, bytes, pair_sum(sums->traffic.calls),
                                 results->timed ? &sums->time : NULL);
     buffer_format(&screen->out, "%-*s", PATTERN_WIDTH,
-                  !place->file              ? "folder"
+                  sums->map_is_bound        ? "at most"
+                  : !place->file            ? "folder"
                   : place->file->pattern[0] ? place->file->pattern
                                             : file_type_name(place->file->file->type));
     struct buffer path = {0};
@@ -136,6 +157,10 @@ static void print_place(struct screen *screen, const struct place_result *place)
     if (!place->file)
         buffer_format(&path, "/ (%s %sfiles)", human_count(sums->files).text,
                       place->partial ? "other " : "");
+    else if (place->file->file->peer_address)
+        buffer_format(&path, " with %s", place->file->file->peer_address);
+    else if (place->file->map_ranked)
+        buffer_add_string(&path, place->file->file->is_code ? " (mapped code)" : " (mapped)");
     if (results->many_hosts)
         buffer_format(&path, " on %s", sums->machine->name);
     screen_end_line(screen, used + PATTERN_WIDTH, buffer_string(&path), SIZE_MAX);
@@ -145,7 +170,10 @@ static void print_place(struct screen *screen, const struct place_result *place)
 static void print_files(struct screen *screen, size_t limit, bool all)
 {
     const struct results *results = screen->results;
-    uint64_t least_bytes = share_of(pair_sum(results->tally->stored.bytes), LEAST_SHARE);
+    uint64_t least_bytes =
+        share_of(add_capped(pair_sum(results->tally->stored.bytes),
+                            results->has_ranked_maps ? pair_sum(results->map_bytes) : 0),
+                 LEAST_SHARE);
     for (size_t i = 0, shown = 0; i < results->places.count && shown < limit; i++) {
         const struct place_result *place = &results->places.items[i];
         if (!all && place->weight < LEAST_SHARE &&

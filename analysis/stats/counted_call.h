@@ -12,6 +12,13 @@ struct counted_call {
     struct call_time time;
 };
 
+static inline struct counted_call begin_counting(struct tally *tally, const struct event *event,
+                                          const struct effect *effect)
+{
+    return (struct counted_call){tally, event, effect, tally_process(tally, effect->process),
+                                 .thread = tally_thread(tally, event, effect)};
+}
+
 /* tally_calls.c. Judges the file's name again, and enlists the file if it is new. */
 struct file_tally *tally_judge(struct tally *tally, struct file *file);
 

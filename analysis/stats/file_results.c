@@ -40,6 +40,51 @@ static void measure_reach(struct file_result *result, uint64_t block_size, bool 
         bytes_touched(pair_sum(result->touched), both, blocks.distinct, block_size);
 }
 
+/* Any program maps some libraries, its locale and the like. They say nothing about this one. */
+static bool is_background(const struct results *results, const struct file *file, uint64_t bytes)
+{
+    enum { MUCH_CODE = 32 << 20, MUCH_SYSTEM_DATA = 4 << 20 };
+    if (file->is_code)
+        return bytes < MUCH_CODE || !(results->tally->promises & PROMISE_PAGES);
+    struct buffer text = {0};
+    const char *path = path_text(file->name->path, &text);
+    bool is_systems = strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/etc/", 5) == 0 ||
+                      strncmp(path, "/lib", 4) == 0;
+    bool background = (is_systems && bytes < MUCH_SYSTEM_DATA) || strstr(path, "/lib/locale/");
+    buffer_free(&text);
+    return background;
+}
+
+static void measure_mappings(const struct results *results, struct file_result *result)
+{
+    const struct file_extras *extras = result->extras;
+    const struct page_use *pages = extras->pages;
+    struct extent mapped = extras->mapped;
+    if (result->file->size_known)
+        mapped.end = MIN(mapped.end, file_greatest_size(result->file));
+    result->mapped_bytes = MIN(extras->mapped_bytes, less(mapped.end, mapped.start));
+    result->map_exact = pages;
+    for (int i = 0; pages && i < 2; i++) {
+        result->map_bytes[i] = range_set_size(&pages->touched[i], &pages->possible[i]);
+        result->map_exact &= result->map_bytes[i] == range_set_size(&pages->touched[i], NULL);
+    }
+    result->map_ranked =
+        pages && file_is_storage(result->file) &&
+        (result->map_bytes[1] || !is_background(results, result->file, result->map_bytes[0]));
+}
+
+static void add_mappings(struct results *results, const struct file_result *file)
+{
+    bool is_bound = pair_sum(file->map_bytes) && !file->map_exact;
+    results->mapped_bytes = add_capped(results->mapped_bytes, file->mapped_bytes);
+    for (int i = 0; i < 2; i++)
+        results->map_bytes[i] = add_capped(results->map_bytes[i], file->map_bytes[i]);
+    results->code_bytes =
+        add_capped(results->code_bytes, file->file->is_code ? file->map_bytes[0] : 0);
+    results->map_is_bound |= is_bound;
+    results->has_ranked_maps |= file->map_ranked;
+}
+
 static struct file_result file_result_of(const struct results *results,
                                          const struct block_study *study, const struct file *file)
 {
@@ -54,7 +99,7 @@ static struct file_result file_result_of(const struct results *results,
         .extras = extras,
         .blocks = block_study_file(study, file->id),
         .pattern = pattern_of(file, totals),
-        .mapped_bytes = MIN(extras->mapped_bytes, extras->mapped.end - extras->mapped.start),
+
         .reopens = file->opens - MIN(file->opens, totals->openers),
         .time = {net_time(results, totals->time[0]), net_time(results, totals->time[1])},
         .sync_time = net_time(results, extras->sync_time),
@@ -67,6 +112,7 @@ static struct file_result file_result_of(const struct results *results,
         add_capped(pair_sum(result.time), add_capped(result.sync_time, net_time(results, rest)));
     if (!file->name->path->parent)
         result.reopens = 0; /* The two ends of a pipe are not one opened twice. */
+    measure_mappings(results, &result);
     measure_reach(&result, study->options.block_size, !results->blocks->warning[0]);
     uint64_t born = tally_elapsed(tally, file->created_time);
     uint64_t ended = tally_elapsed(tally, file->fate_time);
@@ -78,8 +124,7 @@ static struct file_result file_result_of(const struct results *results,
 static int compare_files(const void *left, const void *right)
 {
     const struct file_result *a = left, *b = right;
-    uint64_t moved_a = pair_sum(a->totals->traffic.bytes),
-             moved_b = pair_sum(b->totals->traffic.bytes);
+    uint64_t moved_a = file_bytes_used(a), moved_b = file_bytes_used(b);
     int order =
         descending(moved_a && file_is_storage(a->file), moved_b && file_is_storage(b->file));
     order = order ? order : descending(moved_a, moved_b);
@@ -89,7 +134,7 @@ static int compare_files(const void *left, const void *right)
 static int compare_directories(const void *left, const void *right)
 {
     const struct directory_result *a = left, *b = right;
-    int order = descending(pair_sum(a->traffic.bytes), pair_sum(b->traffic.bytes));
+    int order = descending(bytes_used(a), bytes_used(b));
     order = order ? order : descending(path_length(b->path), path_length(a->path));
     return order ? order : strcmp(a->path->name, b->path->name);
 }
@@ -105,6 +150,9 @@ struct directory_result file_sums(const struct file_result *file)
         .traffic = totals->traffic,
         .time = file->total_time,
         .storage_bytes = {totals->storage_bytes[0], totals->storage_bytes[1]},
+        .map_bytes = {file->map_ranked ? file->map_bytes[0] : 0,
+                      file->map_ranked ? file->map_bytes[1] : 0},
+        .map_is_bound = file->map_ranked && !file->map_exact,
     };
 }
 
@@ -113,7 +161,9 @@ void directory_add(struct directory_result *sum, const struct directory_result *
     sum->files += more->files;
     sum->opens += more->opens;
     sum->time = add_capped(sum->time, more->time);
+    sum->map_is_bound |= more->map_is_bound;
     for (int i = 0; i < 2; i++) {
+        sum->map_bytes[i] = add_capped(sum->map_bytes[i], more->map_bytes[i]);
         sum->traffic.calls[i] += more->traffic.calls[i];
         sum->traffic.bytes[i] = add_capped(sum->traffic.bytes[i], more->traffic.bytes[i]);
         sum->storage_bytes[i] = add_capped(sum->storage_bytes[i], more->storage_bytes[i]);
@@ -150,7 +200,7 @@ void results_add_files(struct results *results, const struct block_study *study)
         results->sync_time = add_capped(results->sync_time, result.sync_time);
         if (file_is_storage(file)) {
             results->stored_files += pair_sum(bytes) > 0;
-            results->mapped_bytes = add_capped(results->mapped_bytes, result.mapped_bytes);
+            add_mappings(results, &result);
             add_to_directories(results, &places, &result);
         } else {
             results->other_bytes[0] = add_capped(results->other_bytes[0], bytes[0]);

@@ -30,15 +30,13 @@ struct ranking {
 
 static double weight_of(const struct ranking *ranking, const struct directory_result *sums)
 {
-    double by_bytes =
-        ranking->bytes > 0 ? (double)pair_sum(sums->traffic.bytes) / ranking->bytes : 0;
+    double by_bytes = ranking->bytes > 0 ? (double)bytes_used(sums) / ranking->bytes : 0;
     return MAX(by_bytes, ranking->time > 0 ? (double)sums->time / ranking->time : 0);
 }
 
 static bool takes_part(const struct file_result *file)
 {
-    return (file_is_storage(file->file) && pair_sum(file->totals->traffic.bytes)) ||
-           file->extras->syncs;
+    return (file_is_storage(file->file) && file_bytes_used(file)) || file->extras->syncs;
 }
 
 static struct place_result place_of(const struct ranking *ranking, const struct file_result *file)
@@ -118,7 +116,7 @@ static struct ranking begin_ranking(const struct results *results)
     for (size_t i = 0; i < results->files.count; i++) {
         const struct file_result *file = &results->files.items[i];
         if (takes_part(file)) {
-            ranking.bytes += (double)pair_sum(file->totals->traffic.bytes);
+            ranking.bytes += (double)file_bytes_used(file);
             ranking.time += (double)file->total_time;
         }
     }

@@ -15,6 +15,10 @@ struct file_result {
     const char *pattern; /* "sequential", "strided", "random", "mixed", or "" for none. */
     uint64_t touched[2], touched_in_all; /* Distinct bytes, at most. */
     uint64_t mapped_bytes, reopens;
+    uint64_t
+        map_bytes[2]; /* Distinct bytes that were used through mappings: at most, unless exact. */
+    bool map_exact;
+    bool map_ranked; /* They count beside the bytes of calls, as those of a small library do not. */
     uint64_t time[2], sync_time, total_time;
     int64_t lifetime; /* From its creation to its removal or renaming, or -1. */
 };
@@ -26,6 +30,8 @@ struct directory_result {
     uint64_t files, opens;
     struct traffic traffic;
     uint64_t time, storage_bytes[2];
+    uint64_t map_bytes[2]; /* Of the files whose mappings are ranked. */
+    bool map_is_bound;
 };
 
 /* A file, or a folder that stands for many small ones. */
@@ -121,6 +127,8 @@ struct results {
     bool many_hosts;
     uint64_t calls, errors, call_time;
     uint64_t stored_files, mapped_bytes, other_bytes[2], syncs, sync_time;
+    uint64_t map_bytes[2], code_bytes; /* The second is part of what the first has read. */
+    bool map_is_bound, has_ranked_maps;
     uint64_t failed_lookup_time;
     struct time_rule rule;
     struct time_split time;
@@ -178,6 +186,18 @@ static inline uint64_t pair_sum(const uint64_t pair[2])
 static inline uint64_t net_time(const struct results *results, struct timing timing)
 {
     return timing_net(timing, &results->rule);
+}
+
+/* What a file or a directory is ranked by. */
+static inline uint64_t bytes_used(const struct directory_result *sums)
+{
+    return add_capped(pair_sum(sums->traffic.bytes), pair_sum(sums->map_bytes));
+}
+
+static inline uint64_t file_bytes_used(const struct file_result *file)
+{
+    return add_capped(pair_sum(file->totals->traffic.bytes),
+                      file->map_ranked ? pair_sum(file->map_bytes) : 0);
 }
 
 /* The file as a directory would count it. */

@@ -5,6 +5,8 @@ enum { MAX_NOTES = 100 };
 
 static void take_start(struct tally *tally, const struct event *event)
 {
+    tally->promises =
+        tally->traces ? tally->promises & event->start.promises : event->start.promises;
     if (tally->traces++)
         return;
     tally->source =
@@ -179,6 +181,12 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     case EVENT_RESIDENCY:
         tally_residency(tally, event, effect);
         break;
+    case EVENT_REQUEST:
+        tally_request(tally, event, effect);
+        break;
+    case EVENT_TOUCH:
+        tally_touches(tally, event, effect);
+        break;
     case EVENT_PROBE:
         if (effect->activation)
             functions_add_hit(&tally->functions, event, effect->activation);
@@ -186,8 +194,6 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     default:
         break;
     }
-    if (effect->access_count)
-        tally_loose_accesses(tally, event, effect);
 }
 
 void tally_event(struct tally *tally, const struct event *event, const struct effect *effect)
@@ -199,6 +205,8 @@ void tally_event(struct tally *tally, const struct event *event, const struct ef
         tally_call(tally, event, effect);
     else
         take_other(tally, event, effect);
+    if (effect->page_run_count)
+        tally_page_runs(tally, effect);
 }
 
 void tally_free(struct tally *tally)
@@ -211,6 +219,7 @@ void tally_free(struct tally *tally)
         struct file_tally *file = tally->files.items[i];
         if (!file)
             continue;
+        page_use_free(file->extras ? file->extras->pages : NULL);
         file_latency_free(&file->latency);
         free(file->offsets[0].points);
         free(file->offsets[1].points);

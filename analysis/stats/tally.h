@@ -6,6 +6,7 @@
 #include "analysis/stats/functions.h"
 #include "analysis/stats/lookups.h"
 #include "analysis/stats/offsets.h"
+#include "analysis/stats/range_set.h"
 #include "analysis/stats/series.h"
 #include "analysis/stats/stack_totals.h"
 #include "analysis/stats/threads.h"
@@ -26,8 +27,10 @@ enum habit {
     HABIT_COUNT
 };
 
-struct extent {
-    uint64_t start, end; /* Empty while `end` is 0. */
+/* The bytes of a file that were used through mappings: for certain, and perhaps. */
+struct page_use {
+    struct range_set touched[2], possible[2];
+    uint64_t touches[2];
 };
 
 /* What most files never need. */
@@ -38,6 +41,9 @@ struct file_extras {
     struct timing seek_time, sync_time, other_time;
     uint64_t maps, mapped_bytes, peak_resident_bytes;
     struct extent mapped;
+    struct page_use *pages;
+    uint64_t requests[2];
+    int64_t requests_until[2]; /* When the latest of them ended. */
     bool sampled;
 };
 
@@ -115,7 +121,8 @@ struct tally {
     uint64_t tracer_cpu_time, tracer_run_queue_time;
 
     uint64_t assumed, unordered, unknown_bytes, cloned_bytes;
-    bool uses_io_uring, uses_aio;
+    uint64_t promises; /* That every trace has made. */
+    bool uses_io_uring, uses_aio, uses_internet, has_touches;
     ARRAY(const char *) notes;
     uint64_t dropped_notes;
 };
@@ -138,10 +145,14 @@ static inline bool tally_counts(const struct tally *tally, const struct file *fi
 
 /* Of tally_calls.c, for tally.c. */
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect);
-void tally_loose_accesses(struct tally *tally, const struct event *event,
-                          const struct effect *effect);
+void tally_request(struct tally *tally, const struct event *event, const struct effect *effect);
+
+/* Of tally_mappings.c. */
 void tally_mapping(struct tally *tally, const struct effect *effect);
 void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_touches(struct tally *tally, const struct event *event, const struct effect *effect);
+void tally_page_runs(struct tally *tally, const struct effect *effect);
+void page_use_free(struct page_use *pages);
 
 static inline struct process_tally *tally_process(struct tally *tally,
                                                   const struct process *process)

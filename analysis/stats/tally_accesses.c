@@ -86,6 +86,16 @@ static struct timing time_of_access(const struct counted_call *call, const struc
     return (struct timing){.total = duration, .modelled = duration};
 }
 
+/* Requests overlap. Returns how much this one adds to the time in which the file had any. */
+static struct timing count_request(struct file_extras *extras, const struct access *access)
+{
+    int64_t *until = &extras->requests_until[access->write], start = MAX(access->start, *until);
+    uint64_t added = access->end > start ? capped((uint64_t)access->end - (uint64_t)start) : 0;
+    extras->requests[access->write]++;
+    *until = MAX(*until, access->end);
+    return (struct timing){.total = added, .modelled = added};
+}
+
 static void count_access(const struct counted_call *call, const struct access *access,
                          struct work *work)
 {
@@ -99,8 +109,10 @@ static void count_access(const struct counted_call *call, const struct access *a
     add_traffic(&totals->traffic, access);
     add_traffic(&use->traffic, access);
     add_traffic(&call->process->traffic, access);
-    timing_add(&totals->time[access->write], time);
-    timing_add(&use->time, time);
+    struct timing spent =
+        access->origin == ORIGIN_REQUEST ? count_request(extras_of(tally, totals), access) : time;
+    timing_add(&totals->time[access->write], spent);
+    timing_add(&use->time, spent);
     if (time.total)
         file_latency_add(&totals->latency, access->write ? WRITE_LATENCY : READ_LATENCY, time);
     if (access->length)

@@ -1,5 +1,7 @@
 /* The totals that come from calls, other than those of their accesses and their failures. */
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/socket.h>
 
 #include "analysis/stats/counted_call.h"
 #include "analysis/stats/selection.h"
@@ -38,32 +40,6 @@ static void count_open(const struct counted_call *call, const struct open_file *
     timing_add(&use->time, call->time.timing);
     if (file_of(open)->opens > 1)
         blame(call, HABIT_REOPENING, file_of(open)->id);
-}
-
-void tally_mapping(struct tally *tally, const struct effect *effect)
-{
-    struct file_tally *totals = effect->map_length ? totals_of(tally, effect->subject->file) : NULL;
-    if (!totals)
-        return;
-    struct file_extras *extras = extras_of(tally, totals);
-    extras->maps++;
-    extras->mapped_bytes = add_capped(extras->mapped_bytes, effect->map_length);
-    extend(&extras->mapped, effect->map_offset, effect->map_length);
-}
-
-void tally_residency(struct tally *tally, const struct event *event, const struct effect *effect)
-{
-    struct file_tally *totals = effect->subject ? totals_of(tally, effect->subject->file) : NULL;
-    if (!totals)
-        return;
-    struct file_extras *extras = extras_of(tally, totals);
-    extras->sampled = true;
-    extras->peak_resident_bytes = MAX(extras->peak_resident_bytes, event->residency.resident_bytes);
-    /* The program and its loader are mapped by exec, which no call shows. */
-    if (!extras->maps && event->residency.mapped_bytes > extras->mapped_bytes) {
-        extras->mapped_bytes = capped(event->residency.mapped_bytes);
-        extend(&extras->mapped, 0, extras->mapped_bytes);
-    }
 }
 
 /* sync_file_range that waits for nothing only starts the writing, and makes nothing durable. */
@@ -149,6 +125,11 @@ static __attribute__((noinline)) void count_other(const struct counted_call *cal
 {
     const struct effect *effect = call->effect;
     enum operation operation = syscall_row(call->event->call)->operation;
+    const struct event *event = call->event;
+    if (event->call == CALL_connect && event->result == -EINPROGRESS)
+        return;
+    call->tally->uses_internet |= event->call == CALL_socket && event_succeeded(event) &&
+                                  (event->args[0] == AF_INET || event->args[0] == AF_INET6);
     for (int i = 0; i < 2 && effect->made[i]; i++)
         count_open(call, effect->made[i]);
     count_outcome(call);
@@ -185,18 +166,17 @@ static void count_time(const struct counted_call *call)
     }
 }
 
-static struct counted_call begin_counting(struct tally *tally, const struct event *event,
-                                          const struct effect *effect)
+/* A request counts in all but the numbers of calls and their times. */
+void tally_request(struct tally *tally, const struct event *event, const struct effect *effect)
 {
-    return (struct counted_call){tally, event, effect, tally_process(tally, effect->process),
-                                 .thread = tally_thread(tally, event, effect)};
-}
-
-void tally_loose_accesses(struct tally *tally, const struct event *event,
-                          const struct effect *effect)
-{
+    if (!effect->task || !event_is_analysed(event) || event->flags & CALL_WITHDRAWN)
+        return;
     struct counted_call call = begin_counting(tally, event, effect);
-    count_accesses(&call);
+    tally->events++;
+    if (effect->access_count)
+        count_accesses(&call);
+    else if (event->flags & KNOWN_RESULT && event->result != -ECANCELED)
+        count_other(&call);
 }
 
 void tally_call(struct tally *tally, const struct event *event, const struct effect *effect)

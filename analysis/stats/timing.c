@@ -105,6 +105,9 @@ static struct expectation expect(const struct event *event, const struct effect 
     case OP_SYNC:
     case OP_SYNC_MAP:
         return (struct expectation){MODEL_SYNC, WAITS, TIME_IN_SYNCS};
+    case OP_QUEUE:
+        return (struct expectation){MODEL_TRANSFER, WAITS,
+                                    effect->awaits_storage ? TIME_IN_FILES : TIME_ELSEWHERE};
     case OP_EXEC:
         return (struct expectation){MODEL_CHANGE, event_succeeded(event) ? WAITS : MAY_WAIT, 0};
     default:

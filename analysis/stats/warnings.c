@@ -19,14 +19,33 @@ static void warn(struct results *results, const char *text)
     ARRAY_PUSH(results->warnings, copy_string(text));
 }
 
+static void warn_of_the_unseen(struct results *results)
+{
+    const struct tally *tally = results->tally;
+    if (tally->uses_io_uring && !(tally->promises & PROMISE_REQUESTS))
+        warn(results, "The program set up io_uring, whose requests only a live trace shows: they "
+                      "are not counted.");
+    if (tally->uses_aio && !(tally->promises & PROMISE_REQUESTS))
+        warn(results, "The program set up Linux AIO, whose requests only a live trace follows: "
+                      "they are not counted.");
+    if (results->has_ranked_maps && !(tally->promises & PROMISE_PAGES))
+        warn(results, "This trace does not show which mapped pages were used, so all that was "
+                      "mapped is the bound.");
+    if (tally->has_touches)
+        warn(results, "Only the first read and the first write of a mapped page are seen, not "
+                      "repeated ones.");
+    else if (tally->options->touches && !(tally->promises & PROMISE_PAGES))
+        warn(results, "--touches needs a live trace, or a recording that was made with it.");
+    if (tally->uses_internet && !(tally->promises & PROMISE_NETWORK))
+        warn(results, "The program used an Internet socket, and its send and recv traffic was not "
+                      "counted; trace it with --network.");
+}
+
 void results_add_warnings(struct results *results)
 {
     const struct tally *tally = results->tally;
     const struct doubts *doubts = model_doubts(tally->model);
-    if (tally->uses_io_uring)
-        warn(results, "The program set up io_uring: I/O made through it is not counted.");
-    if (tally->uses_aio)
-        warn(results, "The program set up Linux AIO: I/O made through it is not counted.");
+    warn_of_the_unseen(results);
     for (size_t i = 0; i < tally->notes.count; i++)
         warn(results, tally->notes.items[i]);
     warn_if(results, tally->dropped_notes, human_count, "Further warnings left out: %s.");

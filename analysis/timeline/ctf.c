@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/model/files.h"
 #include "analysis/timeline/observer.h"
 #include "stctrace/analysis.h"
 #include "stctrace/output_file.h"
@@ -26,6 +27,8 @@ enum ctf_event {
     CTF_PROBE,
     CTF_BLOCK,
     CTF_NOTE,
+    CTF_REQUEST,
+    CTF_TOUCH,
     CTF_FIRST_CALL
 };
 
@@ -69,9 +72,9 @@ static const char stream_class[] =
     "    event.context := struct { uint32_t host; int32_t pid; int32_t tid; };\n"
     "};\n\n";
 
-static const char call_fields[] =
-    "string file; string target; int64_t fd; int64_t offset; int64_t length; int64_t result; "
-    "string error; uint64_t start; int64_t duration;";
+#define CALL_FIELDS                                                                                \
+    "string file; string target; int64_t fd; int64_t offset; int64_t length; int64_t result; "     \
+    "string error; uint64_t start; int64_t duration;"
 
 static const struct {
     const char *name, *fields;
@@ -85,6 +88,8 @@ static const struct {
     [CTF_PROBE] = {"probe", "string label; string captures;"},
     [CTF_BLOCK] = {"block", "uint64_t number;"},
     [CTF_NOTE] = {"note", "string message;"},
+    [CTF_REQUEST] = {"request", CALL_FIELDS " string like;"},
+    [CTF_TOUCH] = {"page_touch", "string file; uint64_t offset; uint64_t length; uint64_t write;"},
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the stream is in the machine's order");
@@ -116,7 +121,7 @@ static void write_metadata(FILE *stream, const struct call_set *calls, bool time
         write_class(stream, id, classes[id].name, classes[id].fields);
     for (enum call_id call = 0; call < CALL_COUNT; call++)
         if (call_set_has(calls, call))
-            write_class(stream, CTF_FIRST_CALL + (int)call, call_name(call), call_fields);
+            write_class(stream, CTF_FIRST_CALL + (int)call, call_name(call), CALL_FIELDS);
 }
 
 enum { PACKET_SIZE = 1 << 18, LONGEST_COMMAND = 4096 };
@@ -175,8 +180,11 @@ static void add_command(struct ctf *ctf, const struct event *event)
 
 static void add_call(struct ctf *ctf, const struct event *event, const struct observation *seen)
 {
-    call_set_add(&ctf->calls, event->call);
-    begin_event(ctf, CTF_FIRST_CALL + (int)event->call, event, seen->time + MAX(seen->duration, 0));
+    bool is_request = event->kind == EVENT_REQUEST;
+    if (!is_request)
+        call_set_add(&ctf->calls, event->call);
+    begin_event(ctf, is_request ? CTF_REQUEST : CTF_FIRST_CALL + (int)event->call, event,
+                seen->time + MAX(seen->duration, 0));
     add_text(ctf, seen->file);
     add_text(ctf, seen->target);
     add_number(ctf, seen->fd);
@@ -186,6 +194,21 @@ static void add_call(struct ctf *ctf, const struct event *event, const struct ob
     add_text(ctf, event->flags & KNOWN_RESULT ? seen->error : "?");
     add_number(ctf, seen->time);
     add_number(ctf, seen->duration);
+    if (is_request)
+        add_text(ctf, call_name(event->call));
+}
+
+static void add_touches(struct ctf *ctf, const struct event *event, const struct effect *effect,
+                        int64_t time)
+{
+    for (size_t i = 0; i < effect->access_count; i++) {
+        const struct access *access = &effect->accesses[i];
+        begin_event(ctf, CTF_TOUCH, event, time);
+        add_text(ctf, path_text(access->link->path, &ctf->command));
+        add_number(ctf, (int64_t)access->offset);
+        add_number(ctf, (int64_t)access->length);
+        add_number(ctf, access->write);
+    }
 }
 
 static void add_other_event(struct ctf *ctf, const struct event *event,
@@ -253,7 +276,10 @@ static void take_event(struct sink *sink, const struct event *event, const struc
     ctf->started = true;
     if (event->kind == EVENT_START)
         ctf->since_epoch = event->start.time_base == TIME_EPOCH;
-    if (event->kind != EVENT_CALL)
+    if (event->kind == EVENT_TOUCH)
+        add_touches(ctf, event, effect, seen.time);
+    else if (event->kind != EVENT_CALL &&
+             !(event->kind == EVENT_REQUEST && event_is_analysed(event)))
         add_other_event(ctf, event, &seen);
     else if (!(event->flags & CALL_WITHDRAWN))
         add_call(ctf, event, &seen);

@@ -107,9 +107,19 @@ static void render_call(struct buffer *out, const struct timeline_item *item)
     const char *name = item->kind == ITEM_BLOCK      ? "block"
                        : item->call.id == CALL_COUNT ? ""
                                                      : call_name(item->call.id);
-    begin_event(out, "X", item->count > 1 ? "merged" : "call", item->track, item->start);
-    add_thousandths(out, "dur", (uint64_t)(item->end - item->start));
-    add_label(out, item->count, name, "calls", last_part(text_of(item, 0)));
+    if (item->kind == ITEM_REQUEST) {
+        for (int end = 0; end < 2; end++) {
+            buffer_add_string(out, end ? "}" : "");
+            begin_event(out, end ? "e" : "b", "request", item->track,
+                        end ? item->end : item->start);
+            add_count(out, "id", item->call.request_id);
+            add_label(out, item->count, name, "requests", last_part(text_of(item, 0)));
+        }
+    } else {
+        begin_event(out, "X", item->count > 1 ? "merged" : "call", item->track, item->start);
+        add_thousandths(out, "dur", (uint64_t)(item->end - item->start));
+        add_label(out, item->count, name, "calls", last_part(text_of(item, 0)));
+    }
     begin_arguments(out);
     add_string(out, "file", text_of(item, 0));
     if (item->count > 1) {
@@ -187,6 +197,7 @@ void item_render(struct buffer *out, const struct timeline_item *item)
 {
     switch (item->kind) {
     case ITEM_CALL:
+    case ITEM_REQUEST:
     case ITEM_BLOCK:
         render_call(out, item);
         break;

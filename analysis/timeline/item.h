@@ -6,6 +6,7 @@
 
 enum item_kind {
     ITEM_CALL,      /* Texts: the file, the second file, the error. */
+    ITEM_REQUEST,   /* The same. Those of one task may overlap. */
     ITEM_BLOCK,     /* Its number is the result. */
     ITEM_SIGNAL,    /* Texts: the name. */
     ITEM_PROBE,     /* Texts: the label, the captures, and the function if it spans one. */
@@ -30,7 +31,7 @@ struct timeline_item {
             enum call_id id; /* CALL_COUNT for a run of different calls. */
             bool has_result;
             int64_t result, fd, offset, length;
-            uint64_t bytes, errors, busy_time;
+            uint64_t bytes, errors, busy_time, request_id;
         } call;
         uint64_t words[SAMPLE_WORDS];
     };

@@ -69,14 +69,15 @@ static void observe_call(struct observer *observer, const struct event *event,
     if ((event->flags & KNOWN_RESULT) && result_is_error(event->result))
         seen->error = or_number(observer, errno_name((int)-event->result), "errno", -event->result);
     seen->fd = value_or_unknown(event, ROLE_FD);
+    bool has_file = seen->fd >= 0;
+    seen->fd = seen->fd < FIRST_FIXED_FILE ? seen->fd : NOT_KNOWN;
     seen->length = value_or_unknown(event, ROLE_LENGTH);
     enum operation operation = syscall_row(event->call)->operation;
     if (effect->access_count) {
         seen->bytes = effect->accesses[0].length;
         if (access_has_offset(&effect->accesses[0]))
             seen->offset = (int64_t)effect->accesses[0].offset;
-    } else if (seen->fd >= 0 &&
-               (operation == OP_READ || operation == OP_WRITE || operation == OP_MAP)) {
+    } else if (has_file && (operation == OP_READ || operation == OP_WRITE || operation == OP_MAP)) {
         seen->offset = value_or_unknown(event, ROLE_OFFSET);
     }
 }
@@ -100,7 +101,7 @@ struct observation observe_event(struct observer *observer, const struct event *
     if (!observer->timed && (event->kind == EVENT_CALL || event->kind == EVENT_BLOCK))
         observer->clock =
             within_time(seen.time + (seen.duration > 0 ? seen.duration : MICROSECOND));
-    if (event->kind == EVENT_CALL)
+    if (event->kind == EVENT_CALL || event->kind == EVENT_REQUEST)
         observe_call(observer, event, effect, &seen);
     else if (event->kind == EVENT_SIGNAL)
         seen.signal =

@@ -46,7 +46,11 @@ static struct timeline_item slice_on(struct task_track *task, enum item_kind kin
 static struct timeline_item call_item(struct task_track *task, const struct event *event,
                                       const struct observation *seen, int64_t time)
 {
-    struct timeline_item item = slice_on(task, ITEM_CALL, time, seen->duration);
+    const struct request_tag *request = event_request(event);
+    struct task_track apart = {.track = task->track};
+    struct timeline_item item =
+        slice_on(request ? &apart : task, request ? ITEM_REQUEST : ITEM_CALL, time, seen->duration);
+    item.call.request_id = request ? (uint64_t)event->host << 40 ^ request->id : 0;
     item.call.id = event->call;
     item.call.has_result = event->flags & KNOWN_RESULT;
     item.call.result = seen->error[0] ? -1 : event->result;
@@ -82,7 +86,7 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
     if (!task->shown || event->kind == EVENT_ENTER || (event->flags & CALL_WITHDRAWN))
         return;
     struct timeline_item item;
-    if (event->kind == EVENT_CALL) {
+    if (event->kind == EVENT_CALL || event->kind == EVENT_REQUEST) {
         item = call_item(task, event, seen, time);
     } else if (event->kind == EVENT_BLOCK) {
         item = slice_on(task, ITEM_BLOCK, time, seen->duration);
@@ -146,6 +150,10 @@ static void take_event(struct sink *sink, const struct event *event, const struc
     case EVENT_SIGNAL:
     case EVENT_PROBE:
         add_task_event(timeline, event, effect, &seen, time);
+        break;
+    case EVENT_REQUEST:
+        if (event_is_analysed(event) && event_request(event))
+            add_task_event(timeline, event, effect, &seen, time);
         break;
     case EVENT_SAMPLE:
     case EVENT_RESIDENCY:

@@ -12,7 +12,7 @@ struct analysis_options {
     const char *block_size;
     struct text_list includes, excludes;
     const char *policies, *cache_sizes;
-    bool exact, tables, stacks;
+    bool exact, tables, stacks, touches, network;
     const char *figures;
     const char *references_export, *fio_export;
 };

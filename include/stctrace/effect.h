@@ -38,6 +38,13 @@ static inline bool access_has_offset(const struct access *access)
     return access->seekable && !access->assumed;
 }
 
+/* Pages of a mapping that may have been used. Nothing says that they were. */
+struct page_run {
+    struct file *file;
+    uint64_t offset, length;
+    bool writable;
+};
+
 /* One node of the tree of call stacks. It lasts until the end. */
 struct frame {
     const struct frame *caller;
@@ -78,6 +85,10 @@ struct effect {
     size_t closed_count;
     const struct access *accesses;
     size_t access_count;
+    const struct page_run *page_runs;
+    size_t page_run_count;
+    bool awaits_storage; /* The call submits or awaits requests, of which some are on stored files.
+                          */
     const struct frame *stack; /* The innermost. */
     const struct activation *activation;
 

@@ -8,6 +8,8 @@
  * fall inside the call, EVENT_ENTER comes before them: that is the moment at which its descriptors
  * are bound, and at which a close releases its own. Every EVENT_ENTER gets its EVENT_CALL.
  *  - A successful exec is EVENT_ENTER (perhaps), EVENT_EXEC, then EVENT_CALL under the leader's id.
+ *  - A request to io_uring or AIO has the form of the call that does the same. EVENT_SUBMIT and
+ *    EVENT_REQUEST are its EVENT_ENTER and EVENT_CALL, but those of one task may overlap.
  *  - Flags, errors and signals have their x86-64 values, whichever machine made the call.
  *  - Attachments are borrowed: they last until the sink returns.
  * A log or a recording can be damaged, so a sink has to survive events that break these rules.
@@ -43,6 +45,10 @@ enum event_kind {
     EVENT_THREAD_NAME, /* A string at SLOT_SUBJECT. */
     EVENT_LOST,        /* lost: the source missed events here, of this task or (tid 0) of any. */
     EVENT_USAGE,       /* usage, of a task or (tid 0) the tracer; a new title at SLOT_COMMAND. */
+    EVENT_SUBMIT,      /* call, args; a struct request_tag as ATTACH_WORDS at SLOT_SUBJECT. */
+    EVENT_REQUEST,     /* The same, and result. It lasts until its completion was seen. */
+    EVENT_PAGES,       /* pages; the start and end of each run as ATTACH_WORDS at SLOT_SUBJECT. */
+    EVENT_TOUCH,       /* touch: the first read or write of some mapped pages. */
     EVENT_KIND_COUNT
 };
 
@@ -67,6 +73,9 @@ enum event_flag {
     CALL_POKED = 1 << 21, /* The tracer wrote to memory that an argument points to. */
     CALL_DELAYED = 1 << 22,
     KNOWN_CONTENTS = 1 << 23, /* Memory that has no copy here could not be read. */
+    CALL_COUNTED = 1 << 16,     /* A socket call that is analysed, as under --network. */
+    CALL_ASSUMED = 1 << 17,     /* A request's result was inferred, or may be another's. */
+    CALL_UNBOUND = 1 << 18,     /* A request's file is the one that its slot has when it ends. */
 };
 
 #define KNOWN_ARGUMENT(slot) (1U << (slot))
@@ -85,6 +94,7 @@ enum slot {
     SLOT_FUNCTION,
     SLOT_MODULE,
     SLOT_SOURCE,
+    SLOT_PEER, /* Of a socket: "127.0.0.1:7001", or a path. */
 };
 
 enum attachment_type {
@@ -166,6 +176,23 @@ struct process_sample {
     uint64_t storage_read_bytes, storage_written_bytes;
 };
 
+/* A connect that does not block is a request too. It has an EVENT_REQUEST only if it fails. */
+enum request_interface { INTERFACE_IO_URING, INTERFACE_AIO, INTERFACE_SOCKET };
+
+struct request_tag {
+    uint64_t id; /* The same in its two events, and in no others of the trace. */
+    uint64_t interface, opcode, user_data;
+};
+
+/* A file that is registered with io_uring goes by a descriptor that no process can have. */
+enum { FIRST_FIXED_FILE = 1 << 30, FIXED_FILES_OF_A_RING = 1 << 20 };
+
+enum page_news {
+    PAGES_PRESENT,  /* These may have been read, and if the mapping allows it, written. */
+    PAGES_LAST,     /* The same, and no other page of the range has been: it is about to go. */
+    PAGES_WRITABLE, /* mprotect lets the range be written. */
+};
+
 enum source_kind { SOURCE_LAUNCH, SOURCE_ATTACH, SOURCE_LOG, SOURCE_BLOCKS };
 
 /* What a source guarantees. The model makes up for each that it lacks by guessing. */
@@ -175,6 +202,9 @@ enum promise {
     PROMISE_DESCRIPTORS = 1 << 2, /* One that no call made has an EVENT_DESCRIPTOR before use. */
     PROMISE_IDENTITIES = 1 << 3,  /* A new descriptor comes with its name and its inode. */
     PROMISES_OF_A_TRACER = (1 << 4) - 1,
+    PROMISE_REQUESTS = 1 << 4, /* io_uring and AIO requests are sent, or a note says why not. */
+    PROMISE_PAGES = 1 << 5,    /* A large mapping of a file ends with PAGES_LAST. */
+    PROMISE_NETWORK = 1 << 6,  /* Socket calls come as CALL_COUNTED. */
 };
 
 enum time_base {
@@ -265,6 +295,12 @@ struct event {
             uint64_t storage_bytes[2]; /* Fetched; and made dirty, or written directly. */
             uint64_t stops, held_time; /* The time is an upper bound on that spent in the stops. */
         } usage;
+        struct {
+            uint64_t address, length, news;
+        } pages;
+        struct {
+            uint64_t address, length, write;
+        } touch;
     };
 
     size_t attachment_count;
@@ -350,6 +386,14 @@ static inline int event_slot(const struct event *event, enum role role)
     return syscall_row(event->call)->slot_of_role[role];
 }
 
+/* NULL unless the event is a request's. */
+static inline const struct request_tag *event_request(const struct event *event)
+{
+    if (event->kind != EVENT_SUBMIT && event->kind != EVENT_REQUEST)
+        return NULL;
+    return (const void *)event_words(event, SLOT_SUBJECT, sizeof(struct request_tag) / 8);
+}
+
 static inline bool event_has(const struct event *event, enum role role)
 {
     int slot = event_slot(event, role);
@@ -381,7 +425,7 @@ static inline bool event_is_analysed(const struct event *event)
 {
     const struct syscall *row = syscall_row(event->call);
     if (row->operation != OP_IOCTL)
-        return row->classes & CLASS_ANALYSED;
+        return row->classes & CLASS_ANALYSED || event->flags & CALL_COUNTED;
     int64_t request = event_value(event, ROLE_COMMAND, 0);
     return request == REQUEST_FIONCLEX || request == REQUEST_FIOCLEX ||
            request == REQUEST_FICLONE || request == REQUEST_FICLONERANGE;

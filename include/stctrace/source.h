@@ -41,6 +41,8 @@ struct needs {
     const bool *satisfied; /* Optional. Once it is set, the trace ends. */
     struct call_set stacks;
     bool samples;
+    bool all_requests; /* Also those that no analysed call is like. */
+    bool touches, network;
     bool in_step;   /* A call is delivered before its task runs on. */
     bool cpu_times; /* A stopped call's nanoseconds of system time: ATTACH_WORDS at SLOT_SUBJECT. */
 };

@@ -79,9 +79,16 @@ enum operation {
     OP_SPAWN,       /* FLAGS or FLAGS_POINTER. EVENT_TASK is what creates the task. */
     OP_EXEC,        /* DIR, PATH, ARGV. EVENT_EXEC is what replaces the program. */
     OP_UNSHARE,     /* FLAGS. */
-    OP_ASYNC_SETUP, /* From here on, I/O may happen with no call to show it. */
+    OP_ASYNC_SETUP, /* Makes, changes or ends a queue of requests. */
     OP_SEND_FDS,    /* FD, MESSAGE. Only logs tell; the tracer sends EVENT_DESCRIPTOR instead. */
     OP_RECEIVE_FDS, /* The same. */
+    OP_QUEUE,       /* Submits requests, or waits for them. */
+
+    /* Like the two that pass descriptors, these move or name data only if they are CALL_COUNTED. */
+    OP_SEND,    /* FD, LENGTH. */
+    OP_RECEIVE, /* FD, LENGTH, FLAGS. */
+    OP_CONNECT, /* FD; a string at SLOT_PEER. */
+    OP_ACCEPT,  /* FLAGS; the same. */
 };
 
 enum role {
@@ -161,6 +168,19 @@ static inline bool is_mapping_call(enum call_id call)
 {
     enum operation operation = syscall_row(call)->operation;
     return operation == OP_MAP || operation == OP_UNMAP || operation == OP_REMAP;
+}
+
+static inline bool is_socket_call(enum call_id call)
+{
+    enum operation operation = syscall_row(call)->operation;
+    return operation == OP_SEND_FDS || operation == OP_RECEIVE_FDS ||
+           (operation >= OP_SEND && operation <= OP_ACCEPT);
+}
+
+/* Its result counts messages. Their bytes are ATTACH_WORDS at SLOT_RESULT. */
+static inline bool is_batch_of_messages(enum call_id call)
+{
+    return call == CALL_sendmmsg || call == CALL_recvmmsg || call == CALL_recvmmsg_time64;
 }
 
 /* CALL_UNKNOWN if the table has no such call. */

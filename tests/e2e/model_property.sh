@@ -36,6 +36,15 @@ test_live() {
     done
 }
 
+test_live_with_requests() {
+    "$TRACEES/requests" available $((3 << 10)) || skip "this needs io_uring"
+    for seed in 13 14 15; do
+        REQUESTS=1 walk "$seed" 1000 analyse --
+        assert_true_to_the_kernel
+        assert "$(columns out/files.csv async_writes | sort -n | tail -n 1)" -gt 3
+    done
+}
+
 test_recorded() {
     walk 5 1500 stctrace --record run.stc --
     analyse --replay run.stc

@@ -9,9 +9,7 @@ need_namespaces() {
     unshare -rm true 2>/dev/null || skip "this needs user and mount namespaces"
 }
 
-call_number() {
-    cc -E -P -include sys/syscall.h - <<<"SYS_$1" | tail -n 1
-}
+
 
 test_keeps_its_low_addresses() {
     passes low-addresses

@@ -183,6 +183,10 @@ compile() {
     "${@:3}" -w -D_GNU_SOURCE -pthread -I"$SOURCE"{,/include} -o "$2" "$SOURCE/tests/tracees/$1.c"
 }
 
+call_number() {
+    cc -E -P -include sys/syscall.h - <<<"SYS_$1" | tail -n 1
+}
+
 # Turns a disassembly into lines of an address and an instruction.
 instructions() {
     objdump --no-show-raw-insn "$@" | sed -n 's/^ *\([0-9a-f]*\):\t/\1 /p'

@@ -2,6 +2,8 @@
  * random_io FOLDER SEED STEPS [race]: a seeded walk through the calls that the model follows, on
  * files under FOLDER/data. Each transfer adds "file,op,offset,length" to FOLDER/truth.
  *
+ * With REQUESTS in the environment, half of what io_uring or AIO can do is left to them.
+ *
  * The truth comes from the kernel, through calls that tell the model nothing: fdinfo for the
  * position and the inode, FIONREAD for the size. Most calls are free to fail.
  */
@@ -26,6 +28,10 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include <linux/aio_abi.h>
+
+#include "ring.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PICK(walk, ...) ((int[]){__VA_ARGS__})[below(walk, COUNT_OF(((int[]){__VA_ARGS__})))]
@@ -131,6 +137,67 @@ static void witness(int fd, const struct view *before, bool write, long offset, 
     note(after.inode, write, offset < 0 ? after.position - length : offset, length);
 }
 
+/* Each has a ring of its own, since the walk closes descriptors and passes to other tasks. */
+static int request(struct walk *walk, struct io_uring_sqe entry)
+{
+    struct ring ring = ring_open(2, PICK(walk, 0, IORING_SETUP_SQE128 | IORING_SETUP_CQE32));
+    int high = fcntl(ring.fd, F_DUPFD_CLOEXEC, 100);
+    close(ring.fd);
+    ring.fd = high;
+    bool moves_data = entry.opcode != IORING_OP_CLOSE && entry.fd != AT_FDCWD;
+    if (moves_data && below(walk, 2) &&
+        ring_register(&ring, IORING_REGISTER_FILES, &entry.fd, 1) == 0) {
+        entry.flags = IOSQE_FIXED_FILE;
+        entry.fd = 0;
+    }
+    /* The second call may need no stop. */
+    if (below(walk, 2))
+        ring_run(&ring, (struct io_uring_sqe){.opcode = IORING_OP_NOP});
+    int result = ring_run(&ring, entry);
+    ring_close(&ring);
+    return result;
+}
+
+static long aio_request(struct iocb entry)
+{
+    static _Thread_local aio_context_t context;
+    static _Thread_local pid_t owner;
+    struct io_event event = {.res = -1};
+    if (owner != getpid() && (context = 0, syscall(SYS_io_setup, 1, &context) != 0))
+        abort();
+    owner = getpid();
+    if (syscall(SYS_io_submit, context, 1, &(struct iocb *){&entry}) == 1)
+        while (syscall(SYS_io_getevents, context, 1, 1, &event, NULL) != 1)
+            continue;
+    return event.res;
+}
+
+static bool by_request(struct walk *walk)
+{
+    return getenv("REQUESTS") && below(walk, 2);
+}
+
+static long transfer_by_request(struct walk *walk, int fd, bool writes, const struct iovec *vector,
+                                long offset)
+{
+    bool vectored = below(walk, 2);
+    const void *address = vectored ? (const void *)vector : vector->iov_base;
+    unsigned length = vectored ? 2 : vector->iov_len;
+    int flags = writes ? PICK(walk, 0, RWF_APPEND) : 0;
+    if (offset >= 0 && below(walk, 2))
+        return aio_request(
+            (struct iocb){.aio_lio_opcode = (vectored ? IOCB_CMD_PREADV : IOCB_CMD_PREAD) + writes,
+                          .aio_fildes = fd,
+                          .aio_buf = (uintptr_t)address,
+                          .aio_nbytes = length,
+                          .aio_offset = offset,
+                          .aio_rw_flags = flags});
+    struct io_uring_sqe entry = ring_transfer(
+        (vectored ? IORING_OP_READV : IORING_OP_READ) + writes, fd, address, length, offset);
+    entry.rw_flags = flags;
+    return request(walk, entry);
+}
+
 static void transfer_on(struct walk *walk, int fd)
 {
     char bytes[600] = "";
@@ -141,7 +208,9 @@ static void transfer_on(struct walk *walk, int fd)
     long offset = below(walk, 2) ? -1 : (long)below(walk, 5000), moved;
     if (!look(fd, &before))
         return;
-    if (vectored)
+    if (by_request(walk))
+        moved = transfer_by_request(walk, fd, writes, vector, offset);
+    else if (vectored)
         moved = writes ? pwritev2(fd, vector, 2, offset, PICK(walk, 0, RWF_APPEND, NO_APPEND))
                        : preadv2(fd, vector, 2, offset, 0);
     else if (offset < 0)
@@ -214,7 +283,11 @@ static void open_any(struct walk *walk)
              : how == 1 ? 0
                         : PICK(walk, 0, O_CREAT, O_CREAT, O_CREAT | O_EXCL, O_PATH);
     bool creates = how == 0 || (getxattr(path, "user.none", NULL, 0) < 0 && errno == ENOENT);
-    int fd = open(path, flags, 0600);
+    int fd = how != 1 && by_request(walk)
+                 ? request(walk, (struct io_uring_sqe){IORING_OP_OPENAT, .fd = AT_FDCWD,
+                                                       .addr = (uintptr_t)path, .len = 0600,
+                                                       .open_flags = flags})
+                 : open(path, flags, 0600);
     if (fd >= 0 && creates)
         note_created(fd);
     if (fd >= FIRST_FD + FD_COUNT) {
@@ -226,9 +299,13 @@ static void open_any(struct walk *walk)
 static void change_descriptor(struct walk *walk)
 {
     int fd = any_fd(walk), other = any_fd(walk), copy = -1;
+    bool may_unshare = !getenv("REQUESTS"); /* io_uring's workers would keep the old table. */
     switch (below(walk, 9)) {
     case 0:
-        close(fd);
+        if (by_request(walk))
+            request(walk, (struct io_uring_sqe){IORING_OP_CLOSE, .fd = fd});
+        else
+            close(fd);
         break;
     case 1:
         dup2(fd, below(walk, 2) ? fd : other);
@@ -247,10 +324,10 @@ static void change_descriptor(struct walk *walk)
         break;
     case 6:
         syscall(SYS_close_range, fd, fd + 1,
-                PICK(walk, 0, CLOSE_RANGE_CLOEXEC, CLOSE_RANGE_UNSHARE));
+                PICK(walk, 0, CLOSE_RANGE_CLOEXEC, may_unshare ? CLOSE_RANGE_UNSHARE : 0));
         break;
     case 7:
-        unshare(PICK(walk, CLONE_FILES, CLONE_FS));
+        unshare(may_unshare ? PICK(walk, CLONE_FILES, CLONE_FS) : 0);
         break;
     default:
         fcntl(fd, F_SETFL, PICK(walk, 0, O_APPEND));
@@ -282,6 +359,15 @@ static void change_name(struct walk *walk)
 {
     const char *to = any_path(walk, 1);
     unsigned flags = (unsigned)PICK(walk, 0, 0, RENAME_EXCHANGE, RENAME_NOREPLACE);
+    if (by_request(walk)) {
+        int opcode = PICK(walk, IORING_OP_RENAMEAT, IORING_OP_LINKAT, IORING_OP_UNLINKAT);
+        bool has_two = opcode != IORING_OP_UNLINKAT;
+        request(walk, (struct io_uring_sqe){
+                          opcode, .fd = AT_FDCWD, .addr = (uintptr_t)any_path(walk, 0),
+                          .len = has_two ? AT_FDCWD : 0, .addr2 = has_two ? (uintptr_t)to : 0,
+                          .rename_flags = opcode == IORING_OP_RENAMEAT ? flags : 0});
+        return;
+    }
     switch (below(walk, 9)) {
     case 0:
     case 1:

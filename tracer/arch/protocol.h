@@ -22,7 +22,8 @@
 #define STUB_LONE_SLOT STUB_SLOTS         /* The slot of a task that has no threads, or 0. */
 #define SLOT_SIZE 0x400
 #define SLOT_COUNT 1024
-#define STUB_END (STUB_SLOTS + SLOT_COUNT * SLOT_SIZE)
+#define STUB_QUEUES (STUB_SLOTS + SLOT_COUNT * SLOT_SIZE) /* Each a struct known_queue. */
+#define STUB_END (STUB_QUEUES + 0x4000)
 
 #define SLOT_BUSY 0
 #define SLOT_SITE 8
@@ -50,6 +51,7 @@
 #include <stdatomic.h>
 
 #include "stctrace/syscall.h"
+#include "tracer/arch/queue.h"
 
 struct stub_labels {
     uint64_t entry, saved, leave, restored, returned, result_saved, exempt_end, asked, setup,
@@ -79,7 +81,7 @@ enum rule_flag {
     RULE_DATA_OUT = 1 << 4,      /* The kernel fills the buffer. */
     RULE_STACK = 1 << 5,
     RULE_CODE_STOPS = 1 << 6, /* An executable mapping has to stop. */
-    RULE_WATCHES = 1 << 7,    /* The end of a large mapping of a file has to stop. */
+    RULE_WATCHES = 1 << 7, /* What would take pages from a large mapping of a file has to stop. */
 };
 
 /* What the stub does about one call. Each slot is an argument's position, or -1. */
@@ -102,7 +104,11 @@ struct stub_tables {
     } setup[SETUP_COUNT + 1];
     char arena_name[16];
     int64_t settled_before; /* A file that was born before this second needs no handle. */
-    uint32_t data_limit, handle_flags, smallest_watched;
+    uint32_t data_limit, handle_flags;
+    bool follows_queues;
+    bool watches_all; /* Mappings of files stop, and all count as large. */
+    /* A bit for each opcode of io_uring that needs no stop; the first only if its file is known. */
+    uint64_t plain_requests, ignored_requests;
     uint8_t rule_of[CALL_NUMBERS];
     struct rule rules[MAX_RULES];
 };
@@ -119,17 +125,23 @@ enum helper {
     HELPER_PATHS = HELPER_COUNT, /* No call: paths mean to the task what they do to the model. */
 };
 
-struct address_range {
-    uint64_t start, end;
-};
+enum { MAX_QUEUES = (STUB_END - STUB_QUEUES) / sizeof(struct known_queue) };
 
-enum { MAX_GUARDED = 16, MAX_WATCHED_RANGES = 224 };
+/* Once the list of watched ranges is this long, a mapping stops, so that it can be shortened. */
+enum { MAX_GUARDED = 16, MAX_WATCHED_RANGES = 224, MANY_WATCHED_RANGES = 192 };
+
+/* A smaller one is taken to be used in full, which spares a stop at its end. */
+static inline bool is_large_mapping(uint64_t length, bool is_library)
+{
+    return length >= (is_library ? 4 << 20 : 256 << 10);
+}
 
 /* What the lanes of one address space share. */
 struct shared_space {
     _Atomic uint64_t enabled[CALL_NUMBERS / 64];
     _Atomic uint32_t helpers;
     _Atomic uint32_t stacks; /* Where its known stacks are in the arena, or 0. */
+    _Atomic uint32_t queue_count, has_unknown_queues;
 
     /* Memory outside this range cannot vanish between a call and the copy of its arguments. */
     struct address_range fragile;
@@ -189,7 +201,15 @@ struct exit_record {
 
 /* Memory behind an argument, or a fact about the first or second file that a call names or makes.
  */
-enum piece_kind { PIECE_MEMORY, PIECE_STAT, PIECE_STATX, PIECE_HANDLE, PIECE_NAME };
+enum piece_kind {
+    PIECE_MEMORY,
+    PIECE_STAT,
+    PIECE_STATX,
+    PIECE_HANDLE,
+    PIECE_NAME,
+    PIECE_SUBMISSIONS, /* This and the next are a struct queue_batch. */
+    PIECE_COMPLETIONS,
+};
 
 enum { USED_STATX_SIZE = 144 }; /* Up to the device. */
 

@@ -6,6 +6,7 @@
 #include "tracer/capture/descriptor_detail.h"
 #include "tracer/capture/descriptors.h"
 #include "tracer/capture/process_names.h"
+#include "tracer/capture/network.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 
@@ -62,36 +63,39 @@ static void capture_pointers(struct event_builder *call, const struct memory_rea
                  role == ROLE_FLAGS_POINTER)
             capture_words(call, slot, 1, narrow ? 4 : 8, memory);
     }
+    if (event->flags & CALL_COUNTED)
+        network_capture_entry(call, memory);
     if (row->operation == OP_IOCTL && event_value(event, ROLE_COMMAND, 0) == REQUEST_FICLONERANGE)
         capture_words(call, event_slot(event, ROLE_VALUE), 4, 8, memory);
 }
 
-static void identify_role(struct capture *capture, struct tracee *task, enum role folder,
-                          enum role role, bool follow)
+static void identify_role(struct capture *capture, pid_t tid, struct event_builder *builder,
+                          enum role role, bool follow, int destination)
 {
-    const struct event *call = &task->call.event;
+    const struct event *call = &builder->event;
+    enum role folder = role == ROLE_PATH ? ROLE_DIR : ROLE_DIR2;
     int slot = event_slot(call, role);
     const char *given = event_string(call, ATTACH_STRING, slot);
     if (!given)
         return;
     char *path = copy_string(given); /* Attaching moves the original. */
-    identify_path(capture, task->tid, (int)event_value(call, folder, AT_FDCWD), path, follow,
-                  (struct destination){&task->call, slot, 0});
+    identify_path(capture, tid, (int)event_value(call, folder, AT_FDCWD), path, follow,
+                  (struct destination){builder, destination, 0});
     free(path);
 }
 
 /* Once the call has run, the path no longer leads to the file that it acted on. */
-static void identify_paths(struct capture *capture, struct tracee *task)
+static void identify_paths(struct capture *capture, pid_t tid, struct event_builder *builder)
 {
-    const struct event *call = &task->call.event;
+    const struct event *call = &builder->event;
     enum operation operation = syscall_row(call->call)->operation;
     if (operation != OP_RENAME && operation != OP_LINK && operation != OP_UNLINK &&
         operation != OP_TRUNCATE)
         return;
     bool follow = operation == OP_TRUNCATE ||
                   (operation == OP_LINK && (event_value(call, ROLE_FLAGS, 0) & AT_SYMLINK_FOLLOW));
-    identify_role(capture, task, ROLE_DIR, ROLE_PATH, follow);
-    identify_role(capture, task, ROLE_DIR2, ROLE_PATH2, false);
+    identify_role(capture, tid, builder, ROLE_PATH, follow, event_slot(call, ROLE_PATH));
+    identify_role(capture, tid, builder, ROLE_PATH2, false, event_slot(call, ROLE_PATH2));
 }
 
 static bool is_printed(const struct capture *capture, const struct event *call)
@@ -165,7 +169,7 @@ void capture_entry(struct capture *capture, struct tracee *task, const struct me
     const struct event *call = &task->call.event;
     capture_pointers(&task->call, memory);
     if (capture->needs.analysed_calls && !(call->flags & CALL_UNSTOPPED))
-        identify_paths(capture, task);
+        identify_paths(capture, task->tid, &task->call);
     if (shows_names(capture, call))
         decorate_arguments(capture, task);
     if (is_printed(capture, call))
@@ -220,6 +224,10 @@ static void capture_outcome(struct capture *capture, struct tracee *task,
     case OP_NEW_FD:
         capture_new_descriptor(capture, task, (int)call->result, found, result);
         break;
+    case OP_ACCEPT:
+        if (call->flags & CALL_COUNTED)
+            capture_new_descriptor(capture, task, (int)call->result, found, result);
+        break;
     case OP_NEW_FD_PAIR:
         capture_pair(capture, task, memory, found);
         break;
@@ -240,6 +248,8 @@ static void capture_outcome(struct capture *capture, struct tracee *task,
     default:
         break;
     }
+    if (call->flags & CALL_COUNTED)
+        network_capture_exit(task, &task->call, memory);
     if (shows_names(capture, call) && call_returned_descriptor(call))
         decorate(capture, task, (int)call->result, result);
 }
@@ -251,4 +261,36 @@ void capture_exit(struct capture *capture, struct tracee *task, const struct mem
         capture_outcome(capture, task, memory, found);
     if (is_printed(capture, &task->call.event))
         contents_capture(&task->call, PHASE_EXIT, memory, &capture->needs);
+}
+
+void capture_request(struct capture *capture, struct tracee *task, struct event_builder *request,
+                     bool opens_into_ring)
+{
+    struct stopped_task source = {capture, task};
+    struct memory_reader memory = capture_reader(&source);
+    capture_pointers(request, &memory);
+    if (!capture->needs.analysed_calls)
+        return;
+    identify_paths(capture, task->tid, request);
+    if (opens_into_ring)
+        identify_role(capture, task->tid, request, ROLE_PATH, true, SLOT_SUBJECT);
+}
+
+/* A file that is opened straight into a ring has no descriptor to ask. */
+void capture_opened_by_request(struct capture *capture, struct tracee *task,
+                               struct event_builder *request)
+{
+    const struct event *event = &request->event;
+    if (event->result < FIRST_FIXED_FILE) {
+        identify_descriptor(capture, task->tid, (int)event->result,
+                            (struct destination){request, SLOT_RESULT, 0});
+        descriptors_after_request(task, event);
+    } else if ((event_flags(event, 0) & O_TMPFILE) != O_TMPFILE) {
+        identify_role(capture, task->tid, request, ROLE_PATH, true, SLOT_RESULT);
+        /* The requests that were linked to it may have written since. */
+        const struct file_identity *before = event_identity(event, SLOT_SUBJECT, 0);
+        struct file_identity *after = (struct file_identity *)event_identity(event, SLOT_RESULT, 0);
+        if (after)
+            after->size = before ? before->size : 0;
+    }
 }

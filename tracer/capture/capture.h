@@ -19,3 +19,9 @@ void capture_entry(struct capture *capture, struct tracee *task,
  */
 void capture_exit(struct capture *capture, struct tracee *task, const struct memory_reader *memory,
                   const struct found_file *found);
+
+/* The same two steps for a request, at a stop of the task that submits it or sees it complete. */
+void capture_request(struct capture *capture, struct tracee *task, struct event_builder *request,
+                     bool opens_into_ring);
+void capture_opened_by_request(struct capture *capture, struct tracee *task,
+                               struct event_builder *request);

@@ -9,8 +9,8 @@
 #include "tracer/capture/socket_detail.h"
 #include "tracer/proc/procfs.h"
 
-/* A copy of the task's socket, or -1. A thread with a table of its own fails the last check. */
-static int borrow_socket(const struct tracee *task, int fd, uint64_t inode)
+/* A thread with a table of its own fails the last check. */
+int borrow_socket(const struct tracee *task, int fd, uint64_t inode)
 {
     int process = (int)syscall(SYS_pidfd_open, task->process->pid, 0);
     if (process < 0)

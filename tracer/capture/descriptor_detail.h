@@ -8,3 +8,6 @@ void attach_descriptor_detail(const struct tracee *task, int fd, struct destinat
 
 /* Negative unless the descriptor is a netlink socket. */
 int descriptor_netlink_protocol(const struct tracee *task, int fd);
+
+/* A copy of the task's socket, for the caller to close; or -1. */
+int borrow_socket(const struct tracee *task, int fd, uint64_t inode);

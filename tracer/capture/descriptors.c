@@ -13,6 +13,7 @@
 #include "tracer/arch/protocol.h"
 #include "tracer/capture/emit.h"
 #include "tracer/capture/identity.h"
+#include "tracer/capture/network.h"
 #include "tracer/capture/twins.h"
 #include "tracer/proc/procfs.h"
 
@@ -172,6 +173,8 @@ static void describe(struct capture *capture, struct tracee *task, int fd)
     uint64_t entry = entry_for(event_identity(event, SLOT_SUBJECT, 0));
     if (entry >> ENTRY_HASH_SHIFT)
         find_twin(capture, task, entry, event);
+    else if (capture->needs.network)
+        attach_peer(task, fd, event_identity(event, SLOT_SUBJECT, 0), &capture->scratch);
     emit_send(capture);
     set_entry(task, fd, entry);
 }
@@ -279,6 +282,7 @@ void descriptors_after_call(struct tracee *task)
     switch (syscall_row(call->call)->operation) {
     case OP_OPEN:
     case OP_NEW_FD:
+    case OP_ACCEPT:
         set_entry(task, call->result, entry_for(event_identity(call, SLOT_RESULT, 0)));
         break;
     case OP_NEW_FD_PAIR:
@@ -299,4 +303,22 @@ void descriptors_after_call(struct tracee *task)
     default:
         break;
     }
+}
+
+void descriptors_before_request(struct capture *capture, struct tracee *task,
+                                const struct event *request)
+{
+    static const enum role roles[] = {ROLE_FD, ROLE_FD2, ROLE_DIR, ROLE_DIR2};
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        int64_t fd = event_value(request, roles[i], -1);
+        if (fd >= 0 && fd < FIRST_FIXED_FILE)
+            descriptors_require(capture, task, (int)fd);
+    }
+    if (request->call == CALL_close)
+        set_entry(task, event_value(request, ROLE_FD, -1), 0);
+}
+
+void descriptors_after_request(struct tracee *task, const struct event *request)
+{
+    set_entry(task, request->result, entry_for(event_identity(request, SLOT_RESULT, 0)));
 }

@@ -49,6 +49,11 @@ bool descriptors_require_used(struct capture *capture, struct tracee *task);
 void descriptors_before_call(struct capture *capture, struct tracee *task);
 void descriptors_after_call(struct tracee *task);
 
+/* And these a request of its: any at its submission, and an open at its completion. */
+void descriptors_before_request(struct capture *capture, struct tracee *task,
+                                const struct event *request);
+void descriptors_after_request(struct tracee *task, const struct event *request);
+
 void descriptors_end_call(struct tracee *task);
 
 void warn_of_hidden_task(struct capture *capture, const struct tracee *task);

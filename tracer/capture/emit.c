@@ -7,7 +7,7 @@
 static void deliver(struct capture *capture, const struct event *event)
 {
     capture->sent_since_flush = true;
-    capture->latest_time = event->time + event->duration;
+    capture->latest_time = MAX(capture->latest_time, event->time + event->duration);
     capture->consumer->event(capture->consumer, event);
 }
 
@@ -35,12 +35,17 @@ struct event *emit_begin(struct capture *capture, enum event_kind kind, const st
     return event;
 }
 
-void emit_send(struct capture *capture)
+void emit_event(struct capture *capture, const struct event *event)
 {
     if (capture->tracees->phase == TRACER_STARTING)
         return;
     emit_announce(capture);
-    deliver(capture, &capture->scratch.event);
+    deliver(capture, event);
+}
+
+void emit_send(struct capture *capture)
+{
+    emit_event(capture, &capture->scratch.event);
 }
 
 void emit_start(struct capture *capture, enum source_kind source, const struct buffer *command,
@@ -52,7 +57,8 @@ void emit_start(struct capture *capture, enum source_kind source, const struct b
     struct utsname machine;
     event->time = time;
     event->start.source = source;
-    event->start.promises = PROMISES_OF_A_TRACER;
+    event->start.promises =
+        PROMISES_OF_A_TRACER | capture->promises | (capture->needs.network ? PROMISE_NETWORK : 0);
     event->start.time_base = TIME_EPOCH;
     event->start.utc_offset = localtime_r(&seconds, &local) ? local.tm_gmtoff : 0;
     builder_attach(&capture->scratch, ATTACH_STRING, SLOT_COMMAND, command->bytes, command->size);

@@ -7,6 +7,9 @@
 struct event *emit_begin(struct capture *capture, enum event_kind kind, const struct tracee *task);
 void emit_send(struct capture *capture);
 
+/* The same for an event that was made elsewhere. */
+void emit_event(struct capture *capture, const struct event *event);
+
 void emit_start(struct capture *capture, enum source_kind source, const struct buffer *command,
                 int64_t time);
 void emit_end(struct capture *capture);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tracer/arch/protocol.h"
 #include "tracer/capture/emit.h"
 #include "tracer/capture/identity.h"
 #include "tracer/proc/mappings.h"
@@ -75,6 +76,8 @@ void image_send_mappings(struct capture *capture, struct tracee *task, bool anon
                 identify_mapped_file(capture, task->tid, &mapping);
         }
         previous = mapping;
+        task->space->has_large_mapping |=
+            !anonymous && is_large_mapping(mapping.end - mapping.start, true);
         struct event *event = &capture->scratch.event;
         event->mapping.address = mapping.start;
         event->mapping.length = mapping.end - mapping.start;

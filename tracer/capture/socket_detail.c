@@ -36,6 +36,20 @@ static void put_host_and_port(struct buffer *out, const union address *address)
     text_unsigned(out, ntohs(address->inet.sin_port));
 }
 
+void describe_address(struct buffer *out, const void *bytes, size_t size)
+{
+    union address address = {0};
+    memcpy(&address, bytes, size = smaller(size, sizeof address));
+    const char *path = address.local.sun_path;
+    size_t length = size > sizeof address.any.sa_family ? size - sizeof address.any.sa_family : 0;
+    if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6) {
+        put_host_and_port(out, &address);
+    } else if (address.any.sa_family == AF_UNIX && length) {
+        buffer_add_string(out, path[0] ? "" : "@");
+        buffer_add(out, path + !path[0], strnlen(path + !path[0], length - !path[0]));
+    }
+}
+
 static bool describe_internet(struct buffer *out, int fd, const union address *own)
 {
     /* Unlike getpeername(), this option answers while the connection is still being made. */

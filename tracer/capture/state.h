@@ -10,6 +10,7 @@ struct capture {
     const struct tracees *tracees;
     struct consumer *consumer;
     struct needs needs;
+    uint64_t promises; /* Besides those that every tracer makes. */
     struct overhead overhead;
 
     struct tracee *unannounced; /* In a call that began after the last event was sent. */
@@ -21,6 +22,12 @@ struct capture {
     struct map filesystems; /* From device to statfs's type. */
     uint64_t twin_search;
 };
+
+static inline void call_count_if_wanted(const struct capture *capture, struct event *call)
+{
+    if (capture->needs.network && is_socket_call(call->call))
+        call->flags |= CALL_COUNTED;
+}
 
 static inline bool call_is_modelled(const struct capture *capture, const struct event *call)
 {

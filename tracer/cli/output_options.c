@@ -16,6 +16,8 @@ static const struct option_spec specs[] = {
     {"figures", 0, "png|svg|pdf:png svg pdf", "also write the figures as files",
      SETS_TEXT(analysis.figures)},
     {"stacks", 0, NULL, "attribute I/O to call stacks", SETS_FLAG(analysis.stacks)},
+    {"touches", 0, NULL, "find exactly which mapped pages are used", SETS_FLAG(analysis.touches)},
+    {"network", 0, NULL, "count send, recv and connections too", SETS_FLAG(analysis.network)},
     {"record", 0, "FILE", "events for --replay; %p is the pid, %h the host", SETS_TEXT(recording)},
     {"timeline", 0, "FILE", "Chrome trace JSON; gzipped if FILE ends in .gz", SETS_TEXT(timeline)},
     {"ctf", 0, "DIR", "Common Trace Format 1.8", SETS_TEXT(ctf)},

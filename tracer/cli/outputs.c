@@ -113,7 +113,8 @@ static bool open_members(struct outputs *outputs, struct options *options, struc
 static void act_as_strace(struct options *options)
 {
     struct live_options *live = &options->live;
-    live->skips_refusals = options->listing.survives_errors = true;
+    live->skips_refusals = options->listing.survives_errors = options->listing.only_straces_lines =
+        true;
     live->no_seccomp |=
         live->first_tasks_only && !options->filter_asked_for && !live->attach_filter;
     if (live->interruption)
@@ -137,7 +138,8 @@ struct consumer *outputs_open(struct options *options, struct failure *failure)
         act_as_strace(options);
 
     /* --stacks is for whichever outputs can show or keep them. */
-    struct needs besides = {0};
+    struct needs besides = {.touches = options->analysis.touches,
+                            .network = options->analysis.network};
     for (enum call_id call = 0; options->analysis.stacks && call < CALL_COUNT; call++)
         if (syscall_row(call)->classes & CLASS_ANALYSED)
             call_set_add(&besides.stacks, call);

@@ -130,6 +130,38 @@ void bounds_begin(struct fastpath *fastpath, struct tracee *task, const struct f
     bounds_publish_calls(fastpath, task);
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+    uint64_t a = ((const struct address_range *)left)->start,
+             b = ((const struct address_range *)right)->start;
+    return (a > b) - (a < b);
+}
+
+/* Joins the ranges that lie closest, with what is between them. That costs only some stops. */
+static void shorten_watch_list(struct shared_space *shared)
+{
+    struct address_range ranges[MAX_WATCHED_RANGES];
+    size_t count = shared->watched_count;
+    if (count < MANY_WATCHED_RANGES)
+        return;
+    count = MIN(count, MAX_WATCHED_RANGES);
+    memcpy(ranges, shared->watched, count * sizeof *ranges);
+    qsort(ranges, count, sizeof *ranges, compare_ranges);
+    for (uint64_t gap = 0; count > MANY_WATCHED_RANGES / 2; gap = 4 * gap + 4095) {
+        size_t last = 0;
+        for (size_t i = 1; i < count; i++) {
+            if (ranges[i].start <= ranges[last].end || ranges[i].start - ranges[last].end <= gap)
+                ranges[last].end = MAX(ranges[last].end, ranges[i].end);
+            else
+                ranges[++last] = ranges[i];
+        }
+        count = last + 1;
+    }
+    shared->watched_count = MAX_WATCHED_RANGES + 1;
+    memcpy(shared->watched, ranges, count * sizeof *ranges);
+    shared->watched_count = (uint32_t)count;
+}
+
 void bounds_note_mapping(struct fastpath *fastpath, struct tracee *task, int64_t result)
 {
     const struct event *call = &task->call.event;
@@ -141,18 +173,36 @@ void bounds_note_mapping(struct fastpath *fastpath, struct tracee *task, int64_t
         return;
     struct address_range range =
         range_of((uint64_t)result, call->args[operation == OP_MAP ? 1 : 2]);
-    space_note_mapping(shared, range,
-                       fastpath->sampler && range.end - range.start >= SMALLEST_WATCHED_MAPPING);
+    bool is_file = operation == OP_MAP ||
+                   bounds_stop_watching(task->space->fast, range_of(call->args[0], call->args[1]));
+    bool is_large = task->space->touches ||
+                    is_large_mapping(range.end - range.start,
+                                     operation == OP_MAP && call->args[3] & MAP_DENYWRITE);
+    shorten_watch_list(shared);
+    space_note_mapping(shared, range, fastpath->watches_mappings && is_file && is_large);
 }
 
-/* A full list starts afresh: all that is lost is a last sample of some mappings. */
+/* Returns whether any of the range was watched. */
 bool bounds_stop_watching(struct fast_space *space, struct address_range range)
 {
     struct shared_space *shared = space->shared;
+    shorten_watch_list(shared);
     uint32_t count = shared->watched_count, kept = 0;
-    for (uint32_t i = 0; i < count && count <= MAX_WATCHED_RANGES; i++)
-        if (!ranges_overlap(shared->watched[i], range))
-            shared->watched[kept++] = shared->watched[i];
+    struct address_range upper = {0};
+    bool found = false;
+    for (uint32_t i = 0; i < count && i < MAX_WATCHED_RANGES; i++) {
+        struct address_range old = shared->watched[i];
+        if (ranges_overlap(old, range)) {
+            found = true;
+            if (old.end > range.end)
+                upper = (struct address_range){range.end, MAX(upper.end, old.end)};
+            old.end = range.start;
+        }
+        if (old.start < old.end)
+            shared->watched[kept++] = old;
+    }
+    if (upper.end && kept < MAX_WATCHED_RANGES)
+        shared->watched[kept++] = upper;
     shared->watched_count = kept;
-    return kept < count;
+    return found;
 }

@@ -121,6 +121,7 @@ static void on_entry(struct fastpath *fastpath, struct lane *lane,
         return;
     }
     struct event *call = decode_call(task, &raw);
+    call_count_if_wanted(fastpath->capture, call);
     call->flags |= CALL_UNSTOPPED;
     call->stack = (uint32_t)record->stack;
     lane->captured_blind = false;
@@ -128,7 +129,11 @@ static void on_entry(struct fastpath *fastpath, struct lane *lane,
         capture_logged_entry(fastpath, lane, (const char *)record);
     if (call_is_modelled(fastpath->capture, call))
         descriptors_before_call(fastpath->capture, task);
-    emit_open_call(fastpath->capture, task, time_of(fastpath, lane->next.stamp));
+    int64_t time = time_of(fastpath, lane->next.stamp);
+    if (syscall_row(call->call)->operation == OP_QUEUE)
+        queues_take_logged(fastpath, task, (const char *)(record + 1),
+                           (const char *)record + lane->next.size, time);
+    emit_open_call(fastpath->capture, task, time);
 }
 
 /* With no record, the task is stopped and its own memory tells. */
@@ -159,6 +164,18 @@ static void finish(struct fastpath *fastpath, struct lane *lane, const char *rec
     if (call_is_modelled(fastpath->capture, call))
         descriptors_after_call(task);
     emit_close_call(fastpath->capture, task);
+    if (is_mapping_call(call->call))
+        pages_note_call(fastpath->pages, task);
+    if (syscall_row(call->call)->operation != OP_QUEUE)
+        return;
+    if (record) {
+        async_settle(fastpath->async, task, call->result);
+        queues_take_logged(fastpath, task, record + sizeof(struct exit_record),
+                           record + lane->next.size, call->time + call->duration);
+    } else {
+        async_on_exit(fastpath->async, task, call->result);
+        fastpath_publish_queues(fastpath, task, false);
+    }
 }
 
 static void on_exit_record(struct fastpath *fastpath, struct lane *lane,

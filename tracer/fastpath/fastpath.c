@@ -5,12 +5,21 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+static void catch_up(void *fastpath)
+{
+    drain_all(fastpath);
+}
+
 struct fastpath *fastpath_create(struct tracees *tracees, struct capture *capture,
-                                 struct stacks *stacks, struct sampler *sampler)
+                                 struct stacks *stacks, struct pages *pages, struct async *async)
 {
     struct fastpath *fastpath = allocate(1, sizeof *fastpath);
-    *fastpath = (struct fastpath){
-        .tracees = tracees, .capture = capture, .stacks = stacks, .sampler = sampler};
+    *fastpath = (struct fastpath){.tracees = tracees,
+                                  .capture = capture,
+                                  .stacks = stacks,
+                                  .watches_mappings = pages,
+                                  .pages = pages,
+                                  .async = async};
     install_describe_setup(&fastpath->tables);
     if (capture->needs.in_step || !rules_build(fastpath) || !stamps_usable() ||
         !sandbox_try_inherited(fastpath)) {
@@ -18,6 +27,7 @@ struct fastpath *fastpath_create(struct tracees *tracees, struct capture *captur
         return NULL;
     }
     tracees->detain = lanes_detain;
+    async_set_catch_up(async, catch_up, fastpath);
     stamp_clock_update(&fastpath->clock);
     return fastpath;
 }
@@ -121,23 +131,22 @@ void fastpath_on_exit(struct fastpath *fastpath, struct tracee *task, int64_t re
         known_stacks_follow_mapping(task, result);
     if (!has_stub(task->space->fast))
         return;
+    if (syscall_row(task->call.event.call)->operation == OP_UNMAP && !result &&
+        task->space->fast->shared)
+        bounds_stop_watching(task->space->fast,
+                             range_of(task->call.event.args[0], task->call.event.args[1]));
     bounds_note_mapping(fastpath, task, result);
     if (syscall_row(task->call.event.call)->operation == OP_SPAWN &&
         task->clone_flags & CLONE_VFORK)
         take_place(fastpath, task, true);
 }
 
-static bool take_last_look(struct fastpath *fastpath, struct tracee *task)
+/* Its pages have had their last look at this stop. The tracer follows a move itself. */
+static bool stop_watching(struct tracee *task)
 {
     const struct event *call = &task->call.event;
-    enum operation operation = syscall_row(call->call)->operation;
-    if ((operation != OP_UNMAP && operation != OP_REMAP) ||
-        !bounds_stop_watching(task->space->fast, range_of(call->args[0], call->args[1])))
-        return false;
-    if (operation == OP_UNMAP && fastpath->tracees->phase == TRACER_TRACING)
-        sampler_before_unmap(fastpath->sampler, task->process->pid, call->args[0], call->args[1],
-                             tracees_now(fastpath->tracees));
-    return true;
+    return syscall_row(call->call)->operation == OP_UNMAP && !task->space->touches &&
+           bounds_stop_watching(task->space->fast, range_of(call->args[0], call->args[1]));
 }
 
 /* Returns whether anything has changed that may have made the call stop. */
@@ -148,7 +157,7 @@ static bool remove_obstacles(struct fastpath *fastpath, struct tracee *task, str
     if (lane->was_full)
         lane_grow(lane);
     lane->turned_away = lane->was_full = false;
-    helped |= fastpath->sampler && take_last_look(fastpath, task);
+    helped |= stop_watching(task);
     helped |= call_is_modelled(fastpath->capture, call) &&
               descriptors_require_used(fastpath->capture, task);
     helped |= rule_by_number(fastpath, call->number)->flags & RULE_STACK &&

@@ -7,17 +7,18 @@
  */
 #pragma once
 
+#include "tracer/async/async.h"
 #include "tracer/capture/state.h"
-#include "tracer/sample/sampler.h"
+#include "tracer/pages/pages.h"
 #include "tracer/stack/stacks.h"
 #include "tracer/tracee/remote_call.h"
 #include "tracer/tracee/stop.h"
 
 #include <signal.h>
 
-/* NULL if the machine cannot have one, or it would be of no use. The last two may be NULL. */
+/* NULL if the machine cannot have one, or it would be of no use. The last three may be NULL. */
 struct fastpath *fastpath_create(struct tracees *tracees, struct capture *capture,
-                                 struct stacks *stacks, struct sampler *sampler);
+                                 struct stacks *stacks, struct pages *pages, struct async *async);
 void fastpath_destroy(struct fastpath *fastpath);
 
 /* The filter has to let through what is called from after `first` and up to `last`. */
@@ -67,6 +68,9 @@ void fastpath_on_chroot(struct fastpath *fastpath, struct tracee *task);
 
 /* Ends the fast path of the task's space for good, before its call takes effect. */
 void fastpath_shut_down(struct fastpath *fastpath, struct tracee *task);
+
+/* After the task's queues of requests have been looked at, in a stop. */
+void fastpath_publish_queues(struct fastpath *fastpath, struct tracee *task, bool some_withdrawn);
 
 /* A task that has left its table of descriptors leaves its lane too. */
 void fastpath_check_table(struct fastpath *fastpath, struct tracee *task);

@@ -37,6 +37,10 @@ void logged_take_pieces(struct logged_memory *logged, const char *start, const c
             return;
         if (piece.kind == PIECE_MEMORY && piece.index < MAX_ARGUMENTS)
             logged->copies[piece.index] = (struct logged_copy){start, piece.size};
+        else if (piece.kind == PIECE_SUBMISSIONS)
+            logged->submissions = (struct logged_batch){start, piece.size};
+        else if (piece.kind == PIECE_COMPLETIONS)
+            logged->completions = (struct logged_batch){start, piece.size};
         else if (piece.kind != PIECE_MEMORY && piece.index < COUNT_OF(logged->files))
             take_fact(logged, piece, start, &status);
         start += (piece.size + 7) & ~7U;

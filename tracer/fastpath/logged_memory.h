@@ -3,6 +3,7 @@
 
 #include "tracer/abi/contents.h"
 #include "tracer/arch/protocol.h"
+#include "tracer/async/async.h"
 #include "tracer/capture/identity.h"
 
 struct logged_memory {
@@ -14,6 +15,7 @@ struct logged_memory {
         const char *bytes;
         size_t size;
     } copies[MAX_ARGUMENTS];
+    struct logged_batch submissions, completions;
     struct found_file files[2];
     struct file_identity identities[2];
 };

@@ -6,17 +6,24 @@
 
 #include <assert.h>
 
-static bool stub_can_do(const struct syscall *row, const struct needs *needs)
+static bool stub_can_do(enum call_id call, const struct needs *needs)
 {
+    const struct syscall *row = syscall_row(call);
     switch (row->operation) {
     case OP_NONE:
     case OP_SPAWN:
     case OP_EXEC:
     case OP_UNSHARE:
     case OP_ASYNC_SETUP:
+    case OP_CONNECT:
+    case OP_ACCEPT:
+        return false;
+    case OP_SEND:
+    case OP_RECEIVE:
     case OP_SEND_FDS:
     case OP_RECEIVE_FDS:
-        return false;
+        return needs->network && !is_batch_of_messages(call) &&
+               !call_set_has(&needs->contents, call);
     case OP_NEW_FD:
     case OP_NEW_FD_PAIR: /* What -yy says of a socket can be found only while it is open. */
         return needs->descriptor_names != NAMES_DETAILS;
@@ -66,7 +73,8 @@ static bool make_rule(const struct fastpath *fastpath, enum call_id call, struct
     const struct needs *needs = &fastpath->capture->needs;
     const struct syscall *row = syscall_row(call);
     const int8_t *slot = row->slot_of_role;
-    bool modelled = needs->analysed_calls && (row->classes & CLASS_ANALYSED);
+    bool modelled = needs->analysed_calls &&
+                    (row->classes & CLASS_ANALYSED || (needs->network && is_socket_call(call)));
     *rule = (struct rule){
         .operation = (uint8_t)row->operation,
         .fd = {slot[slot[ROLE_FD] >= 0 ? ROLE_FD : ROLE_DIR],
@@ -76,15 +84,17 @@ static bool make_rule(const struct fastpath *fastpath, enum call_id call, struct
         .data = -1,
         .flags_slot = slot[ROLE_FLAGS],
     };
-    if ((!stub_can_do(row, needs) && call != CALL_mprotect) || call_set_has(&needs->stopped, call))
+
+    bool is_checked = call == CALL_mprotect || (call == CALL_madvise && fastpath->watches_mappings);
+    if ((!stub_can_do(call, needs) && !is_checked) || call_set_has(&needs->stopped, call))
         return false;
     if (!modelled && !call_set_has(&needs->calls, call))
-        return call == CALL_mprotect || (is_mapping_call(call) && !fastpath->stacks);
+        return is_checked || (is_mapping_call(call) && !fastpath->stacks);
 
     rule->flags |= RULE_LOGGED | (modelled ? RULE_MODELLED : 0);
     rule->flags |= call_set_has(&needs->stacks, call) ? RULE_STACK : 0;
     rule->flags |= fastpath->stacks ? RULE_CODE_STOPS : 0;
-    rule->flags |= fastpath->sampler ? RULE_WATCHES : 0;
+    rule->flags |= fastpath->watches_mappings ? RULE_WATCHES : 0;
     add_pointers(rule, call);
     return !call_set_has(&needs->contents, call) || add_what_is_printed(rule, row, needs);
 }
@@ -108,6 +118,9 @@ bool rules_build(struct fastpath *fastpath)
     tables->data_limit = limit < UINT32_MAX ? (uint32_t)limit : UINT32_MAX;
     tables->handle_flags = (uint32_t)identity_handle_flags();
     tables->settled_before = identity_settled_before();
-    tables->smallest_watched = SMALLEST_WATCHED_MAPPING;
+    tables->follows_queues = fastpath->async != NULL;
+    uring_sort_opcodes(&fastpath->capture->needs, &tables->plain_requests,
+                       &tables->ignored_requests);
+    tables->watches_all = fastpath->capture->needs.touches;
     return any_logged;
 }

@@ -99,7 +99,9 @@ struct fastpath {
     struct tracees *tracees;
     struct capture *capture;
     struct stacks *stacks;
-    struct sampler *sampler;
+    bool watches_mappings;
+    struct pages *pages;
+    struct async *async;
 
     struct stub_tables tables;
     ARRAY(enum call_id) calls; /* Those that have rules. */
@@ -223,6 +225,10 @@ bool lane_is_busy(const struct lane *lane);
 void lane_unpark(struct fastpath *fastpath, struct lane *lane);
 void lane_try_to_park(struct fastpath *fastpath, struct lane *lane);
 void lanes_detain(struct space *space);
+
+/* queues.c */
+void queues_take_logged(struct fastpath *fastpath, struct tracee *task, const char *pieces,
+                        const char *end, int64_t time);
 
 /* drain.c */
 void drain_all(struct fastpath *fastpath);

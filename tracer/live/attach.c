@@ -5,6 +5,7 @@
 #include "tracer/capture/emit.h"
 #include "tracer/capture/image.h"
 #include "tracer/live/tracer.h"
+#include "tracer/pages/pages.h"
 #include "tracer/probe/probes.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/usage.h"
@@ -78,6 +79,7 @@ static void adopt_all(struct tracer *tracer, const struct number_list *seized)
     for (size_t i = 0; i < seized->count; i++) {
         struct tracee *task = task_by_tid(&tracer->tracees, seized->items[i]);
         spawn_adopt(tracer, task);
+        pages_add_root(tracer->pages, task);
         if (tracer->sampler)
             usage_skip_past(task, true);
         if (tracer->capture.needs.analysed_calls && task->space->users == 1)

@@ -8,6 +8,7 @@
 #include "tracer/capture/decode.h"
 #include "tracer/capture/descriptors.h"
 #include "tracer/capture/emit.h"
+#include "tracer/capture/network.h"
 #include "tracer/capture/process_names.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
@@ -20,6 +21,12 @@ static bool is_wanted(const struct tracer *tracer, const struct event *call)
         return false;
     return call_set_has(&tracer->capture.needs.calls, call->call) ||
            call_is_modelled(&tracer->capture, call);
+}
+
+static bool uses_queue(const struct tracer *tracer, const struct tracee *task)
+{
+    return tracer->async && tracer->tracees.phase == TRACER_TRACING &&
+           is_queue_call(task->call.event.call);
 }
 
 /* With no tracer, the program's own SECCOMP_RET_TRACE fails the call. */
@@ -100,8 +107,13 @@ void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct sto
     struct raw_call raw = stop->call;
     fastpath_locate_call(task, &raw);
     struct event *call = decode_call(task, &raw);
+    call_count_if_wanted(&tracer->capture, call);
 
+    if (task->space->async)
+        fastpath_publish_queues(tracer->fastpath, task, async_before_call(tracer->async, task));
     enum remote_outcome outcome = attach_filter_on_entry(tracer, task, stop);
+    if (outcome == REMOTE_UNTOUCHED)
+        outcome = pages_before_call(tracer->pages, task);
     if (outcome == REMOTE_UNTOUCHED &&
         (stop->kind == STOP_FILTER ? stop->filter_data == FILTER_TAG : task->filtered))
         outcome = fastpath_on_entry(tracer->fastpath, task, stop->kind);
@@ -113,6 +125,13 @@ void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct sto
     task->awaiting_exit = stop->kind == STOP_ENTRY;
     if (syscall_row(call->call)->operation == OP_SPAWN)
         spawn_on_entry(tracer, task);
+    if (uses_queue(tracer, task)) {
+        async_on_entry(tracer->async, task);
+        fastpath_publish_queues(tracer->fastpath, task, false);
+        task->awaiting_exit = true;
+    }
+    task->awaiting_exit |= network_asks_for_error(&tracer->capture, call);
+    pages_on_entry(task);
     watch_entry(tracer, task);
     probes_on_entry(tracer->probes, task);
     if (is_wanted(tracer, call)) {
@@ -149,6 +168,7 @@ static void complete(struct tracer *tracer, struct tracee *task, int64_t result,
     fastpath_catch_up(tracer->fastpath, &task->call.event);
     if (call_is_modelled(&tracer->capture, &task->call.event))
         descriptors_after_call(task);
+    pages_note_call(tracer->pages, task);
     fastpath_check_table(tracer->fastpath, task);
 }
 
@@ -170,10 +190,12 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
 {
     bool in_stub = fastpath_is_stub(task, stop->call.ip);
     bool wanted = task->call_open && !in_stub;
+    bool left_queue = task->awaiting_exit && !in_stub && uses_queue(tracer, task);
     bool cut_short = tracer->tracees.phase == TRACER_DETACHING &&
                      (result_is_restart(stop->result) || stop->result == -EINTR);
     bool skipped = wanted && (task->call.event.flags & CALL_INJECTED);
     int64_t result = tamper_on_exit(tracer, task, stop->result);
+    int64_t true_result = skipped ? -ENOSYS : result;
     if (wanted && !cut_short) {
         complete(tracer, task, !skipped && was_trapped(task, result) ? -ENOSYS : result,
                  stop->time);
@@ -182,19 +204,27 @@ void calls_on_exit(struct tracer *tracer, struct tracee *task, const struct stop
     }
     if (task->awaiting_exit) {
         spawn_on_exit(tracer, task);
-        fastpath_on_exit(tracer->fastpath, task, skipped ? -ENOSYS : result);
+        fastpath_on_exit(tracer->fastpath, task, true_result);
+        if (!true_result && network_asks_for_error(&tracer->capture, &task->call.event))
+            network_send_error(&tracer->capture, task);
+        if (task->mapping.follows)
+            pages_on_exit(tracer->pages, task, true_result);
     }
     restart_on_exit(tracer, task, stop->result);
     task->awaiting_exit = false;
 
-    /* The task runs while the sinks work, unless they share its terminal or a probe needs it. */
-    bool resume_first = !tracer->probes && !tracer->capture.needs.in_step;
+    /* The task runs while the sinks work, unless they share its terminal or it is still needed. */
+    bool resume_first = !tracer->probes && !left_queue && !tracer->capture.needs.in_step;
     if (resume_first)
         tamper_resume(tracer, task, PHASE_EXIT);
     if (wanted && !cut_short)
         emit_close_call(&tracer->capture, task);
     if (wanted && tracer->capture.needs.process_ids && renames_task(&task->call.event))
         send_task_name(&tracer->capture, task);
+    if (left_queue) {
+        async_on_exit(tracer->async, task, true_result);
+        fastpath_publish_queues(tracer->fastpath, task, false);
+    }
     if (tracer->probes)
         probes_on_exit(tracer->probes, task, stop);
     if (!resume_first)

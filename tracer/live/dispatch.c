@@ -133,6 +133,7 @@ int64_t dispatch_stop(struct tracer *tracer, struct wait_report report)
     struct tracee *task = task_by_tid(&tracer->tracees, report.tid);
     tracer->tracees.stops += WIFSTOPPED(report.status);
     fastpath_drain(tracer->fastpath, task);
+    pages_drain(tracer->pages);
     if (task && (!task->held || !WIFSTOPPED(report.status)))
         handle(tracer, task, report, now);
     else if (WIFSTOPPED(report.status))

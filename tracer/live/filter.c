@@ -18,7 +18,7 @@
 
 #define TRACE SCMP_ACT_TRACE(FILTER_TAG)
 
-enum purpose { ALWAYS, FOR_MODEL, FOR_FAST_PATH };
+enum purpose { ALWAYS, FOR_MODEL, FOR_FAST_PATH, FOR_PAGES, FOR_TOUCHES, FOR_NETWORK };
 
 /* Calls that are wanted only with certain arguments. */
 static const struct condition {
@@ -42,13 +42,27 @@ static const struct condition {
     {FOR_FAST_PATH, CALL_setrlimit, 0, UINT32_MAX, RLIMIT_DATA},
     {FOR_FAST_PATH, CALL_prlimit64, 1, UINT32_MAX, RLIMIT_DATA},
     {FOR_FAST_PATH, CALL_arch_prctl, 0, UINT32_MAX, REQUEST_SHADOW_STACK},
+    {FOR_PAGES, CALL_mprotect, 2, PROT_WRITE, PROT_WRITE},
+    {FOR_PAGES, CALL_pkey_mprotect, 2, PROT_WRITE, PROT_WRITE},
+    {FOR_PAGES, CALL_madvise, 2, UINT32_MAX, ADVICE_DONT_NEED},
+    {FOR_PAGES, CALL_madvise, 2, UINT32_MAX, ADVICE_DONT_NEED_LOCKED},
+    {FOR_PAGES, CALL_madvise, 2, UINT32_MAX, ADVICE_REMOVE},
+    {FOR_PAGES, CALL_madvise, 2, UINT32_MAX, ADVICE_PAGE_OUT},
+    {FOR_TOUCHES, CALL_madvise, 2, UINT32_MAX, ADVICE_POPULATE_READ},
+    {FOR_TOUCHES, CALL_madvise, 2, UINT32_MAX, ADVICE_POPULATE_WRITE},
+    {FOR_NETWORK, CALL_getsockopt, 2, UINT32_MAX, SO_ERROR},
 };
 
 static bool applies(const struct tracer *tracer, const struct condition *condition)
 {
-    return condition->purpose == ALWAYS ||
-           (condition->purpose == FOR_MODEL ? tracer->capture.needs.analysed_calls
-                                            : tracer->fastpath != NULL);
+    const struct needs *needs = &tracer->capture.needs;
+    const bool purposes[] = {[ALWAYS] = true,
+                             [FOR_MODEL] = needs->analysed_calls,
+                             [FOR_FAST_PATH] = tracer->fastpath,
+                             [FOR_PAGES] = tracer->pages,
+                             [FOR_TOUCHES] = needs->touches,
+                             [FOR_NETWORK] = needs->network};
+    return purposes[condition->purpose];
 }
 
 static bool filter_always_stops(const struct tracer *tracer, enum call_id call)
@@ -59,6 +73,13 @@ static bool filter_always_stops(const struct tracer *tracer, enum call_id call)
         return true;
     if (tracer->fastpath && (call == CALL_chroot || call == CALL_mlockall ||
                              (sets_ids(call) && !tracer->may_trace_any)))
+        return true;
+    if (tracer->capture.needs.touches && (call == CALL_mlock || call == CALL_mlock2 ||
+                                          call == CALL_mlockall || call == CALL_userfaultfd))
+        return true;
+    if (tracer->capture.needs.network && is_socket_call(call))
+        return true;
+    if (tracer->async && (is_queue_call(call) || row->operation == OP_UNMAP))
         return true;
     if (is_mapping_call(call) && (tracer->fastpath || tracer->stacks_asked_for))
         return true;

@@ -24,6 +24,7 @@ static void start_trace(struct tracer *tracer, struct tracee *root)
     emit_start(&tracer->capture, SOURCE_LAUNCH, &command, began);
     buffer_free(&command);
     spawn_send_first_task(tracer, root, began);
+    pages_add_root(tracer->pages, root);
     if (root->call_open)
         emit_open_call(&tracer->capture, root, began);
     if (tracer->sampler)
@@ -47,6 +48,22 @@ static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leade
     return thread;
 }
 
+static bool is_last_in_space(const struct tracee *task)
+{
+    SPACE_FOR_EACH (other, task->space)
+        if (other != task && !other->exiting && !other->departed)
+            return false;
+    return true;
+}
+
+static void end_space(struct tracer *tracer, struct tracee *task)
+{
+    async_end_space(tracer->async, task, true);
+    if (!task->space->is_ending)
+        pages_end_space(tracer->pages, task);
+    task->space->is_ending = true;
+}
+
 struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid)
 {
     struct tracee *task = task_by_tid(&tracer->tracees, former_tid);
@@ -57,6 +74,8 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
     if (tracer->tracees.phase == TRACER_STARTING)
         start_trace(tracer, task);
 
+    if (is_last_in_space(task))
+        async_end_space(tracer->async, task, false);
     task_replace_space(tracer, task);
     /* The new program can do nothing that matters here before its next stop. */
     bool runs_meanwhile = calls_can_finish_early(tracer, task) && !tracer->stacks_asked_for &&
@@ -136,6 +155,8 @@ void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task)
     fastpath_evict(tracer->fastpath, task);
     settle_last_call(tracer, task);
     emit_abandon_call(&tracer->capture, task, 0);
+    if (is_last_in_space(task))
+        end_space(tracer, task);
     fastpath_revoke_lane(tracer->fastpath, task);
     stop_resume(&tracer->tracees, task, 0);
     if (measured)
@@ -175,6 +196,8 @@ void lifecycle_send_detached(struct tracer *tracer, struct tracee *task)
     if (tracer->sampler && !task->exiting)
         usage_send(tracer->capture.consumer, task, usage_open_storage(task),
                    tracees_now(&tracer->tracees));
+    if (task->space->users == 1 || tracer->tracees.phase != TRACER_DETACHING)
+        end_space(tracer, task);
     emit_begin(&tracer->capture, EVENT_EXIT, task)->exit.detached = true;
     emit_send(&tracer->capture);
 }

@@ -38,10 +38,13 @@ static bool prepare(struct tracer *tracer, struct failure *failure)
         tracer->sampler = sampler_create(tracer->capture.consumer);
     bool may_filter = !live_rules_out_filter(options) && !tracer->capture.needs.satisfied &&
                       (options->command || options->attach_filter);
+    tracer->async = async_create(&tracer->capture);
+    tracer->pages = pages_create(&tracer->tracees, &tracer->capture);
+
     if (may_filter && !options->no_patch)
-        tracer->fastpath =
-            fastpath_create(&tracer->tracees, &tracer->capture,
-                            tracer->stacks_asked_for ? tracer->stacks : NULL, tracer->sampler);
+        tracer->fastpath = fastpath_create(&tracer->tracees, &tracer->capture,
+                                           tracer->stacks_asked_for ? tracer->stacks : NULL,
+                                           tracer->pages, tracer->async);
     tracer->probes = probes_create(&options->probes, &tracer->tracees, &tracer->capture,
                                    tracer->stacks, failure);
     if (failed(failure))
@@ -128,6 +131,7 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
                      processes, processes == 1 ? " is" : "es are", getpid());
     if (tracer->sampler)
         usage_send_own(tracer->capture.consumer, &tracer->tracees, tracer->usage_at_start);
+    async_finish(tracer->async);
     emit_end(&tracer->capture);
 }
 
@@ -192,6 +196,8 @@ static void free_tracer(struct tracer *tracer)
     probes_destroy(tracer->probes);
     stacks_destroy(tracer->stacks);
     fastpath_destroy(tracer->fastpath);
+    async_destroy(tracer->async);
+    pages_destroy(tracer->pages);
     map_free(&tracer->tracees.tasks);
     capture_free(&tracer->capture);
     buffer_free(&tracer->filter);

@@ -119,8 +119,10 @@ static void check_memory(struct tracer *tracer, struct schedule *schedule)
 static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
     int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer->fastpath));
-    if (tracer->tracees.phase == TRACER_TRACING)
+    if (tracer->tracees.phase == TRACER_TRACING) {
         check_memory(tracer, schedule);
+        next = now + earlier(next - now, pages_poll(tracer->pages, now));
+    }
     if (now >= tracer->next_timeout) {
         restart_expire(tracer, now);
         tamper_expire(tracer, now);

@@ -187,6 +187,7 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
     image_attach_command(&tracer->capture.scratch, task->tid);
     image_attach_link(&tracer->capture.scratch, SLOT_CWD, task->tid, "cwd");
     emit_send(&tracer->capture);
+
     if (tracer->sampler && tracer->tracees.launched)
         usage_skip_past(task, false);
     send_task_name(&tracer->capture, task);

@@ -62,6 +62,8 @@ static void leave_space(struct tracer *tracer, struct tracee *task)
         return;
     memory_close(space);
     stack_space_destroy(space->stack);
+    async_free_space(tracer->async, space->async);
+    pages_free_space(space->touches);
     free(space->changes.items);
     fastpath_free_space(tracer->fastpath, space->fast);
     probes_free_space(tracer->probes, space);
@@ -107,6 +109,7 @@ void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *cre
         join_space(task, space_create());
         code_inherit(task->space, creator->space);
         fastpath_on_fork(tracer->fastpath, task, creator);
+        pages_on_fork(tracer->pages, task, creator);
     }
     task->descriptors = flags & CLONE_FILES ? descriptors_share(creator->descriptors)
                                             : descriptors_copy(creator->descriptors);
@@ -125,6 +128,7 @@ void task_replace_space(struct tracer *tracer, struct tracee *task)
 {
     leave_space(tracer, task);
     join_space(task, space_create());
+    pages_on_exec(tracer->pages, task);
 }
 
 void task_free(struct tracer *tracer, struct tracee *task)

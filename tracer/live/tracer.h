@@ -28,6 +28,8 @@ struct tracer {
     bool may_trace_any; /* It has CAP_SYS_PTRACE, so no process can hide from it. */
     struct stacks *stacks;
     bool stacks_asked_for; /* By an output, and not just by a probe. */
+    struct async *async;
+    struct pages *pages;
     struct fastpath *fastpath;
     struct sampler *sampler;
     struct schedule_times usage_at_start; /* The tracer's own. */

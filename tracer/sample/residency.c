@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -31,14 +30,6 @@ static void add_to_file(struct map *files, const struct proc_mapping *mapping)
     file->resident_bytes += mapping->resident_bytes;
 }
 
-/* The fast path's ring is not the program's memory. A segment's id stands in for its inode. */
-static bool is_the_tracers(const struct proc_mapping *mapping)
-{
-    struct shmid_ds segment;
-    return strcmp(mapping->name, "/SYSV00000000") == 0 &&
-           shmctl((int)mapping->inode, IPC_STAT, &segment) == 0 && segment.shm_cpid == getpid();
-}
-
 static bool read_mappings(struct residency_reader *reader, pid_t tid, const char *name)
 {
     return procfs_read(proc_path(tid, name).text, &reader->text) && reader->text.size > 0;
@@ -48,7 +39,7 @@ static void add_up(char *text, struct process_sample *sample, struct map *files)
 {
     sample->anonymous_mapped_bytes = sample->file_mapped_bytes = 0;
     for (struct proc_mapping mapping; procfs_next_mapping(&text, &mapping);) {
-        if (is_the_tracers(&mapping))
+        if (strcmp(mapping.name, "/memfd:" ARENA_NAME) == 0)
             continue;
         if (!proc_mapping_is_file(&mapping)) {
             sample->anonymous_mapped_bytes += mapping.end - mapping.start;

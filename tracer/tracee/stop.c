@@ -105,7 +105,8 @@ static void restart(struct tracees *tracees, struct tracee *task, enum __ptrace_
 void stop_resume(struct tracees *tracees, struct tracee *task, int signal)
 {
     bool every_call = !task->filtered || task->awaiting_exit || task->wait.deadline ||
-                      task->process->filter_hidden || tracees->every_call;
+                      task->process->filter_hidden || task->space->awaits_call ||
+                      tracees->every_call;
     task->listening = task->detained = false;
     restart(tracees, task, every_call ? PTRACE_SYSCALL : PTRACE_CONT, signal);
 }

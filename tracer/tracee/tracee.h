@@ -41,10 +41,15 @@ struct space {
     int memory_fd;                     /* /proc/PID/mem, or -1 until it is wanted. */
     ARRAY(struct code_change) changes; /* By address; see code.h. */
     bool had_breakpoints;
-    bool keeps_memory_fd; /* It could not be opened again. */
+    bool keeps_memory_fd;   /* It could not be opened again. */
+    bool has_large_mapping; /* Of a file, so that its pages are worth a look at its end. */
+    bool is_ending;         /* An exec may have replaced it already. */
+    bool awaits_call;       /* Its next call has to stop, whichever it is. */
+    struct touch_space *touches;
     struct fast_space *fast;
     struct stack_space *stack;
     struct probe_space *probes;
+    struct async_space *async;
 };
 
 /* A wait with a timeout that tracing broke, and that is running again; see restart.c. */
@@ -98,6 +103,14 @@ struct tracee {
     struct task_usage usage;
 
     struct tampered_task *tampering;
+    struct {
+        uint32_t queue, count;
+        uint64_t first_id;
+    } offered; /* To the io_submit that it is in, which may take only the first few. */
+    struct {
+        bool follows, made_private;
+        uint64_t file_size;
+    } mapping; /* That the call which it is in makes, under --touches. */
     struct probe_task *probes;
     struct lane *lane;
     uint64_t thread_pointer;    /* As last seen, while the tracer has a fast path. */

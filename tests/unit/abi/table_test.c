@@ -60,7 +60,11 @@ Test(call_table, gives_each_operation_the_roles_that_it_reads)
                                           [OP_RENAME] = {ROLE_PATH, ROLE_PATH2},
                                           [OP_LINK] = {ROLE_PATH, ROLE_PATH2},
                                           [OP_EXEC] = {ROLE_PATH, ROLE_ARGV},
-                                          [OP_RECEIVE_FDS] = {ROLE_FD, ROLE_MESSAGE}};
+                                          [OP_RECEIVE_FDS] = {ROLE_FD, ROLE_MESSAGE},
+                                          [OP_SEND] = {ROLE_FD, ROLE_LENGTH},
+                                          [OP_RECEIVE] = {ROLE_FD, ROLE_LENGTH, ROLE_FLAGS},
+                                          [OP_CONNECT] = {ROLE_FD},
+                                          [OP_ACCEPT] = {ROLE_NONE}};
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
         const struct syscall *row = syscall_row(call);
         cr_expect(row->operation != OP_NONE || !(row->classes & CLASS_ANALYSED), "%s", row->name);

@@ -14,7 +14,9 @@ Test(mappings, agree_with_a_table_of_pages)
         uint64_t first = (uint64_t)rand_r(&seed) % PAGES, offset = (uint64_t)round * PAGE;
         uint64_t count = 1 + (uint64_t)rand_r(&seed) % (PAGES - first) / 4;
         struct link *link = round % 4 < 3 ? &links[round % 4] : NULL;
-        space_map(space, first * PAGE, count * PAGE - 100, link, offset);
+        space_map(space,
+                  (struct mapping){first * PAGE, end_of_pages(first * PAGE, count * PAGE - 100),
+                                   offset, .link = link});
         for (uint64_t i = 0; i < count; i++)
             pages[first + i] = (struct mapping){.offset = offset + i * PAGE, .link = link};
         for (uint64_t page = 0; page < PAGES; page++) {

@@ -45,6 +45,8 @@ static void send_call(struct log *log, const struct logged_task *task, enum even
     event->flags |= call->flags;
     event->stack = call->stack;
     read_call_arguments(&log->decoder, line);
+    if (log->needs.network && is_socket_call(line->call))
+        count_socket_call(&log->decoder, line);
     if (with_text)
         attach_argument_texts(&log->decoder, line);
     if (has_result(line) && !read_call_result(&log->decoder, line, with_text)) {

@@ -39,3 +39,6 @@ struct attachment *attach_unescaped(struct event_builder *builder, enum attachme
 
 /* The flags of a fork, vfork, clone or clone3, from any part of its arguments that holds them. */
 bool read_clone_flags(enum call_id call, struct span arguments, uint64_t *flags);
+
+/* sockets.c. For --network. */
+void count_socket_call(struct call_decoder *decoder, const struct line *line);

@@ -187,6 +187,7 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
     if (!log->started) {
         log->started = true;
         struct event start = {EVENT_START, .start = {.source = SOURCE_LOG, log->time_base}};
+        start.start.promises = log->needs.network ? PROMISE_NETWORK : 0;
         send_with_string(consumer, &start, SLOT_COMMAND, stream->name);
     }
     if (window_advance(&log->window)) {

@@ -4,6 +4,7 @@
 #include "stctrace/json.h"
 #include "tracer/text/write/dump.h"
 #include "tracer/text/write/explain.h"
+#include "tracer/text/write/requests.h"
 #include "tracer/text/write/state.h"
 
 static struct printer *start_member(struct listing *listing, struct buffer *out, const char *key)
@@ -158,5 +159,16 @@ static void write_probe(struct listing *listing, struct listed_task *task,
     end_object(listing, out, event);
 }
 
-const struct notation json_notation = {NULL,       write_call,       write_signal,
-                                       write_exit, write_superseded, write_probe};
+static void write_request(struct listing *listing, struct listed_task *task,
+                          const struct event *event)
+{
+    struct buffer *out = begin_object(
+        listing, task, event->kind == EVENT_SUBMIT ? "submission" : "completion", event);
+    print_request(start_member(listing, out, "request"), event);
+    if (event->flags & KNOWN_DURATION)
+        text_seconds(json_key(out, "duration"), event->duration, 0, 9);
+    end_object(listing, out, event);
+}
+
+const struct notation json_notation = {
+    NULL, write_call, write_signal, write_exit, write_superseded, write_probe, write_request};

@@ -7,6 +7,7 @@
 #include "tracer/text/write/call.h"
 #include "tracer/text/write/dump.h"
 #include "tracer/text/write/explain.h"
+#include "tracer/text/write/requests.h"
 #include "tracer/text/write/state.h"
 
 /* Everything goes through these, which count the columns that the text takes. */
@@ -341,5 +342,16 @@ static void write_probe(struct listing *listing, struct listed_task *task,
     write_remark(listing, task, event, "***");
 }
 
-const struct notation strace_notation = {write_entry, write_call,       write_signal,
-                                         write_exit,  write_superseded, write_probe};
+static void write_request(struct listing *listing, struct listed_task *task,
+                          const struct event *event)
+{
+    struct printer *printer = start_printing(listing);
+    struct event seen = *event;
+    seen.time = (int64_t)((uint64_t)event->time + (uint64_t)event->duration);
+    print_symbols(printer, event->kind == EVENT_SUBMIT ? "submitted " : "completed ");
+    print_request(printer, event);
+    write_remark(listing, task, &seen, "***");
+}
+
+const struct notation strace_notation = {write_entry,      write_call,  write_signal, write_exit,
+                                         write_superseded, write_probe, write_request};

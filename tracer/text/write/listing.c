@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tracer/arch/numbers.h"
+#include "tracer/text/write/requests.h"
 #include "tracer/text/write/state.h"
 
 enum {
@@ -237,6 +238,25 @@ static void on_call(struct listing *listing, struct listed_task *task, const str
         task->last_call = call->call;
 }
 
+/* Under strace's name, the text is strace's. */
+static bool shows_requests(const struct listing *listing)
+{
+    return prints_lines(listing) && !listing->options->only_straces_lines &&
+           !call_set_has(&listing->options->selection.hidden_calls[ABI_X86_64],
+                         CALL_io_uring_enter);
+}
+
+static bool shows_request(struct listing *listing, const struct event *request)
+{
+    unsigned hidden = listing->options->hidden_statuses;
+    /* They go with io_uring_enter, whatever calls they are like. */
+    struct call_selection by_file = listing->options->selection;
+    memset(by_file.hidden_calls, 0, sizeof by_file.hidden_calls);
+    return shows_requests(listing) && !listing->satisfied &&
+           call_is_selected(&by_file, request, listing->style.effect) &&
+           (!hidden || (request->kind == EVENT_REQUEST && !(hidden & status_of(request))));
+}
+
 static void on_task_event(struct listing *listing, struct listed_task *task,
                           const struct event *event)
 {
@@ -250,6 +270,8 @@ static void on_task_event(struct listing *listing, struct listed_task *task,
         on_exec(listing, task, event);
     else if (event->kind == EVENT_PROBE && prints_lines(listing))
         listing->notation->probe(listing, task, event);
+    else if (is_listed_request(event) && shows_request(listing, event))
+        listing->notation->request(listing, task, event);
     else if (event->kind == EVENT_SIGNAL && prints_lines(listing) &&
              !hides_signal(listing, event->signal.number))
         listing->notation->signal(listing, task, event);
@@ -344,6 +366,7 @@ static void add_needs(struct sink *sink, struct needs *needs)
     if (!prints_lines(listing))
         return;
     needs->in_step |= !options->output;
+    needs->all_requests |= shows_requests(listing);
     needs->string_limit = MAX(needs->string_limit, listing->style.string_limit);
     needs->unabridged |= unabridged;
     if (options->stacks)

@@ -48,10 +48,11 @@ struct time_style {
 
 /* Filled by the listing's group of command-line options. All zeros is strace's default. */
 struct listing_options {
-    bool asked_for;       /* Some option wants a listing. */
-    size_t attach_count;  /* How many processes -p names. */
-    bool launches;        /* There is a command, with or without those. */
-    bool survives_errors; /* A listing that cannot be written is a notice, and no failure. */
+    bool asked_for;          /* Some option wants a listing. */
+    size_t attach_count;     /* How many processes -p names. */
+    bool launches;           /* There is a command, with or without those. */
+    bool survives_errors;    /* A listing that cannot be written is a notice, and no failure. */
+    bool only_straces_lines; /* It has been called by that name. */
     bool report_shows_notes;
     bool may_show_probes; /* Whose stacks are shown without -k. */
 

@@ -63,6 +63,7 @@ struct notation {
     void (*exit)(struct listing *, struct listed_task *, const struct event *);
     void (*superseded)(struct listing *, struct listed_task *, const struct event *);
     void (*probe)(struct listing *, struct listed_task *, const struct event *);
+    void (*request)(struct listing *, struct listed_task *, const struct event *);
 };
 
 extern const struct notation strace_notation, json_notation;

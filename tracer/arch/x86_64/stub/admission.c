@@ -18,6 +18,10 @@ static bool overlaps(const struct address_range *ranges, uint32_t count, uint64_
 
 static bool is_guarded(const struct stub_call *call, uint64_t start, uint64_t length)
 {
+    const struct known_queue *queues = (const struct known_queue *)STUB_QUEUES;
+    for (uint32_t i = 0, known = call->space->queue_count; i < known && i < MAX_QUEUES; i++)
+        if (overlaps(queues[i].memory, 3, start, length))
+            return true;
     uint32_t count = call->space->guarded_count;
     return count > MAX_GUARDED || overlaps(call->space->guarded, count, start, length);
 }
@@ -45,22 +49,31 @@ bool can_take(const struct stub_call *call)
         stub_tables.data_limit > MAX_DATA_COPY)
         return false;
     switch (rule->operation) {
-    case OP_NONE: /* mprotect */
-        return !(args[2] & PROT_WRITE) ? rule->flags & RULE_LOGGED
-                                       : !is_guarded(call, args[0], args[1]);
+    case OP_NONE: /* madvise or mprotect */
+        if (call->slot->number_or_result == __NR_madvise)
+            return !is_watched(call, args[0], args[1]);
+        return !(args[2] & PROT_WRITE)
+                   ? rule->flags & RULE_LOGGED
+                   : !is_guarded(call, args[0], args[1]) && !is_watched(call, args[0], args[1]);
     case OP_MAP:
         if ((args[0] && is_guarded(call, args[0], args[1])) ||
             (rule->flags & RULE_CODE_STOPS && args[2] & PROT_EXEC))
             return false;
+        if ((args[3] & (MAP_FIXED | MAP_DENYWRITE)) == MAP_FIXED &&
+            is_watched(call, args[0], args[1]))
+            return false;
         if (args[3] & MAP_ANONYMOUS)
             return true;
+        if (stub_tables.watches_all || call->space->watched_count >= MANY_WATCHED_RANGES)
+            return false;
         break;
     case OP_REMAP:
         if (args[3] & MREMAP_FIXED && is_guarded(call, args[4], args[2]))
             return false;
         __attribute__((fallthrough));
     case OP_UNMAP:
-        return !is_guarded(call, args[0], args[1]) && !is_watched(call, args[0], args[1]);
+        return !call->space->has_unknown_queues && !is_guarded(call, args[0], args[1]) &&
+               !is_watched(call, args[0], args[1]);
     case OP_FCNTL:
         if (rule->flags & RULE_FLAG_COMMANDS && (uint32_t)args[1] > F_SETFL &&
             (uint32_t)args[1] != F_DUPFD_CLOEXEC)
@@ -68,6 +81,11 @@ bool can_take(const struct stub_call *call)
         break;
     case OP_IOCTL:
         if (!can_take_request(call))
+            return false;
+        break;
+    case OP_SEND:
+    case OP_RECEIVE: /* The peer's address is the tracer's to read. */
+        if (args[4])
             return false;
         break;
     case OP_CLOSE_RANGE:

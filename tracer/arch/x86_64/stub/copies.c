@@ -24,15 +24,22 @@ static inline bool cannot_vanish(const struct stub_call *call, uint64_t address,
 }
 
 /* As many bytes from the start as can be read, or -1 if the kernel will not say. */
-static int64_t copy_by_kernel(const struct stub_call *call, char *to, uint64_t address,
-                              uint64_t size)
+int64_t gather_by_kernel(const struct stub_call *call, void *to, uint64_t size,
+                         const uint64_t *from_and_size, uint64_t count)
 {
     if (!may_use(call, HELPER_COPY))
         return -1;
-    uint64_t local[] = {(uint64_t)to, size}, remote[] = {address, size};
+    uint64_t local[] = {(uint64_t)to, size};
     uint64_t self = (uint64_t)own_call(0, 0, 0, 0, 0, __NR_gettid);
-    int64_t copied = own_call(self, (uint64_t)local, 1, (uint64_t)remote, 1, __NR_process_vm_readv);
+    int64_t copied =
+        own_call(self, (uint64_t)local, 1, (uint64_t)from_and_size, count, __NR_process_vm_readv);
     return copied == -EFAULT ? 0 : copied < 0 ? -1 : copied;
+}
+
+static int64_t copy_by_kernel(const struct stub_call *call, char *to, uint64_t address,
+                              uint64_t size)
+{
+    return gather_by_kernel(call, to, size, (uint64_t[]){address, size}, 1);
 }
 
 bool copy_bytes(struct stub_call *call, int slot, uint64_t size, bool kernel_used_them)

@@ -23,12 +23,14 @@ static bool follows_no_link(const struct stub_call *call)
            (flags & O_NOFOLLOW || (flags & O_CREAT && flags & O_EXCL));
 }
 
-static void note_mapping(const struct stub_call *call, uint64_t length)
+/* A watched mapping stops to be moved, so one that mremap makes here is anonymous or was small. */
+static void note_mapping(const struct stub_call *call, bool maps)
 {
-    uint64_t start = (uint64_t)call->result;
+    uint64_t start = (uint64_t)call->result, length = call->args[maps ? 1 : 2];
     space_note_mapping(call->space,
                        (struct address_range){start, (start + length + PAGE - 1) & -(uint64_t)PAGE},
-                       call->rule->flags & RULE_WATCHES && length >= stub_tables.smallest_watched &&
+                       maps && call->rule->flags & RULE_WATCHES &&
+                           is_large_mapping(length, call->args[3] & MAP_DENYWRITE) &&
                            !is_watched(call, start, length));
 }
 
@@ -66,12 +68,26 @@ static bool follow_success(struct stub_call *call, bool is_one_name, const int *
     }
 }
 
+static inline bool uses_queue(const struct stub_call *call)
+{
+    return call->rule->operation == OP_QUEUE && stub_tables.follows_queues;
+}
+
+/* Only once their record is out may another task's leave them out. */
+static inline void pass_completions(const struct stub_call *call)
+{
+    if (call->queue)
+        __atomic_store_n(&call->queue->cq_cursor, call->cq_end, __ATOMIC_RELEASE);
+}
+
 /* Returns false if the tracer has to look for itself. */
-static bool add_exit_pieces(struct stub_call *call)
+static bool add_exit_pieces(struct stub_call *call, uint64_t number)
 {
     const struct rule *rule = call->rule;
     int64_t result = call->result;
     bool is_one_name = false, copies = rule->operation == OP_COPY;
+    if (uses_queue(call))
+        return copy_completions(call, number);
     if (rule->data >= 0) {
         uint64_t size = rule->flags & RULE_DATA_OUT ? (uint64_t)(result > 0 ? result : 0)
                                                     : call->args[rule->data + 1];
@@ -136,7 +152,8 @@ static bool log_entry(struct stub_call *call, struct shared_lane *lane, uint64_t
     entry->stack = 0;
     call->next = (char *)(entry + 1);
     if ((call->rule->flags & RULE_STACK && !(entry->stack = find_stack(call, entry->ip))) ||
-        (changes_names(call->rule) && !identify_paths(call)))
+        (changes_names(call->rule) && !identify_paths(call)) ||
+        (uses_queue(call) && !copy_submissions(call, number)))
         return false;
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         entry->arguments[i] = call->args[i];
@@ -145,6 +162,7 @@ static bool log_entry(struct stub_call *call, struct shared_lane *lane, uint64_t
     __asm__ volatile("lfence"); /* The stamp must follow whatever led to this call. */
     entry->record = (struct record){size, (uint32_t)number, stamp()};
     atomic_store_explicit(&lane->head, *head += size, memory_order_release);
+    pass_completions(call);
     return true;
 }
 
@@ -156,13 +174,16 @@ static void log_exit(struct stub_call *call, struct stub_slot *slot, struct shar
     exit->result = call->result;
     call->next = (char *)(exit + 1);
     /* A filter that has come meanwhile may forbid the call, and with it the way to the tracer. */
-    if (!add_exit_pieces(call) && is_enabled(call->space, number))
+    bool whole = add_exit_pieces(call, number);
+    if (!whole && is_enabled(call->space, number))
         ask_tracer(slot, number);
     uint32_t size = (uint32_t)(call->next - (char *)exit);
     exit->record = (struct record){size, EXIT_MARK, size > sizeof *exit ? stamp() : now};
 
     /* Either the tracer sees this record, or we see that it wants us to stop. */
     atomic_exchange(&lane->head, head + size);
+    if (whole)
+        pass_completions(call);
     if (lane->attention && is_enabled(call->space, number))
         ask_tracer(slot, number);
 }
@@ -197,7 +218,7 @@ void stub_main(struct stub_slot *slot)
     enum operation operation = call.rule->operation;
     if (call.result >= 0 &&
         (operation == OP_REMAP || (operation == OP_MAP && !(call.args[3] & MAP_ANONYMOUS))))
-        note_mapping(&call, call.args[operation == OP_MAP ? 1 : 2]);
+        note_mapping(&call, operation == OP_MAP);
     if (logged)
         log_exit(&call, slot, lane, head, number);
 }

@@ -34,6 +34,8 @@ struct stub_call {
     volatile uint8_t *gate;
     char *next; /* Where the next piece goes. */
     int64_t result;
+    struct known_queue *queue; /* Whose completions have been copied, up to `cq_end`. */
+    uint32_t cq_end;
 };
 
 /* Whatever the offset, `size` bytes from the result are inside the arena. */
@@ -95,8 +97,14 @@ uint32_t find_stack(const struct stub_call *call, uint64_t word);
 /* copies.c. Each returns false if the tracer has to look for itself. */
 bool copy_bytes(struct stub_call *call, int slot, uint64_t size, bool kernel_used_them);
 bool copy_path(struct stub_call *call, int side, bool kernel_read_it, bool *is_one_name);
+int64_t gather_by_kernel(const struct stub_call *call, void *to, uint64_t size,
+                         const uint64_t *from_and_size, uint64_t count);
 bool kernel_read_path(int64_t result, int side);
 
 /* identities.c. The same. */
 bool identify_paths(struct stub_call *call);
 bool identify_descriptor(struct stub_call *call, int index, int fd, bool name_is_derived);
+
+/* queues.c. The same. */
+bool copy_completions(struct stub_call *call, uint64_t number);
+bool copy_submissions(struct stub_call *call, uint64_t number);
