@@ -13,7 +13,7 @@ PACKAGES := PKG_CONFIG='$(PKG_CONFIG)' .packaging/packages.sh
 
 # A missing library is reported by the `libraries` target, with the package that has it.
 LIBRARIES := $(shell $(PACKAGES) libraries build)
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 
 PROJECT_FLAGS := -std=c17 -D_GNU_SOURCE -pthread -Iinclude -I. -I$(BUILD) $(LIBRARY_CFLAGS)

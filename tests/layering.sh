@@ -4,8 +4,8 @@ set -euo pipefail
 build=$1
 
 base=(include/stctrace include/lib)
-analysis=(model cache blocks stats report/pipeline report timeline manifest .)
-tracer=(proc arch abi abi/formats symbols tracee stack sample capture async pages fastpath probe input text/read
+analysis=(model cache blocks stats report/pipeline report timeline manifest top .)
+tracer=(proc arch abi abi/formats symbols tracee stack sample capture async pages waits fastpath probe input text/read
     text/write record live replay cli)
 
 # A line for each use: the file that uses, the file that is used, and what of it.

@@ -311,6 +311,7 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
     case EVENT_EXIT:
     case EVENT_DESCRIPTOR:
     case EVENT_MAPPING:
+    case EVENT_WAIT:
         apply_to_task(model, event);
         break;
     default:

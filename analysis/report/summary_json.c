@@ -2,6 +2,7 @@
 
 #include "analysis/report/columns.h"
 #include "analysis/report/summary.h"
+#include "analysis/report/waiting.h"
 #include "stctrace/version.h"
 
 /* The CSV files have every row. */
@@ -162,5 +163,6 @@ json_t *summary_json(const struct results *results)
     const struct table extras[] = {places_table(results), explanations_table(results)};
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         json_object_set_new(summary, extras[i].name, table_json(results, extras[i], TOP_ROWS));
+    json_object_set_new(summary, "blocked", waiting_json(results));
     return summary;
 }

@@ -3,6 +3,7 @@
 #include "analysis/report/columns.h"
 #include "analysis/report/screen.h"
 #include "analysis/report/summary.h"
+#include "analysis/report/waiting.h"
 #include "stctrace/clock.h"
 #include "stctrace/units.h"
 
@@ -332,6 +333,7 @@ void summary_print(const struct results *results, const char *folder, FILE *stre
     print_files(&screen, TOP_FILES, false);
     print_processes(&screen);
     print_code(&screen);
+    waiting_print(&screen);
     print_findings(&screen);
     print_cache(&screen);
     if (results->tally->source != SOURCE_BLOCKS)

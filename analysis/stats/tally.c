@@ -187,6 +187,9 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     case EVENT_TOUCH:
         tally_touches(tally, event, effect);
         break;
+    case EVENT_WAIT:
+        blocked_add(&tally->blocked, event, effect->process ? effect->process->command : "");
+        break;
     case EVENT_PROBE:
         if (effect->activation)
             functions_add_hit(&tally->functions, event, effect->activation);
@@ -235,6 +238,7 @@ void tally_free(struct tally *tally)
     file_uses_free(&tally->uses);
     stack_totals_free(&tally->stacks);
     functions_free(&tally->functions);
+    blocked_free(&tally->blocked);
     buffer_free(&tally->text);
     arena_free(&tally->arena);
 }

@@ -10,6 +10,7 @@
 #include "analysis/stats/series.h"
 #include "analysis/stats/stack_totals.h"
 #include "analysis/stats/threads.h"
+#include "analysis/stats/waits.h"
 #include "stctrace/analysis.h"
 
 /* Requests by the bytes that they moved: under 256, 4 KiB, 64 KiB and 1 MiB, and the rest. */
@@ -106,6 +107,7 @@ struct tally {
     struct offset_budget offset_budget;
     struct stack_totals stacks;
     struct functions functions;
+    struct blocked_threads blocked;
 
     uint64_t events, traces, ended_traces;
     enum source_kind source;

@@ -17,12 +17,22 @@ struct analysis_options {
     const char *references_export, *fio_export;
 };
 
+/* The functions are called from a thread of the live view's own. */
+struct top_options {
+    const struct analysis_options *analysis; /* For its title, and which files count. */
+    void (*survey_waits)(void *context, const int32_t *tids, size_t count,
+                         struct consumer *consumer);
+    void (*quit)(void *context);
+    void *context;
+};
+
 /* Each returns NULL, before the program starts, if its output cannot be created. */
 struct sink *analysis_open(const struct analysis_options *options, struct failure *failure);
 struct sink *timeline_open(const char *path, struct failure *failure);
 struct sink *ctf_open(const char *folder, struct failure *failure);
 struct sink *manifest_open(const char *path, const struct analysis_options *options,
                            struct failure *failure);
+struct sink *top_open(const struct top_options *options, struct failure *failure);
 
 /* Whether the output may write a file of this name in its folder. */
 bool report_has_file(const char *name);

@@ -49,6 +49,7 @@ enum event_kind {
     EVENT_REQUEST,     /* The same, and result. It lasts until its completion was seen. */
     EVENT_PAGES,       /* pages; the start and end of each run as ATTACH_WORDS at SLOT_SUBJECT. */
     EVENT_TOUCH,       /* touch: the first read or write of some mapped pages. */
+    EVENT_WAIT,        /* wait, of a thread that is blocked in `call` as the trace ends. */
     EVENT_KIND_COUNT
 };
 
@@ -301,6 +302,11 @@ struct event {
         struct {
             uint64_t address, length, write;
         } touch;
+        /* Strings say on what (SLOT_SUBJECT), and who is on the other side (SLOT_MESSAGE). */
+        struct {
+            int64_t duration; /* At least this long; negative if it is not known. */
+            uint64_t idle;    /* It waits for any work that may come, and not for one thing. */
+        } wait;
     };
 
     size_t attachment_count;

@@ -48,7 +48,12 @@ static bool run(struct options *options, struct live_outcome *outcome, struct fa
         return false;
     if (options->replaying)
         return replay(options, outputs, failure);
-    return live_run(live, outputs, outcome, failure);
+    bool traced = live_run(live, outputs, outcome, failure);
+    waits_forget(&options->earlier_waits);
+    /* It ended because the user said so, which is no failure. */
+    if (options->quit_from_top && outcome->fatal_signal == SIGTERM)
+        outcome->fatal_signal = 0;
+    return traced;
 }
 
 int main(int argc, char **argv)

@@ -130,6 +130,12 @@ static bool check_source(const struct options *options, struct failure *failure)
     if (!options->replaying && !live->command && !live->pids.count)
         return FAIL(failure, "nothing to trace: give a command, -p PID or --replay FILE; "
                              "see stctrace --help");
+    if (live->tree && !live->pids.count)
+        return FAIL(failure, "--tree goes with -p; a command's descendants are always traced");
+    if (options->replaying && (live->duration || options->top))
+        return FAIL(failure, "--duration and --top need a running program, not --replay");
+    if (options->top && live->probes.console)
+        return FAIL(failure, "--top and --console both need the terminal; give one");
     if (options->replay.format && !options->replaying)
         return FAIL(failure, "--format goes with --replay");
 
@@ -146,6 +152,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct failur
 {
     struct getopt_tables tables = {0};
     options->called_strace = argc > 0 && strcmp(basename(argv[0]), "strace") == 0;
+    options->live.earlier_waits = &options->earlier_waits;
     buffer_add_string(&tables.letters, "+:");
     for (const struct option_group *const *group = option_groups; *group; group++)
         for (size_t i = 0; i < (*group)->count; i++)

@@ -15,6 +15,9 @@ struct options {
     struct analysis_options analysis;
     struct listing_options listing;
     const char *recording, *timeline, *ctf, *manifest;
+    bool top;
+    _Atomic bool quit_from_top;
+    struct earlier_waits earlier_waits;
     char default_folder[128];
 };
 

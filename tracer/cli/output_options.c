@@ -18,6 +18,7 @@ static const struct option_spec specs[] = {
     {"stacks", 0, NULL, "attribute I/O to call stacks", SETS_FLAG(analysis.stacks)},
     {"touches", 0, NULL, "find exactly which mapped pages are used", SETS_FLAG(analysis.touches)},
     {"network", 0, NULL, "count send, recv and connections too", SETS_FLAG(analysis.network)},
+    {"top", 0, NULL, "a live view of each second's I/O", SETS_FLAG(top)},
     {"record", 0, "FILE", "events for --replay; %p is the pid, %h the host", SETS_TEXT(recording)},
     {"timeline", 0, "FILE", "Chrome trace JSON; gzipped if FILE ends in .gz", SETS_TEXT(timeline)},
     {"ctf", 0, "DIR", "Common Trace Format 1.8", SETS_TEXT(ctf)},

@@ -1,6 +1,7 @@
 #include "tracer/cli/outputs.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -87,10 +88,27 @@ static void open_hits(struct outputs *outputs, struct options *options)
     add(outputs, probes->outputs.hits);
 }
 
+static void survey_waits(void *context, const int32_t *tids, size_t count,
+                         struct consumer *consumer)
+{
+    waits_survey(&((struct options *)context)->earlier_waits, tids, count, consumer);
+}
+
+/* The front passes the signal on to a command. */
+static void quit_from_top(void *context)
+{
+    struct options *options = context;
+    options->quit_from_top = true;
+    kill(options->live.front.pid ? options->live.front.pid : getpid(), SIGTERM);
+}
+
 /* The report comes last, so that its summary is the last thing on the terminal. */
 static bool open_members(struct outputs *outputs, struct options *options, struct failure *failure)
 {
     const struct analysis_options *analysis = &options->analysis;
+    struct top_options top = {analysis, survey_waits, quit_from_top, options};
+    if (options->top && !add(outputs, top_open(&top, failure)))
+        return false;
     if (options->listing.asked_for && !add(outputs, listing_open(&options->listing, failure)))
         return false;
     if (options->recording && !add(outputs, recorder_open(options->recording, failure)))
@@ -131,7 +149,8 @@ struct consumer *outputs_open(struct options *options, struct failure *failure)
     choose_default(&outputs, options);
     bool opened = outputs_check_names(options, failure) && open_members(&outputs, options, failure);
     bool listing_alone = options->listing.asked_for && outputs.sinks.count == 1;
-    options->live.first_tasks_only = listing_alone && !options->listing.follow;
+    options->live.first_tasks_only =
+        listing_alone && !options->listing.follow && !options->live.tree;
     options->live.tampering.selection = &options->listing.selection;
     options->live.tampering.warns = options->listing.report_shows_notes;
     if (listing_alone && options->called_strace)

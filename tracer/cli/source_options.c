@@ -1,6 +1,7 @@
 /* The options that say where events come from. */
 #include <limits.h>
 
+#include "stctrace/clock.h"
 #include "tracer/cli/listing_options.h"
 #include "tracer/cli/options.h"
 
@@ -19,6 +20,29 @@ static bool add_pids(struct options *options, const struct option_spec *spec, co
         next = end + strspn(end, separators);
     } while (*next);
     return true;
+}
+
+static bool set_duration(struct options *options, const struct option_spec *spec, const char *value,
+                         struct failure *failure)
+{
+    (void)spec;
+    static const struct {
+        const char *name;
+        int64_t length;
+    } units[] = {{"", SECOND},       {"s", SECOND},        {"ms", MILLISECOND},
+                 {"m", 60 * SECOND}, {"min", 60 * SECOND}, {"h", 3600 * SECOND}};
+    char *end;
+    double number = strtod(value, &end);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double duration = number * (double)units[i].length;
+        if (end == value + strspn(value, "0123456789.") && strcmp(end, units[i].name) == 0 &&
+            duration >= 1 && duration < 1e18) {
+            options->live.duration = (int64_t)duration;
+            return true;
+        }
+    }
+    return FAIL(failure, "--duration takes a time above 0, such as 10, 500ms or 2m; got '%s'",
+                value);
 }
 
 static bool add_variable(struct options *options, const struct option_spec *spec, const char *value,
@@ -76,6 +100,8 @@ static bool set_interruption(struct options *options, const struct option_spec *
 
 static const struct option_spec specs[] = {
     {"attach", 'p', "PID,...", "attach to running processes", add_pids, 0},
+    {"tree", 0, NULL, "with -p: the descendants that exist already too", SETS_FLAG(live.tree)},
+    {"duration", 0, "TIME", "end the trace after 10 (seconds), 500ms or 2m", set_duration, 0},
     {"replay", 0, NULL, "read the files named; - is standard input", SETS_FLAG(replaying)},
     {"format", 0, "blocks:blocks", "with --replay: one block number a line",
      SETS_TEXT(replay.format)},

@@ -7,6 +7,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/pages/pages.h"
 #include "tracer/probe/probes.h"
+#include "tracer/proc/family.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/usage.h"
 
@@ -16,6 +17,7 @@
 /* Returns 0 also if the thread is past tracing, or is a new one that we have already. */
 static int seize_thread(struct tracer *tracer, pid_t tid, struct number_list *seized)
 {
+    waits_remember(tracer->options->earlier_waits, tid);
     if (seize_task(tracer, tid)) {
         task_add(tracer, tid);
         ARRAY_PUSH(*seized, tid);
@@ -52,6 +54,27 @@ static bool seize_process(struct tracer *tracer, pid_t pid, struct number_list *
     if (error || !traced)
         explain_refusal(pid, error ? error : EPERM, failure);
     return !error && traced;
+}
+
+/* The new children of a seized process come by themselves. Returns how many others refused. */
+static size_t seize_descendants(struct tracer *tracer, struct number_list *seized,
+                                struct failure *first_refusal)
+{
+    size_t refusals = 0;
+    struct number_list family = running_named(tracer);
+    for (size_t next = family.count; proc_add_children(&family, tracer->options->front.pid);) {
+        for (; next < family.count; next++) {
+            pid_t pid = family.items[next];
+            struct failure refusal = {0};
+            if (seize_process(tracer, pid, seized, &refusal) || !proc_living_parent(pid) ||
+                (pid_t)proc_status(pid, "TracerPid", 10) == getpid())
+                continue;
+            failure_forward(first_refusal, &refusal);
+            refusals++;
+        }
+    }
+    free(family.items);
+    return refusals;
 }
 
 /* Mappings hold still only once the threads do. Descriptors are described when they are used. */
@@ -98,10 +121,16 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
         attached = seize_process(tracer, options->pids.items[i], &seized, &refusals[i]) || lenient;
     attached = attached && (seized.count || options->command);
     if (attached) {
+        struct failure refusal = {0};
+        size_t refused = options->tree ? seize_descendants(tracer, &seized, &refusal) : 0;
         stop_all(tracer, &seized);
         if (!options->command)
             start_trace(tracer, &seized);
         adopt_all(tracer, &seized);
+        if (refused)
+            emit_warning(&tracer->capture, "--tree left out %zu of the descendants: %s", refused,
+                         refusal.message);
+        running_warn_of_children(tracer);
         probes_on_attach(tracer->probes);
     }
     for (size_t i = 0; i < options->pids.count; i++) {

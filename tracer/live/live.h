@@ -7,6 +7,7 @@
 #include "stctrace/source.h"
 #include "tracer/live/tampering.h"
 #include "tracer/probe/options.h"
+#include "tracer/waits/waits.h"
 
 /* The process that the user's shell waits for, where that is not the tracer: see cli/front.c. */
 struct live_front {
@@ -29,6 +30,9 @@ struct live_options {
     char *const *command;     /* NULL when only attaching. */
     const char *command_name; /* Its argv[0], if that is to differ. */
     ARRAY(pid_t) pids;
+    bool tree;                           /* Their descendants too. */
+    int64_t duration;                    /* Of the trace; 0 if there is no limit. */
+    struct earlier_waits *earlier_waits; /* Filled before the trace starts. */
     const char *user;
     ARRAY(const char *) environment; /* NAME=VALUE sets, and NAME removes. */
     bool no_seccomp, no_patch, attach_filter;

@@ -90,6 +90,7 @@ static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t
     }
     if (!tracer->signals.interrupted && !tracer->leaving)
         return false;
+    running_send_waits(tracer);
     if (tracer->options->kill_on_exit) {
         kill_all(tracer);
         return false;
@@ -119,6 +120,7 @@ static void check_memory(struct tracer *tracer, struct schedule *schedule)
 static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
     int64_t next = now + earlier(IDLE_PERIOD, fastpath_poll(tracer->fastpath));
+    next = earlier(next, running_check_deadline(tracer, now));
     if (tracer->tracees.phase == TRACER_TRACING) {
         check_memory(tracer, schedule);
         next = now + earlier(next - now, pages_poll(tracer->pages, now));

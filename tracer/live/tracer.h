@@ -20,6 +20,8 @@ struct tracer {
     struct launch_report *launch_report;
     struct buffer filter; /* Empty if there is none. */
     bool leaving;         /* The trace is to end now, even if the command runs on. */
+    int64_t deadline;     /* From --duration; see running.c. */
+    bool waits_sent;
     struct memory_budget budget;
     bool short_of_memory;
     bool seeing_out; /* The trace has ended, and the outputs wait for the command to end too. */
@@ -59,6 +61,18 @@ bool attach_all(struct tracer *tracer, struct failure *failure);
 
 /* Asks every task to stop; from now on each is let go when it does. */
 void detach_begin(struct tracer *tracer);
+
+/* running.c. The processes that -p names, by their leaders' ids. The caller frees the items. */
+struct number_list running_named(const struct tracer *tracer);
+
+/* Warns of descendants that --tree would have taken. */
+void running_warn_of_children(struct tracer *tracer);
+
+/* Sets tracer->leaving once --duration has passed. Returns when that is. */
+int64_t running_check_deadline(struct tracer *tracer, int64_t now);
+
+/* As the trace ends, and before that disturbs any task. Only the first call does anything. */
+void running_send_waits(struct tracer *tracer);
 
 /* attach_filter.c */
 enum remote_outcome attach_filter_on_entry(struct tracer *tracer, struct tracee *task,
