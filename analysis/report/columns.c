@@ -125,6 +125,8 @@ static void describe_directory(struct row *row, const void *item)
     TEXT(row, "host", directory->machine->name);
     describe_storage(row, row->results->time.has_storage, directory->storage_bytes);
     NUMBER_IF(row, "total_ns", row->results->timed, directory->time);
+    NUMBER(row, "ranked_map_bytes_read", directory->map_bytes[0]);
+    NUMBER(row, "ranked_map_bytes_written", directory->map_bytes[1]);
     NUMBER(row, "bytes_used", bytes_used(directory));
     NUMBER(row, "bytes_used_is_bound", directory->map_is_bound);
 }

@@ -32,7 +32,7 @@ static void describe_page_file(struct row *row, const void *item)
 {
     const struct traffic *traffic = &((const struct file_result *)item)->totals->traffic;
     describe_file(row, item);
-    NUMBER(row, "moved", pair_sum(traffic->bytes));
+
     NUMBER(row, "request", pair_sum(traffic->bytes) / MAX(pair_sum(traffic->calls), 1));
 }
 
@@ -115,7 +115,7 @@ static void add_threads(struct buffer *page, const struct results *results)
 static int most_mapped_first(const void *left, const void *right)
 {
     const struct file_result *a = left, *b = right;
-    int order = descending(a->mapped_bytes, b->mapped_bytes);
+    int order = descending(a->map_bytes[0], b->map_bytes[0]);
     return order ? order : descending(b->file->id, a->file->id);
 }
 
@@ -124,6 +124,10 @@ static void describe_mapped_file(struct row *row, const void *item)
     const struct file_result *file = item;
     TEXT(row, "path", path_text(file->file->name->path, &row->text));
     NUMBER(row, "mapped_bytes", file->mapped_bytes);
+    NUMBER(row, "map_bytes_read", file->map_bytes[0]);
+    NUMBER(row, "map_bytes_written", file->map_bytes[1]);
+    NUMBER(row, "map_exact", file->map_exact);
+    TEXT(row, "content", file->file->is_code ? "code" : "data");
     NUMBER_IF(row, "sampled_resident_bytes", file->extras->sampled,
               file->extras->peak_resident_bytes);
 }

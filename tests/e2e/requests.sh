@@ -129,6 +129,16 @@ test_reaches_every_output_from_a_recording() {
     assert "$(matching events ' request: .*/data", .*result = 512.*like = "pread64"')" = 1024
 }
 
+# Never make this sample again: it stands for the files that users keep.
+test_a_recording_of_version_2_opens_whole() {
+    trace --replay "$SOURCE/tests/data/version-2.stc" 2>err
+    columns out/files.csv path=/srv/data async_reads bytes_read map_bytes_read map_bytes_written map_exact >got
+    columns out/files.csv peer=127.0.0.1:7001 bytes_written >>got
+    assert_lines got "1024,524288,$((200 * 4096)),$((200 * 4096)),1" 50000
+    assert "$(summary processes)" = 5
+    assert_lacks err damaged newer
+}
+
 test_the_listing_shows_requests_and_results() {
     stctrace -o listing -e io_uring_enter "$TRACEES/requests" chains
     assert_has listing \

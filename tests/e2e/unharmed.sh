@@ -158,3 +158,27 @@ test_never_starts_if_two_outputs_have_one_name() {
     stctrace -o /dev/null --record /dev/null --out folder --timeline folder/times.json touch ran
     assert -e ran
 }
+
+test_is_followed_through_many_renames_of_a_large_folder() {
+    mkdir a
+    trace python3 -c 'import os
+for i in range(2000): open(f"a/{i}", "w").close()
+kept = open("a/7", "w", buffering=1)
+for i in range(401): os.rename("ab"[i % 2], "ba"[i % 2])
+kept.write("x\n")
+open("b/8", "w").write("yyy")'
+    assert "$(file_figure "$PWD/b/7" bytes_written)" = 2
+    assert_lines <(columns out/files.csv "path=$PWD/b/8" opens bytes_written) 2,3
+    assert "$(matching out/files.csv "$PWD/a/")" = 0
+}
+
+test_has_shared_offsets_found_among_many_inherited_descriptors() {
+    head -c 1000 /dev/zero >file
+    python3 -c 'import os, sys
+for _ in range(300): os.set_inheritable(os.open("file", os.O_RDONLY), True)
+for fd in range(100, 200): os.dup2(fd, fd + 400)
+os.execvp(sys.argv[1], sys.argv[1:])' "${TRACE[@]}" --tables python3 -c 'import os
+for fd in *range(100, 300), *range(500, 600), *range(100, 200): os.read(fd, 10)'
+    columns out/2fileref.csv "inode=$(file_figure /file id)" offset | uniq -c | awk '{ print $1, $2 }' >got
+    assert_lines got '200 0' '100 10' '100 20'
+}

@@ -109,11 +109,9 @@ void calls_on_entry(struct tracer *tracer, struct tracee *task, const struct sto
     struct event *call = decode_call(task, &raw);
     call_count_if_wanted(&tracer->capture, call);
 
-    if (task->space->async)
-        fastpath_publish_queues(tracer->fastpath, task, async_before_call(tracer->async, task));
     enum remote_outcome outcome = attach_filter_on_entry(tracer, task, stop);
     if (outcome == REMOTE_UNTOUCHED)
-        outcome = pages_before_call(tracer->pages, task);
+        outcome = watch_before_call(tracer, task);
     if (outcome == REMOTE_UNTOUCHED &&
         (stop->kind == STOP_FILTER ? stop->filter_data == FILTER_TAG : task->filtered))
         outcome = fastpath_on_entry(tracer->fastpath, task, stop->kind);

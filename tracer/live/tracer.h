@@ -127,6 +127,8 @@ void tamper_free_task(struct tracee *task);
 
 /* watch.c */
 bool sets_ids(enum call_id call);
+/* The first comes before the call can be sent back to the stub; the second only if it is not. */
+enum remote_outcome watch_before_call(struct tracer *tracer, struct tracee *task);
 void watch_entry(struct tracer *tracer, struct tracee *task);
 
 /* restart.c */

@@ -85,17 +85,27 @@ static void on_prctl(struct tracer *tracer, struct tracee *task, const uint64_t 
         on_hiding(tracer, task);
 }
 
-static void on_mapping_call(struct tracer *tracer, struct tracee *task)
+static void on_mapping_call(struct tracee *task)
 {
     const struct event *call = &task->call.event;
     enum operation operation = syscall_row(call->call)->operation;
-    if (operation == OP_UNMAP && tracer->sampler)
-        sampler_before_unmap(tracer->sampler, task->process->pid, call->args[0], call->args[1],
-                             tracees_now(&tracer->tracees));
+
     task->awaiting_exit |=
         task->space->stack ||
         (task->space->fast && operation != OP_UNMAP &&
          !(operation == OP_MAP && event_value(call, ROLE_FLAGS, 0) & MAP_ANONYMOUS));
+}
+
+enum remote_outcome watch_before_call(struct tracer *tracer, struct tracee *task)
+{
+    const struct event *call = &task->call.event;
+    if (task->space->async)
+        fastpath_publish_queues(tracer->fastpath, task, async_before_call(tracer->async, task));
+    if (syscall_row(call->call)->operation == OP_UNMAP && tracer->sampler &&
+        tracer->tracees.phase == TRACER_TRACING)
+        sampler_before_unmap(tracer->sampler, task->process->pid, call->args[0], call->args[1],
+                             tracees_now(&tracer->tracees));
+    return pages_before_call(tracer->pages, task);
 }
 
 void watch_entry(struct tracer *tracer, struct tracee *task)
@@ -105,7 +115,7 @@ void watch_entry(struct tracer *tracer, struct tracee *task)
     if (tracer->tracees.phase == TRACER_STARTING)
         return;
     if (is_mapping_call(call->call))
-        on_mapping_call(tracer, task);
+        on_mapping_call(task);
     else if (call->call == CALL_seccomp && args[0] == SECCOMP_SET_MODE_FILTER)
         on_own_filter(tracer, task, args[2], args[1]);
     else if (call->call == CALL_seccomp && args[0] == SECCOMP_SET_MODE_STRICT && args[1] == 0)

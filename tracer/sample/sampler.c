@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "stctrace/clock.h"
+#include "tracer/arch/protocol.h"
 #include "tracer/proc/mappings.h"
 #include "tracer/sample/counters.h"
 #include "tracer/sample/residency.h"
@@ -227,7 +228,7 @@ void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, 
 {
     struct sampled_process *process = map_get(&sampler->processes, (uint64_t)pid);
     struct due_list *walks = &sampler->queues[WALK];
-    if (!process || length < SMALLEST_WATCHED_MAPPING)
+    if (!process || !is_large_mapping(length, false))
         return;
     earn_credit(sampler, now);
     if (walks->credit <= 0)

@@ -19,8 +19,6 @@ void sampler_sample_now(struct sampler *sampler, pid_t pid, pid_t tid, int64_t n
 /* At the exit stop of a thread whose process goes on: its switches and storage bytes go with it. */
 void sampler_thread_ends(struct sampler *sampler, pid_t pid, pid_t tid);
 
-enum { SMALLEST_WATCHED_MAPPING = 256 << 10 };
-
 /* At the entry of munmap: the last chance to count the resident pages of a file. */
 void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, uint64_t length,
                           int64_t now);

@@ -130,7 +130,6 @@ function sampleCards(tables) {
 
 function samplesSection({ tables }) {
   const { samples, processes, mapped_files: mapped } = tables;
-  for (const row of mapped) row.used = Math.min(row.sampled_resident_bytes / row.mapped_bytes, 1) || null;
   return [
     samples.length > 2 && sampleCards(tables),
     tableCard("Processes, sampled", processes.filter((row) => row.sampled_user_ns !== null),
@@ -140,14 +139,15 @@ function samplesSection({ tables }) {
       }),
     tableCard("Mapped files", mapped, [
       column("path", "Path", "name"),
+      minorColumn("content", "Content", "text"),
+      ...MAP_COLUMNS,
       column("mapped_bytes", "Mapped", "bytes"),
       column("sampled_resident_bytes", "Resident, sampled", "bytes"),
-      column("used", "Share resident", "share"),
     ], {
-      sortBy: "mapped_bytes",
+      sortBy: "map_bytes_read",
       total: mapped.total,
       whole: "files.csv",
-      remark: "No call shows the use of mapped pages, so they are in no total of bytes read or written.",
+      remark: "A page counts once. Without --touches, all that were present count, and a fault brings its neighbours too.",
     }),
   ];
 }

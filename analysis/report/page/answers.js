@@ -45,16 +45,23 @@ function totalTiles({ summary: totals, blocks }) {
     tile("Blocks touched", format.bytes(blocks.distinct * blocks.block_size),
       calls ? `in ${counted(totals.files_accessed, "file")}` : counted(blocks.distinct, "block")),
     !calls && tile("References", format.count(blocks.references), `to blocks of ${format.bytes(blocks.block_size)}`),
-    totals.mapped_bytes > 0 && tile("Mapped from files", format.bytes(totals.mapped_bytes), "apart from reads"),
+    totals.map_bytes_read > 0 && tile(`Read by mapping${totals.map_exact ? "" : ", at most"}`,
+      format.bytes(totals.map_bytes_read), `${format.bytes(totals.map_code_bytes_read)} of it is code`),
+    totals.map_bytes_written > 0 && tile(`Written by mapping${totals.map_exact ? "" : ", at most"}`,
+      format.bytes(totals.map_bytes_written), "apart from writes"),
     calls && tile("Calls", format.count(totals.calls), `${format.count(totals.errors)} failed`));
 }
 
 function placesCard({ tables: { top_places: places } }) {
   const label = (place) => (place.file_id ? fileLink(place.file_id, place.path)
     : [block("code", breakable(`${place.path}/`)), ` (${counted(place.files, place.partial ? "other file" : "file")})`]);
+  const used = (verb, heading) => {
+    for (const place of places) place[verb] = place[`bytes_${verb}`] + place[`ranked_map_bytes_${verb}`];
+    return column(verb, heading, "bytes", { isBound: (place) => place.bytes_used_is_bound && place[`ranked_map_bytes_${verb}`] });
+  };
   return places.length > 0 && card("Where the I/O went", null, shortTable("File or folder", places.slice(0, 6), label, [
-    column("bytes_read", "Read", "bytes"),
-    column("bytes_written", "Written", "bytes"),
+    used("read", "Read"),
+    used("written", "Written"),
     minorColumn("storage_bytes_read", "From storage", "bytes"),
     column("total_ns", "Time", "nanoseconds"),
   ]));

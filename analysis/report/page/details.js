@@ -33,6 +33,8 @@ const FILE_FACTS = [
   column("errors", "Errors"),
   column("storage_bytes_read", "From storage, estimated", "bytes"),
   column("storage_bytes_written", "For storage, estimated", "bytes"),
+  column("async_reads", "Asynchronous reads"),
+  column("async_writes", "Asynchronous writes"),
   column("mapped_bytes", "Mapped", "bytes"),
   column("sampled_resident_bytes", "Resident, sampled", "bytes"),
   column("fate", "Fate", "text"),

@@ -10,10 +10,9 @@ const TRAFFIC_COLUMNS = [
 
 const hostColumn = ({ summary }) => (summary.hosts > 1 ? [column("host", "Host", "text", { searched: true })] : []);
 
-function addMoved(rows) {
-  for (const row of rows) row.moved = row.bytes_read + row.bytes_written;
-  return rows;
-}
+const USED_COLUMN = column("bytes_used", "Used", "bytes", { isBound: (row) => row.bytes_used_is_bound });
+const MAP_COLUMNS = [["map_bytes_read", "Read by mapping"], ["map_bytes_written", "Written by mapping"]]
+  .map(([key, label]) => column(key, label, "bytes", { isBound: (row) => !row.map_exact }));
 
 function filesCard(data) {
   const { files } = data.tables;
@@ -21,19 +20,22 @@ function filesCard(data) {
     column("path", "Path", "name"),
     ...hostColumn(data),
     minorColumn("type", "Type", "text"),
+    column("peer", "Peer", "text", { searched: true }),
     minorColumn("pattern", "Pattern", "text"),
-    column("moved", "Moved", "bytes"),
+    USED_COLUMN,
     column("total_ns", "Time", "nanoseconds"),
     column("storage_bytes_read", "From storage", "bytes"),
     column("bytes_touched", "Touched", "bytes"),
     ...TRAFFIC_COLUMNS,
+    ...MAP_COLUMNS,
     column("request", "Request", "bytes"),
     column("syncs", "Syncs"),
   ], {
     details: fileDetails,
     total: files.total,
     whole: "files.csv",
-    remark: "From storage is an estimate, Touched counts each byte once, and Request is the mean size. " +
+    remark: "Used is what calls moved, and the mapped pages of all but small libraries. " +
+      "From storage is an estimate, Touched counts each byte once, and Request is the mean size. " +
       "A row opens to the file's processes, times and offsets.",
     empty: data.summary.source !== "blocks" && "No file was used.",
   });
@@ -44,18 +46,18 @@ function directoriesCard(data) {
   const byPath = new Map(directories.map((row) => [`${row.host}\0${row.path}`, row]));
   const parentOf = ({ host, path }) => (path === "/" ? undefined
     : byPath.get(`${host}\0${path.slice(0, Math.max(path.lastIndexOf("/"), 1))}`));
-  return tableCard("Directories", addMoved(directories), [
+  return tableCard("Directories", directories, [
     column("path", "Path", "name"),
     ...hostColumn(data),
-    column("moved", "Moved", "bytes"),
+    USED_COLUMN,
     column("files", "Files"),
     column("total_ns", "Time", "nanoseconds"),
     column("storage_bytes_read", "From storage", "bytes"),
     ...TRAFFIC_COLUMNS,
   ], {
-    sortBy: "moved",
+    sortBy: "bytes_used",
     parentOf: (row) => (parentOf(row) === row ? undefined : parentOf(row)),
-    startsOpen: (row) => row.moved * 10 > directories[0].moved,
+    startsOpen: (row) => row.bytes_used * 10 > directories[0].bytes_used,
     total: directories.total,
     whole: "directories.csv",
     remark: "A directory counts the files at every depth below it.",

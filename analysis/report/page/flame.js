@@ -100,7 +100,7 @@ function stacksSection({ tables: { flame, call_sites: sites } }) {
   for (const site of sites) site.place = site.source ? `${site.source}:${site.line}` : site.module;
   return [
     flame.length > 0 && flameCard(flame),
-    tableCard("Call sites", addMoved(sites), [
+    tableCard("Call sites", sites.map((site) => ({ ...site, moved: site.bytes_read + site.bytes_written })), [
       column("function", "Function", "name"),
       column("place", "Where", "name"),
       column("calls", "Calls"),

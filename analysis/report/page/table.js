@@ -3,6 +3,7 @@
 // A column is {key, label, as}, where `as` names a format, or is "name" for a path or command. It
 // is left out if all its cells are empty or zero, unless it is `always`. `clipped` keeps it to a line,
 // `minor` drops it on a narrow screen, and `searched` has the search look in it as well as in names.
+// `isBound` tells the rows in which its figure is only an upper bound.
 // Options: sortBy (a key), details (gives what a row opens to), parentOf (gives a row's parent row),
 // startsOpen (of a row), total (how many rows there were before the page's limit), whole (the file
 // that has them all), empty (what to say if there are none), remark, fixed (no search).
@@ -10,8 +11,9 @@
 const ROWS_AT_A_TIME = 200, LEADERS_UNFOLDED = 5;
 const isText = (column) => column.as === "name" || column.as === "text";
 const hasValue = (row, column) => row[column.key] !== undefined && row[column.key] !== null;
+const boundText = (row, column) => (row[column.key] && column.isBound?.(row) ? "at most " : "");
 const cellText = (row, column) =>
-  hasValue(row, column) ? (format[column.as] || String)(row[column.key]) : "";
+  hasValue(row, column) ? boundText(row, column) + (format[column.as] || String)(row[column.key]) : "";
 
 // A plain word may be anywhere in a text. One with * or ? has to match all of it, or of a tail.
 function matcher(word) {
