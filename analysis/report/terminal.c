@@ -10,8 +10,11 @@
 enum { TOP_FILES = 5, TOP_PROCESSES = 3, TOP_SITES = 3, TOP_FINDINGS = 3, TOP_WARNINGS = 8 };
 enum { NUMBERS_WIDTH = 31, TIME_WIDTH = 9, PATTERN_WIDTH = 11 };
 
-/* A row that has less than this share of the bytes and of the time would only be in the way. */
-#define LEAST_SHARE 0.001
+/* A row with less than this share of the bytes and of the time would only be in the way. */
+#define LEAST_SHARE 0.01
+
+/* Of the run, for a use of time to be worth a mention. */
+#define LEAST_TIME_SHARE 0.001
 
 /* In a run of some length, a finding that costs less than this share of it gets no room. */
 #define MINOR_COST 0.01
@@ -51,7 +54,7 @@ static void print_time(struct screen *screen)
         buffer_format(text, "its %s threads together spent", human_count(time->threads).text);
     else
         buffer_add_string(text, "it spent");
-    uint64_t least = share_of(results->tally->duration, LEAST_SHARE);
+    uint64_t least = share_of(results->tally->duration, LEAST_TIME_SHARE);
     for (enum time_part part = 0; part < TIME_PARTS; part++)
         if (part <= PART_FILE_IO || time->parts[part] > least)
             buffer_format(text, "%s %s %s", part ? "," : "",
@@ -76,7 +79,10 @@ static void print_trace(struct screen *screen)
     if (results->tracer_share >= 0)
         buffer_format(text, "; tracing took about %s of the run",
                       human_share(results->tracer_share).text);
-    buffer_format(text, ".%s%s", results->time_note[0] ? " " : "", results->time_note);
+    bool times_matter = results->bound || results->findings.count || !results->time.has_cpu;
+    buffer_add_byte(text, '.');
+    if (times_matter && results->time_note[0])
+        buffer_format(text, " %s", results->time_note);
     screen_paragraph(screen, screen->dim, "   ");
 }
 

@@ -11,8 +11,8 @@
 #include "analysis/stats/results.h"
 #include "stctrace/units.h"
 
-/* How many files a process may open after a failure that still explains its end. */
-enum { OPENS_AFTER_A_MISS = 3, OPENS_AFTER_AN_ERROR = 200 };
+/* How many paths a process may go on to find after a failure that still explains its end. */
+enum { FOUND_AFTER_A_PROBE = 1, FOUND_AFTER_A_MISS = 6, FOUND_AFTER_AN_ERROR = 400 };
 
 enum { MAX_EXPLANATIONS = 3, MAX_FOLDERS_NAMED = 3 };
 
@@ -47,9 +47,10 @@ static bool is_routine(const struct failed_call *failure)
     case EOPNOTSUPP:
         return operation == OP_COPY || operation == OP_IOCTL || operation == OP_SEEK;
     default:
-        /* Python looks for these as it starts, and for "<string>" to print a traceback. */
+        /* Python and Node look for these on their own account. */
         return failure->harmless || is_optional_lookup(failure->path) ||
-               fnmatch("*/@(pyvenv.cfg|pybuilddir.txt|python3*.zip|*._pth|__pycache__/*|<*>)",
+               fnmatch("*/@(pyvenv.cfg|pybuilddir.txt|python3*.zip|*._pth|__pycache__/*|<*>|"
+                       "*-packages|node_modules|.node_*|lib/node)",
                        failure->path, FNM_EXTMATCH) == 0;
     }
 }
@@ -71,7 +72,7 @@ static bool is_in_command(const struct process *process, const char *path)
 
 struct candidate {
     const struct failed_call *failure;
-    int strength; /* 1 for an error other than a miss, and 1 for a name from the command line. */
+    int strength; /* Above 0 for an error or a name from the command line, below for an old miss. */
 };
 
 static int likeliest_first(const void *left, const void *right)
@@ -86,33 +87,67 @@ struct candidates {
     size_t count, capacity;
 };
 
+static uint64_t reach_of(const struct failed_call *failure)
+{
+    enum operation operation = syscall_row(failure->call)->operation;
+    if (!is_miss(failure))
+        return FOUND_AFTER_AN_ERROR;
+    return operation == OP_STAT || operation == OP_LOOKUP ? FOUND_AFTER_A_PROBE
+                                                          : FOUND_AFTER_A_MISS;
+}
+
 static struct candidates find_candidates(const struct results *results,
                                          const struct process_result *process)
 {
     const struct failures *all = &results->tally->failures;
     const struct complaint *complaint = &process->totals->complaint;
-    uint64_t opens = complaint->event ? complaint->opens : process->totals->opens;
+    uint64_t progress = complaint->event ? complaint->found : process->totals->found;
     struct candidates found = {0};
     for (size_t i = 0; i < all->list.count; i++) {
         const struct failed_call *failure = all->list.items[i];
-        if (failure->process != process->process->id || is_routine(failure))
+        if (failure->process != process->process->id || is_routine(failure) ||
+            (is_miss(failure) && complaint->event && failure->event > complaint->event))
             continue;
-        bool named = is_in_command(process->process, failure->path), miss = is_miss(failure);
-        bool late = complaint->event && failure->event > complaint->event;
-        if (less(opens, failure->opens) <=
-                (miss && !named ? OPENS_AFTER_A_MISS : OPENS_AFTER_AN_ERROR) &&
-            !(miss && late))
-            ARRAY_PUSH(found, (struct candidate){failure, named + !miss});
+        bool named = is_in_command(process->process, failure->path);
+        uint64_t since = less(progress, failure->found);
+        if (since <= reach_of(failure))
+            ARRAY_PUSH(found, (struct candidate){failure, named + !is_miss(failure)});
+        else if (named && since <= FOUND_AFTER_AN_ERROR)
+            ARRAY_PUSH(found, (struct candidate){failure, -1});
     }
     ARRAY_SORT(found, likeliest_first);
     return found;
 }
 
+/* One name may be tried in several places, and with several suffixes. */
 static bool is_same_search(const struct failed_call *a, const struct failed_call *b)
 {
-    return a->error == b->error &&
-           (a->error == ENOENT ? strcmp(basename(a->path), basename(b->path))
-                               : strcmp(a->path, b->path)) == 0;
+    const char *name = basename(a->path), *other = basename(b->path);
+    if (a->process != b->process)
+        return false;
+    if (a->error != ENOENT || b->error != ENOENT)
+        return strcmp(a->path, b->path) == 0;
+    return search_stem_length(name) == search_stem_length(other) &&
+           strncmp(name, other, search_stem_length(name)) == 0;
+}
+
+/* Returns how many there are. */
+static size_t name_folders(const struct failures *all, const struct failed_call *failure,
+                           struct buffer *text)
+{
+    struct map seen = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < all->list.count; i++) {
+        const struct failed_call *other = all->list.items[i];
+        if (other->harmless || !is_same_search(failure, other))
+            continue;
+        size_t length = search_folder_length(other->path);
+        if (map_index(&seen, XXH3_64bits(other->path, length)) == count &&
+            count++ < MAX_FOLDERS_NAMED)
+            buffer_format(text, "%s%.*s", count > 1 ? ", " : "", (int)MAX(length, 1), other->path);
+    }
+    map_free(&seen);
+    return count;
 }
 
 /* Words the candidate and the later ones that are like it, and takes those out. */
@@ -120,19 +155,10 @@ static void explain(struct results *results, struct candidates *found, size_t fi
 {
     const struct failed_call *failure = found->items[first].failure;
     struct buffer text = {0}, folders = {0};
-    struct map seen = {0};
-    size_t places = 0;
-    for (size_t i = found->count; i-- > first;) {
-        const struct failed_call *other = found->items[i].failure;
-        if (!other || !is_same_search(failure, other))
-            continue;
-        found->items[i].failure = NULL;
-        size_t length = search_folder_length(other->path);
-        if (map_index(&seen, XXH3_64bits(other->path, length)) == places &&
-            places++ < MAX_FOLDERS_NAMED)
-            buffer_format(&folders, "%s%.*s", places > 1 ? ", " : "", (int)MAX(length, 1),
-                          other->path);
-    }
+    size_t places = name_folders(&results->tally->failures, failure, &folders);
+    for (size_t i = first; i < found->count; i++)
+        if (found->items[i].failure && is_same_search(failure, found->items[i].failure))
+            found->items[i].failure = NULL;
     const char *name = errno_name(failure->error);
     if (places > 1) {
         buffer_format(&text, "%s: not found (ENOENT) in %s", basename(failure->path),
@@ -146,16 +172,19 @@ static void explain(struct results *results, struct candidates *found, size_t fi
     }
     ARRAY_PUSH(results->explanations, (struct explanation){failure, results_keep(results, &text)});
     buffer_free(&folders);
-    map_free(&seen);
 }
 
-/* Once there is a strong candidate, the weak ones would only distract. */
+/* Beside a strong candidate, weak ones would only distract; so would misses that it got past. */
 static bool explain_process(struct results *results, const struct process_result *process)
 {
     struct candidates found = find_candidates(results, process);
-    for (size_t i = 0; i < found.count && results->explanations.count < MAX_EXPLANATIONS; i++)
-        if (found.items[i].failure && (found.items[i].strength || !found.items[0].strength))
+    struct candidate first = found.count ? found.items[0] : (struct candidate){0};
+    for (size_t i = 0; i < found.count && results->explanations.count < MAX_EXPLANATIONS; i++) {
+        const struct candidate *next = &found.items[i];
+        if (next->failure && (next->strength > 0 || (next->strength == first.strength &&
+                                                     next->failure->found == first.failure->found)))
             explain(results, &found, i);
+    }
     free(found.items);
     return results->explanations.count;
 }

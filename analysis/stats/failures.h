@@ -12,7 +12,7 @@ struct failed_call {
     int error;
     bool harmless; /* The last time, the search that it was part of went on to succeed. */
     uint64_t count;
-    uint64_t event, opens; /* At the last time: the trace's events, and the process's opens. */
+    uint64_t event, found; /* At the last time: the trace's events, and the process's `found`. */
 };
 
 /* All zeros is empty. */

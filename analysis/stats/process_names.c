@@ -1,4 +1,5 @@
 /* Short names for processes. Of a long command, the words that its fellows share go first. */
+#include <ctype.h>
 #include <xxhash.h>
 
 #include "analysis/stats/results.h"
@@ -10,6 +11,7 @@ struct word {
     size_t length;
     uint64_t key;
     bool dropped;
+    unsigned interest;
 };
 
 struct command {
@@ -27,22 +29,24 @@ static void split(struct command *command, const struct process_result *process)
         size_t length = strcspn(text, " ");
         uint64_t key =
             XXH3_64bits_withSeed(text, length, command->count ? command->words[0].key : 0);
-        command->words[command->count++] = (struct word){text, length, key, false};
+        command->words[command->count++] = (struct word){text, length, key, .dropped = false};
         text += length + strspn(text + length, " ");
     }
 }
 
+/* One ellipsis at the end stands for all that is dropped. */
 static void spell(const struct command *command, struct buffer *name)
 {
+    bool cut = false;
     name->size = 0;
     for (size_t i = 0; i < command->count; i++) {
         const struct word *word = &command->words[i];
-        if (word->dropped && word[-1].dropped)
-            continue;
-        if (i)
+        cut |= word->dropped;
+        if (i && !word->dropped)
             buffer_add_byte(name, ' ');
-        buffer_add(name, word->dropped ? "..." : word->text, word->dropped ? 3 : word->length);
+        buffer_add(name, word->text, word->dropped ? 0 : word->length);
     }
+    buffer_add_string(name, cut ? " ..." : "");
 }
 
 struct rank {
@@ -50,17 +54,25 @@ struct rank {
     uint64_t sharers;
 };
 
-/* An option says less than an operand, and that less than the name of a file. */
-static uint64_t interest_of(const struct word *word)
+/* Options say least, and the names of files most. What follows an option may be its value. */
+enum { OF_AN_OPTION, OF_A_VALUE, OF_AN_OPERAND, OF_A_FILE_AS_VALUE, OF_A_FILE };
+
+static unsigned interest_of(const struct word *word)
 {
-    return word->text[0] == '-' ? 0 : memchr(word->text, '.', word->length) ? 2 : 1;
+    const char *dot = memrchr(word->text, '.', word->length);
+    bool value = word[-1].text[0] == '-';
+    if (word->text[0] == '-')
+        return OF_AN_OPTION;
+    if (dot && dot > word->text && isalpha((unsigned char)dot[1]))
+        return value ? OF_A_FILE_AS_VALUE : OF_A_FILE;
+    return value ? OF_A_VALUE : OF_AN_OPERAND;
 }
 
 static int first_to_go(const void *left, const void *right)
 {
     const struct rank *a = left, *b = right;
     int order = descending(a->sharers, b->sharers);
-    order = order ? order : descending(interest_of(b->word), interest_of(a->word));
+    order = order ? order : descending(b->word->interest, a->word->interest);
     return order ? order : a->word < b->word ? 1 : -1;
 }
 
@@ -73,26 +85,54 @@ static void cut_folders(struct word *word)
     }
 }
 
+static uint64_t count_of(const struct map *counts, uint64_t key)
+{
+    return (uintptr_t)map_get(counts, key);
+}
+
+static uint64_t key_of_tail(const struct command *command, struct word word)
+{
+    cut_folders(&word);
+    return XXH3_64bits_withSeed(word.text, word.length, ~command->words[0].key);
+}
+
+static bool is_repeated(const struct command *command, size_t index)
+{
+    for (size_t i = 1; i < index; i++)
+        if (command->words[i].key == command->words[index].key)
+            return true;
+    return false;
+}
+
 static void shorten(struct command *command, const struct map *counts, struct buffer *name)
 {
     struct rank ranks[MAX_WORDS];
     size_t count = 0;
+    bool names_files = false;
     spell(command, name);
     if (name->size <= NAME_LENGTH)
         return;
-    for (size_t i = 1; i < command->count; i++) {
+    for (size_t i = command->count; i-- > 1;) {
         struct word *word = &command->words[i];
-        ranks[count++] = (struct rank){word, (uintptr_t)map_get(counts, word->key)};
+        uint64_t sharers = count_of(counts, word->key);
+        word->interest = interest_of(word);
+        word->dropped = is_repeated(command, i);
+        names_files |= word->interest >= OF_A_FILE_AS_VALUE;
+        if (!word->dropped)
+            ranks[count++] = (struct rank){word, sharers};
         /* Of two paths with one last part, it is the folders that differ. */
-        struct word tail = *word;
-        cut_folders(&tail);
-        uint64_t tail_key = XXH3_64bits_withSeed(tail.text, tail.length, ~command->words[0].key);
-        if ((uintptr_t)map_get(counts, tail_key) <= ranks[count - 1].sharers)
-            *word = tail;
+        if (count_of(counts, key_of_tail(command, *word)) <= sharers)
+            cut_folders(word);
     }
     qsort(ranks, count, sizeof *ranks, first_to_go);
     spell(command, name);
-    for (size_t i = 0; i + 1 < count && name->size > NAME_LENGTH; i++) {
+    uint64_t fellows = count_of(counts, command->words[0].key);
+    for (size_t i = 0; i + 1 < count; i++) {
+        /* Beside the name of a file, a stray option that all fellows have would only puzzle. */
+        bool idle = names_files && ranks[i].sharers >= fellows &&
+                    ranks[i].word->interest < OF_A_FILE_AS_VALUE;
+        if (!idle && name->size <= NAME_LENGTH)
+            break;
         ranks[i].word->dropped = true;
         spell(command, name);
     }
@@ -100,7 +140,7 @@ static void shorten(struct command *command, const struct map *counts, struct bu
 
 static void count_key(struct map *counts, uint64_t key)
 {
-    map_put(counts, key, (void *)((uintptr_t)map_get(counts, key) + 1));
+    map_put(counts, key, (void *)(uintptr_t)(count_of(counts, key) + 1));
 }
 
 void results_name_processes(struct results *results)
@@ -110,12 +150,11 @@ void results_name_processes(struct results *results)
     struct buffer name = {0};
     for (size_t i = 0; i < results->processes.count; i++) {
         split(command, &results->processes.items[i]);
-        for (size_t j = 1; j < command->count; j++) {
-            struct word tail = command->words[j];
-            count_key(&counts, tail.key);
-            cut_folders(&tail);
-            count_key(&counts,
-                      XXH3_64bits_withSeed(tail.text, tail.length, ~command->words[0].key));
+        for (size_t j = 0; j < command->count; j++) {
+            if (is_repeated(command, j))
+                continue;
+            count_key(&counts, command->words[j].key);
+            count_key(&counts, key_of_tail(command, command->words[j]));
         }
     }
     for (size_t i = 0; i < results->processes.count; i++) {

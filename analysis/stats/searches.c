@@ -51,8 +51,7 @@ bool is_optional_lookup(const char *path)
     return false;
 }
 
-/* A search may try several suffixes in each place. */
-static size_t stem_length(const char *name)
+size_t search_stem_length(const char *name)
 {
     return name[0] ? 1 + strcspn(name + 1, ".") : 0;
 }
@@ -193,7 +192,7 @@ static void count_search(struct search *search, struct search_lists *all)
     list->searches++;
     list->misses += search->misses;
     timing_add(&list->time, search->time);
-    uint64_t hash = XXH3_64bits(name, stem_length(name)) | 1;
+    uint64_t hash = XXH3_64bits(name, search_stem_length(name)) | 1;
     for (size_t i = 0; i < COUNT_OF(list->names) && list->names[i] != hash; i++)
         if (!list->names[i]) {
             list->names[i] = hash;
@@ -243,8 +242,8 @@ void search_take(struct search *search, struct search_lists *lists, const struct
     bool aside = search->tries.count && checks_folder(search, lookup);
     if (search->tries.count && !aside) {
         const char *name = basename(lookup->path), *sought = basename(path_of(search, 0));
-        size_t length = stem_length(name);
-        if (length != stem_length(sought) || memcmp(name, sought, length) != 0 ||
+        size_t length = search_stem_length(name);
+        if (length != search_stem_length(sought) || memcmp(name, sought, length) != 0 ||
             search->tries.count == MAX_TRIES)
             end_search(search, lists);
     }

@@ -78,5 +78,8 @@ void search_lists_free(struct search_lists *lists);
 /* Of a file's directory, less the subdirectories that the loader tries under each one. */
 size_t search_folder_length(const char *path);
 
+/* Of a name, less its suffixes: a search may try several in each place. */
+size_t search_stem_length(const char *name);
+
 /* What the C library looks for in any program, and can do without. */
 bool is_optional_lookup(const char *path);

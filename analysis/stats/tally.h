@@ -75,10 +75,12 @@ struct process_tally {
     struct sample_series samples;
     char *title; /* Its command line, if it has been seen since the last exec. */
 
-    /* Its last run of writes to standard error: its opens before, and its calls and the trace's
-     * events by the end. */
+    uint64_t found; /* Lookups that succeeded: a measure of its progress. */
+
+    /* Its last run of writes to standard error. */
     struct complaint {
-        uint64_t opens, calls, event;
+        uint64_t found;        /* At the start. */
+        uint64_t calls, event; /* The process's calls and the trace's events, at the end. */
     } complaint;
 };
 

@@ -136,7 +136,7 @@ static void note_complaint(const struct counted_call *call)
     struct process_tally *process = call->process;
     if (!process->complaint.event ||
         process->calls - process->complaint.calls > CALLS_WITHIN_A_COMPLAINT)
-        process->complaint.opens = process->opens;
+        process->complaint.found = process->found;
     process->complaint.calls = process->calls;
     process->complaint.event = call->tally->events;
 }

@@ -17,7 +17,7 @@ static struct failed_call *count_failure(const struct counted_call *call, const 
     struct failed_call *failure =
         failures_add(&call->tally->failures, call->event, call->effect->process->id, path);
     failure->event = call->tally->events;
-    failure->opens = call->process->opens;
+    failure->found = call->process->found;
     return failure;
 }
 
@@ -50,6 +50,7 @@ void count_outcome(const struct counted_call *call)
     const struct event *event = call->event;
     bool looks_up = is_lookup(call), failed = result_is_error(event->result);
     tally->lookups.attempts += looks_up;
+    call->process->found += looks_up && !failed;
     if (!failed && !(looks_up && call->thread->search.tries.count))
         return;
     const char *asked =

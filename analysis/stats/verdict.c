@@ -77,6 +77,14 @@ static const char *judge(const struct results *results, struct buffer *text)
     }
     if (idle <= working + delayed)
         return judge_working_time(&results->time, share, text);
+    if (share >= BOUND_SHARE && io >= PARTLY_SHARE / 2 * clock) {
+        buffer_format(
+            text,
+            "Partly bound by I/O: file I/O and syncs took %s of its working time, but for "
+            "at least %s of the run it waited for something else, such as a socket.",
+            human_share(share).text, human_share(idle / clock).text);
+        return "partly";
+    }
     buffer_format(text,
                   "Not bound by file I/O: for at least %s of the run it waited for something else, "
                   "such as a pipe, a socket or a timer.",

@@ -125,6 +125,13 @@ test_a_missing_library_is_named_once() {
     assert "$(jq '.last_failures | length' out/summary.json)" = 1
 }
 
+test_a_missing_header_is_named_and_not_the_compilers_other_misses() {
+    printf '#include <%s>\n' stdio.h absent.h >part.c
+    CCACHE_DISABLE=1 exits 1 trace -- gcc -c part.c 2>err
+    assert_has err '(cc1 part.c ' 'absent.h: not found (ENOENT) in /'
+    assert "$(jq '.last_failures | length' out/summary.json)" = 1
+}
+
 test_a_search_that_succeeded_explains_nothing() {
     replay 'miss("/a/conf"); use("/b/conf", 1); print "1 +++ exited with 1 +++"'
     assert_has err 'No failed call on a file explains it'
