@@ -162,12 +162,15 @@ int main(int argc, char **argv)
         execl("/proc/self/exe", "store", "--backup", (char *)NULL);
         err(1, "cannot start the backup");
     }
+    int status;
+    if (backup < 0 || waitpid(backup, &status, 0) != backup || status != 0)
+        errx(1, "the backup failed");
+
     struct client clients[2] = {{table, journal, {1, 2, 3}}, {table, journal, {4, 5, 6}}};
     pthread_t second;
-    if (backup < 0 || pthread_create(&second, NULL, serve, &clients[1]) != 0)
-        errx(1, "cannot start a process and a thread");
+    if (pthread_create(&second, NULL, serve, &clients[1]) != 0)
+        errx(1, "cannot start a thread");
     serve(&clients[0]);
     pthread_join(second, NULL);
-    int status;
-    return waitpid(backup, &status, 0) != backup || status != 0;
+    return 0;
 }
