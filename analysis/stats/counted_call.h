@@ -13,7 +13,7 @@ struct counted_call {
 };
 
 static inline struct counted_call begin_counting(struct tally *tally, const struct event *event,
-                                          const struct effect *effect)
+                                                 const struct effect *effect)
 {
     return (struct counted_call){tally, event, effect, tally_process(tally, effect->process),
                                  .thread = tally_thread(tally, event, effect)};
