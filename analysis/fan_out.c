@@ -17,6 +17,8 @@ static void gather_needs(struct consumer *consumer, struct needs *needs)
     for (size_t i = 0; i < self->count; i++)
         if (self->sinks[i]->needs)
             self->sinks[i]->needs(self->sinks[i], needs);
+    for (size_t i = 0; i < self->count; i++)
+        needs->prompt |= self->sinks[i]->flush != NULL;
     needs->touches &= needs->analysed_calls;
     needs->network &= needs->analysed_calls;
 }

@@ -132,7 +132,11 @@ static inline void advance(struct model *model, struct open_file *open, struct a
     open->sought = false;
     if (!access->length)
         return;
-    access->step = follow_trail(&open->trails[access->write], access->offset, end);
+
+    access->step = model->submitted
+                       ? model->submitted->step
+                       : follow_trail(&open->trails[access->write], access->offset, end);
+    open->last_length = access->length;
     if (!access->positioned) {
         open->position = end;
         open->position_known = !access->assumed;
@@ -173,6 +177,25 @@ __attribute__((flatten)) void apply_read_or_write(struct model *model)
     advance(model, open, access);
     if (!transfer.write && !access->file->size_known)
         learn_end(model, access);
+}
+
+/* Requests complete in any order. A vector's length is taken to be that of the one before. */
+void step_at_submission(struct model *model)
+{
+    const struct event *event = model->event;
+    struct pending_call *pending = &model->task->pending;
+    enum operation operation = syscall_row(event->call)->operation;
+    struct transfer transfer = transfer_of(event, 0);
+    struct open_file *open = pending->open[0];
+    if ((operation != OP_READ && operation != OP_WRITE) || !open || !transfer.positioned ||
+        !file_is_storage(file_of(open)) || appends(event, open))
+        return;
+    uint64_t start = capped(transfer.offset),
+             length = (uint64_t)event_value(event, ROLE_LENGTH, (int64_t)open->last_length);
+    pending->has_step = length;
+    if (length)
+        pending->step =
+            follow_trail(&open->trails[transfer.write], start, add_capped(start, capped(length)));
 }
 
 /* What is only looked at, or is a notice of an error, has not been received. */

@@ -40,7 +40,7 @@ static inline enum step follow_trail(struct trail *trail, uint64_t start, uint64
 struct open_file {
     struct link *link;
     char *own_name; /* Of a pipe or a socket whose file is a pool of many. */
-    uint64_t position, flags;
+    uint64_t position, flags, last_length;
     uint64_t moved_at; /* The model's clock when a call last used the position. */
     uint32_t movers;   /* Such calls that are in flight. */
     uint32_t references, descriptors;

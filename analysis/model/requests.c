@@ -22,10 +22,14 @@ void apply_request(struct model *model)
     task->pending = kept ? *kept : (struct pending_call){0};
     if (task->pending.requester)
         task->pending.requester->stored_requests--;
-    if (event->kind == EVENT_REQUEST)
+    if (event->kind == EVENT_REQUEST) {
+        model->submitted = kept && kept->has_step ? kept : NULL;
         apply_call(model);
-    else if (!(event->flags & CALL_UNBOUND) && requests->count < MAX_REQUESTS)
+        model->submitted = NULL;
+    } else if (!(event->flags & CALL_UNBOUND) && requests->count < MAX_REQUESTS) {
         call_enter(model);
+        step_at_submission(model);
+    }
     if (event->kind == EVENT_SUBMIT && task->pending.active) {
         if (task->pending.open[0] && file_is_storage(file_of(task->pending.open[0])))
             (task->pending.requester = task->process)->stored_requests++;

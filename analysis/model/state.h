@@ -17,6 +17,8 @@ struct pending_call {
     bool moves[2];
     struct open_file *writes; /* One of `open`. */
     struct link *directory[2];
+    bool has_step; /* A request got it at its submission. */
+    enum step step;
     struct process *requester; /* Of a request on a stored file. */
     bool applied_early;        /* Its descriptors have been closed, or sent. */
     ARRAY(struct closed_descriptor) closed;
@@ -85,8 +87,9 @@ struct model {
     struct task *task;
     uint32_t task_host;
     uint64_t entered_at;
-    struct link *directory[2];   /* As they were on entry; NULL if the call had no EVENT_ENTER. */
-    struct open_file *displaced; /* By dup2. */
+    struct link *directory[2]; /* As they were on entry; NULL if the call had no EVENT_ENTER. */
+    const struct pending_call *submitted; /* If it is a request that has a step already. */
+    struct open_file *displaced;          /* By dup2. */
     struct effect effect;
     ARRAY(struct access) accesses;
     ARRAY(struct page_run) page_runs;
@@ -177,6 +180,7 @@ struct link *directory_link(struct machine *machine, struct path *path);
 bool call_uses_position(const struct event *event, int side);
 int call_changed_side(const struct event *event); /* Of the file that it may resize, or -1. */
 void apply_read_or_write(struct model *model);
+void step_at_submission(struct model *model);
 void apply_socket_transfer(struct model *model, bool sends);
 void apply_copy(struct model *model);
 void apply_clone(struct model *model);

@@ -89,6 +89,7 @@ summarise
 section 'Loops'
 compare 'pread' '(cd ..; ./workload reads 150000)'
 compare 'pread in 4 threads' '(cd ..; ./workload reads 150000 4)'
+compare 'the same, ten times as long' '(cd ..; ./workload reads 1500000 4)' --title=long
 compare 'sqlite3' 'sqlite3 orders.db <../orders.sql'
 compare 'tar' 'tar cf headers.tar -C /usr include'
 summarise

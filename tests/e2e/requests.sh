@@ -55,6 +55,7 @@ test_registered_files_and_rings_outlive_their_descriptors() {
 
 test_one_thread_submits_and_another_reaps() {
     reads_each_block two-threads
+    assert "$(file_figure /data sequential)" = 1023
 }
 
 test_a_child_uses_its_parents_ring() {

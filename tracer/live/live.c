@@ -27,8 +27,20 @@ bool live_rules_out_filter(const struct live_options *options)
            tamper_sends_signals(&options->tampering);
 }
 
+static void add_backlog(struct tracer *tracer)
+{
+    enum { AMPLE_MEMORY = 1 << 30 };
+    struct memory_budget budget = memory_budget_find();
+    if (tracer->capture.needs.prompt || probes_asked_for(&tracer->options->probes) ||
+        MIN(budget.data_bytes, budget.address_bytes) < AMPLE_MEMORY)
+        return;
+    tracer->backlog = backlog_create(tracer->capture.consumer);
+    tracer->capture.consumer = backlog_entrance(tracer->backlog);
+}
+
 static bool prepare(struct tracer *tracer, struct failure *failure)
 {
+    add_backlog(tracer);
     const struct live_options *options = tracer->options;
     tracer->may_trace_any = proc_status(getpid(), "CapEff", 16) >> CAP_SYS_PTRACE & 1;
     tracer->stacks_asked_for = call_set_count(&tracer->capture.needs.stacks) > 0;
@@ -133,6 +145,7 @@ static void end_trace(struct tracer *tracer, struct failure *failure)
         usage_send_own(tracer->capture.consumer, &tracer->tracees, tracer->usage_at_start);
     async_finish(tracer->async);
     emit_end(&tracer->capture);
+    backlog_deliver_all(tracer->backlog);
 }
 
 static void ignore_event(struct consumer *consumer, const struct event *event)
@@ -146,6 +159,8 @@ static void stop_recording(struct tracer *tracer)
     if (tracer->sampler)
         sampler_destroy(tracer->sampler);
     tracer->sampler = NULL;
+    backlog_destroy(tracer->backlog);
+    tracer->backlog = NULL;
     tracer->capture.consumer = &nowhere;
     tracer->capture.needs = (struct needs){0};
     tracer->tracees.phase = TRACER_LINGERING;

@@ -124,6 +124,9 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
     if (tracer->tracees.phase == TRACER_TRACING) {
         check_memory(tracer, schedule);
         next = now + earlier(next - now, pages_poll(tracer->pages, now));
+        if (tracer->backlog &&
+            backlog_tick(tracer->backlog, !waiter_has_core_to_spare(&tracer->tracees.waiter)))
+            next = now;
     }
     if (now >= tracer->next_timeout) {
         restart_expire(tracer, now);

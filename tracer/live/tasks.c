@@ -7,6 +7,7 @@
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
 #include "tracer/sample/sampler.h"
+#include "tracer/sample/usage.h"
 #include "tracer/stack/stacks.h"
 #include "tracer/tracee/code.h"
 #include "tracer/tracee/memory.h"
@@ -35,6 +36,7 @@ static void leave_process(struct tracer *tracer, struct tracee *task)
         return;
     if (tracer->sampler && tracer->tracees.phase != TRACER_STARTING)
         sampler_remove(tracer->sampler, process->pid);
+    usage_forget_workers(process);
     free(process);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracer/capture/state.h"
+#include "tracer/live/backlog.h"
 #include "tracer/live/live.h"
 #include "tracer/live/memory_budget.h"
 #include "tracer/live/signals.h"
@@ -29,7 +30,8 @@ struct tracer {
 
     bool may_trace_any; /* It has CAP_SYS_PTRACE, so no process can hide from it. */
     struct stacks *stacks;
-    bool stacks_asked_for; /* By an output, and not just by a probe. */
+    bool stacks_asked_for;   /* By an output, and not just by a probe. */
+    struct backlog *backlog; /* NULL if events cannot wait. */
     struct async *async;
     struct pages *pages;
     struct fastpath *fastpath;

@@ -8,6 +8,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/sample/sampler.h"
+#include "tracer/sample/usage.h"
 #include "tracer/stack/stacks.h"
 #include "tracer/tracee/memory.h"
 
@@ -99,8 +100,11 @@ static void on_mapping_call(struct tracee *task)
 enum remote_outcome watch_before_call(struct tracer *tracer, struct tracee *task)
 {
     const struct event *call = &task->call.event;
-    if (task->space->async)
-        fastpath_publish_queues(tracer->fastpath, task, async_before_call(tracer->async, task));
+    bool queue_ends = task->space->async && async_before_call(tracer->async, task);
+    fastpath_publish_queues(tracer->fastpath, task, queue_ends);
+    if (queue_ends && tracer->sampler) /* Its workers may go with it. */
+        usage_send(tracer->capture.consumer, task, usage_open_storage(task),
+                   tracees_now(&tracer->tracees));
     if (syscall_row(call->call)->operation == OP_UNMAP && tracer->sampler &&
         tracer->tracees.phase == TRACER_TRACING)
         sampler_before_unmap(tracer->sampler, task->process->pid, call->args[0], call->args[1],

@@ -1,16 +1,15 @@
 /*
  * Events cross in batches, which go round a ring. The producer owns batch `filled % BATCH_COUNT`,
- * and the consumer those from `drained` up to it. In a batch, each event is followed by its
- * attachments and then by their data.
+ * and the consumer those from `drained` up to it.
  */
 #include "tracer/replay/relay.h"
 
 #include <pthread.h>
 #include <sched.h>
 
-#include "stctrace/event_builder.h"
+#include "stctrace/event_batch.h"
 
-enum { BATCH_COUNT = 8, BATCH_SIZE = 256 << 10, CACHE_LINE = 64 };
+enum { BATCH_COUNT = 8 };
 
 struct relay {
     struct consumer consumer;
@@ -24,14 +23,6 @@ struct relay {
     size_t filled, drained;
     bool ended;
 };
-
-static size_t packed_size(const struct event *event)
-{
-    size_t size = sizeof *event;
-    for (size_t i = 0; i < event->attachment_count; i++)
-        size += sizeof(struct attachment) + attachment_stride(event->attachments[i].size);
-    return size;
-}
 
 static void hand_over(struct relay *relay, bool last)
 {
@@ -49,25 +40,11 @@ static void hand_over(struct relay *relay, bool last)
 static void pack(struct consumer *consumer, const struct event *event)
 {
     struct relay *relay = (struct relay *)consumer;
-    struct buffer *batch = &relay->filling;
-    size_t size = packed_size(event);
-    if (batch->size + size > batch->capacity) {
-        if (batch->size)
-            hand_over(relay, false);
-        batch->size = 0;
-        buffer_room(batch, MAX(size, BATCH_SIZE));
-    }
-    struct event *copy = (struct event *)(batch->bytes + batch->size);
-    struct attachment *attachments = (struct attachment *)(copy + 1);
-    char *data = (char *)(attachments + event->attachment_count);
-    *copy = *event;
-    copy->attachments = attachments;
-    for (size_t i = 0; i < event->attachment_count; i++) {
-        attachments[i] = event->attachments[i];
-        attachments[i].data = memcpy(data, event->attachments[i].data, attachments[i].size + 1);
-        data += attachment_stride(attachments[i].size);
-    }
-    batch->size += size;
+    if (batch_add(&relay->filling, event))
+        return;
+    if (relay->filling.size)
+        hand_over(relay, false);
+    batch_begin_with(&relay->filling, event);
 }
 
 static void *run_producer(void *argument)
@@ -76,19 +53,6 @@ static void *run_producer(void *argument)
     relay->produce(relay->context, &relay->consumer);
     hand_over(relay, true);
     return NULL;
-}
-
-static void deliver(const struct buffer *batch, struct consumer *consumer)
-{
-    enum { PREFETCH_DISTANCE = 1024 };
-    for (size_t at = 0, fetched = 0; at < batch->size;) {
-        /* The other processor wrote these bytes, so they are far from this one. */
-        for (; fetched < at + PREFETCH_DISTANCE && fetched < batch->size; fetched += CACHE_LINE)
-            __builtin_prefetch(batch->bytes + fetched);
-        const struct event *event = (const struct event *)(batch->bytes + at);
-        at += packed_size(event);
-        consumer->event(consumer, event);
-    }
 }
 
 static void consume(struct relay *relay, struct consumer *consumer)
@@ -101,7 +65,7 @@ static void consume(struct relay *relay, struct consumer *consumer)
         }
         struct buffer batch = relay->batches[relay->drained % BATCH_COUNT];
         pthread_mutex_unlock(&relay->lock);
-        deliver(&batch, consumer);
+        batch_deliver(&batch, consumer);
         pthread_mutex_lock(&relay->lock);
         relay->drained++;
         pthread_cond_signal(&relay->changed);

@@ -58,7 +58,54 @@ void usage_skip_past(struct tracee *task, bool storage_too)
     read_times(task, task->usage.counted);
     if (storage_too)
         read_storage(usage_open_storage(task), task->usage.counted);
+    task->process->workers_are_old = storage_too;
     task->usage.stops = task->usage.held_time = 0;
+}
+
+void usage_forget_workers(struct thread_group *process)
+{
+    MAP_FOR_EACH (entry, &process->ring_workers)
+        free(entry->value);
+    map_free(&process->ring_workers);
+}
+
+/*
+ * io_uring's workers are threads that cannot be traced, and fetch for the process. One that has
+ * ended takes its figures with it, but only after some idle seconds.
+ */
+static void add_workers(struct tracee *task, struct event *event)
+{
+    struct thread_group *process = task->process;
+    struct number_list tids;
+    struct map still_there = {0};
+    struct buffer name = {0};
+    if (!task->space->async || !proc_list(process->pid, "task", &tids))
+        return;
+    for (size_t i = 0; i < tids.count; i++) {
+        uint64_t now[COUNTERS],
+            *counted = map_remove(&process->ring_workers, (uint64_t)tids.items[i]);
+        if (!counted &&
+            procfs_read(proc_thread_path(process->pid, tids.items[i], "comm").text, &name) &&
+            strncmp(name.bytes, "iou-", 4) == 0)
+            counted = allocate(COUNTERS, sizeof *counted);
+        if (!counted)
+            continue;
+        map_put(&still_there, (uint64_t)tids.items[i], counted);
+        if (!read_storage(open(proc_thread_path(process->pid, tids.items[i], "io").text,
+                               O_RDONLY | O_CLOEXEC),
+                          now))
+            continue;
+        for (enum counter counter = BYTES_READ; counter <= BYTES_WRITTEN; counter++) {
+            event->args[counter] +=
+                process->workers_are_old ? 0 : now[counter] - MIN(counted[counter], now[counter]);
+            counted[counter] = now[counter];
+        }
+    }
+    usage_forget_workers(process);
+    process->ring_workers = still_there;
+    process->workers_are_old = false;
+    buffer_free(&name);
+    free(tids.items);
 }
 
 static struct event take_usage(struct tracee *task, int storage_fd, int64_t now)
@@ -76,6 +123,7 @@ static struct event take_usage(struct tracee *task, int storage_fd, int64_t now)
         event.args[i] = counters[i] > usage->counted[i] ? counters[i] - usage->counted[i] : 0;
         usage->counted[i] += event.args[i];
     }
+    add_workers(task, &event);
     event.usage.stops = usage->stops;
     event.usage.held_time = usage->held_time;
     usage->stops = usage->held_time = 0;

@@ -20,6 +20,8 @@ void usage_send(struct consumer *consumer, struct tracee *task, int storage_fd, 
 /* Sends that of the tasks that have made calls, in a small share of the time. Returns when next. */
 int64_t usage_tick(struct consumer *consumer, const struct tracees *tracees, int64_t now);
 
+void usage_forget_workers(struct thread_group *process);
+
 /* The tracer's own times so far, and the event for what it has added since. */
 struct schedule_times usage_of_tracer(const struct tracees *tracees);
 void usage_send_own(struct consumer *consumer, const struct tracees *tracees,

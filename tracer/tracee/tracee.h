@@ -27,9 +27,11 @@ struct thread_group {
     bool forbids_setup;        /* They might not let the stub be mapped, or unmapped. */
     bool filter_reads_ip;      /* So a call that they judge has to come from its own site. */
     bool changed_root;
-    bool sees_our_ids;  /* It is known to be in the tracer's pid namespace. */
-    bool filter_hidden; /* Its filter may take calls from ours that we need to see. */
-    bool filter_tried;  /* By --attach-filter. */
+    bool sees_our_ids;       /* It is known to be in the tracer's pid namespace. */
+    bool filter_hidden;      /* Its filter may take calls from ours that we need to see. */
+    bool workers_are_old;    /* Their figures so far are from before the trace. */
+    struct map ring_workers; /* What has been counted of each of io_uring's threads. */
+    bool filter_tried;       /* By --attach-filter. */
 };
 
 #define SPACE_FOR_EACH(task, space)                                                                \

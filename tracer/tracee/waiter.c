@@ -90,7 +90,7 @@ size_t waiter_collect(struct waiter *waiter)
     return waiter->queue.count - waiter->next;
 }
 
-static bool has_core_to_spare(const struct waiter *waiter)
+bool waiter_has_core_to_spare(const struct waiter *waiter)
 {
     char text[64] = "";
     const char *slash =
@@ -116,7 +116,7 @@ static bool spin(struct waiter *waiter)
             return true;
         }
         spent = clock_nanoseconds(CLOCK_MONOTONIC) - start;
-        if (spent >= limit && spent < LONG_SPIN_TIME && has_core_to_spare(waiter))
+        if (spent >= limit && spent < LONG_SPIN_TIME && waiter_has_core_to_spare(waiter))
             limit = spent + SPIN_TIME;
     }
     waiter->spins_to_skip = waiter->backoff;

@@ -52,3 +52,6 @@ int64_t waiter_first_death(const struct waiter *waiter);
 
 bool waiter_has(const struct waiter *waiter, pid_t tid);
 void waiter_put_back(struct waiter *waiter, pid_t tid, int status);
+
+/* Whether every task of the machine that can run, the tracer among them, has a processor. */
+bool waiter_has_core_to_spare(const struct waiter *waiter);
