@@ -74,9 +74,9 @@ enum event_flag {
     CALL_POKED = 1 << 21, /* The tracer wrote to memory that an argument points to. */
     CALL_DELAYED = 1 << 22,
     KNOWN_CONTENTS = 1 << 23, /* Memory that has no copy here could not be read. */
-    CALL_COUNTED = 1 << 16,     /* A socket call that is analysed, as under --network. */
-    CALL_ASSUMED = 1 << 17,     /* A request's result was inferred, or may be another's. */
-    CALL_UNBOUND = 1 << 18,     /* A request's file is the one that its slot has when it ends. */
+    CALL_COUNTED = 1 << 16,   /* A socket call that is analysed, as under --network. */
+    CALL_ASSUMED = 1 << 17,   /* A request's result was inferred, or may be another's. */
+    CALL_UNBOUND = 1 << 18,   /* A request's file is the one that its slot has when it ends. */
 };
 
 #define KNOWN_ARGUMENT(slot) (1U << (slot))

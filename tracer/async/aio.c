@@ -13,9 +13,9 @@ struct aio_ring {
 struct queue_view *aio_of_call(struct async *async, struct tracee *task)
 {
     uint64_t context = task->call.event.args[0];
-    VIEW_FOR_EACH(view, task)
-    if (view->queue && view->queue->is_aio && view->known.key == context)
-        return view;
+    VIEW_FOR_EACH (view, task)
+        if (view->queue && view->queue->is_aio && view->known.key == context)
+            return view;
     struct aio_ring ring;
     if (memory_read(task, context, &ring, sizeof ring) != sizeof ring ||
         ring.magic != AIO_RING_MAGIC || ring.incompatible_features ||

@@ -11,7 +11,7 @@
 
 /* One queue as an address space has it. */
 struct queue_view {
-    struct queue *queue; /* NULL if this place is free. */
+    struct request_queue *queue; /* NULL if this place is free. */
     struct known_queue known;
     int number;         /* By which a call last named the ring. */
     pid_t registrar;    /* The task to which that number means something; 0 for a descriptor. */

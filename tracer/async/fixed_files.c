@@ -7,7 +7,7 @@
 
 int fixed_file(const struct queue_visit *visit, uint32_t slot)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     bool *taken = visit->async->fixed_range_taken;
     if (!queue->first_fixed_file) {
         int range = 0;
@@ -19,7 +19,7 @@ int fixed_file(const struct queue_visit *visit, uint32_t slot)
     return slot < FIXED_FILES_OF_A_RING ? queue->first_fixed_file + (int)slot : -1;
 }
 
-void fixed_files_release(struct async *async, const struct queue *queue)
+void fixed_files_release(struct async *async, const struct request_queue *queue)
 {
     if (queue->first_fixed_file)
         async->fixed_range_taken[(queue->first_fixed_file - FIRST_FIXED_FILE) /

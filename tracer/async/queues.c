@@ -43,9 +43,9 @@ void async_set_catch_up(struct async *async, void (*catch_up)(void *), void *con
     async->catch_up_context = context;
 }
 
-struct queue *queue_create(struct async *async, bool is_aio)
+struct request_queue *queue_create(struct async *async, bool is_aio)
 {
-    struct queue *queue = allocate(1, sizeof *queue);
+    struct request_queue *queue = allocate(1, sizeof *queue);
     queue->id = ++async->queue_count;
     queue->is_aio = is_aio;
     TAILQ_INIT(&queue->pending);
@@ -54,7 +54,7 @@ struct queue *queue_create(struct async *async, bool is_aio)
     return queue;
 }
 
-struct queue_view *view_create(struct tracee *task, struct queue *queue)
+struct queue_view *view_create(struct tracee *task, struct request_queue *queue)
 {
     if (!task->space->async)
         task->space->async = allocate(1, sizeof(struct async_space));
@@ -72,7 +72,7 @@ struct queue_view *view_create(struct tracee *task, struct queue *queue)
 
 static void view_release(struct async *async, struct queue_view *view)
 {
-    struct queue *queue = view->queue;
+    struct request_queue *queue = view->queue;
     *view = (struct queue_view){.changed = async->catch_up};
     if (--queue->views)
         return;
@@ -92,7 +92,8 @@ uint32_t read_position(struct tracee *task, uint64_t address)
     return position;
 }
 
-static struct queue_visit visit_now(struct async *async, struct tracee *task, struct queue *queue)
+static struct queue_visit visit_now(struct async *async, struct tracee *task,
+                                    struct request_queue *queue)
 {
     return (struct queue_visit){async, queue, task, tracees_now(async->capture->tracees)};
 }
@@ -101,7 +102,7 @@ static struct queue_visit visit_now(struct async *async, struct tracee *task, st
 static void take_completions(const struct queue_visit *visit, uint32_t first, uint32_t count,
                              const char *entries, size_t stride)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     struct queue_layout layout = {.cq_count = queue->parameters.cq_count, .is_aio = queue->is_aio};
     uint32_t end = queue->is_aio ? (first + count) % layout.cq_count : first + count;
     uint32_t fresh = completions_between(&layout, queue->cq_cursor, end);
@@ -151,7 +152,7 @@ void view_read_completions(const struct queue_visit *visit, const struct queue_v
 }
 
 /* A task has been at work on the queue in a stop, so the stub's idea of it is out of date. */
-static void refresh(struct tracee *task, const struct queue *queue)
+static void refresh(struct tracee *task, const struct request_queue *queue)
 {
     VIEW_FOR_EACH (view, task) {
         if (view->queue != queue)
@@ -196,7 +197,7 @@ bool async_before_call(struct async *async, struct tracee *task)
     if (!async)
         return false;
     VIEW_FOR_EACH (view, task) {
-        struct queue *queue = view->queue;
+        struct request_queue *queue = view->queue;
         if (!queue)
             continue;
         if (!view->located && syscall_row(call->call)->operation == OP_UNMAP &&
@@ -253,7 +254,7 @@ void async_on_entry(struct async *async, struct tracee *task)
 /* io_submit takes as many as it returns. What io_uring_enter leaves, a later one takes. */
 void async_settle(struct async *async, struct tracee *task, int64_t result)
 {
-    struct queue *queue = async ? map_get(&async->queues, task->offered.queue) : NULL;
+    struct request_queue *queue = async ? map_get(&async->queues, task->offered.queue) : NULL;
     uint64_t taken = result > 0 ? (uint64_t)result : 0;
     if (queue && taken < task->offered.count) {
         struct queue_visit visit = visit_now(async, task, queue);
@@ -283,13 +284,14 @@ void async_on_exit(struct async *async, struct tracee *task, int64_t result)
 }
 
 /* Copies the head of a batch. Returns its queue, unless that is gone or the entries do not fit. */
-static struct queue *open_batch(struct async *async, struct logged_batch batch,
-                                struct queue_batch *head, size_t ring_entry, size_t aio_entry)
+static struct request_queue *open_batch(struct async *async, struct logged_batch batch,
+                                        struct queue_batch *head, size_t ring_entry,
+                                        size_t aio_entry)
 {
     if (!async || batch.size < sizeof *head)
         return NULL;
     *head = *(const volatile struct queue_batch *)batch.bytes;
-    struct queue *queue = map_get(&async->queues, head->queue);
+    struct request_queue *queue = map_get(&async->queues, head->queue);
     return queue && head->count * (queue->is_aio ? aio_entry : ring_entry) <=
                         batch.size - sizeof *head
                ? queue

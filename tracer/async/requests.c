@@ -30,14 +30,14 @@ struct request *request_begin(const struct queue_visit *visit, enum call_id call
     return request;
 }
 
-static struct request_list *list_of(struct queue *queue, const struct request *request)
+static struct request_list *list_of(struct request_queue *queue, const struct request *request)
 {
     return request->quiet ? &queue->quiet : &queue->pending;
 }
 
 static void forget(const struct queue_visit *visit, struct request *request)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     if (request->next_namesake == request)
         map_remove(&queue->by_key, request->key);
     else if (map_get(&queue->by_key, request->key) == request)
@@ -88,7 +88,7 @@ static bool is_counted(const struct request *request)
 
 void request_submit(const struct queue_visit *visit, struct request *request, bool binds_now)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     struct request *first = map_get(&queue->by_key, request->key);
     /* A key that comes back is most likely that of a request whose completion was lost. */
     if (first && queue->overwritten && !first->quiet) {
@@ -209,7 +209,7 @@ void requests_infer_successes(const struct queue_visit *visit, int64_t submitted
 
 void requests_abandon(const struct queue_visit *visit, uint32_t sq_head)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     for (struct request *request;
          (request = TAILQ_FIRST(&queue->quiet)) || (request = TAILQ_FIRST(&queue->pending));) {
         if (!queue->is_aio && (int32_t)(request->position - sq_head) >= 0)

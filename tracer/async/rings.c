@@ -46,16 +46,16 @@ static uint64_t ring_inode(const struct tracee *task, int fd)
 }
 
 static void register_ring(struct async *async, pid_t tid, uint32_t number,
-                          const struct queue *queue)
+                          const struct request_queue *queue)
 {
     map_put(&async->registered_rings, ring_key(number, (uint64_t)tid),
             (void *)(uintptr_t)queue->id);
 }
 
-static struct queue *ring_create(struct async *async, uint64_t inode,
-                                 const struct ring_parameters *parameters)
+static struct request_queue *ring_create(struct async *async, uint64_t inode,
+                                         const struct ring_parameters *parameters)
 {
-    struct queue *queue = queue_create(async, false);
+    struct request_queue *queue = queue_create(async, false);
     queue->parameters = *parameters;
     queue->unreadable =
         parameters->flags & (SETUP_POLLS_SUBMISSIONS | ~(uint32_t)SETUP_KNOWN_FLAGS);
@@ -79,14 +79,15 @@ void ring_after_setup(struct async *async, struct tracee *task, int fd)
             view->changed = true;
         }
     }
-    struct queue *queue = ring_create(async, registered ? 0 : ring_inode(task, fd), &parameters);
+    struct request_queue *queue =
+        ring_create(async, registered ? 0 : ring_inode(task, fd), &parameters);
     if (registered)
         register_ring(async, task->tid, (uint32_t)fd, queue);
     view_create(task, queue);
 }
 
 /* A ring that is older than the trace. One of our own shows where this kernel keeps things. */
-static struct queue *adopt(struct async *async, struct tracee *task, int fd, uint64_t inode)
+static struct request_queue *adopt(struct async *async, struct tracee *task, int fd, uint64_t inode)
 {
     struct ring_parameters parameters = {0};
     struct buffer info = {0};
@@ -101,7 +102,7 @@ static struct queue *adopt(struct async *async, struct tracee *task, int fd, uin
     bool understood =
         own >= 0 && procfs_field(&info, "SqMask") && parameters.sq_count && parameters.cq_count;
     parameters.flags |= understood ? 0 : SETUP_KNOWN_FLAGS + 1;
-    struct queue *queue = ring_create(async, inode, &parameters);
+    struct request_queue *queue = ring_create(async, inode, &parameters);
     queue->adopted = true;
     fixed_files_adopt(&(struct queue_visit){async, queue, task, 0}, info.bytes);
     buffer_free(&info);
@@ -114,7 +115,7 @@ static struct queue_view *ring_by_number(struct async *async, struct tracee *tas
     uint64_t inode = registered ? 0 : ring_inode(task, number);
     uintptr_t id = (uintptr_t)map_get(&async->registered_rings,
                                       ring_key((uint32_t)number, (uint64_t)task->tid));
-    struct queue *queue =
+    struct request_queue *queue =
         registered ? map_get(&async->queues, id) : map_get(&async->rings_by_inode, inode);
     if (!queue && !inode)
         return NULL;
@@ -144,7 +145,7 @@ static uint64_t size_of(struct address_range range)
     return range.end - range.start;
 }
 
-static void find_memory(struct tracee *task, const struct queue *queue,
+static void find_memory(struct tracee *task, const struct request_queue *queue,
                         struct address_range *memory)
 {
     struct buffer maps = {0};
@@ -213,7 +214,7 @@ static bool lies_within(const struct queue_layout *layout, const struct address_
 
 bool ring_locate(struct async *async, struct tracee *task, struct queue_view *view)
 {
-    struct queue *queue = view->queue;
+    struct request_queue *queue = view->queue;
     struct ring_parameters *parameters = &queue->parameters;
     struct address_range memory[3] = {0};
     if (parameters->flags & SETUP_USER_MEMORY) {
@@ -303,7 +304,7 @@ void ring_after_register(struct async *async, struct tracee *task, int64_t resul
 
 void ring_note_head(const struct queue_visit *visit, uint32_t head)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     uint32_t flags = queue->parameters.flags, missed = head - queue->sq_cursor;
     if ((int32_t)missed <= 0 || flags > SETUP_KNOWN_FLAGS)
         return;
@@ -314,7 +315,7 @@ void ring_note_head(const struct queue_visit *visit, uint32_t head)
 void ring_take_submissions(const struct queue_visit *visit, uint32_t first,
                            const struct uring_entry *entries, uint32_t count)
 {
-    struct queue *queue = visit->queue;
+    struct request_queue *queue = visit->queue;
     struct chain chain = {0};
     ring_note_head(visit, first);
     for (uint32_t i = queue->sq_cursor - first; i < count; i++) {

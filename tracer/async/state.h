@@ -34,7 +34,7 @@ struct ring_parameters {
     } cq;
 };
 
-struct queue {
+struct request_queue {
     uint32_t id;
     int views;
     bool is_aio;
@@ -78,7 +78,7 @@ struct async {
 /* A task that is at work on a queue, and when. */
 struct queue_visit {
     struct async *async;
-    struct queue *queue;
+    struct request_queue *queue;
     struct tracee *task;
     int64_t time;
 };
@@ -93,8 +93,8 @@ void requests_abandon(const struct queue_visit *visit, uint32_t sq_head);
 void requests_free(struct request_list *list);
 
 /* queues.c */
-struct queue *queue_create(struct async *async, bool is_aio);
-struct queue_view *view_create(struct tracee *task, struct queue *queue);
+struct request_queue *queue_create(struct async *async, bool is_aio);
+struct queue_view *view_create(struct tracee *task, struct request_queue *queue);
 void view_read_completions(const struct queue_visit *visit, const struct queue_view *view);
 void view_end(struct async *async, struct tracee *task, struct queue_view *view, bool readable);
 uint32_t read_position(struct tracee *task, uint64_t address);
@@ -122,7 +122,7 @@ int fixed_file(const struct queue_visit *visit, uint32_t slot);
 void fixed_file_register(const struct queue_visit *visit, uint32_t slot, int fd);
 void fixed_file_is_socket(const struct queue_visit *visit, uint32_t slot);
 void fixed_files_adopt(const struct queue_visit *visit, char *fdinfo);
-void fixed_files_release(struct async *async, const struct queue *queue);
+void fixed_files_release(struct async *async, const struct request_queue *queue);
 
 /* uring_requests.c. `chain` starts as zeros, and is carried from each entry to the next. */
 struct chain {

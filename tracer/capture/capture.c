@@ -5,8 +5,8 @@
 
 #include "tracer/capture/descriptor_detail.h"
 #include "tracer/capture/descriptors.h"
-#include "tracer/capture/process_names.h"
 #include "tracer/capture/network.h"
+#include "tracer/capture/process_names.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"
 

@@ -16,7 +16,8 @@ static long compare_files(pid_t first_tid, int first_fd, pid_t second_tid, int s
 static size_t place_among(const struct number_list *sorted, pid_t owner, pid_t tid, int fd)
 {
     size_t i;
-    BINARY_SEARCH(i, sorted->count, compare_files(owner, sorted->items[i], tid, fd) == SORTS_BEFORE);
+    BINARY_SEARCH(i, sorted->count,
+                  compare_files(owner, sorted->items[i], tid, fd) == SORTS_BEFORE);
     return i;
 }
 
@@ -66,7 +67,8 @@ void find_twin(struct capture *capture, struct tracee *task, uint64_t entry, str
         return;
     MAP_FOR_EACH (item, &capture->tracees->tasks) {
         struct tracee *other = item->value;
-        if (other->held || other->exiting || other->descriptors->last_search == capture->twin_search)
+        if (other->held || other->exiting ||
+            other->descriptors->last_search == capture->twin_search)
             continue;
         other->descriptors->last_search = capture->twin_search;
         if (find_twin_in(other, entry, event))
