@@ -139,11 +139,10 @@ static void *open_or_unmap(void *unmaps)
         REQUIRE(open(fifo_name, O_RDONLY) >= 0);
         return NULL;
     }
-    int fd;
     while (!blocked_tid || status_field(blocked_tid, "State:") != 'S')
         sched_yield();
     REQUIRE(munmap(fifo_name, PAGE) == 0);
-    while ((fd = open("fifo", O_WRONLY | O_NONBLOCK)) < 0)
+    while (open("fifo", O_WRONLY | O_NONBLOCK) < 0)
         sched_yield();
     return NULL;
 }

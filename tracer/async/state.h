@@ -99,11 +99,15 @@ void view_read_completions(const struct queue_visit *visit, const struct queue_v
 void view_end(struct async *async, struct tracee *task, struct queue_view *view, bool readable);
 uint32_t read_position(struct tracee *task, uint64_t address);
 
+static inline struct queue_view *next_view(const struct tracee *task, struct queue_view *view)
+{
+    const struct async_space *space = task->space->async;
+    size_t place = view ? (size_t)(view - space->views.items) + 1 : 0;
+    return space && place < space->views.count ? &space->views.items[place] : NULL;
+}
+
 #define VIEW_FOR_EACH(view, task)                                                                  \
-    for (struct queue_view *view = (task)->space->async ? (task)->space->async->views.items        \
-                                                        : NULL;                                    \
-         view && view < (task)->space->async->views.items + (task)->space->async->views.count;     \
-         view++)
+    for (struct queue_view * (view) = next_view(task, NULL); (view); (view) = next_view(task, view))
 
 /* rings.c: io_uring's rings. Returns the one that the task's call names, or NULL. */
 struct queue_view *ring_of_call(struct async *async, struct tracee *task);

@@ -34,7 +34,7 @@ static bool fill_cell(struct tracee *writer, uint64_t cell, uint64_t slot)
 }
 
 /* Safe while the task runs: a call that is under way still ends in the lane. */
-static void unbind(struct lane *lane, struct tracee *writer)
+static void unbind_cell(struct lane *lane, struct tracee *writer)
 {
     if (lane->cell && writer && has_stub(writer->space->fast))
         fill_cell(writer, lane->cell, 0);
@@ -64,7 +64,7 @@ struct slot_settings lane_settings(const struct lane *lane)
                                   lane->task->thread_pointer};
 }
 
-static bool bind(struct lane *lane, uint64_t cell)
+static bool bind_cell(struct lane *lane, uint64_t cell)
 {
     struct slot_settings settings = lane_settings(lane);
     if (memory_write_data(lane->task, lane->slot + offsetof(struct stub_slot, settings), &settings,
@@ -81,10 +81,10 @@ void lanes_make_way(struct tracee *task)
         if (other == task || !lane || !lane->cell ||
             (lane->cell != STUB_LONE_SLOT && other->thread_pointer != task->thread_pointer))
             continue;
-        unbind(lane, task);
+        unbind_cell(lane, task);
         if (is_rival(other, task) && other->thread_pointer != task->thread_pointer &&
             other->process == task->process && cell_for(other))
-            bind(lane, cell_for(other));
+            bind_cell(lane, cell_for(other));
     }
 }
 
@@ -148,7 +148,7 @@ bool lane_provide(struct fastpath *fastpath, struct tracee *task, uint64_t threa
 {
     struct lane *lane = task->lane;
     if (lane && lane->cell != STUB_LONE_SLOT && thread_pointer != task->thread_pointer)
-        unbind(lane, task);
+        unbind_cell(lane, task);
     task->thread_pointer = thread_pointer;
     if ((lane && (lane->cell || lane->damaged)) || !task->space->fast->shared ||
         task->descriptors->spans_spaces)
@@ -157,7 +157,7 @@ bool lane_provide(struct fastpath *fastpath, struct tracee *task, uint64_t threa
     uint64_t cell = cell_for(task);
     if (cell && !lane)
         lane = task->lane = create_lane(fastpath, task);
-    return cell && lane && bind(lane, cell);
+    return cell && lane && bind_cell(lane, cell);
 }
 
 /* The ring is empty, and its task is stopped. */
@@ -224,7 +224,7 @@ void fastpath_revoke_lane(struct fastpath *fastpath, struct tracee *task)
     struct lane *lane = task->lane;
     if (!lane)
         return;
-    unbind(lane, task->space->users > 1 || !task->exiting ? task : NULL);
+    unbind_cell(lane, task->space->users > 1 || !task->exiting ? task : NULL);
     if (!lane->parked)
         park(fastpath, lane);
     free_lane(task->space->fast, lane);
@@ -240,7 +240,7 @@ void fastpath_after_leaving(struct fastpath *fastpath, struct tracee *task)
     SPACE_FOR_EACH (other, task->space)
         writer =
             other->process != task->process && !other->exiting && !other->departed ? other : writer;
-    unbind(task->lane, writer);
+    unbind_cell(task->lane, writer);
     fastpath_revoke_lane(fastpath, task);
 }
 

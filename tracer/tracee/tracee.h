@@ -35,7 +35,8 @@ struct thread_group {
 };
 
 #define SPACE_FOR_EACH(task, space)                                                                \
-    for (struct tracee *task = LIST_FIRST(&(space)->tasks); task; task = LIST_NEXT(task, in_space))
+    for (struct tracee * (task) = LIST_FIRST(&(space)->tasks); (task);                             \
+         (task) = LIST_NEXT(task, in_space))
 
 struct space {
     int users;

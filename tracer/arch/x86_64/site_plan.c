@@ -299,7 +299,7 @@ static bool may_branch_into(const struct code_window *window, const struct site 
 {
     for (size_t i = 0; i + 1 < window->size; i++) {
         const uint8_t *at = window->bytes + i;
-        int32_t distance = (int8_t)at[1];
+        int32_t distance = at[1] < 0x80 ? at[1] : at[1] - 0x100;
         size_t size = 2;
         if ((*at & 0xfe) == 0xe8 || (i && at[-1] == 0x0f && (*at & 0xf0) == 0x80)) {
             if (i + (size = 5) > window->size)

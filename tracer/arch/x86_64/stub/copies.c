@@ -72,7 +72,7 @@ bool kernel_read_path(int64_t result, int side)
 /* `*is_one_name` says whether it is an entry of its directory, with no other on the way. */
 bool copy_path(struct stub_call *call, int side, bool kernel_read_it, bool *is_one_name)
 {
-    int slot = call->rule->path[side];
+    int8_t slot = call->rule->path[side];
     uint64_t address = argument(call, slot, 0);
     if (!address)
         return true;
@@ -89,7 +89,7 @@ bool copy_path(struct stub_call *call, int side, bool kernel_read_it, bool *is_o
                 return false;
             copied += size;
         }
-        char byte = is_safe ? from[i] : to[i];
+        char byte = *(is_safe ? from + i : to + i);
         to[i] = byte;
         *is_one_name &= byte != '/';
         if (!byte) {

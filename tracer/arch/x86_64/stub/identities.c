@@ -5,6 +5,18 @@
 #include <linux/stat.h>
 
 enum { MAX_HANDLE = 128 };
+enum file_kind {
+    KIND_PIPE = 1,
+    KIND_FOLDER = 4,
+    KIND_REGULAR = 8,
+    KIND_LINK = 10,
+    KIND_SOCKET = 12
+};
+
+static inline bool is_a(enum file_kind kind, uint32_t mode)
+{
+    return mode >> 12 == kind;
+}
 
 /* Leaves the answer where the next piece would go. It never waits for a file server. */
 static int64_t look_up(const struct stub_call *call, int fd, uint64_t path, uint64_t flags)
@@ -21,7 +33,7 @@ static void add_identity(struct stub_call *call, int index, int fd, uint64_t pat
     const struct statx *status = (const struct statx *)piece_room(call);
     add_piece(call, PIECE_STATX, index, USED_STATX_SIZE);
     if (!may_use(call, HELPER_HANDLE) ||
-        !(S_ISREG(status->stx_mode) || S_ISDIR(status->stx_mode)) ||
+        !(is_a(KIND_REGULAR, status->stx_mode) || is_a(KIND_FOLDER, status->stx_mode)) ||
         (status->stx_mask & STATX_BTIME && status->stx_btime.tv_sec < stub_tables.settled_before))
         return;
     uint32_t *handle = (uint32_t *)piece_room(call), mount;
@@ -33,7 +45,7 @@ static void add_identity(struct stub_call *call, int index, int fd, uint64_t pat
 
 static bool found_link(const struct stub_call *call)
 {
-    return S_ISLNK(((const struct statx *)piece_room(call))->stx_mode);
+    return is_a(KIND_LINK, ((const struct statx *)piece_room(call))->stx_mode);
 }
 
 /* The model can work out where a path leads only if no symbolic link is on the way. */
@@ -109,7 +121,7 @@ bool identify_descriptor(struct stub_call *call, int index, int fd, bool name_is
         return false;
     }
     if (call->rule->operation != OP_OPEN)
-        name_is_derived = S_ISFIFO(mode) || S_ISSOCK(mode);
+        name_is_derived = is_a(KIND_PIPE, mode) || is_a(KIND_SOCKET, mode);
     if (!name_is_derived && !add_kernels_name(call, fd))
         return false;
     set_gate(call, fd, 1);
