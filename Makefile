@@ -22,7 +22,7 @@ COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) -Wl,--as-needed $(LDFLAGS)
 
 ARCH ?= $(shell uname -m)
-SOURCES := $(sort $(shell find include tracer analysis -name "*.c" -not -path "tracer/arch/*") \
+SOURCES := $(sort $(shell find include tracer analysis -name "*.c" -not -name "*.bpf.c" -not -path "tracer/arch/*") \
                   $(wildcard tracer/arch/$(ARCH)/*.[cS]))
 OBJECTS := $(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))
 LIBRARY := $(BUILD)/libstctrace.a

@@ -6,7 +6,7 @@ build=$1
 base=(include/stctrace include/lib)
 analysis=(model cache blocks stats report/pipeline report timeline manifest top .)
 tracer=(proc arch abi abi/formats symbols tracee stack sample capture async pages waits fastpath probe input text/read
-    text/write record live replay cli)
+    text/write record live ebpf/kernel ebpf replay cli)
 
 # A line for each use: the file that uses, the file that is used, and what of it.
 list_uses() {

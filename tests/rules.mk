@@ -10,7 +10,7 @@ TRACEE_FLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -pthread -Wall -Wextra -I. -Iinc
 
 C_FILES = $(sort $(shell find include tracer analysis tests docs -name '*.[ch]'))
 SHELL_FILES = run.sh .ci/run $(shell find .packaging tracer analysis tests docs -name '*.sh' -o -name '*.bash')
-TIDY_FILES ?= $(filter %.c,$(C_FILES))
+TIDY_FILES ?= $(filter-out %.bpf.c,$(filter %.c,$(C_FILES)))
 
 .PHONY: test test-programs test-libraries sanitize
 .PHONY: lint strict strict-clang format check-format tidy shellcheck layering portable

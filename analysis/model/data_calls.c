@@ -85,6 +85,20 @@ static inline bool appends(const struct event *event, const struct open_file *op
     return flags & WRITE_APPEND || (open->flags & OPEN_APPEND && !(flags & WRITE_NO_APPEND));
 }
 
+/* The kernel's position overrules the model's, unless another call may have moved it meanwhile. */
+static void heed_positions(struct access *access, const int64_t positions[2])
+{
+    if (positions[1] < 0 || (uint64_t)positions[1] < access->length)
+        return;
+    uint64_t start = (uint64_t)positions[1] - access->length;
+    bool is_alone = positions[0] < 0 || (uint64_t)positions[0] == start;
+    if (access->appended && !access->length)
+        return;
+    access->offset = is_alone || access->appended ? start : (uint64_t)positions[0];
+    access->assumed = false;
+    access->unordered = !is_alone && (!access->appended || access->unordered);
+}
+
 /* Finds the offset and changes nothing, since both sides of a copy may be one open file. */
 static inline struct access *locate(struct model *model, struct open_file *open, int fd,
                                     struct transfer transfer, uint64_t length)
@@ -120,6 +134,9 @@ static inline struct access *locate(struct model *model, struct open_file *open,
         access->unordered = open->movers || open->moved_at > model->entered_at;
         access->after_seek = open->sought;
     }
+    const struct call_meters *meters = event_meters(event);
+    if (meters && !transfer.positioned && file_has_offsets(file))
+        heed_positions(access, meters->positions[fd != event_fd(event, ROLE_FD)]);
     access->seekable = transfer.positioned || file_has_offsets(file);
     return access;
 }

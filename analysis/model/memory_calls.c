@@ -85,3 +85,13 @@ void describe_mapping(struct model *model)
               mapping_of(link, event->mapping.offset, event->mapping.protection,
                          event->mapping.map_flags));
 }
+
+void locate_fault(struct model *model)
+{
+    uint64_t address = model->event->fault.address;
+    const struct mapping *mapping = space_find(model->task->space, address);
+    if (!mapping)
+        return;
+    model->effect.subject = mapping->link;
+    model->effect.map_offset = capped(mapping->offset + (address - mapping->start));
+}

@@ -212,6 +212,13 @@ static void apply_sample(struct model *model, const struct event *event)
         model->effect.subject = files_identify(trace->machine, &sighting);
 }
 
+static void apply_disk_request(struct model *model, const struct event *event)
+{
+    struct sighting sighting = {.identity = event_identity(event, SLOT_SUBJECT, 0)};
+    const struct file *file = files_by_inode(trace_of(model, event)->machine, &sighting);
+    model->effect.subject = file ? file->name : NULL;
+}
+
 static void attribute(struct model *model, const struct event *event)
 {
     struct process *process = model->task->process;
@@ -244,6 +251,8 @@ static void apply_to_task(struct model *model, const struct event *event)
             apply_request(model);
     } else if (event->kind == EVENT_DESCRIPTOR) {
         describe_descriptor(model);
+    } else if (event->kind == EVENT_FAULT) {
+        locate_fault(model);
     } else if (event->kind == EVENT_MAPPING) {
         describe_mapping(model);
     } else if (event->kind == EVENT_PAGES) {
@@ -290,6 +299,9 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
     case EVENT_RESIDENCY:
         apply_sample(model, event);
         break;
+    case EVENT_DISK:
+        apply_disk_request(model, event);
+        break;
     case EVENT_FRAME:
         add_frame(model);
         break;
@@ -312,6 +324,7 @@ static __attribute__((noinline)) void apply_any(struct model *model, const struc
     case EVENT_DESCRIPTOR:
     case EVENT_MAPPING:
     case EVENT_WAIT:
+    case EVENT_FAULT:
         apply_to_task(model, event);
         break;
     default:

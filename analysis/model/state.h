@@ -216,6 +216,7 @@ void apply_unmap(struct model *model);
 void apply_remap(struct model *model);
 void apply_sync_map(struct model *model);
 void describe_mapping(struct model *model);
+void locate_fault(struct model *model);
 
 /* pages.c */
 void apply_pages(struct model *model);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analysis/report/columns.h"
+#include "analysis/report/disk_section.h"
 #include "analysis/report/summary.h"
 #include "analysis/report/waiting.h"
 #include "stctrace/version.h"
@@ -163,6 +164,7 @@ json_t *summary_json(const struct results *results)
     const struct table extras[] = {places_table(results), explanations_table(results)};
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         json_object_set_new(summary, extras[i].name, table_json(results, extras[i], TOP_ROWS));
+    json_object_set_new(summary, "disks", disk_section_json(results));
     json_object_set_new(summary, "blocked", waiting_json(results));
     return summary;
 }

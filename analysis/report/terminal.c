@@ -1,6 +1,7 @@
 /* The summary that people read when a run ends. */
 
 #include "analysis/report/columns.h"
+#include "analysis/report/disk_section.h"
 #include "analysis/report/screen.h"
 #include "analysis/report/summary.h"
 #include "analysis/report/waiting.h"
@@ -332,6 +333,7 @@ void summary_print(const struct results *results, const char *folder, FILE *stre
         print_outcome(&screen);
         print_time(&screen);
         print_io(&screen);
+        disk_section_print(&screen);
     } else if (blocks->block_size) { /* It is 0 if the study failed. */
         buffer_format(&screen.out, "%s references to %s blocks.\n",
                       human_count(blocks->references).text, human_count(blocks->distinct).text);

@@ -187,6 +187,9 @@ static __attribute__((noinline)) void take_other(struct tally *tally, const stru
     case EVENT_TOUCH:
         tally_touches(tally, event, effect);
         break;
+    case EVENT_DISK:
+        disks_add(&tally->disks, event);
+        break;
     case EVENT_WAIT:
         blocked_add(&tally->blocked, event, effect->process ? effect->process->command : "");
         break;
@@ -239,6 +242,7 @@ void tally_free(struct tally *tally)
     stack_totals_free(&tally->stacks);
     functions_free(&tally->functions);
     blocked_free(&tally->blocked);
+    free(tally->disks.items);
     buffer_free(&tally->text);
     arena_free(&tally->arena);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/model/model.h"
+#include "analysis/stats/disks.h"
 #include "analysis/stats/file_uses.h"
 #include "analysis/stats/functions.h"
 #include "analysis/stats/lookups.h"
@@ -110,6 +111,7 @@ struct tally {
     struct stack_totals stacks;
     struct functions functions;
     struct blocked_threads blocked;
+    struct disks disks;
 
     uint64_t events, traces, ended_traces;
     enum source_kind source;

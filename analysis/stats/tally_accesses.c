@@ -61,7 +61,12 @@ static void count_stored(const struct counted_call *call, const struct access *a
     }
     if (!access->length)
         return;
-    if (tally->source != SOURCE_LOG)
+    const struct call_meters *meters = event_meters(call->event);
+    uint64_t *from_storage = &totals->storage_bytes[access->write];
+    if (call->event->flags & CALL_METERED)
+        *from_storage =
+            add_capped(*from_storage, meters ? capped(meters->storage_bytes[access->write]) : 0);
+    else if (tally->source != SOURCE_LOG)
         storage_claim(&call->thread->storage, access, duration, totals->storage_bytes);
     offsets_add(
         &totals->offsets[access->write], &tally->offset_budget,

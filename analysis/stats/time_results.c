@@ -67,7 +67,8 @@ static double choose_rule(struct results *results)
     }
     double tracer_queued = MIN((double)tally->tracer_run_queue_time, stopped);
     results->rule = (struct time_rule){
-        .trust = cpu <= 0                                    ? CLOCK_UNCHECKED
+        .trust = tally->promises & PROMISE_METERS            ? CLOCK_METERED
+                 : cpu <= 0                                  ? CLOCK_UNCHECKED
                  : queued + tracer_queued > BUSY_SHARE * cpu ? CLOCK_BUSY
                                                              : CLOCK_CALM,
         /* Too few calls may have stopped for it to be measured. */
@@ -111,6 +112,11 @@ static struct time_split split_time(const struct results *results,
     /* A sync that is woken may wait for a CPU or the tracer. Only the rest of its time was work. */
     uint64_t blocked_in_syncs = MIN(blocked, syncs);
     uint64_t sync_work = less(syncs - blocked_in_syncs, add_capped(queued, held(totals)));
+    if (rule.trust == CLOCK_METERED) {
+        blocked = MIN(slept, add_capped(totals->in_files.slept, totals->in_syncs.slept));
+        blocked_in_syncs = MIN(blocked, totals->in_syncs.slept);
+        sync_work = less(syncs, blocked_in_syncs);
+    }
     uint64_t running = MIN(less(files, blocked - blocked_in_syncs) + sync_work, cpu - added);
     split.parts[PART_SYNCS] = blocked_in_syncs + MIN(sync_work, running);
     split.parts[PART_FILE_IO] = less(add_capped(blocked, running), split.parts[PART_SYNCS]);

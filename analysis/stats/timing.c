@@ -126,6 +126,15 @@ struct call_time time_of_call(const struct event *event, const struct effect *ef
         return time;
     }
     uint64_t duration = (uint64_t)event->duration;
+    if (event->flags & CALL_METERED) {
+        const struct call_meters *meters = event_meters(event);
+        uint64_t queued = meters ? meters->run_queue_time : 0, own = less(duration, queued);
+        time.timing =
+            (struct timing){.total = own,
+                            .modelled = own,
+                            .slept = meters ? MIN(less(meters->time_off_cpu, queued), own) : 0};
+        return time;
+    }
     bool stopped = !(event->flags & CALL_UNSTOPPED);
     bool stalled = less(duration, STALL_MARGIN) / STALL_FACTOR > expected.time;
     time.timing = (struct timing){.total = duration, .stopped_calls = stopped};

@@ -23,6 +23,7 @@ struct timing {
     uint64_t total, stopped_calls;
     uint64_t modelled; /* The model's figure for a call that stopped or stalled, else its own. */
     uint64_t stalls;   /* What calls took beyond that, waiting for storage or else for a CPU. */
+    uint64_t slept;    /* Of the calls that the kernel metered. */
     uint64_t syncing;  /* The time of syncs, which is in neither of the last two. */
 };
 
@@ -53,12 +54,14 @@ static inline void timing_add(struct timing *sum, struct timing more)
     sum->modelled = add_capped(sum->modelled, more.modelled);
     sum->stalls = add_capped(sum->stalls, more.stalls);
     sum->syncing = add_capped(sum->syncing, more.syncing);
+    sum->slept = add_capped(sum->slept, more.slept);
 }
 
 enum clock_trust {
     CLOCK_UNCHECKED, /* The trace does not tell how busy the machine was. */
     CLOCK_CALM,      /* Only calls that took less than their stops are modelled. */
     CLOCK_BUSY,      /* All are. */
+    CLOCK_METERED,   /* None is: the kernel told how long each slept, and waited for a CPU. */
 };
 
 struct time_rule {

@@ -3,6 +3,10 @@
 #include "analysis/stats/selection.h"
 #include "stctrace/units.h"
 
+/* From here on, stops have cost a process that was attached to dearly. */
+#define DEAR_SHARE 0.1
+enum { MANY_STOPS = 1000 };
+
 /* `format` has one %s, for the quantity. */
 static void warn_if(struct results *results, uint64_t amount, struct quantity (*spell)(uint64_t),
                     const char *format)
@@ -46,6 +50,10 @@ void results_add_warnings(struct results *results)
     const struct tally *tally = results->tally;
     const struct doubts *doubts = model_doubts(tally->model);
     warn_of_the_unseen(results);
+    if (tally->source == SOURCE_ATTACH && tally->stops >= MANY_STOPS &&
+        results->tracer_share >= DEAR_SHARE)
+        warn_if(results, tally->stops, human_count,
+                "Attaching slowed the process down, with %s stops. As root, --ebpf needs none.");
     for (size_t i = 0; i < tally->notes.count; i++)
         warn(results, tally->notes.items[i]);
     warn_if(results, tally->dropped_notes, human_count, "Further warnings left out: %s.");

@@ -29,6 +29,9 @@ enum ctf_event {
     CTF_NOTE,
     CTF_REQUEST,
     CTF_TOUCH,
+    CTF_SCHEDULE,
+    CTF_DISK,
+    CTF_FAULT,
     CTF_FIRST_CALL
 };
 
@@ -87,6 +90,12 @@ static const struct {
     [CTF_RESIDENCY] = {"residency", "string file; uint64_t mapped_bytes; uint64_t resident_bytes;"},
     [CTF_PROBE] = {"probe", "string label; string captures;"},
     [CTF_BLOCK] = {"block", "uint64_t number;"},
+    [CTF_SCHEDULE] = {"sched", "string state; uint64_t cpu; uint64_t start; int64_t duration;"},
+    [CTF_DISK] =
+        {"block_request",
+         "string device; string operation; uint64_t device_offset; uint64_t length; string file; "
+         "int64_t offset; uint64_t failed; uint64_t start; int64_t queued; int64_t duration;"},
+    [CTF_FAULT] = {"page_fault", "uint64_t address; string cause; string file; int64_t offset;"},
     [CTF_NOTE] = {"note", "string message;"},
     [CTF_REQUEST] = {"request", CALL_FIELDS " string like;"},
     [CTF_TOUCH] = {"page_touch", "string file; uint64_t offset; uint64_t length; uint64_t write;"},
@@ -211,6 +220,37 @@ static void add_touches(struct ctf *ctf, const struct event *event, const struct
     }
 }
 
+static void add_kernel_event(struct ctf *ctf, const struct event *event,
+                             const struct observation *seen)
+{
+    int64_t end = seen->time + MAX(seen->duration, 0);
+    if (event->kind == EVENT_SCHEDULE) {
+        begin_event(ctf, CTF_SCHEDULE, event, end);
+        add_text(ctf, kernel_event_name(event));
+        add_number(ctf, (int64_t)event->schedule.cpu);
+        add_number(ctf, seen->time);
+        add_number(ctf, seen->duration);
+    } else if (event->kind == EVENT_DISK) {
+        begin_event(ctf, CTF_DISK, event, end);
+        add_text(ctf, event_text(event, SLOT_SUBJECT));
+        add_text(ctf, kernel_event_name(event));
+        add_number(ctf, (int64_t)event->disk.offset);
+        add_number(ctf, (int64_t)event->disk.length);
+        add_text(ctf, seen->file);
+        add_number(ctf, seen->offset);
+        add_number(ctf, (int64_t)event->disk.failed);
+        add_number(ctf, seen->time);
+        add_number(ctf, (int64_t)event->disk.queue_time);
+        add_number(ctf, seen->duration);
+    } else {
+        begin_event(ctf, CTF_FAULT, event, end);
+        add_number(ctf, (int64_t)event->fault.address);
+        add_text(ctf, kernel_event_name(event));
+        add_text(ctf, seen->file);
+        add_number(ctf, seen->offset);
+    }
+}
+
 static void add_other_event(struct ctf *ctf, const struct event *event,
                             const struct observation *seen)
 {
@@ -259,6 +299,11 @@ static void add_other_event(struct ctf *ctf, const struct event *event,
     case EVENT_BLOCK:
         begin_event(ctf, CTF_BLOCK, event, time);
         add_number(ctf, (int64_t)event->block.number);
+        break;
+    case EVENT_SCHEDULE:
+    case EVENT_DISK:
+    case EVENT_FAULT:
+        add_kernel_event(ctf, event, seen);
         break;
     case EVENT_NOTE:
         begin_event(ctf, CTF_NOTE, event, time);

@@ -167,6 +167,55 @@ static void render_mark(struct buffer *out, const struct timeline_item *item)
     buffer_add_string(out, "}}");
 }
 
+static void render_schedule(struct buffer *out, const struct timeline_item *item)
+{
+    begin_event(out, "X", "sched", schedule_track(item->track), item->start);
+    add_thousandths(out, "dur", (uint64_t)(item->end - item->start));
+    add_label(out, item->count, text_of(item, 0), "spells", "");
+    begin_arguments(out);
+    if (item->count > 1)
+        add_thousandths(out, "running_us", item->call.busy_time);
+    else
+        add_if_known(out, "cpu", item->call.result);
+    buffer_add_string(out, "}}");
+}
+
+static void render_disk_request(struct buffer *out, const struct timeline_item *item)
+{
+    for (int end = 0; end < 2; end++) {
+        begin_event(out, end ? "e" : "b", "block", item->track, end ? item->end : item->start);
+        add_count(out, "id", item->call.request_id);
+        add_label(out, item->count, text_of(item, 1), "disk requests", last_part(text_of(item, 0)));
+        if (!end) {
+            begin_arguments(out);
+            add_string(out, "device", text_of(item, 2));
+            add_string(out, "file", text_of(item, 0));
+            add_count(out, "bytes", item->call.bytes);
+            add_thousandths(out, "latency_us", item->call.busy_time / item->count);
+            add_if_known(out, "offset", item->count > 1 ? NOT_KNOWN : item->call.offset);
+            add_if_known(out, "device_offset", item->count > 1 ? NOT_KNOWN : item->call.result);
+            add_if_known(out, "errors", item->call.errors ? (int64_t)item->call.errors : NOT_KNOWN);
+            buffer_add_byte(out, '}');
+        }
+        buffer_add_byte(out, '}');
+    }
+}
+
+static void render_fault(struct buffer *out, const struct timeline_item *item)
+{
+    begin_event(out, "i", "fault", item->track, item->end);
+    add_string(out, "s", "t");
+    add_label(out, item->count, "fault", "", last_part(text_of(item, 0)));
+    begin_arguments(out);
+    add_string(out, "file", text_of(item, 0));
+    add_string(out, "cause", text_of(item, 1));
+    if (item->count == 1) {
+        add_if_known(out, "offset", item->call.offset);
+        buffer_format(json_key(out, "address"), "\"%#jx\"", (uintmax_t)item->call.result);
+    }
+    buffer_add_string(out, "}}");
+}
+
 static void render_sample(struct buffer *out, const struct timeline_item *item)
 {
     for (size_t i = 0; i < SAMPLE_WORDS;) {
@@ -204,6 +253,15 @@ void item_render(struct buffer *out, const struct timeline_item *item)
     case ITEM_SIGNAL:
     case ITEM_PROBE:
         render_mark(out, item);
+        break;
+    case ITEM_SCHEDULE:
+        render_schedule(out, item);
+        break;
+    case ITEM_DISK:
+        render_disk_request(out, item);
+        break;
+    case ITEM_FAULT:
+        render_fault(out, item);
         break;
     case ITEM_SAMPLE:
         render_sample(out, item);

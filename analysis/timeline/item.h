@@ -5,12 +5,15 @@
 #include "stctrace/buffer.h"
 
 enum item_kind {
-    ITEM_CALL,      /* Texts: the file, the second file, the error. */
-    ITEM_REQUEST,   /* The same. Those of one task may overlap. */
-    ITEM_BLOCK,     /* Its number is the result. */
-    ITEM_SIGNAL,    /* Texts: the name. */
-    ITEM_PROBE,     /* Texts: the label, the captures, and the function if it spans one. */
-    ITEM_SAMPLE,    /* A later one replaces an earlier one. */
+    ITEM_CALL,     /* Texts: the file, the second file, the error. */
+    ITEM_REQUEST,  /* The same. Those of one task may overlap. */
+    ITEM_BLOCK,    /* Its number is the result. */
+    ITEM_SCHEDULE, /* Texts: the state. Its CPU is the result. */
+    ITEM_DISK,     /* Texts: the file, the operation, the device. The result is its offset there. */
+    ITEM_FAULT,    /* Texts: the file, the cause. The result is its address. */
+    ITEM_SIGNAL,   /* Texts: the name. */
+    ITEM_PROBE,    /* Texts: the label, the captures, and the function if it spans one. */
+    ITEM_SAMPLE,   /* A later one replaces an earlier one. */
     ITEM_RESIDENCY, /* The same. Texts: the file. */
     ITEM_FIXED,     /* Never merged. Texts: finished JSON. */
 };
@@ -44,6 +47,13 @@ void item_merge(struct timeline_item *run, const struct timeline_item *next);
 
 /* Each event that these append begins with a comma. */
 void item_render(struct buffer *out, const struct timeline_item *item);
+
+/* The track beside a thread's own, for its time on and off a CPU. */
+static inline struct track schedule_track(struct track thread)
+{
+    return (struct track){thread.pid, thread.tid + (1 << 30)};
+}
+
 void render_track_name(struct buffer *out, const char *kind, struct track track, const char *name);
 void render_note(struct buffer *out, int64_t time, const char *text);
 

@@ -32,7 +32,24 @@ void observer_free(struct observer *observer)
 void observer_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
-    needs->analysed_calls = needs->samples = true;
+    needs->analysed_calls = needs->samples = needs->kernel_events = true;
+}
+
+static const char *one_of(const char *const *names, size_t count, uint64_t index)
+{
+    return index < count ? names[index] : "other";
+}
+
+const char *kernel_event_name(const struct event *event)
+{
+    static const char *const states[] = {"running", "runnable", "sleeping", "blocked", "stopped"};
+    static const char *const operations[] = {"read", "write", "flush", "discard"};
+    static const char *const causes[] = {"read", "write", "fetch"};
+    if (event->kind == EVENT_SCHEDULE)
+        return one_of(states, COUNT_OF(states), event->schedule.state);
+    return event->kind == EVENT_DISK
+               ? one_of(operations, COUNT_OF(operations), event->disk.operation)
+               : one_of(causes, COUNT_OF(causes), event->fault.cause);
 }
 
 const char *call_name(enum call_id call)
@@ -82,6 +99,14 @@ static void observe_call(struct observer *observer, const struct event *event,
     }
 }
 
+static void observe_file(struct observer *observer, const struct event *event,
+                         const struct effect *effect, struct observation *seen)
+{
+    seen->file = path_text(effect->subject->path, &observer->file);
+    seen->offset = event->kind == EVENT_FAULT ? (int64_t)effect->map_offset
+                                              : MAX(event->disk.file_offset, NOT_KNOWN);
+}
+
 static int64_t within_time(int64_t time)
 {
     return MIN(MAX(time, 0), LATEST_TIME);
@@ -103,6 +128,8 @@ struct observation observe_event(struct observer *observer, const struct event *
             within_time(seen.time + (seen.duration > 0 ? seen.duration : MICROSECOND));
     if (event->kind == EVENT_CALL || event->kind == EVENT_REQUEST)
         observe_call(observer, event, effect, &seen);
+    else if ((event->kind == EVENT_DISK || event->kind == EVENT_FAULT) && effect->subject)
+        observe_file(observer, event, effect, &seen);
     else if (event->kind == EVENT_SIGNAL)
         seen.signal =
             or_number(observer, signal_name(event->signal.number), "signal", event->signal.number);

@@ -44,6 +44,10 @@ void observer_needs(struct sink *sink, struct needs *needs);
 struct observation observe_event(struct observer *observer, const struct event *event,
                                  const struct effect *effect);
 
+/* The state of an EVENT_SCHEDULE, the operation of an EVENT_DISK, or the cause of an EVENT_FAULT.
+ */
+const char *kernel_event_name(const struct event *event);
+
 /* "read", or "syscall" for a call that has no name. */
 const char *call_name(enum call_id call);
 

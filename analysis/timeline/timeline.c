@@ -25,7 +25,7 @@ struct timeline {
     struct output_file output;
     bool compressed, started, has_origin;
     int64_t origin; /* The first time in the trace, which the timeline shows as 0. */
-    uint64_t limit;
+    uint64_t limit, disk_requests;
     struct observer observer;
     struct spool spool;
     struct tracks tracks;
@@ -105,6 +105,42 @@ static void add_task_event(struct timeline *timeline, const struct event *event,
     spool_add(&timeline->spool, &item);
 }
 
+static void add_kernel_event(struct timeline *timeline, const struct event *event,
+                             const struct observation *seen, int64_t time)
+{
+    struct task_track *task =
+        event->kind == EVENT_DISK ? NULL : tracks_find(&timeline->tracks, event);
+    int64_t duration = MAX(seen->duration, 0);
+    struct timeline_item item = {.track = track_of(event),
+                                 .start = time,
+                                 .end = time + duration,
+                                 .count = 1,
+                                 .texts = {seen->file, kernel_event_name(event)}};
+    item.call.offset = seen->offset;
+    if (!task) {
+        item.kind = ITEM_DISK;
+        item.texts[2] = event_text(event, SLOT_SUBJECT);
+        item.call.request_id = ++timeline->disk_requests;
+        item.call.result = event->disk.length ? (int64_t)event->disk.offset : NOT_KNOWN;
+        item.call.bytes = event->disk.length;
+        item.call.errors = event->disk.failed != 0;
+        item.call.busy_time = (uint64_t)duration;
+    } else if (event->kind == EVENT_FAULT) {
+        item.kind = ITEM_FAULT;
+        item.call.result = (int64_t)event->fault.address;
+    } else {
+        bool runs = event->schedule.state == THREAD_RUNNING;
+        item.kind = ITEM_SCHEDULE;
+        item.end = MAX(seen->time + duration - timeline->origin, time);
+        item.texts[0] = item.texts[1];
+        item.call.result = runs ? (int64_t)event->schedule.cpu : NOT_KNOWN;
+        item.call.busy_time = runs ? (uint64_t)duration : 0;
+        task->has_schedule = true;
+    }
+    if (task ? task->shown : spool_has_room(&timeline->spool))
+        spool_add(&timeline->spool, &item);
+}
+
 static void add_counters(struct timeline *timeline, const struct event *event, int64_t time)
 {
     struct timeline_item item = {.kind = ITEM_SAMPLE, .start = time, .end = time, .count = 1};
@@ -158,6 +194,11 @@ static void take_event(struct sink *sink, const struct event *event, const struc
     case EVENT_SAMPLE:
     case EVENT_RESIDENCY:
         add_counters(timeline, event, time);
+        break;
+    case EVENT_SCHEDULE:
+    case EVENT_DISK:
+    case EVENT_FAULT:
+        add_kernel_event(timeline, event, &seen, time);
         break;
     case EVENT_NOTE:
         add_note(timeline, event_text(event, SLOT_MESSAGE), time);

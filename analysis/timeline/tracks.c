@@ -30,6 +30,13 @@ static void add_names(struct tracks *tracks, uint32_t host, const struct task_tr
     }
     render_track_name(&tracks->json, "thread_name", task->track,
                       task->name ? task->name : "thread");
+    if (task->has_schedule) {
+        struct buffer name = {0};
+        buffer_format(&name, "%s %jd: scheduler", task->name ? task->name : "thread",
+                      (intmax_t)(task->track.tid % IDS_PER_HOST));
+        render_track_name(&tracks->json, "thread_name", schedule_track(task->track), name.bytes);
+        buffer_free(&name);
+    }
     spool_add_fixed(tracks->spool, &tracks->json);
 }
 
@@ -49,14 +56,19 @@ static void remove_task(struct tracks *tracks, uint32_t host, int64_t id)
     end_task(tracks, host, map_remove(&tracks->tasks, host_key(host, id)));
 }
 
+struct track track_of(const struct event *event)
+{
+    int64_t base = (int64_t)event->host * IDS_PER_HOST;
+    return (struct track){base + (event->pid ? event->pid : event->tid), base + event->tid};
+}
+
 struct task_track *tracks_find(struct tracks *tracks, const struct event *event)
 {
     struct task_track *task = task_at(tracks, event->host, event->tid);
     if (task)
         return task;
-    int64_t base = (int64_t)event->host * IDS_PER_HOST;
     task = allocate(1, sizeof *task);
-    task->track = (struct track){base + (event->pid ? event->pid : event->tid), base + event->tid};
+    task->track = track_of(event);
     task->entered = NOT_KNOWN;
     task->shown = spool_has_room(tracks->spool);
     tracks->hidden_tasks += !task->shown;

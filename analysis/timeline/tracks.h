@@ -5,7 +5,7 @@
 
 struct task_track {
     struct track track;
-    bool shown;
+    bool shown, has_schedule;
     char *command;      /* Of the process, if this is its leader. */
     char *name;         /* Of the thread. */
     int64_t busy_until; /* Slices on one track must not overlap. */
@@ -22,6 +22,9 @@ struct tracks {
 
 /* The task of an event. It is made if the source has not announced it. */
 struct task_track *tracks_find(struct tracks *tracks, const struct event *event);
+
+/* Where an event goes that needs no task, and so may come after the task's end. */
+struct track track_of(const struct event *event);
 
 /* Takes EVENT_START, EVENT_TASK, EVENT_EXEC, EVENT_EXIT, and EVENT_THREAD_NAME. */
 void tracks_follow(struct tracks *tracks, const struct event *event, int64_t time);

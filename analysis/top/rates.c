@@ -75,9 +75,9 @@ void period_add(struct period *period, const struct analysis_options *selection,
     }
     if (event->kind == EVENT_LOST)
         period->lost_events += event->lost.count;
-    if (event->kind != EVENT_CALL || !event_is_analysed(event))
+    if ((event->kind != EVENT_CALL && event->kind != EVENT_REQUEST) || !event_is_analysed(event))
         return;
-    period->calls++;
+    period->calls += event->kind == EVENT_CALL;
     if (syscall_row(event->call)->operation == OP_SYNC && effect->open[0] &&
         event_succeeded(event)) {
         struct rate work = {.calls = 1, .syncs = 1};

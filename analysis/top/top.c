@@ -180,7 +180,7 @@ static void take_event(struct sink *sink, const struct event *event, const struc
 static void state_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
-    needs->analysed_calls = true;
+    needs->analysed_calls = needs->prompt = true;
 }
 
 static bool finish(struct sink *sink, struct failure *failure)

@@ -50,6 +50,9 @@ enum event_kind {
     EVENT_PAGES,       /* pages; the start and end of each run as ATTACH_WORDS at SLOT_SUBJECT. */
     EVENT_TOUCH,       /* touch: the first read or write of some mapped pages. */
     EVENT_WAIT,        /* wait, of a thread that is blocked in `call` as the trace ends. */
+    EVENT_SCHEDULE,    /* schedule: what a thread did for the event's duration. */
+    EVENT_DISK,        /* disk; at SLOT_SUBJECT the device's name, and perhaps a file's identity. */
+    EVENT_FAULT,       /* fault: a page fault in the program's own code. */
     EVENT_KIND_COUNT
 };
 
@@ -73,6 +76,7 @@ enum event_flag {
     CALL_INJECTED = 1 << 20,
     CALL_POKED = 1 << 21, /* The tracer wrote to memory that an argument points to. */
     CALL_DELAYED = 1 << 22,
+    CALL_METERED = 1 << 26, /* Its struct call_meters is at SLOT_METERS, unless that has no news. */
     KNOWN_CONTENTS = 1 << 23, /* Memory that has no copy here could not be read. */
     CALL_COUNTED = 1 << 16,   /* A socket call that is analysed, as under --network. */
     CALL_ASSUMED = 1 << 17,   /* A request's result was inferred, or may be another's. */
@@ -96,6 +100,7 @@ enum slot {
     SLOT_MODULE,
     SLOT_SOURCE,
     SLOT_PEER, /* Of a socket: "127.0.0.1:7001", or a path. */
+    SLOT_METERS,
 };
 
 enum attachment_type {
@@ -194,6 +199,24 @@ enum page_news {
     PAGES_WRITABLE, /* mprotect lets the range be written. */
 };
 
+/* What the kernel's own counters say of one call, as ATTACH_WORDS. */
+struct call_meters {
+    int64_t positions[2][2];   /* Of its FD and FD2, before and after; negative if not known. */
+    uint64_t storage_bytes[2]; /* As in EVENT_USAGE. */
+    uint64_t run_queue_time, time_off_cpu; /* The first is part of the second. */
+};
+
+enum thread_state {
+    THREAD_RUNNING,
+    THREAD_RUNNABLE, /* It waits for a CPU. */
+    THREAD_SLEEPING,
+    THREAD_BLOCKED, /* No signal can wake it: mostly, it waits for a disk. */
+    THREAD_STOPPED,
+};
+
+enum disk_operation { DISK_READ, DISK_WRITE, DISK_FLUSH, DISK_DISCARD, DISK_OTHER };
+enum fault_cause { FAULT_ON_READ, FAULT_ON_WRITE, FAULT_ON_FETCH };
+
 enum source_kind { SOURCE_LAUNCH, SOURCE_ATTACH, SOURCE_LOG, SOURCE_BLOCKS };
 
 /* What a source guarantees. The model makes up for each that it lacks by guessing. */
@@ -206,6 +229,7 @@ enum promise {
     PROMISE_REQUESTS = 1 << 4, /* io_uring and AIO requests are sent, or a note says why not. */
     PROMISE_PAGES = 1 << 5,    /* A large mapping of a file ends with PAGES_LAST. */
     PROMISE_NETWORK = 1 << 6,  /* Socket calls come as CALL_COUNTED. */
+    PROMISE_METERS = 1 << 7,   /* Analysed calls are CALL_METERED, and EVENT_DISK is sent. */
 };
 
 enum time_base {
@@ -307,6 +331,20 @@ struct event {
             int64_t duration; /* At least this long; negative if it is not known. */
             uint64_t idle;    /* It waits for any work that may come, and not for one thing. */
         } wait;
+        struct {
+            uint64_t state, cpu;
+        } schedule;
+        /* A request to a block device, from its making to its completion. It may outlast its task.
+         */
+        struct {
+            uint64_t operation, offset, length;
+            int64_t file_offset; /* Negative if it is not known. */
+            uint64_t queue_time; /* Until the device was given it. */
+            uint64_t failed;
+        } disk;
+        struct {
+            uint64_t address, cause;
+        } fault;
     };
 
     size_t attachment_count;
@@ -384,6 +422,13 @@ static inline const uint64_t *event_words(const struct event *event, int slot, s
 {
     const struct attachment *found = event_attachment(event, ATTACH_WORDS, slot);
     return found && found->size >= count * sizeof(uint64_t) ? found->data : NULL;
+}
+
+static inline const struct call_meters *event_meters(const struct event *event)
+{
+    if (!(event->flags & CALL_METERED))
+        return NULL;
+    return (const void *)event_words(event, SLOT_METERS, sizeof(struct call_meters) / 8);
 }
 
 /* -1 if the call has no argument in this role. */

@@ -41,8 +41,9 @@ struct needs {
     const bool *satisfied; /* Optional. Once it is set, the trace ends. */
     struct call_set stacks;
     bool samples;
-    bool prompt;       /* Some output is written, or looked at, while the trace goes on. */
-    bool all_requests; /* Also those that no analysed call is like. */
+    bool kernel_events; /* EVENT_SCHEDULE and EVENT_FAULT, from a source that sees them. */
+    bool prompt;        /* Some output is written, or looked at, while the trace goes on. */
+    bool all_requests;  /* Also those that no analysed call is like. */
     bool touches, network;
     bool in_step;   /* A call is delivered before its task runs on. */
     bool cpu_times; /* A stopped call's nanoseconds of system time: ATTACH_WORDS at SLOT_SUBJECT. */

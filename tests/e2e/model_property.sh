@@ -36,6 +36,15 @@ test_live() {
     done
 }
 
+test_ebpf() {
+    need_ebpf
+    for seed in 1 2 3 4; do
+        walk "$seed" 1500 analyse --ebpf --
+        assert_true_to_the_kernel
+        assert "$(summary assumed_offsets)" = 0
+    done
+}
+
 test_live_with_requests() {
     "$TRACEES/requests" available $((3 << 10)) || skip "this needs io_uring"
     for seed in 13 14 15; do

@@ -159,3 +159,26 @@ test_a_log_says_that_it_cannot_show_them() {
     assert_lacks err "not understood"
     assert "$(summary unparsed_lines)" = 0
 }
+
+test_ebpf_sees_every_kind_of_ring() {
+    need_ebpf
+    for ring in batches "batches $((3 << 10))" "batches $((1 << 14 | 1 << 16))" registered two-threads in-child polled aio; do
+        [[ $ring != *' '* ]] || "$TRACEES/requests" available "${ring#* }" >/dev/null 2>&1 || continue
+        # shellcheck disable=SC2086 # It has several words.
+        run --ebpf "$TRACEES/requests" $ring
+        assert_each_block_read_once
+    done
+    run --ebpf "$TRACEES/requests" aio reaped-by-hand
+    assert_has out/summary.json "AIO requests are not known"
+}
+
+test_ebpf_follows_links_that_open_into_a_slot() {
+    need_ebpf
+    for quiet in 0 1; do
+        run --ebpf "$TRACEES/requests" chains "$quiet"
+        columns out/files.csv 'path~/first' async_writes bytes_written syncs >got
+        columns out/files.csv 'path~/second' async_writes bytes_written syncs >>got
+        assert_lines got 1,100,1 1,101,1
+        rm first second
+    done
+}

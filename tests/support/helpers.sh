@@ -44,6 +44,16 @@ need_attach() {
         skip "Yama forbids attaching"
 }
 
+# Skips with stctrace's own words for what is lacking. A program that the kernel refuses is a failure.
+need_ebpf() {
+    local said
+    ((EUID == 0)) || skip "--ebpf needs root"
+    if ! said=$(stctrace --ebpf --record /dev/null true 2>&1); then
+        [[ $said == *"--ebpf "* || $(uname -r) == [1-5].* ]] || fail "$said"
+        skip "$said"
+    fi
+}
+
 on_exit() {
     exit_actions+=$1$'\n'
 }

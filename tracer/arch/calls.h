@@ -10,6 +10,7 @@ struct raw_call {
     enum abi abi;
     uint64_t number, ip;
     uint64_t registers[MAX_ARGUMENTS];
+    bool is_past; /* The task has run on, so its memory no longer holds any arguments. */
 };
 
 /* Some calls stand for others, or take their arguments from memory. Returns the real one. */

@@ -1,5 +1,6 @@
 /* Linux AIO. A context is the address of its ring of completions. */
 #include "tracer/arch/registers.h"
+#include "tracer/async/decoding.h"
 #include "tracer/async/state.h"
 #include "tracer/capture/descriptors.h"
 #include "tracer/tracee/memory.h"
@@ -44,6 +45,16 @@ static enum call_id call_like(const struct aio_entry *entry)
     return call == CALL_pwrite64 && entry->operation_flags ? CALL_pwritev2 : call;
 }
 
+void aio_decode(const struct aio_entry *entry, struct event *event)
+{
+    const uint64_t arguments[MAX_ARGUMENTS] = {(uint64_t)entry->fd, entry->address, entry->length,
+                                               entry->offset, entry->operation_flags};
+    event->call = call_like(entry);
+    int count = syscall_row(event->call)->argument_count;
+    event->flags |= KNOWN_ARGUMENT(count) - 1;
+    memcpy(event->args, arguments, (size_t)count * sizeof *arguments);
+}
+
 void aio_take_submissions(const struct queue_visit *visit, const uint64_t *addresses,
                           const struct aio_entry *entries, uint32_t count)
 {
@@ -57,10 +68,7 @@ void aio_take_submissions(const struct queue_visit *visit, const uint64_t *addre
         struct aio_entry entry = *(const volatile struct aio_entry *)&entries[i];
         struct request *request = request_begin(visit, call_like(&entry), addresses[i]);
         struct event *event = &request->builder.event;
-        const uint64_t arguments[MAX_ARGUMENTS] = {(uint64_t)entry.fd, entry.address, entry.length,
-                                                   entry.offset, entry.operation_flags};
-        memcpy(event->args, arguments,
-               (size_t)syscall_row(event->call)->argument_count * sizeof *arguments);
+        aio_decode(&entry, event);
         request->tag.opcode = entry.opcode;
         request->tag.user_data = entry.user_data;
         if (capture->needs.analysed_calls)

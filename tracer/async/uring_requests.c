@@ -1,4 +1,5 @@
 /* What an entry of io_uring asks for, as the call that does the same. */
+#include "tracer/async/decoding.h"
 #include "tracer/async/state.h"
 #include "tracer/capture/capture.h"
 #include "tracer/capture/descriptors.h"
@@ -93,15 +94,20 @@ static struct equivalent choose_call(const struct needs *needs, const struct uri
     return found;
 }
 
+static int descriptor_of_slot(const struct queue_visit *visit, uint32_t slot)
+{
+    return visit ? fixed_file(visit, slot) : FIRST_FIXED_FILE;
+}
+
 static void fill_arguments(const struct queue_visit *visit, const struct uring_entry *entry,
                            const struct equivalent *equivalent, struct event *event)
 {
     bool closes_fixed = entry->opcode == URING_CLOSE && entry->file_index;
-    int fd = closes_fixed                      ? fixed_file(visit, entry->file_index - 1)
-             : entry->flags & ENTRY_FIXED_FILE ? fixed_file(visit, (uint32_t)entry->fd)
+    int fd = closes_fixed                      ? descriptor_of_slot(visit, entry->file_index - 1)
+             : entry->flags & ENTRY_FIXED_FILE ? descriptor_of_slot(visit, (uint32_t)entry->fd)
                                                : entry->fd;
     int source = event->call == CALL_splice && entry->operation_flags & SPLICE_SOURCE_IS_FIXED
-                     ? fixed_file(visit, entry->file_index)
+                     ? descriptor_of_slot(visit, entry->file_index)
                      : (int)entry->file_index;
     const uint64_t fields[] = {0,
                                (uint64_t)fd,
@@ -115,6 +121,15 @@ static void fill_arguments(const struct queue_visit *visit, const struct uring_e
     int second_folder = event_slot(event, ROLE_DIR2);
     if (second_folder >= 0)
         event->args[second_folder] = (uint64_t)(int32_t)event->args[second_folder];
+}
+
+void uring_decode(const struct needs *needs, const struct uring_entry *entry, struct event *event)
+{
+    struct equivalent equivalent = choose_call(needs, entry);
+    event->call = equivalent.call;
+    event->flags |= KNOWN_ARGUMENT(syscall_row(event->call)->argument_count) - 1;
+    event->flags |= equivalent.traits & ON_SOCKET ? CALL_COUNTED : 0;
+    fill_arguments(NULL, entry, &equivalent, event);
 }
 
 static int64_t vector_size(struct tracee *task, uint64_t address, uint32_t count)

@@ -56,7 +56,8 @@ struct event *decode_call(struct tracee *task, const struct raw_call *raw)
     uint64_t values[2 * MAX_ARGUMENTS] = {0}; /* Room for every argument to take two. */
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         values[i] = abi_is_32_bit(raw->abi) ? (uint32_t)raw->registers[i] : raw->registers[i];
-    event->call = call_unpack(task->tid, raw->abi, event->call, values);
+    if (!raw->is_past)
+        event->call = call_unpack(task->tid, raw->abi, event->call, values);
     decode_arguments(event, values);
     return event;
 }

@@ -22,6 +22,13 @@
 
 static const char deleted_suffix[] = " (deleted)";
 
+static bool forgoes_handles;
+
+void identity_forgo_handles(void)
+{
+    forgoes_handles = true;
+}
+
 static bool get_handle(const char *path, int flags, union handle_room *room)
 {
     int mount;
@@ -72,7 +79,7 @@ static bool read_identity(const char *path, bool follow, struct file_identity *i
     union handle_room room;
     *identity = identity_of_file(&status, NULL);
     if ((S_ISREG(identity->mode) || S_ISDIR(identity->mode)) &&
-        !(identity->known & IDENTITY_BIRTH) &&
+        !(identity->known & IDENTITY_BIRTH) && !forgoes_handles &&
         get_handle(path, identity_handle_flags() | (follow ? AT_SYMLINK_FOLLOW : 0), &room))
         *identity = identity_of_file(&status, &room.handle);
     return true;
@@ -81,6 +88,8 @@ static bool read_identity(const char *path, bool follow, struct file_identity *i
 static void add_filesystem(struct capture *capture, pid_t tid, struct file_identity *identity)
 {
     enum { OF_NO_NOTE = 1 };
+    if (identity->known & IDENTITY_FILESYSTEM)
+        return;
     uintptr_t type = (uintptr_t)map_get(&capture->filesystems, identity->device);
     if (!type && (S_ISREG(identity->mode) || S_ISDIR(identity->mode))) {
         type = proc_filesystem(tid, identity->device);
@@ -117,8 +126,9 @@ static bool is_deleted(struct found_file file)
 static void attach(struct found_file file, struct destination place)
 {
     if (file.name) {
-        bool deleted = is_deleted(file);
-        size_t length = file.name_length - (deleted ? sizeof deleted_suffix - 1 : 0);
+        bool has_suffix = file.form == NAME_AS_IN_PROC && is_deleted(file);
+        bool deleted = has_suffix || file.form == NAME_OF_REMOVED;
+        size_t length = file.name_length - (has_suffix ? sizeof deleted_suffix - 1 : 0);
         struct attachment *name =
             builder_attach(place.builder, ATTACH_NAME, place.slot, file.name, length);
         name->index = place.index;
@@ -159,7 +169,8 @@ static struct proc_path descriptor_link(pid_t tid, int fd)
 static struct found_file read_name(const char *link, char name[static PATH_MAX])
 {
     ssize_t length = readlink(link, name, PATH_MAX);
-    return length > 0 ? (struct found_file){name, (size_t)length, NULL} : (struct found_file){0};
+    return length > 0 ? (struct found_file){name, (size_t)length, NULL, NAME_AS_IN_PROC}
+                      : (struct found_file){0};
 }
 
 bool identify_descriptor(struct capture *capture, pid_t tid, int fd, struct destination place)
@@ -242,7 +253,7 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
     follow |= !*path;
     path_through_proc(tid, dirfd, path, &reachable);
     if (follow ? resolve(reachable.bytes, &resolved) : resolve_folders(reachable.bytes, &resolved))
-        file = (struct found_file){resolved.bytes, resolved.size, NULL};
+        file = (struct found_file){resolved.bytes, resolved.size, NULL, NAME_AS_IN_PROC};
     if (read_identity(reachable.bytes, follow, &identity))
         file.identity = &identity;
     attach_found_file(capture, tid, file, place);
@@ -257,6 +268,7 @@ bool identify_inode(struct capture *capture, pid_t tid, const char *name, uint64
     if (avoiding_fuse_faults() || !read_identity(name, false, &identity) ||
         identity.device != device || identity.inode != inode)
         return false;
-    attach_found_file(capture, tid, (struct found_file){name, strlen(name), &identity}, place);
+    attach_found_file(capture, tid,
+                      (struct found_file){name, strlen(name), &identity, NAME_AS_IN_PROC}, place);
     return true;
 }

@@ -27,11 +27,15 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
 bool identify_inode(struct capture *capture, pid_t tid, const char *name, uint64_t device,
                     uint64_t inode, struct destination place);
 
-/* A name as /proc shows it, and what the file is. Either may be NULL. */
+/* In /proc, a removed file's name ends in " (deleted)". */
+enum name_form { NAME_AS_IN_PROC, NAME_OF_PRESENT, NAME_OF_REMOVED };
+
+/* A name, and what the file is. Either may be NULL. */
 struct found_file {
     const char *name;
     size_t name_length;
     struct file_identity *identity;
+    enum name_form form;
 };
 
 /* For facts that were gathered elsewhere. A pipe or a socket needs no name. */
@@ -45,6 +49,9 @@ union handle_room {
 
 /* The flags for name_to_handle_at that give a handle on the most file systems. */
 int identity_handle_flags(void);
+
+/* For a source whose generations are the kernel's own numbers, which no handle's hash matches. */
+void identity_forgo_handles(void);
 
 /* A file that was born before this second needs no handle: any heir to its inode is younger. */
 int64_t identity_settled_before(void);

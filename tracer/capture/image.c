@@ -53,8 +53,10 @@ static void identify_mapped_file(struct capture *capture, pid_t tid,
         .device = mapping->device,
         .inode = mapping->inode,
     };
-    attach_found_file(capture, tid,
-                      (struct found_file){mapping->name, strlen(mapping->name), &identity}, place);
+    attach_found_file(
+        capture, tid,
+        (struct found_file){mapping->name, strlen(mapping->name), &identity, NAME_AS_IN_PROC},
+        place);
     for (size_t i = 0; mapping->deleted && i < builder->attachments.count; i++)
         if (builder->attachments.items[i].type == ATTACH_NAME)
             builder->attachments.items[i].flags |= ATTACHMENT_DELETED;

@@ -132,8 +132,8 @@ static bool check_source(const struct options *options, struct failure *failure)
                              "see stctrace --help");
     if (live->tree && !live->pids.count)
         return FAIL(failure, "--tree goes with -p; a command's descendants are always traced");
-    if (options->replaying && (live->duration || options->top))
-        return FAIL(failure, "--duration and --top need a running program, not --replay");
+    if (options->replaying && (live->duration || options->top || live->mechanism))
+        return FAIL(failure, "--duration, --top and --ebpf need a running program, not --replay");
     if (options->top && live->probes.console)
         return FAIL(failure, "--top and --console both need the terminal; give one");
     if (options->replay.format && !options->replaying)

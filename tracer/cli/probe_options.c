@@ -3,8 +3,8 @@
 
 static const struct option_spec specs[] = {
     {"probe", 0, "'WHERE [PID] [REG name]... [STACK]'",
-     "at SYMBOL[+OFFSET], LIBRARY:SYMBOL, SYMBOL%return\n"
-     "or syscall:NAME; repeatable",
+     "at SYMBOL[+OFFSET], LIBRARY:SYMBOL, SYMBOL%return,\n"
+     "syscall:NAME or kernel:TRACEPOINT; repeatable",
      ADDS_TEXT(live.probes.specs)},
     {"console", 0, NULL, "set and remove probes at a prompt", SETS_FLAG(live.probes.console)},
 };

@@ -4,6 +4,7 @@
 #include "stctrace/clock.h"
 #include "tracer/cli/listing_options.h"
 #include "tracer/cli/options.h"
+#include "tracer/ebpf/ebpf.h"
 
 static bool add_pids(struct options *options, const struct option_spec *spec, const char *value,
                      struct failure *failure)
@@ -43,6 +44,14 @@ static bool set_duration(struct options *options, const struct option_spec *spec
     }
     return FAIL(failure, "--duration takes a time above 0, such as 10, 500ms or 2m; got '%s'",
                 value);
+}
+
+static bool choose_ebpf(struct options *options, const struct option_spec *spec, const char *value,
+                        struct failure *failure)
+{
+    (void)spec, (void)value, (void)failure;
+    options->live.mechanism = &ebpf_mechanism;
+    return true;
 }
 
 static bool add_variable(struct options *options, const struct option_spec *spec, const char *value,
@@ -102,6 +111,7 @@ static const struct option_spec specs[] = {
     {"attach", 'p', "PID,...", "attach to running processes", add_pids, 0},
     {"tree", 0, NULL, "with -p: the descendants that exist already too", SETS_FLAG(live.tree)},
     {"duration", 0, "TIME", "end the trace after 10 (seconds), 500ms or 2m", set_duration, 0},
+    {"ebpf", 0, NULL, "watch from the kernel, with no stops; needs root", choose_ebpf, 0},
     {"replay", 0, NULL, "read the files named; - is standard input", SETS_FLAG(replaying)},
     {"format", 0, "blocks:blocks", "with --replay: one block number a line",
      SETS_TEXT(replay.format)},

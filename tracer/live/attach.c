@@ -88,10 +88,10 @@ static void stop_all(struct tracer *tracer, const struct number_list *seized)
         signals_wait(&tracer->signals, tracer->tracees.root, MILLISECOND);
 }
 
-static void start_trace(struct tracer *tracer, const struct number_list *seized)
+void attach_start_trace(struct tracer *tracer, pid_t pid)
 {
     struct buffer command = {0};
-    image_read_command(seized->items[0], &command);
+    image_read_command(pid, &command);
     tracer->tracees.phase = TRACER_TRACING;
     emit_start(&tracer->capture, SOURCE_ATTACH, &command, tracees_now(&tracer->tracees));
     buffer_free(&command);
@@ -125,7 +125,7 @@ bool attach_all(struct tracer *tracer, struct failure *failure)
         size_t refused = options->tree ? seize_descendants(tracer, &seized, &refusal) : 0;
         stop_all(tracer, &seized);
         if (!options->command)
-            start_trace(tracer, &seized);
+            attach_start_trace(tracer, seized.items[0]);
         adopt_all(tracer, &seized);
         if (refused)
             emit_warning(&tracer->capture, "--tree left out %zu of the descendants: %s", refused,

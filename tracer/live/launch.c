@@ -174,16 +174,8 @@ int live_become_command(const struct live_options *options, struct failure *fail
 static bool seize_root(struct tracer *tracer, pid_t pid, int go)
 {
     struct failure *failure = &tracer->launch_report->failure;
-    if (!seize_task(tracer, pid)) {
-        explain_refusal(pid, errno, failure);
+    if (!tracer->mechanism->take_command(tracer, pid, failure))
         return false;
-    }
-    struct tracee *root = task_add(tracer, pid);
-    task_stand_alone(tracer, root, pid);
-    root->filtered = tracer->filter.size > 0;
-    tracer->tracees.root = pid;
-    if (!root->filtered)
-        stop_request(root); /* Only from a stop can it be told to stop on every call. */
     if (write(go, "", 1) != 1)
         failure_set(failure, "cannot start the command: %m");
     return true;

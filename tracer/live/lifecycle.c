@@ -13,16 +13,21 @@
 #include "tracer/sample/sampler.h"
 #include "tracer/sample/usage.h"
 
-/* Nothing was sent while the child was still stctrace, so a command that fails leaves no output. */
-static void start_trace(struct tracer *tracer, struct tracee *root)
+void lifecycle_send_start(struct tracer *tracer, int64_t began)
 {
-    int64_t began = root->call_open ? root->call.event.time : tracees_now(&tracer->tracees);
     struct buffer command = {0};
     for (char *const *word = tracer->options->command; *word; word++)
         buffer_add(&command, *word, strlen(*word) + (word[1] != NULL));
     tracer->tracees.phase = TRACER_TRACING;
     emit_start(&tracer->capture, SOURCE_LAUNCH, &command, began);
     buffer_free(&command);
+}
+
+/* Nothing was sent while the child was still stctrace, so a command that fails leaves no output. */
+static void start_trace(struct tracer *tracer, struct tracee *root)
+{
+    int64_t began = root->call_open ? root->call.event.time : tracees_now(&tracer->tracees);
+    lifecycle_send_start(tracer, began);
     spawn_send_first_task(tracer, root, began);
     pages_add_root(tracer->pages, root);
     if (root->call_open)
@@ -34,8 +39,8 @@ static void start_trace(struct tracer *tracer, struct tracee *root)
 }
 
 /* The old leader gets no wait status: the thread that called exec takes over its id. */
-static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leader,
-                                     struct tracee *thread)
+struct tracee *lifecycle_replace_leader(struct tracer *tracer, struct tracee *leader,
+                                        struct tracee *thread)
 {
     pid_t pid = leader->tid;
     emit_abandon_call(&tracer->capture, leader, 0);
@@ -68,7 +73,7 @@ struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, p
 {
     struct tracee *task = task_by_tid(&tracer->tracees, former_tid);
     if (task && task != leader)
-        task = replace_leader(tracer, leader, task);
+        task = lifecycle_replace_leader(tracer, leader, task);
     else
         task = leader;
     if (tracer->tracees.phase == TRACER_STARTING)
@@ -109,7 +114,7 @@ void lifecycle_leave_at_exec(struct tracer *tracer, struct tracee *leader, pid_t
 {
     struct tracee *task = task_by_tid(&tracer->tracees, former_tid);
     if (task && task != leader) {
-        leader = replace_leader(tracer, leader, task);
+        leader = lifecycle_replace_leader(tracer, leader, task);
         emit_begin(&tracer->capture, EVENT_EXEC, leader)->exec.former_tid = former_tid;
         emit_send(&tracer->capture);
     }

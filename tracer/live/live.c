@@ -69,6 +69,9 @@ static bool prepare(struct tracer *tracer, struct failure *failure)
     return filter_build(tracer, failure);
 }
 
+static const struct mechanism ptrace_mechanism = {prepare, seize_command, attach_all, loop_run,
+                                                  NULL};
+
 static void point_at_null(int fd)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -104,7 +107,7 @@ static void raise_descriptor_limit(void)
 static bool start(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
-    if (!prepare(tracer, failure) ||
+    if (!tracer->mechanism->prepare(tracer, failure) ||
         !signals_take_over(&tracer->signals, options->front, options->front.pid != 0, failure))
         return false;
     if (options->command && !launch_command(tracer))
@@ -112,7 +115,7 @@ static bool start(struct tracer *tracer, struct failure *failure)
     if (options->command)
         drop_inherited_descriptors();
     raise_descriptor_limit();
-    return options->command || attach_all(tracer, failure);
+    return options->command || tracer->mechanism->attach(tracer, failure);
 }
 
 static void end_trace(struct tracer *tracer, struct failure *failure)
@@ -180,7 +183,7 @@ static bool run_guarded(struct tracer *tracer, struct failure *failure)
     memory_rescue = &rescue;
     tracer->budget = memory_budget_find();
     tracer->usage_at_start = usage_of_tracer(&tracer->tracees);
-    loop_run(tracer);
+    tracer->mechanism->run(tracer);
     if (tracer->tracees.phase != TRACER_STARTING)
         end_trace(tracer, failure);
     memory_rescue = NULL;
@@ -209,6 +212,8 @@ static void free_tracer(struct tracer *tracer)
     while (tracer->tracees.tasks.count)
         task_free(tracer, map_next(&tracer->tracees.tasks, NULL)->value);
     probes_destroy(tracer->probes);
+    if (tracer->mechanism->release)
+        tracer->mechanism->release(tracer);
     stacks_destroy(tracer->stacks);
     fastpath_destroy(tracer->fastpath);
     async_destroy(tracer->async);
@@ -240,6 +245,7 @@ bool live_run(const struct live_options *options, struct consumer *consumer,
 {
     struct tracer *tracer = allocate(1, sizeof *tracer);
     tracer->options = options;
+    tracer->mechanism = options->mechanism ? options->mechanism : &ptrace_mechanism;
     tracer->tracees.launched = options->command && !options->pids.count;
     tracer->signals.interruption = options->interruption;
     tracer->capture.tracees = &tracer->tracees;

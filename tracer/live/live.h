@@ -27,8 +27,9 @@ enum interruption {
 enum daemon_form { DAEMON_NONE, DAEMON_GRANDCHILD, DAEMON_GROUP, DAEMON_SESSION };
 
 struct live_options {
-    char *const *command;     /* NULL when only attaching. */
-    const char *command_name; /* Its argv[0], if that is to differ. */
+    const struct mechanism *mechanism; /* NULL for ptrace. */
+    char *const *command;              /* NULL when only attaching. */
+    const char *command_name;          /* Its argv[0], if that is to differ. */
     ARRAY(pid_t) pids;
     bool tree;                           /* Their descendants too. */
     int64_t duration;                    /* Of the trace; 0 if there is no limit. */

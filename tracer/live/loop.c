@@ -1,5 +1,4 @@
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "tracer/capture/emit.h"
 #include "tracer/fastpath/fastpath.h"
@@ -13,13 +12,11 @@
 #define BLOCKED_TIME (30 * MILLISECOND) /* Then a call is shown although it has not ended. */
 #define DYING_TIME (200 * MILLISECOND)  /* For children that Ctrl-C is ending too. */
 #define DETACH_PATIENCE (2 * SECOND)    /* The kernel lets go of the rest when we exit. */
-#define LEFT_BEHIND_TIME SECOND
 
 struct schedule {
     int64_t next_tick, next_sample, next_usage, next_flush;
     uint64_t calls_at_memory_check;
     int64_t root_ended_at, give_up_at;
-    bool told_of_stragglers;
 };
 
 static int64_t earlier(int64_t a, int64_t b)
@@ -40,25 +37,13 @@ static void flush_if_due(struct tracer *tracer, struct schedule *schedule, int64
     schedule->next_flush = now + FLUSH_PERIOD;
 }
 
-static void tell_of_stragglers(const struct tracer *tracer, struct schedule *schedule, int64_t now)
-{
-    if (schedule->told_of_stragglers || now - schedule->root_ended_at < LEFT_BEHIND_TIME)
-        return;
-    schedule->told_of_stragglers = true;
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr,
-                "stctrace: the command has ended, but left %zu task%s running; still tracing "
-                "(Ctrl-C reports now)\n",
-                tracer->tracees.tasks.count, tracer->tracees.tasks.count == 1 ? "" : "s");
-}
-
 /* Its children are traced only because of the filter, and no output shows them. */
 bool loop_ends_with_command(const struct tracer *tracer)
 {
     return tracer->options->first_tasks_only && tracer->filter.size && tracer->options->command;
 }
 
-static bool is_told_to_leave(const struct tracer *tracer)
+bool loop_is_told_to_leave(const struct tracer *tracer)
 {
     const bool *satisfied = tracer->capture.needs.satisfied;
     return tracer->tracees.phase == TRACER_TRACING &&
@@ -78,13 +63,12 @@ static bool should_end(struct tracer *tracer, struct schedule *schedule, int64_t
 {
     if (tracer->seeing_out)
         return !tracer->tracees.root;
-    tracer->leaving |= is_told_to_leave(tracer);
+    tracer->leaving |= loop_is_told_to_leave(tracer);
     if ((tracer->tracees.root && !tracer->leaving) || tracer->tracees.phase == TRACER_LINGERING)
         return false;
     if (tracer->options->command && !tracer->options->pids.count && !tracer->leaving) {
         schedule->root_ended_at = schedule->root_ended_at ? schedule->root_ended_at : now;
-        if (!tracer->signals.interrupted)
-            tell_of_stragglers(tracer, schedule, now);
+        running_tell_of_stragglers(tracer, now - schedule->root_ended_at);
         if (now - schedule->root_ended_at < DYING_TIME)
             return false;
     }
@@ -193,7 +177,7 @@ void loop_run(struct tracer *tracer)
             tracer->capture.overhead.handling_time += now - began;
             /* A stop may have started work that the last tick did not know of. */
             schedule.next_tick = earlier(schedule.next_tick, now + FLUSH_PERIOD / 2);
-            if (is_told_to_leave(tracer) && !tracer->leaving)
+            if (loop_is_told_to_leave(tracer) && !tracer->leaving)
                 wake = now;
             if (wake > now)
                 continue;

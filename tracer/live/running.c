@@ -3,6 +3,7 @@
 #include "tracer/capture/emit.h"
 #include "tracer/live/tracer.h"
 #include "tracer/proc/family.h"
+#include <unistd.h>
 
 struct number_list running_named(const struct tracer *tracer)
 {
@@ -47,6 +48,19 @@ int64_t running_check_deadline(struct tracer *tracer, int64_t now)
         emit_warning(&tracer->capture, "the command runs on, untraced, as process %d",
                      tracer->tracees.root);
     return now;
+}
+
+void running_tell_of_stragglers(struct tracer *tracer, int64_t elapsed)
+{
+    size_t count = tracer->tracees.tasks.count;
+    if (tracer->told_of_stragglers || tracer->signals.interrupted || elapsed < SECOND)
+        return;
+    tracer->told_of_stragglers = true;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr,
+                "stctrace: the command has ended, but left %zu task%s running; still tracing "
+                "(Ctrl-C reports now)\n",
+                count, plural(count));
 }
 
 void running_send_waits(struct tracer *tracer)

@@ -71,3 +71,18 @@ void explain_refusal(pid_t pid, int error, struct failure *failure)
     failure_set(failure, "cannot trace process %d: %s", pid, buffer_string(&reason));
     buffer_free(&reason);
 }
+
+bool seize_command(struct tracer *tracer, pid_t pid, struct failure *failure)
+{
+    if (!seize_task(tracer, pid)) {
+        explain_refusal(pid, errno, failure);
+        return false;
+    }
+    struct tracee *root = task_add(tracer, pid);
+    task_stand_alone(tracer, root, pid);
+    root->filtered = tracer->filter.size > 0;
+    tracer->tracees.root = pid;
+    if (!root->filtered)
+        stop_request(root); /* Only from a stop can it be told to stop on every call. */
+    return true;
+}

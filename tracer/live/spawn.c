@@ -193,7 +193,7 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
     send_task_name(&tracer->capture, task);
 }
 
-static struct tracee *find_sibling(const struct tracer *tracer, pid_t pid)
+struct tracee *spawn_find_sibling(const struct tracer *tracer, pid_t pid)
 {
     struct tracee *leader = task_by_tid(&tracer->tracees, pid);
     if (leader && !leader->held)
@@ -209,7 +209,7 @@ static struct tracee *find_sibling(const struct tracer *tracer, pid_t pid)
 void spawn_adopt(struct tracer *tracer, struct tracee *task)
 {
     pid_t pid = (pid_t)proc_status(task->tid, "Tgid", 10);
-    struct tracee *sibling = pid == task->tid ? NULL : find_sibling(tracer, pid);
+    struct tracee *sibling = pid == task->tid ? NULL : spawn_find_sibling(tracer, pid);
     if (sibling) {
         give_birth(tracer, task, sibling, flags_from_kernel(sibling, task->tid) | CLONE_VM);
     } else {

@@ -13,7 +13,20 @@
 #include "tracer/tracee/remote_call.h"
 #include "tracer/tracee/stop.h"
 
+/* How a live source gets at its tasks. What comes before and after is the same for all. */
+struct mechanism {
+    bool (*prepare)(struct tracer *tracer, struct failure *failure);
+
+    /* The process is a child that has not run the command yet, and waits. */
+    bool (*take_command)(struct tracer *tracer, pid_t pid, struct failure *failure);
+    bool (*attach)(struct tracer *tracer, struct failure *failure);
+    void (*run)(struct tracer *tracer);
+    void (*release)(struct tracer *tracer); /* Optional. */
+};
+
 struct tracer {
+    const struct mechanism *mechanism;
+    struct ebpf *ebpf;
     const struct live_options *options;
     struct tracees tracees;
     struct capture capture;
@@ -22,7 +35,7 @@ struct tracer {
     struct buffer filter; /* Empty if there is none. */
     bool leaving;         /* The trace is to end now, even if the command runs on. */
     int64_t deadline;     /* From --duration; see running.c. */
-    bool waits_sent;
+    bool waits_sent, told_of_stragglers;
     struct memory_budget budget;
     bool short_of_memory;
     bool seeing_out; /* The trace has ended, and the outputs wait for the command to end too. */
@@ -52,6 +65,8 @@ bool launch_command(struct tracer *tracer);
 /* seize.c. Becomes the task's tracer, without stopping it. On failure, errno has the cause. */
 bool seize_task(const struct tracer *tracer, pid_t tid);
 
+bool seize_command(struct tracer *tracer, pid_t pid, struct failure *failure);
+
 /* Words the cause and the cure of a failed seize_task(). */
 void explain_refusal(pid_t pid, int error, struct failure *failure);
 
@@ -60,6 +75,9 @@ void explain_refusal(pid_t pid, int error, struct failure *failure);
  * command has started it, a refusal is only a warning.
  */
 bool attach_all(struct tracer *tracer, struct failure *failure);
+
+/* The trace goes by this process's command. */
+void attach_start_trace(struct tracer *tracer, pid_t pid);
 
 /* Asks every task to stop; from now on each is let go when it does. */
 void detach_begin(struct tracer *tracer);
@@ -72,6 +90,9 @@ void running_warn_of_children(struct tracer *tracer);
 
 /* Sets tracer->leaving once --duration has passed. Returns when that is. */
 int64_t running_check_deadline(struct tracer *tracer, int64_t now);
+
+/* The command ended so long ago. Says once, on a terminal, why the trace has not. */
+void running_tell_of_stragglers(struct tracer *tracer, int64_t elapsed);
 
 /* As the trace ends, and before that disturbs any task. Only the first call does anything. */
 void running_send_waits(struct tracer *tracer);
@@ -92,6 +113,7 @@ bool filter_install(const struct buffer *filter);
 /* loop.c. Handles stops until no task is left, or until the user has asked for the report. */
 void loop_run(struct tracer *tracer);
 bool loop_ends_with_command(const struct tracer *tracer);
+bool loop_is_told_to_leave(const struct tracer *tracer);
 
 /* dispatch.c. Handles one wait status, and lets the task go on. Returns when the handling began. */
 int64_t dispatch_stop(struct tracer *tracer, struct wait_report report);
@@ -158,6 +180,9 @@ void spawn_on_first_stop(struct tracer *tracer, struct tracee *task);
 /* Adopts the held tasks whose creators have died. */
 void spawn_adopt_orphans(struct tracer *tracer);
 
+/* Any known task of the process, or NULL. */
+struct tracee *spawn_find_sibling(const struct tracer *tracer, pid_t pid);
+
 /* Makes a held task known from what /proc says of it. */
 void spawn_adopt(struct tracer *tracer, struct tracee *task);
 
@@ -166,6 +191,13 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
 
 /* lifecycle.c. Returns the task that now has the leader's id, which it has resumed. */
 struct tracee *lifecycle_on_exec(struct tracer *tracer, struct tracee *leader, pid_t former_tid);
+
+/* For a thread's exec. It frees the leader, and returns the thread, which now has that id. */
+struct tracee *lifecycle_replace_leader(struct tracer *tracer, struct tracee *leader,
+                                        struct tracee *thread);
+
+/* Sends the EVENT_START of a command. */
+void lifecycle_send_start(struct tracer *tracer, int64_t began);
 
 /* Resumes the task. */
 void lifecycle_on_exiting(struct tracer *tracer, struct tracee *task);

@@ -52,12 +52,10 @@ static bool trace(struct session *session, const char *argument, struct failure 
     if (!spec_parse(argument, &spec, failure))
         return false;
     struct probe *probe = probe_by_label(probes, spec.label);
-    if (probe) {
-        spec_free(&probe->spec);
-        probe->spec = spec;
-    } else {
+    if (probe)
+        probe_change(probes, probe, &spec);
+    else
         probe = probe_add(probes, &spec);
-    }
     if (verdict_on(probes, probe, true, failure) == PROBE_WRONG) {
         probe_remove(probes, probe);
         return false;
@@ -196,7 +194,8 @@ COMMAND(help)
         fprintf(session->output, "%s%*s%s\n", width < COLUMN ? "" : "\n",
                 width < COLUMN ? COLUMN - width : COLUMN, "", commands[i].summary);
     }
-    fputs("WHERE is SYMBOL, SYMBOL+OFFSET, LIBRARY:SYMBOL, SYMBOL%return or syscall:NAME.\n",
+    fputs("WHERE is SYMBOL, SYMBOL+OFFSET, LIBRARY:SYMBOL, SYMBOL%return or syscall:NAME;\n"
+          "with --ebpf, it is kernel:TRACEPOINT.\n",
           session->output);
     return true;
 }

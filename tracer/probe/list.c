@@ -35,12 +35,35 @@ static void choose_stops(struct probes *probes)
         }
 }
 
+static bool set_in_kernel(struct probes *probes, struct probe *probe)
+{
+    if (!probes->kernel)
+        return FAIL(&probe->refusal, "a tracepoint of the kernel needs --ebpf");
+    if (!probe->spec.tracepoint)
+        return FAIL(&probe->refusal,
+                    "--ebpf never stops the program, so it takes only kernel:TRACEPOINT");
+    return probes->kernel->set(probes->kernel, probe->id, &probe->spec, &probe->hits,
+                               &probe->refusal);
+}
+
+void probe_change(struct probes *probes, struct probe *probe, struct probe_spec *spec)
+{
+    if (probes->kernel)
+        probes->kernel->remove(probes->kernel, probe->id);
+    spec_free(&probe->spec);
+    probe->spec = *spec;
+    if (probes->kernel)
+        probe->placed = set_in_kernel(probes, probe);
+}
+
 struct probe *probe_add(struct probes *probes, struct probe_spec *spec)
 {
     struct probe *probe = allocate(1, sizeof *probe);
     *probe = (struct probe){.id = ++probes->last_id, .spec = *spec, .placed = !spec->symbol};
     ARRAY_PUSH(probes->list, probe);
-    if (spec->symbol) {
+    if (probes->kernel || spec->tracepoint) {
+        probe->placed = set_in_kernel(probes, probe);
+    } else if (spec->symbol) {
         placement_update_all(probes);
     } else {
         call_set_add(&probes->requests.calls, spec->call);
@@ -56,7 +79,9 @@ void probe_remove(struct probes *probes, struct probe *probe)
         if (probes->list.items[i] != probe)
             probes->list.items[kept++] = probes->list.items[i];
     probes->list.count = kept;
-    if (probe->spec.symbol)
+    if (probes->kernel)
+        probes->kernel->remove(probes->kernel, probe->id);
+    else if (probe->spec.symbol)
         placement_update_all(probes);
     else
         choose_stops(probes);

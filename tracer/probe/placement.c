@@ -226,6 +226,8 @@ void placement_update(struct probes *probes, struct tracee *task)
 void placement_update_all(struct probes *probes)
 {
     struct map done = {0};
+    if (probes->kernel)
+        return;
     MAP_FOR_EACH (entry, &probes->tracees->tasks) {
         struct tracee *task = entry->value;
         if (task->held || task->exiting || map_get(&done, (uintptr_t)task->space))

@@ -26,10 +26,30 @@ struct probes *probes_create(const struct probe_options *options, struct tracees
             return probes;
         probes->may_break |= spec.symbol != NULL;
         probes->follows_code |= spec.stack || spec.register_count;
-        probe_add(probes, &spec);
+        const struct probe *probe = probe_add(probes, &spec);
+        if (spec.tracepoint && verdict_on(probes, probe, true, failure) == PROBE_WRONG)
+            return probes;
     }
     probes->follows_code |= probes->may_break;
     probes->started = !probes->may_break;
+    if (options->console)
+        probes->console = console_open(probes, failure);
+    return probes;
+}
+
+struct probes *probes_create_in_kernel(const struct probe_options *options, struct tracees *tracees,
+                                       struct capture *capture, struct kernel_probes *kernel,
+                                       struct failure *failure)
+{
+    struct probes *probes = allocate(1, sizeof *probes);
+    *probes = (struct probes){
+        .tracees = tracees, .capture = capture, .options = options, .kernel = kernel};
+    for (size_t i = 0; i < options->specs.count; i++) {
+        struct probe_spec spec;
+        if (!spec_parse(options->specs.items[i], &spec, failure) ||
+            verdict_on(probes, probe_add(probes, &spec), true, failure) == PROBE_WRONG)
+            return probes;
+    }
     if (options->console)
         probes->console = console_open(probes, failure);
     return probes;
@@ -144,6 +164,8 @@ void probes_withdraw(struct probes *probes)
         return;
     probes->withdrawn = true;
     probes->tracees->every_call = false;
+    for (size_t i = 0; probes->kernel && i < probes->list.count; i++)
+        probes->kernel->remove(probes->kernel, probes->list.items[i]->id);
     placement_update_all(probes);
 }
 

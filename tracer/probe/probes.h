@@ -28,6 +28,12 @@ struct probe_requests {
 struct probes *probes_create(const struct probe_options *options, struct tracees *tracees,
                              struct capture *capture, struct stacks *stacks,
                              struct failure *failure);
+
+/* The same for a source that stops no task. A probe that cannot be set is a failure at once. */
+struct kernel_probes;
+struct probes *probes_create_in_kernel(const struct probe_options *options, struct tracees *tracees,
+                                       struct capture *capture, struct kernel_probes *kernel,
+                                       struct failure *failure);
 const struct probe_requests *probes_requests(const struct probes *probes);
 void probes_destroy(struct probes *probes);
 

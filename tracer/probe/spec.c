@@ -82,6 +82,11 @@ static bool read_place(char *place, struct probe_spec *spec, struct failure *fai
         *colon = '\0';
         if (strcmp(place, "syscall") == 0)
             return read_call(name, spec, failure);
+        if (strcmp(place, "kernel") == 0) {
+            spec->tracepoint = copy_string(name);
+            return !spec->is_return ||
+                   FAIL(failure, "probe %s: a tracepoint has no %%return", spec->label);
+        }
         spec->library = strchr(place, '/') ? realpath(place, NULL) : NULL;
         spec->library = spec->library ? spec->library : copy_string(place);
     }
@@ -96,13 +101,17 @@ static bool read_place(char *place, struct probe_spec *spec, struct failure *fai
     if (!*name || !*place || isdigit((unsigned char)*name))
         return FAIL(failure,
                     "probe '%s': the place is SYMBOL, SYMBOL+OFFSET, LIBRARY:SYMBOL, "
-                    "SYMBOL%%return or syscall:NAME",
+                    "SYMBOL%%return, syscall:NAME or kernel:TRACEPOINT",
                     spec->label);
     return true;
 }
 
 static bool add_register(const char *name, struct probe_spec *spec, struct failure *failure)
 {
+    if (spec->tracepoint)
+        return FAIL(failure,
+                    "probe %s: a tracepoint has no registers; its arguments are always shown",
+                    spec->label);
     if (!name)
         return FAIL(failure, "probe %s: REG needs a register: " REGISTER_NAMES, spec->label);
     const struct register_name *found = register_by_name(name + strspn(name, "%$"));
@@ -153,6 +162,7 @@ void spec_free(struct probe_spec *spec)
     free(spec->library);
     free(spec->symbol);
     free(spec->version);
+    free(spec->tracepoint);
     *spec = (struct probe_spec){0};
 }
 

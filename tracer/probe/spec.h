@@ -12,6 +12,7 @@ struct register_name;
 struct probe_spec {
     char *label;                      /* WHERE, as it was written. */
     char *library, *symbol, *version; /* NULL where none was given. */
+    char *tracepoint; /* Of the kernel. Then there is neither a symbol nor a call. */
     uint64_t offset;
     enum call_id call; /* CALL_UNKNOWN unless there is no symbol. */
     bool is_return;

@@ -3,6 +3,7 @@
 
 #include "tracer/arch/displaced.h"
 #include "tracer/probe/code_file.h"
+#include "tracer/probe/kernel_probes.h"
 #include "tracer/probe/probes.h"
 #include "tracer/probe/spec.h"
 #include "tracer/symbols/demangler.h"
@@ -95,6 +96,7 @@ struct probes {
     struct capture *capture;
     struct stacks *stacks;
     const struct probe_options *options;
+    struct kernel_probes *kernel; /* With it, no task ever stops, and there are no other probes. */
     struct probe_requests requests;
     ARRAY(struct probe *) list;
     uint64_t last_id;
@@ -112,6 +114,7 @@ struct probes {
 
 /* list.c. Adding takes over the spec, and sets the probe in every process. */
 struct probe *probe_add(struct probes *probes, struct probe_spec *spec);
+void probe_change(struct probes *probes, struct probe *probe, struct probe_spec *spec);
 void probe_remove(struct probes *probes, struct probe *probe);
 struct probe *probe_by_id(const struct probes *probes, uint64_t id);
 struct probe *probe_by_label(const struct probes *probes, const char *label);

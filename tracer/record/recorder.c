@@ -101,7 +101,7 @@ static void write_frame(struct recorder *recorder, int level)
 static void tell_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
-    needs->analysed_calls = needs->samples = true;
+    needs->analysed_calls = needs->samples = needs->kernel_events = true;
     need_calls_that_make_names(needs);
 }
 

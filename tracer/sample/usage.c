@@ -108,17 +108,16 @@ static void add_workers(struct tracee *task, struct event *event)
     free(tids.items);
 }
 
-static struct event take_usage(struct tracee *task, int storage_fd, int64_t now)
+static struct event count_usage(struct tracee *task, const uint64_t counters[COUNTERS],
+                                uint32_t known, int64_t now)
 {
     struct task_usage *usage = &task->usage;
     struct event event = {.kind = EVENT_USAGE,
-                          .flags = KNOWN_TIME | USAGE_HAS_STOPS,
+                          .flags = KNOWN_TIME | USAGE_HAS_STOPS | known,
                           .tid = task->tid,
                           .pid = task->process->pid,
                           .time = now};
-    uint64_t counters[COUNTERS] = {0};
-    event.flags |= read_times(task, counters) ? USAGE_HAS_TIMES : 0;
-    event.flags |= read_storage(storage_fd, counters) ? USAGE_HAS_STORAGE : 0;
+
     for (enum counter i = 0; i < COUNTERS; i++) {
         event.args[i] = counters[i] > usage->counted[i] ? counters[i] - usage->counted[i] : 0;
         usage->counted[i] += event.args[i];
@@ -130,6 +129,21 @@ static struct event take_usage(struct tracee *task, int storage_fd, int64_t now)
     usage->read_at = now;
     usage->call_time = task->call.event.time;
     return event;
+}
+
+static struct event take_usage(struct tracee *task, int storage_fd, int64_t now)
+{
+    uint64_t counters[COUNTERS] = {0};
+    uint32_t known = read_times(task, counters) ? USAGE_HAS_TIMES : 0;
+    known |= read_storage(storage_fd, counters) ? USAGE_HAS_STORAGE : 0;
+    return count_usage(task, counters, known, now);
+}
+
+void usage_send_totals(struct consumer *consumer, struct tracee *task, const uint64_t totals[4],
+                       int64_t now)
+{
+    struct event event = count_usage(task, totals, USAGE_HAS_TIMES | USAGE_HAS_STORAGE, now);
+    consumer->event(consumer, &event);
 }
 
 void usage_send(struct consumer *consumer, struct tracee *task, int storage_fd, int64_t now)

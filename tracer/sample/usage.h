@@ -17,6 +17,10 @@ int usage_open_storage(const struct tracee *task);
 /* Sends what is new. It closes `storage_fd`. */
 void usage_send(struct consumer *consumer, struct tracee *task, int storage_fd, int64_t now);
 
+/* The same, from totals since the task began that were read elsewhere, in the event's order. */
+void usage_send_totals(struct consumer *consumer, struct tracee *task, const uint64_t totals[4],
+                       int64_t now);
+
 /* Sends that of the tasks that have made calls, in a small share of the time. Returns when next. */
 int64_t usage_tick(struct consumer *consumer, const struct tracees *tracees, int64_t now);
 

@@ -12,14 +12,14 @@
 
 enum { MOST_NAMED = 3 };
 
-void census_free(struct census *census)
+void census_free(struct process_census *census)
 {
     free(census->descriptors.items);
     free(census->processes.items);
     arena_free(&census->names);
 }
 
-static void count_descriptors_of(struct census *census, pid_t pid)
+static void count_descriptors_of(struct process_census *census, pid_t pid)
 {
     struct number_list open;
     char name[PATH_MAX];
@@ -28,8 +28,9 @@ static void count_descriptors_of(struct census *census, pid_t pid)
         ssize_t length =
             readlink(proc_numbered_path(pid, "fd", open.items[i]).text, name, sizeof name - 1);
         name[MAX(length, 0)] = '\0';
-        ARRAY_PUSH(census->descriptors, (struct counted_descriptor){
-                                            pid, open.items[i], arena_string(&census->names, name)});
+        ARRAY_PUSH(
+            census->descriptors,
+            (struct counted_descriptor){pid, open.items[i], arena_string(&census->names, name)});
     }
     free(open.items);
 }
@@ -44,8 +45,8 @@ static int by_name(const void *left, const void *right)
 typedef bool descriptor_test(const struct counted_descriptor *descriptor, int wanted);
 
 /* The processes that have a descriptor of this name which passes the test, if there is one. */
-static struct number_list find_users(struct census *census, const char *name, descriptor_test *test,
-                                     int wanted)
+static struct number_list find_users(struct process_census *census, const char *name,
+                                     descriptor_test *test, int wanted)
 {
     if (!census->has_descriptors) {
         struct number_list all = proc_list_processes();
@@ -127,7 +128,7 @@ static bool holds_lock(const struct counted_descriptor *descriptor, int by_flock
 }
 
 /* A flock belongs to an open file. It outlives the process that took it, and may be shared. */
-void name_lock_holders(struct census *census, const struct sleeper *sleeper, int fd,
+void name_lock_holders(struct process_census *census, const struct sleeper *sleeper, int fd,
                        const char *name, struct buffer *out)
 {
     struct statx status = {0};
@@ -151,8 +152,8 @@ static bool is_open_for(const struct counted_descriptor *descriptor, int permiss
            link.st_mode & (mode_t)permission;
 }
 
-void name_pipe_ends(struct census *census, const struct sleeper *sleeper, int fd, const char *name,
-                    struct buffer *out)
+void name_pipe_ends(struct process_census *census, const struct sleeper *sleeper, int fd,
+                    const char *name, struct buffer *out)
 {
     bool writes = syscall_row(sleeper->call)->operation == OP_WRITE ||
                   !is_open_for(&(struct counted_descriptor){sleeper->tid, fd, name}, S_IRUSR);
@@ -160,7 +161,7 @@ void name_pipe_ends(struct census *census, const struct sleeper *sleeper, int fd
               find_users(census, name, is_open_for, writes ? S_IRUSR : S_IWUSR));
 }
 
-void name_socket_peer(struct census *census, uint64_t peer_inode, struct buffer *out)
+void name_socket_peer(struct process_census *census, uint64_t peer_inode, struct buffer *out)
 {
     char name[32];
     snprintf(name, sizeof name, "socket:[%" PRIu64 "]", peer_inode);
@@ -175,7 +176,7 @@ static bool goes_by_id(const struct sleeper *sleeper, pid_t tid, pid_t id)
     return depth && proc_namespace_ids(tid, ids) >= depth && ids[depth - 1] == id;
 }
 
-void name_children(struct census *census, const struct sleeper *sleeper, pid_t id,
+void name_children(struct process_census *census, const struct sleeper *sleeper, pid_t id,
                    struct buffer *out)
 {
     if (!census->has_parents) {
@@ -220,7 +221,8 @@ void name_futex_owner(const struct sleeper *sleeper, struct buffer *out)
     struct {
         uint32_t word, recursions, owner, users;
     } mutex;
-    uint32_t operation = (uint32_t)sleeper->registers[1], expected = (uint32_t)sleeper->registers[2];
+    uint32_t operation = (uint32_t)sleeper->registers[1],
+             expected = (uint32_t)sleeper->registers[2];
     uint32_t command = operation & (uint32_t)FUTEX_CMD_MASK;
     bool shared = !(operation & FUTEX_PRIVATE_FLAG);
     if (!read_task_memory(sleeper->tid, sleeper->registers[0], &mutex, sizeof mutex))

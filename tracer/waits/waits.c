@@ -20,8 +20,8 @@ enum {
     SWITCHES_OF_AN_ATTACH = 4,
 };
 
-struct survey {
-    struct census census;
+struct wait_survey {
+    struct process_census census;
     struct cpu_clocks clocks;
     struct sleeper sleeper;
     struct buffer subject, holder;
@@ -58,7 +58,7 @@ static bool is_pipe(pid_t tid, int fd)
 }
 
 /* Adds the descriptor's name, or a socket's addresses, and with `holder` who has its other end. */
-static void add_descriptor(struct survey *survey, int fd, struct buffer *holder)
+static void add_descriptor(struct wait_survey *survey, int fd, struct buffer *holder)
 {
     const struct sleeper *sleeper = &survey->sleeper;
     struct thread_group process = {.pid = sleeper->pid};
@@ -76,7 +76,8 @@ static void add_descriptor(struct survey *survey, int fd, struct buffer *holder)
     buffer_add_string(&survey->subject, ends ? ends : name);
     if (!holder)
         return;
-    const char *arrow = ends && strncmp(ends, "UNIX", strlen("UNIX")) == 0 ? strstr(ends, "->") : NULL;
+    const char *arrow =
+        ends && strncmp(ends, "UNIX", strlen("UNIX")) == 0 ? strstr(ends, "->") : NULL;
     char link[PATH_MAX] = ""; /* With any " (deleted)", as other processes' links have it. */
     if (readlink(proc_numbered_path(sleeper->tid, "fd", fd).text, link, sizeof link - 1) <= 0)
         return;
@@ -89,7 +90,7 @@ static void add_descriptor(struct survey *survey, int fd, struct buffer *holder)
 }
 
 /* Frees the list. */
-static void add_descriptors(struct survey *survey, struct number_list watched)
+static void add_descriptors(struct wait_survey *survey, struct number_list watched)
 {
     for (size_t i = 0; i < watched.count && i < MOST_LISTED; i++) {
         buffer_add_string(&survey->subject, i ? ", " : "");
@@ -138,7 +139,7 @@ static struct number_list watched_by_epoll(const struct sleeper *sleeper)
     return watched;
 }
 
-static void add_path(struct survey *survey, uint64_t address)
+static void add_path(struct wait_survey *survey, uint64_t address)
 {
     enum { PIECE = 64 }; /* Aligned, so that none reaches into a page that is not there. */
     char piece[PIECE];
@@ -152,7 +153,7 @@ static void add_path(struct survey *survey, uint64_t address)
 }
 
 /* The first path or descriptor among the arguments. A copy can wait on either of its two. */
-static void add_argument(struct survey *survey)
+static void add_argument(struct wait_survey *survey)
 {
     const struct sleeper *sleeper = &survey->sleeper;
     const struct syscall *row = syscall_row(sleeper->call);
@@ -169,7 +170,7 @@ static void add_argument(struct survey *survey)
 }
 
 /* Returns whether the thread waits for one thing, and not for whatever work may come. */
-static bool describe_call(struct survey *survey)
+static bool describe_call(struct wait_survey *survey)
 {
     const struct sleeper *sleeper = &survey->sleeper;
     const uint64_t *registers = sleeper->registers;
@@ -204,11 +205,12 @@ static bool describe_call(struct survey *survey)
         return false;
     default:
         add_argument(survey);
-        return survey->subject.size && sleeper->call != CALL_accept && sleeper->call != CALL_accept4;
+        return survey->subject.size && sleeper->call != CALL_accept &&
+               sleeper->call != CALL_accept4;
     }
 }
 
-static void add_kernel_function(struct survey *survey)
+static void add_kernel_function(struct wait_survey *survey)
 {
     struct buffer name = {0};
     procfs_read(proc_path(survey->sleeper.tid, "wchan").text, &name);
@@ -230,7 +232,7 @@ static void recall(const struct earlier_waits *earlier, struct sleeper *sleeper)
         sleeper->state = 'T';
 }
 
-static void send_wait(struct survey *survey, struct consumer *consumer)
+static void send_wait(struct wait_survey *survey, struct consumer *consumer)
 {
     const struct sleeper *sleeper = &survey->sleeper;
     survey->subject.size = survey->holder.size = 0;
@@ -259,7 +261,7 @@ static void send_wait(struct survey *survey, struct consumer *consumer)
 void waits_survey(const struct earlier_waits *earlier, const pid_t *tids, size_t count,
                   struct consumer *consumer)
 {
-    struct survey survey = {0};
+    struct wait_survey survey = {0};
     for (size_t i = 0; i < count; i++) {
         if (!sleeper_read(tids[i], &survey.clocks, &survey.sleeper))
             continue;
