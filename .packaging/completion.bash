@@ -33,7 +33,7 @@ _stctrace() {
         elif [[ $word == -- && ! $options_ended ]]; then
             options_ended=yes
         elif [[ $word == -?* && ! $options_ended ]]; then
-            [[ $word == --replay ]] && replaying=yes
+            [[ $word == --replay || $word == --compare ]] && replaying=yes
             [[ $word =~ ^-[fqtyvxTkcC]+(.)$ ]] && word=-${BASH_REMATCH[1]}
             [[ ${kinds[$word]-flag} == flag ]] || awaited=${kinds[$word]}
         elif [[ ! $replaying ]]; then

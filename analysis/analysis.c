@@ -1,6 +1,7 @@
 /* The sink of the report: effects go to the totals, the blocks and the tables. */
 #include "stctrace/analysis.h"
 
+#include "analysis/compare/run_report.h"
 #include "analysis/report/fio_export.h"
 #include "analysis/report/folder.h"
 #include "analysis/report/pipeline/event_tables.h"
@@ -24,7 +25,7 @@ static void state_needs(struct sink *sink, struct needs *needs)
 {
     const struct analysis_options *options = &((struct analysis *)sink)->options;
     needs->analysed_calls = true;
-    needs->samples |= options->report;
+    needs->samples |= options->report || options->kept;
 }
 
 static void take_access(struct analysis *analysis, const struct effect *effect,
@@ -56,26 +57,36 @@ static void take_event(struct sink *sink, const struct event *event, const struc
 }
 
 /* The summary is printed even if the folder cannot be written: the run may be hard to repeat. */
+static bool publish(struct analysis *analysis, const struct results *results,
+                    const struct block_results *blocks, bool final, struct failure *failure)
+{
+    const char *folder = analysis->options.folder;
+    /* The traced program may have removed the folder. */
+    bool written = blocks && folder_prepare(folder, &analysis->folders_made, failure);
+    struct leftovers leftovers = leftovers_find(folder);
+    written = written && folder_write(folder, results, blocks, failure) &&
+              (!final || !analysis->options.tables ||
+               event_tables_commit(&analysis->tables, results, failure));
+    leftovers_remove(&leftovers);
+    summary_print(results, written ? folder : NULL, stderr);
+    return written;
+}
+
 static bool report(struct analysis *analysis, bool final, struct failure *failure)
 {
     static const struct block_answers no_answers;
-    const char *folder = analysis->options.folder;
+    const struct analysis_options *options = &analysis->options;
     struct block_results *blocks = block_study_compute(analysis->study, failure);
     struct results results;
     results_compute(&results, &analysis->tally, analysis->study,
                     blocks ? &blocks->answers : &no_answers);
-
-    /* The traced program may have removed the folder. */
-    bool written = blocks && folder_prepare(folder, &analysis->folders_made, failure);
-    struct leftovers leftovers = leftovers_find(folder);
-    written = written && folder_write(folder, &results, blocks, failure) &&
-              (!final || !analysis->options.tables ||
-               event_tables_commit(&analysis->tables, &results, failure));
-    leftovers_remove(&leftovers);
-    summary_print(&results, written ? folder : NULL, stderr);
+    bool done =
+        options->report ? publish(analysis, &results, blocks, final, failure) : blocks != NULL;
+    if (final && blocks && options->kept)
+        *options->kept = run_report_of(&results);
     results_free(&results);
     block_results_destroy(blocks);
-    return written;
+    return done;
 }
 
 /* With no report, nothing else would say what the exports lack. */
@@ -109,9 +120,9 @@ static bool write_outputs(struct analysis *analysis, struct failure *failure)
                   output_commit(&analysis->references, failure);
     if (options->fio_export)
         written &= fio_export_commit(&analysis->fio, analysis->tally.model, failure);
-    if (options->report)
+    if (options->report || options->kept)
         written &= report(analysis, true, failure);
-    else
+    if (!options->report && !options->silent)
         print_warnings(analysis);
     return written;
 }
@@ -168,4 +179,17 @@ bool analysis_report_now(struct sink *sink, struct failure *failure)
     if (!analysis->options.report)
         return FAIL(failure, "no report was asked for; start with --out DIR");
     return report(analysis, false, failure);
+}
+
+struct run_report *run_report_blank(void)
+{
+    struct run_report *blank = NULL;
+    struct failure failure = {0};
+    struct sink *sink =
+        analysis_open(&(struct analysis_options){.kept = &blank, .silent = true}, &failure);
+    struct consumer *consumer = fan_out_open(&sink, 1, NULL);
+    consumer->event(consumer, &(struct event){.kind = EVENT_START});
+    consumer->event(consumer, &(struct event){.kind = EVENT_END});
+    consumer->finish(consumer, &failure);
+    return must_exist(blank);
 }

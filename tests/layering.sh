@@ -4,7 +4,7 @@ set -euo pipefail
 build=$1
 
 base=(include/stctrace include/lib)
-analysis=(model cache blocks stats report/pipeline report timeline manifest top .)
+analysis=(model cache blocks stats report/pipeline report compare timeline manifest top .)
 tracer=(proc arch abi abi/formats symbols tracee stack sample capture async pages waits fastpath probe input text/read
     text/write record live ebpf/kernel ebpf replay cli)
 

@@ -134,6 +134,7 @@ json_t *summary_json(const struct results *results)
     TEXT(&row, "title", results->title);
     TEXT(&row, "command", tally->command);
     TEXT(&row, "source", results->source);
+    TEXT(&row, "working_directory", tally->working_directory ? tally->working_directory : "");
     NUMBER_IF(&row, "duration_ns", tally->has_times, tally->duration);
     NUMBER(&row, "events", tally->events);
     NUMBER(&row, "calls", results->calls);

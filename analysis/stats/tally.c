@@ -113,6 +113,8 @@ static void take_task(struct tally *tally, const struct event *event, const stru
         return;
     if (event->kind == EVENT_TASK) {
         threads_begin(&tally->threads, event, effect->process, tally->now);
+        if (!tally->working_directory && event_text(event, SLOT_CWD)[0])
+            tally->working_directory = arena_string(&tally->arena, event_text(event, SLOT_CWD));
     } else if (event->kind == EVENT_EXEC) {
         threads_exec(&tally->threads, event);
         set_title(tally, effect->process, NULL);

@@ -122,6 +122,7 @@ struct tally {
     uint64_t duration;   /* Of the trace so far. */
     bool has_times;
     const char *command;
+    const char *working_directory; /* Where the first task started; NULL if that is not known. */
     uint64_t stops, stopped_calls, unstopped_calls, unparsed_lines;
     uint64_t stop_time, duration_bias;
     uint64_t tracer_cpu_time, tracer_run_queue_time;

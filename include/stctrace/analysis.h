@@ -15,6 +15,8 @@ struct analysis_options {
     bool exact, tables, stacks, touches, network;
     const char *figures;
     const char *references_export, *fio_export;
+    struct run_report **kept; /* Unless it is NULL, the run's figures are left there in the end. */
+    bool silent;              /* With no report, the warnings are not printed either. */
 };
 
 /* The functions are called from a thread of the live view's own. */
@@ -49,3 +51,24 @@ void analysis_print_top(struct sink *analysis, FILE *stream);
 
 /* Writes the report of the trace so far. The analysis goes on. */
 bool analysis_report_now(struct sink *analysis, struct failure *failure);
+
+/* What --compare and --fail-if use of a run. A blank one is that of a trace with no calls. */
+struct run_report *run_report_read(const char *folder, struct failure *failure);
+struct run_report *run_report_blank(void);
+void run_report_free(struct run_report *run);
+
+/* It borrows the runs and their names. With no old run and no names, it serves only for limits. */
+struct comparison *comparison_make(const struct run_report *old, const struct run_report *new,
+                                   char *const names[2]);
+bool comparison_write(const struct comparison *comparison, const char *folder,
+                      struct failure *failure);
+/* `folder` is where it has been written, or NULL. */
+void comparison_print(const struct comparison *comparison, const char *folder, FILE *stream);
+void comparison_free(struct comparison *comparison);
+
+/* The texts of --fail-if. They are checked before the trace, against a blank run. */
+bool limits_check(const struct text_list *limits, const struct run_report *blank, bool comparing,
+                  struct failure *failure);
+/* Says on standard error which hold. It fails if a run lacks the figure for one. */
+bool limits_judge(const struct text_list *limits, const struct comparison *comparison, bool *held,
+                  struct failure *failure);

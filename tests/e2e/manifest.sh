@@ -182,7 +182,7 @@ test_make_rebuilds_after_a_header_changes_and_not_otherwise() {
     mkdir build
     printf '#include "used.h"\n#include <stdio.h>\nint x;\n' >m.c
     touch used.h unused.h
-    printf 'build/m.o: m.c\n\tstctrace --manifest $@.d -- cc -c -o $@ m.c\n-include build/m.o.d\n' >Makefile
+    printf 'build/m.o: m.c\n\tstctrace --manifest $@.d -- /usr/bin/cc -c -o $@ m.c\n-include build/m.o.d\n' >Makefile
     builds 1 make
     builds 0 make
     touch -d '+1 hour' unused.h new-file . tmp build

@@ -125,6 +125,7 @@ void options_describe(FILE *stream, const char *form)
             "       stctrace [options] -p PID[,PID...]         attach; Ctrl-C detaches and "
             "reports\n"
             "       stctrace [options] --replay FILE...        read strace logs or recordings\n"
+            "       stctrace [options] --compare OLD NEW       say what changed between two runs\n"
             "\n"
             "Shows what I/O a program does and what it costs. With no output asked for, it prints\n"
             "a summary and writes a report folder.\n",

@@ -4,6 +4,7 @@
 
 #include "stctrace/text.h"
 #include "stctrace/version.h"
+#include "tracer/cli/compare.h"
 #include "tracer/cli/front.h"
 #include "tracer/cli/outputs.h"
 
@@ -34,6 +35,10 @@ static bool run(struct options *options, struct live_outcome *outcome, struct fa
         return fflush(stdout) == 0 || FAIL(failure, "cannot write to standard output: %m");
     }
     reserve_standard_descriptors();
+    if (!limits_prepare(options, failure))
+        return false;
+    if (options->comparing)
+        return compare_runs(options, outcome, failure);
     struct live_options *live = &options->live;
     bool is_caller = false;
     if (live->daemon ? !front_daemonize(live, &is_caller, failure)
@@ -47,13 +52,13 @@ static bool run(struct options *options, struct live_outcome *outcome, struct fa
     if (!outputs)
         return false;
     if (options->replaying)
-        return replay(options, outputs, failure);
+        return replay(options, outputs, failure) && limits_apply(options, outcome, failure);
     bool traced = live_run(live, outputs, outcome, failure);
     waits_forget(&options->earlier_waits);
     /* It ended because the user said so, which is no failure. */
     if (options->quit_from_top && outcome->fatal_signal == SIGTERM)
         outcome->fatal_signal = 0;
-    return traced;
+    return traced && limits_apply(options, outcome, failure);
 }
 
 int main(int argc, char **argv)

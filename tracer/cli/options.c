@@ -86,7 +86,8 @@ static bool read_words(struct options *options, struct getopt_tables *tables, in
     for (;;) {
         int code = getopt_long(argc, argv, tables->letters.bytes, tables->names.items, NULL);
         if (code == -1) {
-            if (!options->replaying || optind >= argc || strcmp(argv[optind - 1], "--") == 0)
+            if (!(options->replaying || options->comparing) || optind >= argc ||
+                strcmp(argv[optind - 1], "--") == 0)
                 break;
             argv[1 + operands++] = argv[optind++];
             continue;
@@ -97,7 +98,7 @@ static bool read_words(struct options *options, struct getopt_tables *tables, in
         if (!spec->apply(options, spec, optarg, failure))
             return false;
     }
-    if (options->replaying) {
+    if (options->replaying || options->comparing) {
         while (optind < argc)
             argv[1 + operands++] = argv[optind++];
         options->replay.paths = argv + 1;
@@ -108,9 +109,31 @@ static bool read_words(struct options *options, struct getopt_tables *tables, in
     return true;
 }
 
+static bool check_comparison(const struct options *options, struct failure *failure)
+{
+    const struct analysis_options *analysis = &options->analysis;
+    const struct live_options *live = &options->live;
+    if (options->replay.path_count != 2)
+        return FAIL(failure,
+                    "--compare takes two runs, OLD and NEW: report folders, recordings or logs");
+    if (options->replaying || live->pids.count || live->user || live->environment.count ||
+        live->daemon || live->tampering.rules.count || probes_asked_for(&live->probes))
+        return FAIL(failure, "--compare reads two finished runs, and goes with no other source");
+    if (options->listing.asked_for || options->recording || options->timeline || options->ctf ||
+        options->manifest || analysis->references_export || analysis->fio_export ||
+        analysis->tables || analysis->figures)
+        return FAIL(failure, "--compare has one output, --out DIR; use --replay for the others");
+    return true;
+}
+
 static bool check_source(const struct options *options, struct failure *failure)
 {
     const struct live_options *live = &options->live;
+    if (options->comparing)
+        return check_comparison(options, failure);
+    if (live->daemon && options->limits.count)
+        return FAIL(failure,
+                    "-D leaves the exit status to the command, so it does not go with --fail-if");
     if (options->replaying && !options->replay.path_count)
         return FAIL(failure, "--replay needs a file to read, or - for standard input");
     if (options->replaying && live->pids.count)

@@ -7,7 +7,7 @@
 #include "tracer/text/write/listing.h"
 
 struct options {
-    bool help, version, replaying;
+    bool help, version, replaying, comparing;
     bool called_strace, filter_asked_for;
     const char *description_form;
     struct live_options live;
@@ -18,6 +18,8 @@ struct options {
     bool top;
     _Atomic bool quit_from_top;
     struct earlier_waits earlier_waits;
+    struct text_list limits;
+    struct run_report *figures; /* Of the run, once it has ended, if there are limits. */
     char default_folder[128];
 };
 

@@ -72,8 +72,8 @@ static void choose_default(struct outputs *outputs, struct options *options)
 static bool wants_analysis(const struct options *options)
 {
     const struct analysis_options *analysis = &options->analysis;
-    return analysis->report || analysis->references_export || analysis->fio_export ||
-           options->live.probes.console;
+    return analysis->report || analysis->kept || analysis->references_export ||
+           analysis->fio_export || options->live.probes.console;
 }
 
 static void open_hits(struct outputs *outputs, struct options *options)
@@ -143,6 +143,15 @@ static void act_as_strace(struct options *options)
         live->interruption = INTERRUPTION_ENDS;
 }
 
+struct needs needs_of_stacks(void)
+{
+    struct needs needs = {0};
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (syscall_row(call)->classes & CLASS_ANALYSED)
+            call_set_add(&needs.stacks, call);
+    return needs;
+}
+
 struct consumer *outputs_open(struct options *options, struct failure *failure)
 {
     struct outputs outputs = {0};
@@ -157,11 +166,9 @@ struct consumer *outputs_open(struct options *options, struct failure *failure)
         act_as_strace(options);
 
     /* --stacks is for whichever outputs can show or keep them. */
-    struct needs besides = {.touches = options->analysis.touches,
-                            .network = options->analysis.network};
-    for (enum call_id call = 0; options->analysis.stacks && call < CALL_COUNT; call++)
-        if (syscall_row(call)->classes & CLASS_ANALYSED)
-            call_set_add(&besides.stacks, call);
+    struct needs besides = options->analysis.stacks ? needs_of_stacks() : (struct needs){0};
+    besides.touches = options->analysis.touches;
+    besides.network = options->analysis.network;
     struct consumer *fan_out = fan_out_open(outputs.sinks.items, outputs.sinks.count, &besides);
     free(outputs.sinks.items);
     if (!opened)

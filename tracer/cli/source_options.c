@@ -113,6 +113,7 @@ static const struct option_spec specs[] = {
     {"duration", 0, "TIME", "end the trace after 10 (seconds), 500ms or 2m", set_duration, 0},
     {"ebpf", 0, NULL, "watch from the kernel, with no stops; needs root", choose_ebpf, 0},
     {"replay", 0, NULL, "read the files named; - is standard input", SETS_FLAG(replaying)},
+    {"compare", 0, NULL, "compare two report folders, recordings or logs", SETS_FLAG(comparing)},
     {"format", 0, "blocks:blocks", "with --replay: one block number a line",
      SETS_TEXT(replay.format)},
     {"user", 'u', "USER", "run the command as this user, or as UID:GID", SETS_TEXT(live.user)},
