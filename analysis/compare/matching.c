@@ -171,7 +171,7 @@ static const char *label_of_pair(struct matcher *matcher, const char *const path
 static bool infer_pair(struct matcher *matcher, size_t fewest_votes, struct folder_pair *pair)
 {
     struct folder_vote vote = hold_vote(matcher);
-    if (vote.count < fewest_votes)
+    if (!vote.paths[OLD] || !vote.paths[NEW] || vote.count < fewest_votes)
         return false;
     for (enum side side = OLD; side < SIDES; side++)
         pair->paths[side] = memcpy(arena_take(matcher->arena, vote.lengths[side] + 1),

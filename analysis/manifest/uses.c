@@ -352,13 +352,14 @@ void uses_add(struct uses *uses, const struct event *event, const struct effect 
     note_accesses(&use);
     if (!effect->task)
         return;
+    bool ended = event->kind == EVENT_CALL || event->kind == EVENT_REQUEST;
     if (event->kind == EVENT_MAPPING)
         note_mapping(&use, event->mapping.protection, event->mapping.map_flags);
     else if (event->kind == EVENT_EXEC && effect->process->executable[0] == '/')
         note_program(&use, name_tree_walk(use.tree, effect->process->executable, false));
-    else if (event->kind == EVENT_CALL && event_succeeded(event))
+    else if (ended && event_succeeded(event))
         note_success(&use, operation);
-    else if (event->kind == EVENT_CALL && event->flags & KNOWN_RESULT)
+    else if (ended && event->flags & KNOWN_RESULT)
         note_failure(&use, operation);
 }
 

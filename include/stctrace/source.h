@@ -49,8 +49,7 @@ struct needs {
     bool cpu_times; /* A stopped call's nanoseconds of system time: ATTACH_WORDS at SLOT_SUBJECT. */
 };
 
-/* The report has no use for these. A manifest has, and so has a recording, from which one is made.
- */
+/* Not for the report, but for a manifest, and so for a recording too. */
 static inline void need_calls_that_make_names(struct needs *needs)
 {
     static const enum call_id calls[] = {CALL_mkdir, CALL_mkdirat, CALL_rmdir, CALL_symlink,

@@ -128,6 +128,17 @@ for i in range(0, 600, 2): os.unlink(f\"lost{i:03}\")"'
     assert_list removed
 }
 
+test_requests_to_io_uring_count_as_calls_do() {
+    mkdir trial
+    env -C trial "$TRACEES/ring_step" || (($? != 77)) || skip "this needs io_uring"
+    for name in source updated old stated; do echo x >"$name"; done
+    step '"$TRACEES/ring_step"'
+    assert_list inputs source stated
+    assert_list outputs empty final updated
+    assert_list removed old
+    assert_list missing absent
+}
+
 test_a_recording_made_for_no_manifest_gives_the_same() {
     stctrace --record ../run.stc -- sh -c 'mkdir empty; ln -s nowhere soft'
     stctrace --manifest ../m.json --replay ../run.stc

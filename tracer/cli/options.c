@@ -120,7 +120,7 @@ static bool check_comparison(const struct options *options, struct failure *fail
         live->daemon || live->tampering.rules.count || probes_asked_for(&live->probes))
         return FAIL(failure, "--compare reads two finished runs, and goes with no other source");
     if (options->listing.asked_for || options->recording || options->timeline || options->ctf ||
-        options->manifest || analysis->references_export || analysis->fio_export ||
+        options->top || options->manifest || analysis->references_export || analysis->fio_export ||
         analysis->tables || analysis->figures)
         return FAIL(failure, "--compare has one output, --out DIR; use --replay for the others");
     return true;
