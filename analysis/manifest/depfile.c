@@ -88,7 +88,7 @@ static bool is_namesake(const char *path, const char *depfile)
     return strncmp(name, own, stem) == 0 && (!name[stem] || name[stem] == '.');
 }
 
-/* ninja looks for its output in the first place. A step with no output has the depfile for one. */
+/* ninja looks for its output in the first place. */
 static const char *add_targets(struct buffer *out, const struct text_list *targets,
                                const struct depfile_context *context)
 {
@@ -107,23 +107,42 @@ static const char *add_targets(struct buffer *out, const struct text_list *targe
             add_escaped(out, spell_target(context, path, &scratch), true);
         }
     }
-    if (!out->size)
-        add_escaped(out, context->name, true);
+
     buffer_free(&scratch);
     return left_out;
+}
+
+static bool is_named_by(const struct depfile_context *context, const char *word, const char *path)
+{
+    return strcmp(word, path) == 0 ||
+           is_spelling_of(context, word + (strncmp(word, "./", 2) ? 0 : 2), path);
 }
 
 const char *depfile_write(struct buffer *out, const struct manifest_lists *lists,
                           const struct depfile_context *context)
 {
-    const struct text_list *inputs = &lists->paths[LIST_PREREQUISITES];
     const char *target_left_out = add_targets(out, &lists->paths[LIST_TARGETS], context);
     const char *input_left_out = NULL;
+    /* A step may leave its output alone when that is right already. Its depfile is likely "$@.d".
+     */
+    char *stem =
+        out->size ? NULL : must_exist(strndup(context->name, strlen(context->name) - strlen(".d")));
+    if (stem)
+        add_escaped(out, stem[0] ? stem : context->name, true);
+    /* A program that stats a whole folder sees the last depfile, which is newer than any target. */
+    struct text_list inputs = {0};
+    for (size_t i = 0; i < lists->paths[LIST_PREREQUISITES].count; i++) {
+        const char *path = lists->paths[LIST_PREREQUISITES].items[i];
+        if (!is_named_by(context, context->name, path) &&
+            !(stem && is_named_by(context, stem, path)))
+            ARRAY_PUSH(inputs, path);
+    }
+    free(stem);
     buffer_add_byte(out, ':');
     /* An equals sign in the first word would make the line an assignment. */
     for (int with_sign = 0; with_sign <= 1; with_sign++) {
-        for (size_t i = 0; i < inputs->count; i++) {
-            const char *path = shortened(context, inputs->items[i]);
+        for (size_t i = 0; i < inputs.count; i++) {
+            const char *path = shortened(context, inputs.items[i]);
             if ((strchr(path, '=') != NULL) != with_sign)
                 continue;
             if (!can_be_named(path)) {
@@ -139,12 +158,13 @@ const char *depfile_write(struct buffer *out, const struct manifest_lists *lists
 
     /* With a rule of its own, an input that has been removed makes the target stale, not an error.
      */
-    for (size_t i = 0; i < inputs->count; i++) {
-        const char *path = shortened(context, inputs->items[i]);
+    for (size_t i = 0; i < inputs.count; i++) {
+        const char *path = shortened(context, inputs.items[i]);
         if (can_be_named(path) && !strpbrk(path, "%=;|*?[<>^`")) {
             add_escaped(out, path, true);
             buffer_add_string(out, ":\n");
         }
     }
+    free(inputs.items);
     return input_left_out ? input_left_out : target_left_out;
 }

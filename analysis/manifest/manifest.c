@@ -3,6 +3,7 @@
 #include "analysis/manifest/uses.h"
 #include "stctrace/json.h"
 #include "stctrace/output_file.h"
+#include <unistd.h>
 
 enum { MOST_WARNINGS = 20 };
 
@@ -13,7 +14,8 @@ struct manifest {
     struct uses uses;
     struct depfile_context context;
     struct text_list warnings;
-    bool started;
+    int32_t first_pid;
+    bool started, command_failed;
 };
 
 static void tell_needs(struct sink *sink, struct needs *needs)
@@ -48,6 +50,12 @@ static void take_event(struct sink *sink, const struct event *event, const struc
 {
     struct manifest *manifest = (struct manifest *)sink;
     uses_add(&manifest->uses, event, effect);
+    if (event->kind == EVENT_TASK && !manifest->first_pid)
+        manifest->first_pid = event->tid;
+    if (event->kind == EVENT_EXIT && event->tid == manifest->first_pid) {
+        manifest->command_failed = event->exit.wait_status != 0;
+        manifest->first_pid = -1;
+    }
     if (event->kind == EVENT_START)
         note_start(manifest, event);
     else if (event->kind == EVENT_TASK && !manifest->context.directory[0])
@@ -83,13 +91,26 @@ static void write_json(struct buffer *out, const struct manifest_lists *lists,
     buffer_add_string(out, "\n}\n");
 }
 
+static bool is_depfile(const struct manifest *manifest)
+{
+    const char *suffix = strrchr(manifest->context.name, '.');
+    return suffix && strcmp(suffix, ".d") == 0;
+}
+
+/* A step that fails may not get to its output. The last rule still says why that is stale. */
+static bool keeps_last_depfile(const struct manifest *manifest)
+{
+    return is_depfile(manifest) && manifest->command_failed && !manifest->file.direct &&
+           access(manifest->file.path, F_OK) == 0;
+}
+
 static void write_manifest(struct manifest *manifest)
 {
     struct manifest_lists lists;
     struct buffer text = {0}, warning = {0};
     manifest_lists_make(&lists, &manifest->uses.tree, manifest->options);
-    const char *suffix = strrchr(manifest->context.name, '.'), *unnamed = NULL;
-    if (suffix && strcmp(suffix, ".d") == 0)
+    const char *unnamed = NULL;
+    if (is_depfile(manifest))
         unnamed = depfile_write(&text, &lists, &manifest->context);
     else
         write_json(&text, &lists, &manifest->warnings);
@@ -109,9 +130,10 @@ static void write_manifest(struct manifest *manifest)
 static bool finish(struct sink *sink, struct failure *failure)
 {
     struct manifest *manifest = (struct manifest *)sink;
-    if (manifest->started)
+    bool writes = manifest->started && !keeps_last_depfile(manifest);
+    if (writes)
         write_manifest(manifest);
-    bool written = !manifest->started || output_commit(&manifest->file, failure);
+    bool written = !writes || output_commit(&manifest->file, failure);
     output_discard(&manifest->file);
     uses_free(&manifest->uses);
     buffer_free(&manifest->context.command);

@@ -209,6 +209,22 @@ test_make_rebuilds_after_a_header_changes_and_not_otherwise() {
     builds 0 make
 }
 
+test_a_step_that_fails_stays_stale() {
+    echo good >in
+    printf 'out:\n\tstctrace --manifest out.d -- sh -c "grep -q good in && cp in out"\n-include out.d\n' >Makefile
+    builds 1 make
+    echo bad >in
+    touch -d '+1 hour' in
+    exits 2 make
+    exits 2 make
+}
+
+test_a_step_depends_neither_on_its_depfile_nor_on_the_output_that_it_spares() {
+    touch in out out.d
+    stctrace --manifest out.d --include "$PWD" -- sh -c 'stat in out.d >/dev/null; cmp in out'
+    assert_lines out.d "out: \\" '  in' '' 'in:'
+}
+
 test_make_takes_odd_names() {
     local name names=('a b' 'a#b' 'a$b' 'a:b' 'a%b' 'a=b' 'a;b' 'a|b' 'a\ b' 'a\b' 'a*b' 'a[b]' '~b' "a'b" 'é')
     mkdir in
@@ -247,7 +263,7 @@ test_a_target_is_spelled_as_the_makefile_is_likely_to() {
     spelled ../real/a.d ': >../real/a' - ../real/a
     spelled a.d ': >link/a' - link/a
     spelled z.d ': >a; : >z.o' - 'z.o a'
-    spelled stamp.d : - stamp.d
+    spelled stamp.d : - stamp
 }
 
 test_ninja_rebuilds_after_an_input_changes_and_not_otherwise() {

@@ -87,7 +87,7 @@ END
     export PYTHONPATH=$PWD/site-packages
     trace --stacks --record run.stc -- "$python" train.py 2>err
     assert "$(busiest_site)" = 'load train.py 3'
-    assert_has err 'The same bytes are read again and again' 'load (train.py:3)'
+    assert "$(cell out/findings.csv kind=re-reading call_site)" = 'load (train.py:3)'
     assert_has out/stacks.folded ';load (train.py:3);fetch (store.py:3);read_bytes ('
 
     stctrace --stacks --replay run.stc --out again
