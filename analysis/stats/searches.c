@@ -56,12 +56,12 @@ size_t search_stem_length(const char *name)
     return name[0] ? 1 + strcspn(name + 1, ".") : 0;
 }
 
-static const char *path_of(const struct search *search, size_t index)
+static const char *path_of(const struct path_search *search, size_t index)
 {
     return search->paths.bytes + search->tries.items[index].path;
 }
 
-static void add_try(struct search *search, const struct lookup *lookup)
+static void add_try(struct path_search *search, const struct lookup *lookup)
 {
     ARRAY_PUSH(search->tries,
                (struct search_try){search->paths.size, search_folder_length(lookup->path),
@@ -69,7 +69,7 @@ static void add_try(struct search *search, const struct lookup *lookup)
     buffer_add(&search->paths, lookup->path, strlen(lookup->path) + 1);
 }
 
-static enum search_kind kind_of(const struct search *search)
+static enum search_kind kind_of(const struct path_search *search)
 {
     static const struct {
         const char *pattern;
@@ -103,7 +103,7 @@ static bool ends_an_entry(const char *word, size_t length)
 }
 
 /* Takes off what belongs to the name, as "sys" does in <sys/stat.h>. */
-static void trim_folders(struct search *search)
+static void trim_folders(struct path_search *search)
 {
     struct search_try *tries = search->tries.items;
     for (;;) {
@@ -126,7 +126,7 @@ static void trim_folders(struct search *search)
 
 enum course { ONE_FOLDER, UPWARDS, ACROSS };
 
-static enum course course_of(const struct search *search)
+static enum course course_of(const struct path_search *search)
 {
     enum course course = ONE_FOLDER;
     for (size_t i = 1; i < search->tries.count; i++) {
@@ -140,7 +140,7 @@ static enum course course_of(const struct search *search)
     return course;
 }
 
-static struct search_list *list_of(struct search_lists *all, const struct search *search,
+static struct search_list *list_of(struct search_lists *all, const struct path_search *search,
                                    enum search_kind kind)
 {
     const char *program = basename(search->program);
@@ -174,7 +174,7 @@ static struct search_place *place_of(struct search_lists *all, struct search_lis
     return &list->places.items[index];
 }
 
-static void count_search(struct search *search, struct search_lists *all)
+static void count_search(struct path_search *search, struct search_lists *all)
 {
     const char *first = path_of(search, 0), *name = basename(first);
     enum course course = course_of(search);
@@ -210,7 +210,7 @@ static void count_search(struct search *search, struct search_lists *all)
     }
 }
 
-static void end_search(struct search *search, struct search_lists *lists)
+static void end_search(struct path_search *search, struct search_lists *lists)
 {
     if (search->tries.count > 1)
         count_search(search, lists);
@@ -219,7 +219,7 @@ static void end_search(struct search *search, struct search_lists *lists)
 }
 
 /* A script that cannot be executed is there all the same: what is missing is its interpreter. */
-static void excuse_tries(struct search *search, const char *found)
+static void excuse_tries(struct path_search *search, const char *found)
 {
     for (size_t i = 0; i < search->tries.count; i++) {
         struct failed_call *failure = search->tries.items[i].failure;
@@ -229,7 +229,7 @@ static void excuse_tries(struct search *search, const char *found)
 }
 
 /* After a miss, the loader asks whether the directory is there. */
-static bool checks_folder(const struct search *search, const struct lookup *lookup)
+static bool checks_folder(const struct path_search *search, const struct lookup *lookup)
 {
     const char *last = path_of(search, search->tries.count - 1);
     size_t length = strlen(lookup->path);
@@ -237,7 +237,8 @@ static bool checks_folder(const struct search *search, const struct lookup *look
            memcmp(last, lookup->path, length) == 0;
 }
 
-void search_take(struct search *search, struct search_lists *lists, const struct lookup *lookup)
+void search_take(struct path_search *search, struct search_lists *lists,
+                 const struct lookup *lookup)
 {
     bool aside = search->tries.count && checks_folder(search, lookup);
     if (search->tries.count && !aside) {
@@ -265,12 +266,12 @@ void search_take(struct search *search, struct search_lists *lists, const struct
         end_search(search, lists);
 }
 
-void search_abandon(struct search *search, struct search_lists *lists)
+void search_abandon(struct path_search *search, struct search_lists *lists)
 {
     end_search(search, lists);
     free(search->tries.items);
     buffer_free(&search->paths);
-    *search = (struct search){0};
+    *search = (struct path_search){0};
 }
 
 void search_lists_free(struct search_lists *all)

@@ -49,7 +49,7 @@ struct search_try {
 };
 
 /* The search that a thread is in. All zeros is none. */
-struct search {
+struct path_search {
     ARRAY(struct search_try) tries;
     struct buffer paths;
     uint64_t misses;
@@ -68,10 +68,11 @@ struct lookup {
 };
 
 /* One that succeeds matters only if the search has tries. */
-void search_take(struct search *search, struct search_lists *lists, const struct lookup *lookup);
+void search_take(struct path_search *search, struct search_lists *lists,
+                 const struct lookup *lookup);
 
 /* The thread has ended. It frees the search. */
-void search_abandon(struct search *search, struct search_lists *lists);
+void search_abandon(struct path_search *search, struct search_lists *lists);
 
 void search_lists_free(struct search_lists *lists);
 

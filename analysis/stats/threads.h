@@ -22,7 +22,7 @@ struct thread_tally {
     struct thread_totals totals; /* Its `lifetime` is set when it ends. */
     bool ended;
     struct storage_claims storage;
-    struct search search;
+    struct path_search search;
 };
 
 /* All zeros is empty. */
