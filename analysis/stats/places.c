@@ -51,7 +51,7 @@ static struct folder *folder_at(struct ranking *ranking, const struct path *path
 {
     size_t index = map_index(&ranking->numbers, (uintptr_t)path);
     if (index == ranking->folders.count) {
-        struct folder folder = {.place.sums = {path, machine}};
+        struct folder folder = {.place.sums = {.path = path, .machine = machine}};
         for (const struct path *up = path->parent; up; up = up->parent)
             folder.depth++;
         ARRAY_PUSH(ranking->folders, folder);

@@ -158,7 +158,12 @@ static void count_time(const struct counted_call *call)
     if (call->time.use == TIME_IN_FILES) {
         uint64_t bytes = call->effect->access_count ? call->effect->accesses[0].length : 0;
         timing_add(&thread->in_files, time_in_files(&call->time, bytes));
-        thread->stalled_calls += time.stalls > 0;
+        if (time.stalls) {
+            thread->stalled_calls++;
+            timing_add(&thread->short_stalls,
+                       (struct timing){.total = MIN(time.stalls, LONGEST_SHORT_STALL),
+                                       .stopped_calls = time.stopped_calls});
+        }
     } else if (call->time.use == TIME_IN_SYNCS) {
         timing_add(call->effect->access_count || is_sync(event) ? &thread->in_syncs
                                                                 : &thread->in_files,

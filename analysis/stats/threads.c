@@ -11,6 +11,7 @@ static void add_totals(struct thread_totals *sum, const struct thread_totals *mo
     sum->stalled_calls += more->stalled_calls;
     timing_add(&sum->in_files, more->in_files);
     timing_add(&sum->in_syncs, more->in_syncs);
+    timing_add(&sum->short_stalls, more->short_stalls);
 
     sum->cpu_time = add_capped(sum->cpu_time, more->cpu_time);
     sum->run_queue_time = add_capped(sum->run_queue_time, more->run_queue_time);

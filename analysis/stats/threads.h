@@ -4,10 +4,14 @@
 #include "analysis/stats/searches.h"
 #include "analysis/stats/storage.h"
 
+/* A read from a fast disk takes less than this, and a turn of another task on the CPU far more. */
+enum { LONGEST_SHORT_STALL = 200000 };
+
 /* Sums that can be added to those of another thread. */
 struct thread_totals {
     uint64_t threads, lifetime, calls, unstopped_calls, stalled_calls;
     struct timing in_files, in_syncs;
+    struct timing short_stalls; /* Those in files, each cut to LONGEST_SHORT_STALL. */
 
     uint64_t cpu_time, run_queue_time, stops, held_time, storage_bytes[2];
     uint32_t known; /* usage_flag bits. */

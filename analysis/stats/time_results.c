@@ -14,7 +14,8 @@ enum {
 /* The machine is busy if waiting for a CPU took more than this share of the time on one. */
 #define BUSY_SHARE 0.05
 
-enum { LEAST_FETCHED_PER_STALL = 1024 };
+/* In bytes: enough to put all of a thread's stalls down to storage, and to put one down to it. */
+enum { LEAST_FETCHED_PER_STALL = 1024, SMALLEST_FETCH = 4096 };
 
 static struct thread_totals totals_so_far(const struct thread_tally *thread)
 {
@@ -34,26 +35,38 @@ static uint64_t asleep(const struct thread_totals *totals)
     return less(totals->lifetime, add_capped(totals->cpu_time, totals->run_queue_time));
 }
 
-static uint64_t held(const struct thread_totals *totals)
+/* What the calls that went to storage took at the least, however slow the tracer was. */
+static uint64_t sure_stalls(const struct thread_totals *totals, uint64_t bias)
+{
+    double fetches = (double)totals->storage_bytes[0] / SMALLEST_FETCH;
+    double share = totals->stalled_calls ? fetches / (double)totals->stalled_calls : 0;
+    return share_of(timing_measured(totals->short_stalls, bias), MIN(share, 1));
+}
+
+/* The measured time is an upper bound, so it gives way to what is sure. */
+static uint64_t held(const struct thread_totals *totals, uint64_t bias)
 {
     uint64_t waking = share_of(totals->stops, WAKING_PER_STOP);
-    return MIN(add_capped(totals->held_time, waking), asleep(totals));
+    return MIN(add_capped(totals->held_time, waking),
+               less(asleep(totals), sure_stalls(totals, bias)));
 }
 
 /* Stalls are the program's own if nothing else explains them, or if storage was read to match. */
-static uint64_t own_stalls(const struct thread_totals *totals)
+static uint64_t own_stalls(const struct thread_totals *totals, uint64_t bias)
 {
     uint64_t stalls = totals->in_files.stalls;
-    uint64_t unexplained = less(stalls, add_capped(totals->run_queue_time, held(totals)));
-    if (totals->storage_bytes[0] / LEAST_FETCHED_PER_STALL < totals->stalled_calls)
-        return unexplained;
-    return MAX(unexplained, MIN(stalls, asleep(totals) - held(totals)));
+    uint64_t own = less(stalls, add_capped(totals->run_queue_time, held(totals, bias)));
+    if (totals->storage_bytes[0] / LEAST_FETCHED_PER_STALL >= totals->stalled_calls)
+        own = MAX(own, MIN(stalls, asleep(totals) - held(totals, bias)));
+    return MIN(stalls, MAX(own, sure_stalls(totals, bias)));
 }
 
 /* Returns the share of the threads' waits for a CPU that the tracer's own work accounts for. */
 static double choose_rule(struct results *results)
 {
     const struct tally *tally = results->tally;
+    /* Too few calls may have stopped for it to be measured. */
+    uint64_t bias = tally->duration_bias ? tally->duration_bias : WAKING_PER_STOP;
     double cpu = 0, queued = 0, stalls = 0, own = 0, stopped = 0;
     for (size_t i = 0; i < results->threads.count; i++) {
         struct thread_totals totals = totals_so_far(results->threads.items[i].thread);
@@ -62,8 +75,8 @@ static double choose_rule(struct results *results)
         cpu += (double)totals.cpu_time;
         queued += (double)totals.run_queue_time;
         stalls += (double)totals.in_files.stalls;
-        own += (double)own_stalls(&totals);
-        stopped += (double)held(&totals);
+        own += (double)own_stalls(&totals, bias);
+        stopped += (double)held(&totals, bias);
     }
     double tracer_queued = MIN((double)tally->tracer_run_queue_time, stopped);
     results->rule = (struct time_rule){
@@ -71,8 +84,7 @@ static double choose_rule(struct results *results)
                  : cpu <= 0                                  ? CLOCK_UNCHECKED
                  : queued + tracer_queued > BUSY_SHARE * cpu ? CLOCK_BUSY
                                                              : CLOCK_CALM,
-        /* Too few calls may have stopped for it to be measured. */
-        .bias = tally->duration_bias || cpu <= 0 ? tally->duration_bias : WAKING_PER_STOP,
+        .bias = cpu > 0 ? bias : tally->duration_bias,
         .stall_share = stalls > 0 ? own / stalls : 1,
         .sync_share = 1,
     };
@@ -85,7 +97,7 @@ static struct time_split split_time(const struct results *results,
 {
     struct time_rule rule = results->rule;
     if (totals->in_files.stalls)
-        rule.stall_share = (double)own_stalls(totals) / (double)totals->in_files.stalls;
+        rule.stall_share = (double)own_stalls(totals, rule.bias) / (double)totals->in_files.stalls;
     uint64_t files = timing_net(totals->in_files, &rule),
              syncs = timing_net(totals->in_syncs, &rule);
     struct time_split split = {
@@ -104,14 +116,15 @@ static struct time_split split_time(const struct results *results,
                                 share_of(totals->unstopped_calls, CPU_PER_UNSTOPPED_CALL)));
     uint64_t queued = totals->run_queue_time;
     uint64_t induced = share_of(queued, MAX(displaced, cpu ? (double)added / (double)cpu : 0));
-    uint64_t slept = asleep(totals) - held(totals);
+    uint64_t slept = asleep(totals) - held(totals, rule.bias);
     uint64_t waits =
         add_capped(syncs, add_capped(totals->in_files.stalls, totals->in_files.syncing));
     uint64_t blocked = MIN(slept, MAX(MIN(in_calls, waits), less(in_calls, cpu - added)));
 
     /* A sync that is woken may wait for a CPU or the tracer. Only the rest of its time was work. */
     uint64_t blocked_in_syncs = MIN(blocked, syncs);
-    uint64_t sync_work = less(syncs - blocked_in_syncs, add_capped(queued, held(totals)));
+    uint64_t sync_work =
+        less(syncs - blocked_in_syncs, add_capped(queued, held(totals, rule.bias)));
     if (rule.trust == CLOCK_METERED) {
         blocked = MIN(slept, add_capped(totals->in_files.slept, totals->in_syncs.slept));
         blocked_in_syncs = MIN(blocked, totals->in_syncs.slept);
@@ -123,7 +136,7 @@ static struct time_split split_time(const struct results *results,
     split.parts[PART_COMPUTING] = cpu - added - running;
     split.parts[PART_CPU_WAIT] = less(queued, induced);
     split.parts[PART_OTHER_WAIT] = slept - blocked;
-    split.parts[PART_TRACER] = add_capped(add_capped(held(totals), added), induced);
+    split.parts[PART_TRACER] = add_capped(add_capped(held(totals, rule.bias), added), induced);
     split.cpu_time = cpu;
     split.blocked_in_files = blocked;
     return split;

@@ -6,7 +6,10 @@
 #include "analysis/model/model.h"
 
 /* A call has stalled if it took this many times the model's figure, and this much more. */
-enum { STALL_FACTOR = 4, STALL_MARGIN = 30000 };
+enum { STALL_FACTOR = 4, STALL_MARGIN = 15000 };
+
+/* A stopped call on a pipe or the like that took less than this did not wait for the other end. */
+enum { SHORTEST_WAIT = 30000 };
 
 enum patience {
     NEVER_WAITS, /* Any stall is the machine's doing. */
@@ -143,7 +146,7 @@ struct call_time time_of_call(const struct event *event, const struct effect *ef
         return time;
     }
     time.timing.modelled = duration;
-    if (expected.patience == WAITS ? stopped && duration < STALL_MARGIN : stopped || stalled)
+    if (expected.patience == WAITS ? stopped && duration < SHORTEST_WAIT : stopped || stalled)
         time.timing.modelled = MIN(expected.time, duration);
     if (stalled && expected.patience == MAY_WAIT)
         time.timing.stalls = duration - expected.time;

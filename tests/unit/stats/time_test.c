@@ -101,6 +101,20 @@ Test(time, waiting_for_storage_counts_on_a_busy_machine_too)
     assert_contains(read_text("summary"), "Bound by file I/O");
 }
 
+Test(time, short_waits_for_storage_are_not_taken_for_the_tracers)
+{
+    opened(1, "/a", O_RDONLY, 3, 8 * MIB, 0);
+    for (int i = 0; i < 2000; i++)
+        timed(1, CALL_read, 3, 4096, 36 * MICROSECOND, 0);
+    struct event *event = usage(1, 200 * MILLISECOND, 10 * MILLISECOND, 50 * MILLISECOND);
+    event->usage.held_time = SECOND;
+    event->usage.storage_bytes[0] = 2000 * UINT64_C(4096);
+    send();
+    report();
+    assert_about("file_io_ns", 62);
+    assert_contains(read_text("summary"), "mostly waiting for storage");
+}
+
 Test(time, the_tracers_delay_is_its_own_and_less_than_the_run)
 {
     opened(1, "/a", O_RDONLY, 3, MIB, 0);
