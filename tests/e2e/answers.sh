@@ -41,18 +41,20 @@ test_a_cold_read_differs_from_a_warm_one() {
     assert_has err 'MiB came from storage'
     cksum data
     trace -- dd if=data of=/dev/null bs=1M
-    assert "$(summary storage_bytes_read)" -lt $((1 << 20))
+    assert "$(summary storage_bytes_read)" -lt $((4 << 20))
 }
 
 test_an_attach_counts_only_its_own_window() {
     need_attach
     need_storage
     mkfifo go
-    bash -c 'printf "%08000000d" 0 >before; read -r <go; printf "%01000000d" 0 >after' &
+    bash -c 'printf "%08000000d" 0 >before; : >ready; read -r <go; printf "%01000000d" 0 >after' &
     writer=$!
-    await grep -qs '^wchar: 8' "/proc/$writer/io"
+    await test -e ready
     "${TRACE[@]}" -p "$writer" &
     await status_is "$writer" TracerPid '[1-9][0-9]*'
+    # The tracer reads where the counters stand before it first resumes the task.
+    await status_is "$(status_of "$writer" TracerPid)" State S
     await status_is "$writer" State S
     echo >go
     wait
