@@ -72,18 +72,24 @@ static bool is_temporary_folder(const char *label)
     return (end - label >= 5 && strcmp(end - 5, "/tmp/") == 0) || strcmp(label, "/dev/shm/") == 0;
 }
 
+/* Of the names in a folder that have one length, and that only one run has. */
+struct same_length {
+    unsigned sides;
+    bool one_is_new_and_no_word;
+};
+
 /*
  * Letters drawn at random can look like a word, but their number is always the same. So in doubt,
  * a name counts as made up if the other run alone has one that is as long.
  */
-static bool is_made_up(const struct folder_entry *entry, bool has_counterpart, bool in_temporary)
+static bool is_made_up(const struct folder_entry *entry, struct same_length peers,
+                       bool in_temporary)
 {
-    bool words = is_all_words(entry->name);
-    if (entry->removed && !words)
+    if (entry->removed && !is_all_words(entry->name))
         return true;
-    return has_counterpart &&
-           (entry->removed || (entry->created && !words) || strcasestr(entry->name, "tmp") ||
-            (in_temporary && entry->directory));
+    return peers.sides == BOTH &&
+           (entry->removed || (entry->created && peers.one_is_new_and_no_word) ||
+            strcasestr(entry->name, "tmp") || (in_temporary && entry->directory));
 }
 
 /* What all their names start and end with, around a star. */
@@ -200,17 +206,21 @@ static void group_by_shape(struct labeller *labeller, entry_list *entries)
 
 static void find_patterns(struct labeller *labeller, struct folder_entry *entries, size_t count)
 {
-    uint8_t lengths[NAME_MAX + 1] = {0}; /* The sides that alone have a name so long. */
-    for (size_t i = 0; i < count; i++)
-        if (entries[i].sides != BOTH)
-            lengths[strnlen(entries[i].name, NAME_MAX)] |= (uint8_t)entries[i].sides;
+    struct same_length lengths[NAME_MAX + 1] = {0};
+    for (const struct folder_entry *entry = entries; entry < entries + count; entry++) {
+        if (entry->sides == BOTH)
+            continue;
+        struct same_length *peers = &lengths[strnlen(entry->name, NAME_MAX)];
+        peers->sides |= entry->sides;
+        peers->one_is_new_and_no_word |= entry->created && !is_all_words(entry->name);
+    }
     bool in_temporary = is_temporary_folder(buffer_string(&labeller->label));
     entry_list made_up = {0}, others = {0};
     for (struct folder_entry *entry = entries; entry < entries + count; entry++) {
         if (entry->sides == BOTH)
             continue;
-        bool has_counterpart = lengths[strnlen(entry->name, NAME_MAX)] == BOTH;
-        entry_list *list = is_made_up(entry, has_counterpart, in_temporary) ? &made_up : &others;
+        struct same_length peers = lengths[strnlen(entry->name, NAME_MAX)];
+        entry_list *list = is_made_up(entry, peers, in_temporary) ? &made_up : &others;
         ARRAY_PUSH(*list, entry);
     }
     group_made_up(labeller, made_up.items, made_up.count);

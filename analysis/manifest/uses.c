@@ -353,7 +353,9 @@ void uses_add(struct uses *uses, const struct event *event, const struct effect 
     if (!effect->task)
         return;
     bool ended = event->kind == EVENT_CALL || event->kind == EVENT_REQUEST;
-    if (event->kind == EVENT_MAPPING)
+    if (event->kind == EVENT_TASK && event_text(event, SLOT_CWD)[0] == '/')
+        name_tree_walk_resolved(use.tree, event_text(event, SLOT_CWD));
+    else if (event->kind == EVENT_MAPPING)
         note_mapping(&use, event->mapping.protection, event->mapping.map_flags);
     else if (event->kind == EVENT_EXEC && effect->process->executable[0] == '/')
         note_program(&use, name_tree_walk(use.tree, effect->process->executable, false));

@@ -116,14 +116,14 @@ test_made_up_names_match() {
     {
         scratch /tmp/ccA1b2C3.s; scratch /tmp/ccabcdef.o; scratch /w/sedxyzabc; scratch /w/db-journal
         scratch /tmp/go-build12345/b001/x.a; makes /w/tmp.kjhgfdsaqw; makes /w/log.4100
-        makes /w/run-20240101-101500.txt; reads /tmp/qwertyui/in 5; reads /proc/4100/task/4100/stat 5
+        makes /k/out.aungtn; makes /w/run-20240101-101500.txt; reads /tmp/qwertyui/in 5; reads /proc/4100/task/4100/stat 5
         reads /store/3f2a9c1b7d-lib/so 5; reads /run/lock.4100 5
     } >old
     pid=987
     {
         scratch /tmp/ccZZ9yy8.s; scratch /tmp/cc00aaBB.o; scratch /w/sed0Ab1Cd; scratch /w/db-journal
         scratch /tmp/go-build987654321/b001/x.a; makes /w/tmp.Aa0Bb1Cc2D; makes /w/log.987
-        makes /w/run-20240102-090000.txt; reads /tmp/asdfghjk/in 5; reads /proc/987/task/987/stat 5
+        makes /k/out.X1y2Z3; makes /w/run-20240102-090000.txt; reads /tmp/asdfghjk/in 5; reads /proc/987/task/987/stat 5
         reads /store/77e0b5a4c2-lib/so 5; reads /run/lock.987 5
     } >new
     assert_equal

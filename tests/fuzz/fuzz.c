@@ -23,6 +23,8 @@ static struct options *options_for(size_t choice)
         "--explain -o /dev/null",
         "--record /dev/null --timeline timeline.json",
         "--export-fio fio.log",
+        "--manifest step.json",
+        "--manifest step.d",
     };
     static struct {
         struct options options;
@@ -111,7 +113,7 @@ void fuzz_replay(size_t count, size_t choice, bool is_log)
         return;
     }
     struct failure failure = {0};
-    struct consumer *outputs = outputs_open(options_for(choice / 2), "stctrace", &failure);
+    struct consumer *outputs = outputs_open(options_for(choice / 2), &failure);
     if (!outputs)
         abort();
     replay_into(count, outputs);
