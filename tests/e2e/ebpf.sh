@@ -53,6 +53,31 @@ test_the_listing_is_that_of_stops() {
     assert_has listing "read(3<$PWD/input>, \"some text\\n\", " "+++ exited with 1 +++"
 }
 
+test_the_manifest_is_that_of_stops() {
+    for source in --no-patch --ebpf; do
+        rm -rf made
+        stctrace $source --manifest "manifest$source" -- \
+            sh -c 'mkdir draft; cat program >draft/a; mv draft made; ln -s made/a link; cat link; rm link' >/dev/null
+    done
+    assert_same <(jq -c .inputs,.outputs,.removed,.temporary manifest--no-patch) \
+        <(jq -c .inputs,.outputs,.removed,.temporary manifest--ebpf)
+    assert "$(jq -r '.outputs[]' manifest--ebpf)" = "$PWD/made/a"
+}
+
+test_sockets_have_their_peers() {
+    need python3
+    trace --ebpf --network -- python3 -c 'import socket
+server = socket.socket(socket.AF_UNIX)
+server.bind("door")
+server.listen()
+client = socket.socket(socket.AF_UNIX)
+client.connect("door")
+client.send(bytes(5000))
+server.accept()[0].recv(9999)'
+    assert "$(cell out/files.csv bytes_written=5000 peer)" = door
+    assert "$(cell out/files.csv bytes_read=5000 type)" = socket
+}
+
 test_a_32_bit_program() {
     echo '#include <unistd.h>
         int main(void) { return pwrite64(1, "abc", 3, 5000000000) != 3 || write(1, "de", 2) != 2; }' >narrow.c

@@ -68,6 +68,21 @@ test_duration_lets_go_of_the_process() {
     assert "$(summary duration_ns)" -ge 200000000
 }
 
+test_dear_stops_lead_to_a_suggestion() {
+    mkfifo go
+    sh -c 'read -r _ <go; exec dd if=/dev/zero of=/dev/null bs=1 count=20000 status=none' &
+    local target=$!
+    exec 8>go
+    await is_in_call $target 0
+    "${TRACE[@]}" -p $target 2>err &
+    await status_is $target TracerPid $!
+    await status_is $! State S
+    echo >&8
+    wait $!
+    assert "$(summary stops)" -gt 80000
+    jq -e '.estimated_tracer_share < 0.1' out/summary.json || assert_has err "As root, --ebpf needs none"
+}
+
 test_duration_leaves_a_command_running() {
     mkfifo go
     for filter in --no-patch --no-seccomp; do

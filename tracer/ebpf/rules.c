@@ -22,10 +22,9 @@ static bool has_operand_in_memory(enum call_id call)
 static struct copy_rule copy_for_model(enum call_id call, enum abi abi,
                                        const struct argument *argument)
 {
-    switch (argument->role) {
-    case ROLE_PATH:
-    case ROLE_PATH2:
+    if (argument->kind == ARG_PATH || argument->role == ROLE_PATH || argument->role == ROLE_PATH2)
         return (struct copy_rule){COPY_STRING, COPY_ON_ENTRY, LONGEST_COPY};
+    switch (argument->role) {
     case ROLE_OFFSET_POINTER:
     case ROLE_OFFSET2_POINTER:
     case ROLE_FLAGS_POINTER:
@@ -48,7 +47,6 @@ static struct copy_rule copy_for_listing(const struct syscall *row, const struct
     enum { BOTH = COPY_ON_ENTRY | COPY_ON_EXIT };
     uint16_t past_limit = MIN(limit + 1, LONGEST_COPY); /* One more shows that a string goes on. */
     switch (argument->kind) {
-    case ARG_PATH:
     case ARG_STRING:
         return (struct copy_rule){COPY_STRING, COPY_ON_ENTRY, LONGEST_COPY};
     case ARG_BUFFER_IN:

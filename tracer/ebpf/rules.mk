@@ -19,5 +19,10 @@ else
 	@$(BPF_CLANG) $(BPF_FLAGS) $(WERROR) -fdebug-prefix-map=$(CURDIR)=. -c -o $@ $(BPF_SOURCE)
 endif
 
+# It is empty from a build before clang was installed.
+ifneq ($(shell command -v $(BPF_CLANG) >/dev/null && find $(BUILD)/ebpf_programs.o -empty 2>/dev/null),)
+.PHONY: $(BUILD)/ebpf_programs.o
+endif
+
 $(BUILD)/tracer/ebpf/image.o: $(BUILD)/ebpf_programs.o
 $(BUILD)/tracer/ebpf/image.o: COMPILE += -Wa,-I$(BUILD)
