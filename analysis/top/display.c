@@ -218,7 +218,8 @@ void display_draw(struct display *display, const struct period *period, int64_t 
                   const char *last_output)
 {
     struct buffer *lines = &display->lines;
-    int bottom = display->size.ws_row - 1, height = MAX(bottom - (*last_output != '\0'), 0), row = 0;
+    int bottom = display->size.ws_row - 1, height = MAX(bottom - (*last_output != '\0'), 0),
+        row = 0;
     display->view.filter = buffer_string(&display->filter);
     display->view.width = display->size.ws_col;
     display->view.height = (size_t)height;

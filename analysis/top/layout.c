@@ -145,7 +145,8 @@ static void add_rates(struct layout *layout, enum rate_kind kind, size_t shown)
 {
     struct buffer *out = layout->out;
     bool wide = layout->view->width >= WIDE;
-    buffer_format(out, "%c%9s %9s %8s %7s", LINE_HEADING, "read/s", "write/s", "calls/s", "latency");
+    buffer_format(out, "%c%9s %9s %8s %7s", LINE_HEADING, "read/s", "write/s", "calls/s",
+                  "latency");
     if (wide)
         buffer_format(out, " %7s %6s", "longest", "sync/s");
     end_heading(layout, (int)kind, shown);

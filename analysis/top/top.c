@@ -112,8 +112,9 @@ static void serve_display(struct viewer *viewer, bool changed)
 /* Returns false when the trace has ended. */
 static bool rest(const struct viewer *viewer, int64_t until)
 {
-    struct pollfd sources[] = {{viewer->top->ending, POLLIN, 0},
-                               {viewer->display ? display_keyboard(viewer->display) : -1, POLLIN, 0}};
+    struct pollfd sources[] = {
+        {viewer->top->ending, POLLIN, 0},
+        {viewer->display ? display_keyboard(viewer->display) : -1, POLLIN, 0}};
     int64_t left = (until - clock_nanoseconds(CLOCK_MONOTONIC)) / MILLISECOND + 1;
     poll(sources, COUNT_OF(sources), (int)MAX(MIN(left, POLL_MILLISECONDS), 0));
     return !sources[0].revents;
@@ -210,7 +211,8 @@ struct sink *top_open(const struct top_options *options, struct failure *failure
                         .current = allocate(1, sizeof(struct period))};
     if (top->ending < 0)
         failure_set(failure, "--top cannot start: %m");
-    else if (!display_is_possible() || (top->holds_terminal = held_output_begin(&top->held, failure)))
+    else if (!display_is_possible() ||
+             (top->holds_terminal = held_output_begin(&top->held, failure)))
         return &top->sink;
     finish(&top->sink, failure);
     return NULL;

@@ -1,4 +1,4 @@
-/* Libraries that few runs need are loaded at their first use, so that the others start no slower. */
+/* Libraries that few runs need are loaded at their first use, so that others start no slower. */
 #pragma once
 
 #include <stdbool.h>

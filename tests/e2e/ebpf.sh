@@ -177,7 +177,7 @@ test_losses_are_counted_and_the_model_recovers() {
     await status_is "$inner" State T
     obey 'dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; exec 5>swapped; printf 1234 >&5'
     kill -CONT "$inner"
-    await grep -q "second 2" err
+    await grep -q "events lost" err
     obey 'printf 56 >&5'
     exec 8>&-
     wait $front

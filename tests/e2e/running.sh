@@ -141,6 +141,7 @@ test_a_pipe_has_its_other_end_named() {
     local writer=$!
     cat fifo >/dev/null &
     local reader=$!
+    # shellcheck disable=SC2216 # It is to read nothing.
     yes | sleep 1000 &
     local idle=$! full
     full=$(jobs -p %+)
@@ -178,6 +179,16 @@ test_a_wait_counts_from_before_the_trace() {
     sleep 1
     trace --duration 10ms -p $!
     assert "$(blocked $! blocked_ns)" -gt $(($(summary duration_ns) + 100000000))
+}
+
+test_a_second_look_still_names_the_call() {
+    sleep 1000 &
+    await is_in_call $! 230
+    trace --duration 50ms -p $!
+    await is_in_call $! 219
+    [[ $(<"/proc/$!/wchan") == *nanosleep* ]] || skip "this kernel does not say where a thread sleeps"
+    trace --duration 50ms -p $!
+    assert "$(blocked $! call)" = clock_nanosleep
 }
 
 test_a_stopped_process_is_called_so() {

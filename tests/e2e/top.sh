@@ -74,17 +74,17 @@ test_a_reader_that_has_stalled_holds_up_no_task() {
 test_keys_sort_filter_pause_and_quit() {
     start_terminal "${TRACE[*]} --top --include '$PWD/logs' --title run -- sh program"
     exec 8>orders
-    order 'while :; do head -c 300000 /dev/zero >logs/bïg; sleep 0.1; done &'
+    order 'while :; do head -c 300000 /dev/zero >logs/wïde; sleep 0.1; done &'
     order 'while :; do echo >>logs/many; echo >>logs/many; echo >>logs/many; sleep 0.001; done &'
-    await comes_before 'logs/bïg$' 'logs/many$'
+    await comes_before 'logs/wïde$' 'logs/many$'
     terminal send-keys n
     await shows "by name"
-    await comes_before 'logs/bïg$' 'logs/many$'
+    await comes_before 'logs/many$' 'logs/wïde$'
     terminal send-keys / m a n y Enter
-    await hides 'logs/bïg$'
+    await hides 'logs/wïde$'
     await shows 'logs/many$'
     terminal send-keys Escape
-    await shows 'logs/bïg$'
+    await shows 'logs/wïde$'
     terminal send-keys Tab Tab
     await hides 'logs/many$'
     await shows 'logs/$'

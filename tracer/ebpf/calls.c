@@ -16,8 +16,7 @@ static size_t read_reported(void *context, uint64_t address, void *out, size_t s
 {
     const struct reported_memory *memory = context;
     size_t best = 0;
-    PART_FOR_EACH(part, memory->report)
-    {
+    PART_FOR_EACH (part, memory->report) {
         uint64_t offset = address - part->address;
         if (part->kind != memory->kind || offset >= part->size ||
             MIN(size, part->size - offset) <= best)
@@ -59,7 +58,7 @@ void capture_reported_exit(struct ebpf *ebpf, struct tracee *task, struct report
 
 static bool has_parts(struct report report)
 {
-    return (const char *)report.head + report.head->size < report.end;
+    return (const char *)first_part(report) < report.end;
 }
 
 void take_entry(struct ebpf *ebpf, struct tracee *task, struct report report)

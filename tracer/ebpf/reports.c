@@ -128,17 +128,15 @@ static void follow_losses(struct ebpf *ebpf, uint32_t lost)
     ebpf->lost = lost;
 }
 
-void reports_count_losses(struct ebpf *ebpf)
+void reports_warn_of_skips(struct ebpf *ebpf)
 {
-    follow_losses(ebpf, (uint32_t)ebpf->programs->counters->lost);
     uint64_t missed = programs_missed_runs(ebpf->programs);
-    if (missed > ebpf->missed_runs)
+    if (missed)
         emit_warning(
             ebpf->capture,
             "the kernel skipped the eBPF programs %ju times; if that was for a traced task, "
             "its call is missing",
             (uintmax_t)missed);
-    ebpf->missed_runs = missed;
 }
 
 static void take_of_task(struct ebpf *ebpf, struct report report)
@@ -197,6 +195,7 @@ bool reports_drain(struct ebpf *ebpf, size_t *taken)
 {
     const struct programs *ring = ebpf->programs;
     uint64_t position = atomic_load_explicit(ring->consumed, memory_order_relaxed);
+    uint32_t lost = (uint32_t)ring->counters->lost;
     uint64_t end = atomic_load_explicit(ring->produced, memory_order_acquire);
     for (*taken = 0; position < end && *taken < RECORDS_AT_A_TIME;) {
         const char *record = ring->data + (position & (ring->ring_size - 1));
@@ -212,12 +211,14 @@ bool reports_drain(struct ebpf *ebpf, size_t *taken)
             atomic_store_explicit(ring->consumed, position, memory_order_release);
     }
     atomic_store_explicit(ring->consumed, position, memory_order_release);
+    if (position == end) /* No record may come to tell of them. */
+        follow_losses(ebpf, lost);
     return position < end;
 }
 
 void reports_drain_backlog(struct ebpf *ebpf)
 {
     uint64_t end = *ebpf->programs->produced;
-    for (size_t taken; *ebpf->programs->consumed < end;)
-        reports_drain(ebpf, &taken);
+    for (size_t taken; reports_drain(ebpf, &taken) && *ebpf->programs->consumed < end;)
+        continue;
 }

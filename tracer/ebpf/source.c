@@ -153,7 +153,7 @@ static void end_trace(struct ebpf *ebpf)
         reports_drain_backlog(ebpf);
     if (tracer->tracees.phase == TRACER_STARTING)
         return;
-    reports_count_losses(ebpf);
+    reports_warn_of_skips(ebpf);
     MAP_FOR_EACH (entry, &tracer->tracees.tasks)
         requests_end_process(ebpf, entry->value);
     requests_warn(ebpf);

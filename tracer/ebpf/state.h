@@ -11,8 +11,8 @@ struct ebpf {
     struct capture *capture;
     struct kernel_settings settings;
     struct programs *programs;
-    uint32_t lost;        /* The kernel's count, as far as the sinks have been told. */
-    uint64_t missed_runs; /* The same, of the times that it skipped a program. */
+    uint32_t lost; /* The kernel's count, as far as the sinks have been told. */
+
     struct tracee *latest;
     struct buffer name;
     struct kernel_requests *requests;
@@ -25,18 +25,26 @@ struct report {
     const char *end;
 };
 
+static inline const struct report_part *first_part(struct report report)
+{
+    return (const void *)((const char *)report.head + report.head->size);
+}
+
+static inline const struct report_part *next_part(const struct report_part *part)
+{
+    return (const void *)((const char *)(part + 1) + ((part->size + 7) & ~7U));
+}
+
 #define PART_FOR_EACH(part, report)                                                                \
-    for (const struct report_part *part =                                                          \
-             (const void *)((const char *)(report).head + (report).head->size);                    \
-         (const char *)part < (report).end;                                                        \
-         part = (const void *)((const char *)(part + 1) + ((part->size + 7) & ~7U)))
+    for (const struct report_part *(part) = first_part(report);                                    \
+         (const char *)(part) < (report).end; (part) = next_part(part))
 
 static inline const struct report_part *find_part(struct report report, enum part_kind kind,
                                                   unsigned index)
 {
-    PART_FOR_EACH(part, report)
-    if (part->kind == kind && part->index == index)
-        return part;
+    PART_FOR_EACH (part, report)
+        if (part->kind == kind && part->index == index)
+            return part;
     return NULL;
 }
 
@@ -51,8 +59,7 @@ bool reports_drain(struct ebpf *ebpf, size_t *taken);
 /* All that is in the ring now, however much more comes meanwhile. */
 void reports_drain_backlog(struct ebpf *ebpf);
 
-/* Tells of what was lost after the last record. */
-void reports_count_losses(struct ebpf *ebpf);
+void reports_warn_of_skips(struct ebpf *ebpf);
 
 /* As emit_begin(), at the record's time. */
 struct event *report_begin_event(struct ebpf *ebpf, enum event_kind kind, struct report report);

@@ -90,8 +90,7 @@ static void start_trace(struct ebpf *ebpf, struct tracee *root, int64_t now)
 static void send_mappings(struct ebpf *ebpf, struct report report)
 {
     struct event *event = NULL;
-    PART_FOR_EACH(part, report)
-    {
+    PART_FOR_EACH (part, report) {
         const struct mapping_part *area = (const void *)(part + 1);
         if (part->kind == PART_FILE) {
             event = report_begin_event(ebpf, EVENT_MAPPING, report);

@@ -165,8 +165,7 @@ static void add_value(struct tracepoints *all, uint32_t type_id, uint64_t value,
     const struct btf_type *type = bare_type(all, type_id);
     const char *enumerator = enumerator_of(all, type, value);
     bool is_string = points_to(all, type_id, "char");
-    PART_FOR_EACH(part, report)
-    {
+    PART_FOR_EACH (part, report) {
         if (is_string && part->kind == PART_MEMORY_IN && part->address == value) {
             buffer_format(out, "\"%s\"", (const char *)(part + 1));
             return;

@@ -72,6 +72,16 @@ static enum abi abi_of_program(pid_t tid, struct buffer *text)
     return native_abis[first > UINT32_MAX].abi;
 }
 
+/* A call that has been interrupted goes on under another number, with the same arguments. */
+static enum call_id restarted_call(pid_t tid, struct buffer *text)
+{
+    procfs_read(proc_path(tid, "wchan").text, text);
+    return strstr(text->bytes, "nanosleep") ? CALL_clock_nanosleep
+           : strstr(text->bytes, "futex")   ? CALL_futex
+           : strstr(text->bytes, "poll")    ? CALL_poll
+                                            : CALL_restart_syscall;
+}
+
 /* "NUMBER", six arguments, the stack pointer and the instruction's address. False if it runs. */
 static bool read_call(struct sleeper *sleeper, struct buffer *text)
 {
@@ -88,6 +98,10 @@ static bool read_call(struct sleeper *sleeper, struct buffer *text)
     sleeper->in_call = true;
     sleeper->abi = abi_of_program(sleeper->tid, text);
     sleeper->call = syscall_by_number(sleeper->abi, (uint64_t)number);
+    if (sleeper->call == CALL_restart_syscall) {
+        sleeper->call = restarted_call(sleeper->tid, text);
+        sleeper->was_restarted = true;
+    }
     return true;
 }
 

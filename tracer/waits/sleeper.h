@@ -10,6 +10,7 @@ struct sleeper {
     pid_t tid, pid;
     char state;
     bool in_call; /* Otherwise it sleeps in a page fault, or /proc will not say. */
+    bool was_restarted;
     enum abi abi;
     enum call_id call;
     uint64_t registers[MAX_ARGUMENTS];

@@ -224,7 +224,7 @@ static void recall(const struct earlier_waits *earlier, struct sleeper *sleeper)
 {
     const struct sleeper *before = map_get(&earlier->by_tid, (uint64_t)sleeper->tid);
     if (!before || sleeper->switches - before->switches > SWITCHES_OF_AN_ATTACH ||
-        (sleeper->call != before->call && sleeper->call != CALL_restart_syscall))
+        (sleeper->call != before->call && !sleeper->was_restarted))
         return;
     sleeper->call = before->call;
     sleeper->asleep_since = before->asleep_since ? before->asleep_since : before->seen_at;

@@ -138,12 +138,11 @@ int on_disk_start(__u64 *arguments)
     return 0;
 }
 
+/* Before that, a request is either queued or issued by its own task. */
 SEC("tp_btf/block_rq_insert")
 int on_disk_insert(__u64 *arguments)
 {
-    __u64 key = key_of((void *)arguments[0]);
-    if (!bpf_map_lookup_elem(&disk_requests, &key))
-        begin_request((void *)arguments[0], key, false);
+    begin_request((void *)arguments[0], key_of((void *)arguments[0]), false);
     return 0;
 }
 
