@@ -5,9 +5,6 @@
 
 #include "analysis/model/model.h"
 
-/* A call has stalled if it took this many times the model's figure, and this much more. */
-enum { STALL_FACTOR = 4, STALL_MARGIN = 15000 };
-
 /* A stopped call on a pipe or the like that took less than this did not wait for the other end. */
 enum { SHORTEST_WAIT = 30000 };
 
@@ -118,7 +115,7 @@ static struct expectation expect(const struct event *event, const struct effect 
     }
 }
 
-struct call_time time_of_call(const struct event *event, const struct effect *effect)
+struct call_time time_of_any_call(const struct event *event, const struct effect *effect)
 {
     struct call_time time = {0};
     struct expectation expected =

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/model/files.h"
 #include "stctrace/capped.h"
 #include "stctrace/effect.h"
 
@@ -35,7 +36,23 @@ struct call_time {
     bool shared; /* With a pipe or the like, whose waits are no file I/O. */
 };
 
-struct call_time time_of_call(const struct event *event, const struct effect *effect);
+/* A call has stalled if it took this many times the model's figure, and this much more. */
+enum { STALL_FACTOR = 4, STALL_MARGIN = 15000 };
+
+struct call_time time_of_any_call(const struct event *event, const struct effect *effect);
+
+/* Most of any trace is quick reads and writes of files, which need no model. */
+static inline struct call_time time_of_call(const struct event *event, const struct effect *effect)
+{
+    const struct access *access = effect->accesses;
+    uint64_t duration = (uint64_t)event->duration;
+    uint32_t flags = event->flags & (KNOWN_DURATION | CALL_UNSTOPPED | CALL_METERED);
+    if (flags == (KNOWN_DURATION | CALL_UNSTOPPED) && duration < STALL_MARGIN &&
+        effect->access_count == 1 && access->origin == ORIGIN_CALL && !access->synchronous &&
+        file_is_storage(access->file))
+        return (struct call_time){{.total = duration, .modelled = duration}, TIME_IN_FILES, false};
+    return time_of_any_call(event, effect);
+}
 
 /* The part that is file I/O. */
 static inline struct timing time_in_files(const struct call_time *time, uint64_t bytes)
@@ -50,8 +67,10 @@ static inline struct timing time_in_files(const struct call_time *time, uint64_t
 static inline void timing_add(struct timing *sum, struct timing more)
 {
     sum->total = add_capped(sum->total, more.total);
-    sum->stopped_calls += more.stopped_calls;
     sum->modelled = add_capped(sum->modelled, more.modelled);
+    if (!(more.stopped_calls | more.stalls | more.syncing | more.slept))
+        return;
+    sum->stopped_calls += more.stopped_calls;
     sum->stalls = add_capped(sum->stalls, more.stalls);
     sum->syncing = add_capped(sum->syncing, more.syncing);
     sum->slept = add_capped(sum->slept, more.slept);
