@@ -4,33 +4,17 @@
  * A pattern has a letter for each argument: 0 to 9 for that number, x for noise, m for -1, and
  * p and z for a pointer to noise and to zeros.
  */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
+#include "tests/tracees/refusal.h"
 #include "tests/tracees/varied.h"
 
 enum { LAST_CALL = 450, PAGE = 4096 };
 
 /* The kernel does not show these two to filters, and they kill a caller that is not a probe. */
 enum { URETPROBE = 335, UPROBE = 336 };
-
-static int refuse_all(unsigned error)
-{
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
-    };
-    struct sock_fprog program = {sizeof steps / sizeof steps[0], steps};
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
-}
 
 static long value_of(char letter, int slot, const unsigned char *pages)
 {

@@ -155,6 +155,10 @@ const struct name *find_name(const struct format *choice, uint64_t value);
 /* The format that applies to this call, once commands and conditions are settled; NULL if none. */
 const struct format *resolve_format(const struct decoder *decoder, const struct format *format);
 
+/* The same for a member, once the others of its structure are known. */
+const struct format *resolve_variant(const struct decoder *decoder, const struct format *format,
+                                     const uint8_t *record);
+
 void show_choice(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_flags(struct decoder *decoder, const struct format *format, uint64_t flags);
 void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);

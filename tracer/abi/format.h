@@ -39,6 +39,7 @@ enum format_kind {
     FORMAT_OPERAND,   /* Whatever the command in argument `slot`, one of `selector`, asks for. */
     FORMAT_OPTIONAL,  /* By `target` if it is `present`, or has a bit of `mask` in argument `slot`.
                        */
+    FORMAT_VARIANT,   /* A member: as the one at `place`, one of `selector`, asks for. */
     FORMAT_LOW_BYTES, /* By `target`, for an argument of which the kernel reads only `size` bytes.
                        */
     FORMAT_CUSTOM,    /* `show`, which may use `target`. */
@@ -88,6 +89,7 @@ struct format {
     unsigned timing;  /* Of a pointer, a vector or a custom format; 0 if it follows no pointer. */
     int slot, operand;
     uint64_t mask;
+    struct member_place place[2];
     const struct format *target, *selector;
     const struct name *names;
     const char *unknown;
@@ -127,6 +129,9 @@ struct format {
     .kind = FORMAT_VECTOR, .target = (item), .timing = (when), .slot = (count)
 #define OPERAND(number, commands, slot_, otherwise) \
     .kind = FORMAT_OPERAND, .operand = (number), .selector = (commands), .slot = (slot_), \
+    .target = (otherwise)
+#define VARIANT(number, commands, place_, otherwise) \
+    .kind = FORMAT_VARIANT, .operand = (number), .selector = (commands), .place = place_, \
     .target = (otherwise)
 #define OPTIONAL(target_, test) .kind = FORMAT_OPTIONAL, .target = (target_), .present = (test)
 #define IF_FLAG(target_, slot_, bits) OPTIONAL(target_, NULL), .slot = (slot_), .mask = (bits)

@@ -23,6 +23,18 @@ const struct format *resolve_format(const struct decoder *decoder, const struct 
     return format;
 }
 
+const struct format *resolve_variant(const struct decoder *decoder, const struct format *format,
+                                     const uint8_t *record)
+{
+    while (format && format->kind == FORMAT_VARIANT) {
+        struct member_place place = format->place[decoder->narrow];
+        const struct name *choice =
+            find_name(format->selector, load(record + place.offset, place.size));
+        format = choice && choice->operands ? choice->operands[format->operand] : format->target;
+    }
+    return format;
+}
+
 static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     show_datum(decoder, format->target, datum);
