@@ -141,7 +141,11 @@ struct named_process {
     char name[16];      /* Empty if the task is gone. */
 };
 
-enum attachment_flag { ATTACHMENT_TRUNCATED = 1 << 0, ATTACHMENT_DELETED = 1 << 1 };
+enum attachment_flag {
+    ATTACHMENT_TRUNCATED = 1 << 0,
+    ATTACHMENT_DELETED = 1 << 1,
+    ATTACHMENT_FAULTED = 1 << 2, /* More was wanted of this memory, but could not be read. */
+};
 
 struct attachment {
     uint8_t type, slot;

@@ -24,8 +24,8 @@ list() {
     ((EUID)) || as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     # shellcheck disable=SC2086 # A style may be several options.
     (cd / && TZ=UTC "${as_nobody[@]}" unshare --map-current-user --net --ipc --uts --mount --pid --fork \
-        "$1" -a0 $2 -e "inject=!exit_group:$3:when=9+" /dev/fd/4) <"$folder/script" 2>&1 |
-        { grep -aE 'INJECTED|Sanitizer|runtime error' || true; }
+        "$1" -a0 -o '|cat' $2 -e "inject=!exit_group:$3:when=9+" /dev/fd/4) <"$folder/script" 2>"$folder/errors" |
+        grep -a INJECTED
 }
 
 seed=$((${SEED:-1} * 100))

@@ -1,7 +1,7 @@
 /*
- * generate 64|32 SEED COUNT [PATTERN]: writes a script with COUNT calls of each kind that strace 6.1
- * knows, or of those that match. Their arguments follow the table's formats: mostly plausible, so
- * that decoding goes deep, and often an edge value.
+ * generate 64|32 SEED COUNT [PATTERN]: writes a script with COUNT calls of each kind that
+ * strace 6.1 knows, or of those that match. Their arguments follow the table's formats: mostly
+ * plausible, so that decoding goes deep, and often an edge value.
  */
 #include <regex.h>
 #include <stdio.h>
@@ -38,8 +38,10 @@ static bool one_in(unsigned chances)
 
 static uint64_t edge_number(void)
 {
-    static const uint64_t edges[] = {0, 1, UINT64_MAX, UINT32_MAX, INT32_MAX, 0x80000000, INT64_MAX,
-                                     0x8000000000000000, 4096, (uint64_t)-100, 0xffff};
+    static const uint64_t edges[] = {
+        0,          1,         UINT64_MAX,         UINT32_MAX, INT32_MAX,
+        0x80000000, INT64_MAX, 0x8000000000000000, 4096,       (uint64_t)-100,
+        0xffff};
     return one_in(4) ? noise() : edges[below(COUNT_OF(edges))];
 }
 
@@ -76,7 +78,8 @@ static uint64_t place(size_t size)
 {
     if (one_in(10))
         return one_in(2) ? 0 : UNMAPPED;
-    return reserve(!used && size > 1 && one_in(4) ? (one_in(2) ? size - 1 : 1 + below(size - 1)) : size);
+    return reserve(!used && size > 1 && one_in(4) ? (one_in(2) ? size - 1 : 1 + below(size - 1))
+                                                  : size);
 }
 
 static bool is_mapped(uint64_t address)
@@ -87,7 +90,10 @@ static bool is_mapped(uint64_t address)
 static void fill_text(uint64_t address, size_t size, bool ended)
 {
     for (size_t i = 0; is_mapped(address) && i < size; i++)
-        store(address + i, 1, ended && i + 1 == size ? 0 : one_in(12) ? 1 + below(255) : 'a' + below(26));
+        store(address + i, 1,
+              ended && i + 1 == size ? 0
+              : one_in(12)           ? 1 + below(255)
+                                     : 'a' + below(26));
 }
 
 static uint64_t new_text(void)
@@ -191,17 +197,26 @@ static uint64_t new_socket_address(int depth)
     return address;
 }
 
+/* strace would show a recent name as a number. Edge values reach those too, but by chance. */
 static const struct name *any_name(const struct format *format)
 {
-    return &format->names[below(count_names(format))];
+    const struct name *name;
+    do
+        name = &format->names[below(count_names(format))];
+    while (name->recent);
+    return name;
 }
 
 static uint64_t new_control_messages(int depth)
 {
-    size_t word = word_size(&decoder), head = word + 8, each = head + 64, count = 1 + below(2), size = 0;
+    size_t word = word_size(&decoder), head = word + 8, each = head + 64, count = 1 + below(2),
+           size = 0;
     uint64_t address = place(count * each);
     for (size_t i = 0; i < count && is_mapped(address + size); i++) {
-        uint64_t level = one_in(2) ? 1 : one_in(2) ? 0 : one_in(2) ? 41 : make_value(AS(socket_level), depth);
+        uint64_t level = one_in(2)   ? 1
+                         : one_in(2) ? 0
+                         : one_in(2) ? 41
+                                     : make_value(AS(socket_level), depth);
         const struct name *known = find_name(AS(socket_level), level);
         const struct format *types = known && known->operands ? known->operands[3] : NULL;
         const struct name *type = types && types->names && !one_in(6) ? any_name(types) : NULL;
@@ -277,6 +292,7 @@ static uint64_t make_value(const struct format *format, int depth)
     case FORMAT_ADDRESS:
         return one_in(3) ? edge_number() : new_text();
     case FORMAT_POINTER:
+    case FORMAT_EXTENSIBLE:
         return new_objects(target, 1, depth);
     case FORMAT_VECTOR:
         return new_objects(target, one_in(10) ? 34 : 2 + below(3), depth);
@@ -287,7 +303,8 @@ static uint64_t make_value(const struct format *format, int depth)
         return new_text();
     target = resolve_format(&decoder, target);
     if (format->timing)
-        return target ? new_objects(target, 1 + (target == AS(iovec)), depth) : (last_length = any_number(), new_unknown(depth));
+        return target ? new_objects(target, 1 + (target == AS(iovec)), depth)
+                      : (last_length = any_number(), new_unknown(depth));
     return target ? make_value(target, depth) : any_number();
 }
 
@@ -307,12 +324,14 @@ static void make_arguments(const struct syscall *row)
                 continue;
             bool is_number = format->kind == FORMAT_SIGNED || format->kind == FORMAT_UNSIGNED;
             size_t used_before = used;
-            uint64_t value = is_number && after_pointer ? near_length()
+            uint64_t value = is_number && after_pointer                     ? near_length()
                              : format == AS(address) && kind == ARG_POINTER ? new_unknown(0)
-                             : kind == ARG_DIRFD && one_in(3) ? (uint64_t)-100
-                                                              : make_value(format, 0);
-            bool has_spare_half = kind == ARG_INT || kind == ARG_UINT || kind == ARG_FD || kind == ARG_DIRFD;
-            call.args[slot] = has_spare_half && one_in(4) ? (uint32_t)value | 0xbadc0ded00000000 : value;
+                             : kind == ARG_DIRFD && one_in(3)               ? (uint64_t)-100
+                                                                            : make_value(format, 0);
+            bool has_spare_half =
+                kind == ARG_INT || kind == ARG_UINT || kind == ARG_FD || kind == ARG_DIRFD;
+            call.args[slot] =
+                has_spare_half && one_in(4) ? (uint32_t)value | 0xbadc0ded00000000 : value;
             after_pointer = used != used_before && kind != ARG_PATH;
         }
     }
@@ -328,7 +347,8 @@ static void write_call(uint32_t number)
     for (int slot = 0, next = 0; next < MAX_ARGUMENTS; slot++) {
         enum argument_kind kind = row->arguments[slot].kind;
         scripted.registers[next++] = call.args[slot];
-        if (next < MAX_ARGUMENTS && (kind == ARG_SPLIT_INT64 || (kind == ARG_INT64 && decoder.narrow)))
+        if (next < MAX_ARGUMENTS &&
+            (kind == ARG_SPLIT_INT64 || (kind == ARG_INT64 && decoder.narrow)))
             scripted.registers[next++] = call.args[slot] >> 32;
     }
     fwrite(&scripted, sizeof scripted, 1, stdout);
@@ -347,11 +367,13 @@ static size_t weight_of(enum call_id id)
     return 1 + smaller(most / 8, 8);
 }
 
-/* The program needs the first. The kernel shows the others to no filter, or they read the stack. */
+/* The program needs the first. The kernel shows the others to no filter, or they have no arguments
+ * to vary. */
 static bool is_left_out(enum call_id id)
 {
-    return id == CALL_exit_group || id == CALL_UNKNOWN || id == CALL_uretprobe || id == CALL_uprobe ||
-           id == CALL_rt_sigreturn || id == CALL_sigreturn;
+    return id == CALL_exit_group || id == CALL_UNKNOWN || id == CALL_uretprobe ||
+           id == CALL_uprobe || id == CALL_rt_sigreturn || id == CALL_restart_syscall ||
+           id == CALL_sigreturn;
 }
 
 int main(int argc, char **argv)
@@ -367,7 +389,8 @@ int main(int argc, char **argv)
         call.call = syscall_by_number(call.abi, number);
         state = strtoull(argv[2], NULL, 10) << 32 | number;
         state = noise();
-        if (is_left_out(call.call) || regexec(&pattern, syscall_row(call.call)->name, 0, NULL, 0) != 0)
+        if (is_left_out(call.call) ||
+            regexec(&pattern, syscall_row(call.call)->name, 0, NULL, 0) != 0)
             continue;
         for (size_t i = weight_of(call.call) * strtoul(argv[3], NULL, 10); i > 0; i--)
             write_call(number);

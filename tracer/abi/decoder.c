@@ -45,6 +45,7 @@ static struct datum find_copy(struct decoder *decoder, uint64_t address, size_t 
         if (copy->type != memory_type(decoder) || copy->slot != decoder->slot ||
             copy->index != (uint32_t)address)
             continue;
+        decoder->faulted = copy->flags & ATTACHMENT_FAULTED;
         struct datum found = {copy->data, smaller(size, copy->size), NULL};
         if (decoder->builder) /* Its storage moves as it grows. */
             found.bytes = memcpy(scratch(decoder, found.size), found.bytes, found.size);
@@ -56,22 +57,27 @@ static struct datum find_copy(struct decoder *decoder, uint64_t address, size_t 
 static struct datum keep_copy(struct decoder *decoder, uint64_t address, const uint8_t *bytes,
                               size_t size)
 {
-    if (size)
-        builder_attach(decoder->builder, memory_type(decoder), decoder->slot, bytes, size)->index =
-            (uint32_t)address;
+    if (size) {
+        struct attachment *copy =
+            builder_attach(decoder->builder, memory_type(decoder), decoder->slot, bytes, size);
+        copy->index = (uint32_t)address;
+        copy->flags = decoder->faulted ? ATTACHMENT_FAULTED : 0;
+    }
     return (struct datum){bytes, size, NULL};
 }
 
 struct datum peek_data(struct decoder *decoder, uint64_t address, size_t size)
 {
+    decoder->faulted = false;
     if (!address || !size)
         return (struct datum){0};
     if (decoder->capturing != decoder->now)
         return find_copy(decoder, address, size);
     size = smaller(size, MAX_COPY);
     uint8_t *bytes = scratch(decoder, size);
-    size = decoder->memory->read(decoder->memory->context, address, bytes, size);
-    return keep_copy(decoder, address, bytes, size);
+    size_t got = decoder->memory->read(decoder->memory->context, address, bytes, size);
+    decoder->faulted = got < size && !(decoder->event->flags & CALL_UNSTOPPED);
+    return keep_copy(decoder, address, bytes, got);
 }
 
 struct datum peek_bytes(struct decoder *decoder, uint64_t address, size_t size)
@@ -93,6 +99,15 @@ const uint8_t *peek_or_show_address(struct decoder *decoder, uint64_t address, s
     return bytes;
 }
 
+const uint8_t *peek_extended(struct decoder *decoder, const struct format *structure,
+                             uint64_t address, uint64_t size)
+{
+    size_t known = size_of(decoder, structure), given = smaller(size, known);
+    const uint8_t *bytes = peek_all(decoder, address, given);
+    decoder->given_size = size;
+    return bytes ? memcpy(memset(scratch(decoder, known), 0, known), bytes, given) : NULL;
+}
+
 struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
 {
     if (!address || decoder->capturing != decoder->now)
@@ -102,6 +117,7 @@ struct datum peek_string(struct decoder *decoder, uint64_t address, size_t size)
         uint8_t *bytes = scratch(decoder, step);
         size_t got = decoder->memory->read(decoder->memory->context, address, bytes, step);
         const uint8_t *end = memchr(bytes, '\0', got);
+        decoder->faulted = !end && got < step;
         if (end || got < step || step == size)
             return keep_copy(decoder, address, bytes, end ? (size_t)(end - bytes) + 1 : got);
     }

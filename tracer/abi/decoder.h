@@ -44,6 +44,8 @@ struct decoder {
     int slot;           /* The argument that is being walked. */
     enum moment now;    /* The moment whose memory a pointer leads to. */
     uint64_t data_left; /* How much of an iovec's buffers holds data. */
+    bool faulted;       /* The last peek ran into memory that is not there. */
+    size_t given_size;  /* Of an extensible structure; see `since` in struct member. */
     bool naming;        /* Between begin_names() and end_names(). */
     size_t cursors[2];  /* Copies are asked for in the order in which they were made. */
 
@@ -189,6 +191,14 @@ bool show_item(struct decoder *decoder, size_t index);
 /* The members of a structure that has been begun. Those beyond the datum's end are left out. */
 void show_members(struct decoder *decoder, const struct format *structure, struct datum datum);
 
+/* A copy of `size` bytes, or of as many as the structure has, with zeros after them. NULL if they
+ * are not there. */
+const uint8_t *peek_extended(struct decoder *decoder, const struct format *structure,
+                             uint64_t address, uint64_t size);
+
+/* What a caller gave beyond the members that are known, unless it is all zeros. */
+void show_extension(struct decoder *decoder, uint64_t address, size_t known, uint64_t size);
+
 /* Each follows a pointer into the memory of the moment `now`. */
 void show_target(struct decoder *decoder, const struct format *target, uint64_t address);
 void show_vector(struct decoder *decoder, const struct format *item, uint64_t address,
@@ -205,7 +215,7 @@ void show_descriptor(struct decoder *decoder, int fd, uint32_t index);
 /* Just the part in angle brackets, if it is wanted and known. */
 void show_descriptor_name(struct decoder *decoder, int fd, uint32_t index);
 
-/* Frees what a walk that captured has read. */
+/* Frees the copies that a walk has made. */
 void decoder_end(struct decoder *decoder);
 
 /* For a descriptor inside a structure. */

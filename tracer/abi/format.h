@@ -30,20 +30,21 @@ enum format_kind {
     FORMAT_CHOICE, /* One of `names`; any other value goes by `target`, or is called `unknown`. */
     FORMAT_FLAGS,  /* Any of `names`, after the bits under `mask` as the `target`. */
     FORMAT_TEXT,   /* Characters in place, up to a NUL. */
-    FORMAT_ANNOTATED, /* By `target`, then in parentheses by `selector` if that has a name. */
-    FORMAT_STRUCTURE, /* `members`. */
-    FORMAT_ARRAY,     /* As many of `target` as fill the datum. */
-    FORMAT_BOXED,     /* The same, but never abridged: mostly one number in brackets. */
-    FORMAT_POINTER,   /* To one `target`. */
-    FORMAT_VECTOR,    /* A pointer to as many of `target` as argument `slot` says. */
-    FORMAT_OPERAND,   /* Whatever the command in argument `slot`, one of `selector`, asks for. */
-    FORMAT_OPTIONAL,  /* By `target` if it is `present`, or has a bit of `mask` in argument `slot`.
-                       */
-    FORMAT_VARIANT,   /* A member: as the one at `place`, one of `selector`, asks for. */
-    FORMAT_LOW_BYTES, /* By `target`, for an argument of which the kernel reads only `size` bytes.
-                       */
-    FORMAT_CUSTOM,    /* `show`, which may use `target`. */
-    FORMAT_OUTPUT,    /* A pointer that `show` follows on exit, unless the call failed. */
+    FORMAT_ANNOTATED,  /* By `target`, then in parentheses by `selector` if that has a name. */
+    FORMAT_STRUCTURE,  /* `members`. */
+    FORMAT_ARRAY,      /* As many of `target` as fill the datum. */
+    FORMAT_BOXED,      /* The same, but never abridged: mostly one number in brackets. */
+    FORMAT_POINTER,    /* To one `target`. */
+    FORMAT_VECTOR,     /* A pointer to as many of `target` as argument `slot` says. */
+    FORMAT_EXTENSIBLE, /* A pointer to a `target` of argument `slot` bytes, and at least `mask`. */
+    FORMAT_OPERAND,    /* Whatever the command in argument `slot`, one of `selector`, asks for. */
+    FORMAT_OPTIONAL,   /* By `target` if it is `present`, or has a bit of `mask` in argument `slot`.
+                        */
+    FORMAT_VARIANT,    /* A member: as the one at `place`, one of `selector`, asks for. */
+    FORMAT_LOW_BYTES,  /* By `target`, for an argument of which the kernel reads only `size` bytes.
+                        */
+    FORMAT_CUSTOM,     /* `show`, which may use `target`. */
+    FORMAT_OUTPUT,     /* A pointer that `show` follows on exit, unless the call failed. */
 };
 
 /* When the task's memory is looked at. */
@@ -56,6 +57,7 @@ struct name {
     uint64_t value;
     const char *text;                     /* NULL ends a list. */
     const struct format *const *operands; /* Of a command. An argument with none is left out. */
+    bool recent;
 };
 
 enum member_rule {
@@ -74,12 +76,15 @@ struct member {
     struct member_place place[2];
     const struct format *format; /* NULL ends a list. */
     enum member_rule rule;
-    uint32_t needs; /* If set, the structure starts with flags, of which one of these must be on. */
+    uint32_t needs; /* If set, one of these must be on in the flags at `needs_at`. */
+    uint16_t needs_at;
+    uint16_t since;    /* If set, the caller must have given more bytes than this. */
+    uint8_t bit, bits; /* Of a bit field. */
     bool (*present)(const struct decoder *decoder, const uint8_t *record);
 };
 
 /* How -X raw writes a value that has a name. */
-enum radix { RADIX_HEX, RADIX_UNSIGNED, RADIX_SIGNED, RADIX_OCTAL, RADIX_NEVER };
+enum radix { RADIX_HEX, RADIX_UNSIGNED, RADIX_SIGNED, RADIX_OCTAL, RADIX_BYTES, RADIX_NEVER };
 
 struct format {
     enum format_kind kind;
@@ -118,6 +123,8 @@ struct format {
 #define CHOICE_OR(other, ...) .kind = FORMAT_CHOICE, .target = (other), NAMES(__VA_ARGS__)
 #define FLAGS(unknown_, ...) .kind = FORMAT_FLAGS, .unknown = (unknown_), NAMES(__VA_ARGS__)
 #define FLAGS_AFTER(first, bits, ...) .target = (first), .mask = (bits), FLAGS(NULL, __VA_ARGS__)
+#define FLAGS_APART(first, bits, unknown_, ...) \
+    .apart = true, .target = (first), .mask = (bits), FLAGS(unknown_, __VA_ARGS__)
 #define ANNOTATED(number, meaning) .kind = FORMAT_ANNOTATED, .target = (number), .selector = (meaning)
 #define NAMES(...) .names = (const struct name[]){__VA_ARGS__, {0}}
 #define STRUCTURE(wide, narrow, ...) \
@@ -127,6 +134,9 @@ struct format {
 #define POINTER_TO(target_, when) .kind = FORMAT_POINTER, .target = (target_), .timing = (when)
 #define VECTOR_OF(item, when, count) \
     .kind = FORMAT_VECTOR, .target = (item), .timing = (when), .slot = (count)
+#define EXTENSIBLE(target_, least, size_slot) \
+    .kind = FORMAT_EXTENSIBLE, .target = (target_), .timing = ON_ENTRY, .mask = (least), \
+    .slot = (size_slot)
 #define OPERAND(number, commands, slot_, otherwise) \
     .kind = FORMAT_OPERAND, .operand = (number), .selector = (commands), .slot = (slot_), \
     .target = (otherwise)
@@ -139,16 +149,24 @@ struct format {
 #define CUSTOM(function, when) .kind = FORMAT_CUSTOM, .show = (function), .timing = (when)
 #define OUTPUT(function) .kind = FORMAT_OUTPUT, .show = (function), .timing = ON_EXIT
 
-/* Names. NEW is for those that the system's headers may lack, or give another value. */
-#define N(name) {(uint64_t)(name), #name, NULL}
-#define NEW(name, value) {(value), #name, NULL}
+/*
+ * Names, with the values that the kernel gives them on x86, whatever the headers here say. A RECENT
+ * one is newer than strace 6.1.
+ */
+#define N(name, value) {(uint64_t)(value), #name, NULL, false}
+#define RECENT(name, value) {(value), #name, NULL, true}
+#define SPELLED(text, value) {(uint64_t)(value), text, NULL, false}
 #define OPERANDS(...) (const struct format *const[OPERAND_COUNT]){__VA_ARGS__}
-#define TAKES(name, ...) {(name), #name, OPERANDS(NULL, __VA_ARGS__)}
-#define GIVES(name, ...) {(name), #name, OPERANDS(__VA_ARGS__)}
-#define BARE(name) {(name), #name, OPERANDS(NULL)}
+#define TAKES(name, value, ...) {(uint64_t)(value), #name, OPERANDS(NULL, __VA_ARGS__), false}
+#define GIVES(name, value, ...) {(value), #name, OPERANDS(__VA_ARGS__), false}
+#define BARE(name, value) {(value), #name, OPERANDS(NULL), false}
 
 /* Members, and their places. WORD(n) is the nth of a run of longs or pointers. */
 #define MEMBER(name_, place_, ...) {.name = #name_, .place = place_, .format = __VA_ARGS__}
+#define U32(name, offset, ...) MEMBER(name, AT(offset, 4), AS(unsigned), __VA_ARGS__)
+#define U64(name, offset, ...) MEMBER(name, AT(offset, 8), AS(unsigned), __VA_ARGS__)
+#define BITS(name, place_, first, count, format_) \
+    {.name = #name, .place = place_, .format = (format_), .bit = (first), .bits = (count)}
 #define AT(offset, size) {{offset, size}, {offset, size}}
 #define AT2(offset, size, narrow_offset, narrow_size) {{offset, size}, {narrow_offset, narrow_size}}
 #define WORD(n) {{8 * (n), 8}, {4 * (n), 4}}

@@ -124,6 +124,8 @@ static void write_part(struct printer *printer, const struct value *value)
 
 static void write_value(struct printer *printer, const struct value *value)
 {
+    if (printer->aside)
+        return;
     if (value->kind == VALUE_FILE || value->kind == VALUE_PROCESS)
         write_file(printer, value);
     else if (value->kind == VALUE_STRING)

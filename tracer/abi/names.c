@@ -17,6 +17,8 @@ static void put_number(struct decoder *decoder, enum radix radix, struct datum n
         print_signed(decoder->out, signed_in(number));
     else if (radix == RADIX_UNSIGNED)
         print_unsigned(decoder->out, number_in(number));
+    else if (radix == RADIX_BYTES)
+        print_string(decoder->out, number.bytes, number.size, HEX_ALWAYS, false);
     else if (radix == RADIX_OCTAL)
         print_format(decoder->out, VALUE_SYMBOLS, "%#03" PRIo64, number_in(number));
     else
@@ -31,14 +33,16 @@ bool begin_names(struct decoder *decoder, enum radix radix, struct datum number,
     put_number(decoder, radix, number);
     if (decoder->style->constants == CONSTANTS_RAW)
         return false;
-    print_symbols(decoder->out, " /* ");
+    print_aside(decoder->out, true);
+    print_notation(decoder->out, " /* ");
     return decoder->naming = *opened = true;
 }
 
 void end_names(struct decoder *decoder, bool opened)
 {
     if (opened) {
-        print_symbols(decoder->out, " */");
+        print_notation(decoder->out, " */");
+        print_aside(decoder->out, false);
         decoder->naming = false;
     }
 }

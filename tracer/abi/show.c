@@ -72,13 +72,19 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
         if (!place.size || (size_t)place.offset + place.size > datum.size)
             continue;
         struct datum value = datum_at(datum.bytes, place.offset, place.size);
-        if ((member->rule == UNLESS_ZERO && is_zero(value)) ||
-            (member->needs && !(load(datum.bytes, 4) & member->needs)) ||
+        const struct format *format = resolve_variant(decoder, member->format, datum.bytes);
+        if (!format || (member->rule == UNLESS_ZERO && is_zero(value)) ||
+            (member->since && decoder->given_size <= member->since) ||
+            (member->needs && !(load(datum.bytes + member->needs_at, 4) & member->needs)) ||
             (member->present && !member->present(decoder, datum.bytes)))
             continue;
         print_field_as(decoder->out, member->rule == UNLABELLED ? FIELD_UNLABELLED : FIELD_NAMED,
                        member->name);
-        show_datum(decoder, member->format, value);
+        if (member->bits)
+            show_number(decoder, format,
+                        number_in(value) >> member->bit & ((UINT64_C(1) << member->bits) - 1));
+        else
+            show_datum(decoder, format, value);
     }
     if (abridged)
         print_more(decoder->out);
@@ -138,6 +144,41 @@ void show_target(struct decoder *decoder, const struct format *target, uint64_t 
         show_datum(decoder, target, datum_at(bytes, 0, size));
 }
 
+void show_extension(struct decoder *decoder, uint64_t address, size_t known, uint64_t size)
+{
+    enum { MAX_SIZE = 4096 };
+    if (size <= known)
+        return;
+    size_t extra = smaller(size - known, MAX_SIZE - known);
+    const uint8_t *bytes = peek_all(decoder, address + known, extra);
+    if (bytes && is_zero(datum_at(bytes, 0, extra)))
+        return;
+    print_field_as(decoder->out, FIELD_UNLABELLED, "extension");
+    if (!bytes) {
+        print_symbols(decoder->out, "???");
+        return;
+    }
+    size_t shown = smaller(extra, decoder->style->string_limit);
+    print_format(decoder->out, VALUE_NOTATION, "/* bytes %zu..%zu */ ", known, known + extra - 1);
+    print_string(decoder->out, bytes, shown, HEX_ALWAYS, shown < extra);
+}
+
+static void show_extensible(struct decoder *decoder, const struct format *format, uint64_t address)
+{
+    uint64_t size = argument(decoder, format->slot);
+    size_t known = size_of(decoder, format->target);
+    const uint8_t *bytes =
+        size < format->mask ? NULL : peek_extended(decoder, format->target, address, size);
+    if (!bytes) {
+        print_address(decoder->out, address);
+        return;
+    }
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_members(decoder, format->target, datum_at(bytes, 0, known));
+    show_extension(decoder, address, known, size);
+    print_end(decoder->out);
+}
+
 static void show_pointer(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     uint64_t address = number_in(datum);
@@ -159,7 +200,8 @@ void show_vector(struct decoder *decoder, const struct format *item, uint64_t ad
 {
     size_t size = size_of(decoder, item);
     size_t shown = smaller(smaller(count, item_limit(decoder)), MAX_ITEMS);
-    struct datum all = peek_bytes(decoder, address, (shown + (shown < count)) * size);
+    bool fits = count <= (UINT64_MAX - address) / size;
+    struct datum all = peek_bytes(decoder, address, fits ? (shown + (shown < count)) * size : 0);
     if (!address || (count && all.size < size)) {
         print_address(decoder->out, address);
         return;
@@ -187,7 +229,7 @@ void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum he
     if (!decoder->out)
         return;
     bool faulted = decoder->event->result == -EFAULT;
-    if (!address || (wanted && !data.size) ||
+    if (!address || (wanted && !data.size) || (decoder->faulted && data.size < wanted) ||
         (faulted && size && (!wanted || data.size < wanted))) {
         print_address(decoder->out, address);
         return;
@@ -198,7 +240,7 @@ void show_data(struct decoder *decoder, uint64_t address, uint64_t size, enum he
 void show_string_at(struct decoder *decoder, uint64_t address, size_t limit)
 {
     struct datum text = peek_string(decoder, address, limit + 1);
-    if (!text.size) {
+    if (!text.size || (decoder->faulted && text.size <= limit)) {
         print_address(decoder->out, address);
         return;
     }
@@ -242,6 +284,8 @@ void show_datum(struct decoder *decoder, const struct format *format, struct dat
         return show_array(decoder, format->target, datum, format->kind == FORMAT_ARRAY);
     case FORMAT_POINTER:
         return show_pointer(decoder, format, datum);
+    case FORMAT_EXTENSIBLE:
+        return show_extensible(decoder, format, number_in(datum));
     case FORMAT_VECTOR:
         if (format->timing == ON_ENTRY || await_output(decoder, datum))
             show_vector(decoder, format->target, number_in(datum), argument(decoder, format->slot));

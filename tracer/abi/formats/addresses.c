@@ -43,7 +43,7 @@ static const struct format swapped_format = {CUSTOM(show_swapped, 0)};
 
 /* Loopback is the first interface everywhere; other names belong to the traced machine. */
 const struct format interface_format = {
-    CHOICE_OR(AS(unsigned), {1, "if_nametoindex(\"lo\")", NULL})};
+    CHOICE_OR(AS(unsigned), SPELLED("if_nametoindex(\"lo\")", 1))};
 
 static const struct format inet_format = {
     STRUCTURE(16, 16, MEMBER(sin_port, AT(2, 2), AS(swapped)), MEMBER(sin_addr, AT(4, 4), AS(ip)))};
@@ -140,14 +140,17 @@ const struct format sockaddr_out_format = {CUSTOM(show_sockaddr_out, ON_ENTRY | 
 const struct format address_length_format = {CUSTOM(show_address_length, ON_ENTRY | ON_EXIT)};
 
 const struct format hardware_format = {
-    CHOICE("ARPHRD_???", N(ARPHRD_NETROM), N(ARPHRD_ETHER), N(ARPHRD_PPP), N(ARPHRD_TUNNEL),
-           N(ARPHRD_TUNNEL6), N(ARPHRD_LOOPBACK), N(ARPHRD_SIT), N(ARPHRD_IPGRE),
-           N(ARPHRD_INFINIBAND), N(ARPHRD_IEEE80211), N(ARPHRD_NONE), N(ARPHRD_VOID))};
-const struct format interface_flags_format = {FLAGS(
-    "IFF_???", N(IFF_UP), N(IFF_BROADCAST), N(IFF_DEBUG), N(IFF_LOOPBACK), N(IFF_POINTOPOINT),
-    N(IFF_NOTRAILERS), N(IFF_RUNNING), N(IFF_NOARP), N(IFF_PROMISC), N(IFF_ALLMULTI), N(IFF_MASTER),
-    N(IFF_SLAVE), N(IFF_MULTICAST), N(IFF_PORTSEL), N(IFF_AUTOMEDIA), N(IFF_DYNAMIC),
-    NEW(IFF_LOWER_UP, 0x10000), NEW(IFF_DORMANT, 0x20000), NEW(IFF_ECHO, 0x40000))};
+    CHOICE("ARPHRD_???", N(ARPHRD_NETROM, 0), N(ARPHRD_ETHER, 1), N(ARPHRD_PPP, 512),
+           N(ARPHRD_TUNNEL, 0x300), N(ARPHRD_TUNNEL6, 0x301), N(ARPHRD_LOOPBACK, 0x304),
+           N(ARPHRD_SIT, 0x308), N(ARPHRD_IPGRE, 0x30a), N(ARPHRD_INFINIBAND, 32),
+           N(ARPHRD_IEEE80211, 0x321), N(ARPHRD_NONE, 0xfffe), N(ARPHRD_VOID, 0xffff))};
+const struct format interface_flags_format = {
+    FLAGS("IFF_???", N(IFF_UP, 1), N(IFF_BROADCAST, 2), N(IFF_DEBUG, 4), N(IFF_LOOPBACK, 8),
+          N(IFF_POINTOPOINT, 0x10), N(IFF_NOTRAILERS, 0x20), N(IFF_RUNNING, 0x40),
+          N(IFF_NOARP, 0x80), N(IFF_PROMISC, 0x100), N(IFF_ALLMULTI, 0x200), N(IFF_MASTER, 0x400),
+          N(IFF_SLAVE, 0x800), N(IFF_MULTICAST, 0x1000), N(IFF_PORTSEL, 0x2000),
+          N(IFF_AUTOMEDIA, 0x4000), N(IFF_DYNAMIC, 0x8000), N(IFF_LOWER_UP, 0x10000),
+          N(IFF_DORMANT, 0x20000), N(IFF_ECHO, 0x40000))};
 
 static void show_link_address(struct decoder *decoder, struct datum datum)
 {
@@ -163,7 +166,7 @@ static const struct format hardware_address_format = {
 
 // clang-format off
 #define SETTING(request, label, size, format) \
-    {request, #request, OPERANDS(ANONYMOUS(STRUCTURE(40, 32, {#label, AT(16, size), format, ALWAYS, 0, NULL})))}
+    {request, #request, OPERANDS(ANONYMOUS(STRUCTURE(40, 32, {#label, AT(16, size), format, .rule = ALWAYS}))), false}
 // clang-format on
 
 static const struct format settings_format = {CHOICE(

@@ -9,15 +9,15 @@
 #include "tracer/abi/formats/formats.h"
 
 /* Names that custom formats write, or that other versions of strace do. */
-static const struct name others[] = {N(AT_FDCWD),
-                                     NEW(IPC_64, 0x100),
-                                     N(O_ASYNC),
-                                     N(O_NDELAY),
-                                     N(MAP_ANON),
-                                     N(MAP_HUGE_SHIFT),
-                                     NEW(MFD_HUGE_SHIFT, 26),
-                                     N(AT_STATX_SYNC_TYPE),
-                                     NEW(FALLOC_FL_ALLOCATE_RANGE, 0),
+static const struct name others[] = {N(AT_FDCWD, -100),
+                                     N(IPC_64, 0x100),
+                                     N(O_ASYNC, 0x2000),
+                                     N(O_NDELAY, 0x800),
+                                     N(MAP_ANON, 32),
+                                     N(MAP_HUGE_SHIFT, 26),
+                                     N(MFD_HUGE_SHIFT, 26),
+                                     N(AT_STATX_SYNC_TYPE, 0x6000),
+                                     N(FALLOC_FL_ALLOCATE_RANGE, 0),
                                      {0}};
 
 static struct name_entry entries[8192];

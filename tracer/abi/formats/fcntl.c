@@ -3,17 +3,17 @@
 
 #include "tracer/abi/formats/formats.h"
 
-static const struct format fd_flags_format = {FLAGS("FD_???", N(FD_CLOEXEC))};
+static const struct format fd_flags_format = {FLAGS("FD_???", N(FD_CLOEXEC, 1))};
 static const struct format lock_type_format = {
-    CHOICE("F_???", N(F_RDLCK), N(F_WRLCK), N(F_UNLCK), N(F_EXLCK), N(F_SHLCK))};
-static const struct format seals_format = {FLAGS("F_SEAL_???", N(F_SEAL_SEAL), N(F_SEAL_SHRINK),
-                                                 N(F_SEAL_GROW), N(F_SEAL_WRITE),
-                                                 N(F_SEAL_FUTURE_WRITE), NEW(F_SEAL_EXEC, 0x20))};
-static const struct format notify_flags_format = {FLAGS("DN_???", N(DN_ACCESS), N(DN_MODIFY),
-                                                        N(DN_CREATE), N(DN_DELETE), N(DN_RENAME),
-                                                        N(DN_ATTRIB), N(DN_MULTISHOT))};
+    CHOICE("F_???", N(F_RDLCK, 0), N(F_WRLCK, 1), N(F_UNLCK, 2), N(F_EXLCK, 4), N(F_SHLCK, 8))};
+static const struct format seals_format = {
+    FLAGS("F_SEAL_???", N(F_SEAL_SEAL, 1), N(F_SEAL_SHRINK, 2), N(F_SEAL_GROW, 4),
+          N(F_SEAL_WRITE, 8), N(F_SEAL_FUTURE_WRITE, 0x10), RECENT(F_SEAL_EXEC, 0x20))};
+static const struct format notify_flags_format = {
+    FLAGS("DN_???", N(DN_ACCESS, 1), N(DN_MODIFY, 2), N(DN_CREATE, 4), N(DN_DELETE, 8),
+          N(DN_RENAME, 0x10), N(DN_ATTRIB, 0x20), N(DN_MULTISHOT, 0x80000000))};
 static const struct format owner_type_format = {
-    CHOICE("F_OWNER_???", N(F_OWNER_TID), N(F_OWNER_PID), N(F_OWNER_PGRP))};
+    CHOICE("F_OWNER_???", N(F_OWNER_TID, 0), N(F_OWNER_PID, 1), N(F_OWNER_PGRP, 2))};
 static const struct format owner_format = {
     STRUCTURE(8, 8, MEMBER(type, AT(0, 4), AS(owner_type)), MEMBER(pid, AT(4, 4), AS(pid)))};
 
@@ -49,19 +49,21 @@ static const struct format flags_result_format = {CUSTOM(show_flags_result, 0)};
 static const struct format lease_result_format = {ANNOTATED(AS(hex), AS(lock_type))};
 
 const struct format fcntl_command_format = {CHOICE(
-    "F_???", TAKES(F_DUPFD, AS(signed)), GIVES(F_GETFD, AS(flags_result)),
-    TAKES(F_SETFD, AS(fd_flags)), GIVES(F_GETFL, AS(flags_result)),
-    TAKES(F_SETFL, AS(status_flags)), TAKES(F_GETLK, OUT(lock)), TAKES(F_SETLK, IN(lock)),
-    TAKES(F_SETLKW, IN(lock)), TAKES(F_SETOWN, AS(signed)), GIVES(F_GETOWN, AS(signed)),
-    TAKES(F_SETSIG, AS(io_signal)), GIVES(F_GETSIG, AS(signal_number)),
-    {12, "F_GETLK64", OPERANDS(NULL, OUT(lock64))}, {13, "F_SETLK64", OPERANDS(NULL, IN(lock64))},
-    {14, "F_SETLKW64", OPERANDS(NULL, IN(lock64))}, TAKES(F_SETOWN_EX, IN(owner)),
-    TAKES(F_GETOWN_EX, OUT(owner)), NEW(F_GETOWNER_UIDS, 17), TAKES(F_OFD_GETLK, OUT(lock64)),
-    TAKES(F_OFD_SETLK, IN(lock64)), TAKES(F_OFD_SETLKW, IN(lock64)),
-    TAKES(F_SETLEASE, AS(lock_type)), GIVES(F_GETLEASE, AS(lease_result)),
-    TAKES(F_NOTIFY, AS(notify_flags)), NEW(F_DUPFD_QUERY, 1027), NEW(F_CREATED_QUERY, 1028),
-    NEW(F_CANCELLK, 1029), TAKES(F_DUPFD_CLOEXEC, AS(signed)), TAKES(F_SETPIPE_SZ, AS(signed)),
-    BARE(F_GETPIPE_SZ), TAKES(F_ADD_SEALS, AS(seals)), GIVES(F_GET_SEALS, AS(flags_result)),
-    N(F_GET_RW_HINT), N(F_SET_RW_HINT), N(F_GET_FILE_RW_HINT), N(F_SET_FILE_RW_HINT))};
+    "F_???", TAKES(F_DUPFD, 0, AS(signed)), GIVES(F_GETFD, 1, AS(flags_result)),
+    TAKES(F_SETFD, 2, AS(fd_flags)), GIVES(F_GETFL, 3, AS(flags_result)),
+    TAKES(F_SETFL, 4, AS(status_flags)), TAKES(F_GETLK, 5, OUT(lock)), TAKES(F_SETLK, 6, IN(lock)),
+    TAKES(F_SETLKW, 7, IN(lock)), TAKES(F_SETOWN, 8, AS(signed)), GIVES(F_GETOWN, 9, AS(signed)),
+    TAKES(F_SETSIG, 10, AS(io_signal)), GIVES(F_GETSIG, 11, AS(signal_number)),
+    TAKES(F_GETLK64, 12, OUT(lock64)), TAKES(F_SETLK64, 13, IN(lock64)),
+    TAKES(F_SETLKW64, 14, IN(lock64)), TAKES(F_SETOWN_EX, 15, IN(owner)),
+    TAKES(F_GETOWN_EX, 16, OUT(owner)), N(F_GETOWNER_UIDS, 17), TAKES(F_OFD_GETLK, 36, OUT(lock64)),
+    TAKES(F_OFD_SETLK, 37, IN(lock64)), TAKES(F_OFD_SETLKW, 38, IN(lock64)),
+    TAKES(F_SETLEASE, 0x400, AS(lock_type)), GIVES(F_GETLEASE, 0x401, AS(lease_result)),
+    TAKES(F_NOTIFY, 0x402, AS(notify_flags)), RECENT(F_DUPFD_QUERY, 1027),
+    RECENT(F_CREATED_QUERY, 1028), N(F_CANCELLK, 1029), TAKES(F_DUPFD_CLOEXEC, 0x406, AS(signed)),
+    TAKES(F_SETPIPE_SZ, 0x407, AS(signed)), BARE(F_GETPIPE_SZ, 0x408),
+    TAKES(F_ADD_SEALS, 0x409, AS(seals)), GIVES(F_GET_SEALS, 0x40a, AS(flags_result)),
+    N(F_GET_RW_HINT, 0x40b), N(F_SET_RW_HINT, 0x40c), N(F_GET_FILE_RW_HINT, 0x40d),
+    N(F_SET_FILE_RW_HINT, 0x40e))};
 const struct format fcntl_argument_format = {OPERAND(1, AS(fcntl_command), 1, AS(hex))};
 const struct format fcntl_result_format = {OPERAND(OPERAND_RESULT, AS(fcntl_command), 1, NULL)};

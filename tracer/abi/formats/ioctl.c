@@ -11,7 +11,7 @@
 #include "tracer/abi/formats/formats.h"
 
 static const struct format direction_format = {
-    FLAGS(NULL, N(_IOC_NONE), N(_IOC_READ), N(_IOC_WRITE))};
+    FLAGS(NULL, N(_IOC_NONE, 0), N(_IOC_READ, 2), N(_IOC_WRITE, 1))};
 
 static void show_unknown_request(struct decoder *decoder, struct datum datum)
 {
@@ -28,19 +28,23 @@ static const struct format clone_range_format = {STRUCTURE(
     32, 32, MEMBER(src_fd, AT(0, 8), AS(fd)), MEMBER(src_offset, AT(8, 8), AS(unsigned)),
     MEMBER(src_length, AT(16, 8), AS(unsigned)), MEMBER(dest_offset, AT(24, 8), AS(unsigned)))};
 static const struct format flow_format = {
-    CHOICE("TC???", N(TCOOFF), N(TCOON), N(TCIOFF), N(TCION))};
-static const struct format queue_format = {CHOICE("TC???", N(TCIFLUSH), N(TCOFLUSH), N(TCIOFLUSH))};
+    CHOICE("TC???", N(TCOOFF, 0), N(TCOON, 1), N(TCIOFF, 2), N(TCION, 3))};
+static const struct format queue_format = {
+    CHOICE("TC???", N(TCIFLUSH, 0), N(TCOFLUSH, 1), N(TCIOFLUSH, 2))};
 static const struct format inode_flags_format = {
-    BOXED(ANONYMOUS(FLAGS("FS_???_FL", N(FS_SECRM_FL), N(FS_UNRM_FL), N(FS_COMPR_FL), N(FS_SYNC_FL),
-                          N(FS_IMMUTABLE_FL), N(FS_APPEND_FL), N(FS_NODUMP_FL), N(FS_NOATIME_FL),
-                          N(FS_DIRTY_FL), N(FS_COMPRBLK_FL), N(FS_NOCOMP_FL), N(FS_ENCRYPT_FL),
-                          N(FS_INDEX_FL), N(FS_IMAGIC_FL), N(FS_JOURNAL_DATA_FL), N(FS_NOTAIL_FL),
-                          N(FS_DIRSYNC_FL), N(FS_TOPDIR_FL), N(FS_HUGE_FILE_FL), N(FS_EXTENT_FL),
-                          N(FS_VERITY_FL), N(FS_EA_INODE_FL), N(FS_NOCOW_FL), N(FS_DAX_FL),
-                          N(FS_INLINE_DATA_FL), N(FS_PROJINHERIT_FL), N(FS_CASEFOLD_FL))),
+    BOXED(ANONYMOUS(FLAGS(
+              "FS_???_FL", N(FS_SECRM_FL, 1), N(FS_UNRM_FL, 2), N(FS_COMPR_FL, 4), N(FS_SYNC_FL, 8),
+              N(FS_IMMUTABLE_FL, 0x10), N(FS_APPEND_FL, 0x20), N(FS_NODUMP_FL, 0x40),
+              N(FS_NOATIME_FL, 0x80), N(FS_DIRTY_FL, 0x100), N(FS_COMPRBLK_FL, 0x200),
+              N(FS_NOCOMP_FL, 0x400), N(FS_ENCRYPT_FL, 0x800), N(FS_INDEX_FL, 0x1000),
+              N(FS_IMAGIC_FL, 0x2000), N(FS_JOURNAL_DATA_FL, 0x4000), N(FS_NOTAIL_FL, 0x8000),
+              N(FS_DIRSYNC_FL, 0x10000), N(FS_TOPDIR_FL, 0x20000), N(FS_HUGE_FILE_FL, 0x40000),
+              N(FS_EXTENT_FL, 0x80000), N(FS_VERITY_FL, 0x100000), N(FS_EA_INODE_FL, 0x200000),
+              N(FS_NOCOW_FL, 0x800000), N(FS_DAX_FL, 0x2000000), N(FS_INLINE_DATA_FL, 0x10000000),
+              N(FS_PROJINHERIT_FL, 0x20000000), N(FS_CASEFOLD_FL, 0x40000000))),
           4, 4)};
-static const struct format fiemap_flags_format = {
-    FLAGS("FIEMAP_FLAG_???", N(FIEMAP_FLAG_SYNC), N(FIEMAP_FLAG_XATTR), N(FIEMAP_FLAG_CACHE))};
+static const struct format fiemap_flags_format = {FLAGS(
+    "FIEMAP_FLAG_???", N(FIEMAP_FLAG_SYNC, 1), N(FIEMAP_FLAG_XATTR, 2), N(FIEMAP_FLAG_CACHE, 4))};
 static const struct format fiemap_request_format = {STRUCTURE(
     32, 32, MEMBER(fm_start, AT(0, 8), AS(unsigned)), MEMBER(fm_length, AT(8, 8), AS(unsigned)),
     MEMBER(fm_flags, AT(16, 4), AS(fiemap_flags)),
@@ -50,10 +54,12 @@ static const struct format fiemap_answer_format = {
               MEMBER(fm_mapped_extents, AT(20, 4), AS(unsigned)))};
 
 static const struct format extent_flags_format = {
-    FLAGS("FIEMAP_EXTENT_???", N(FIEMAP_EXTENT_LAST), N(FIEMAP_EXTENT_UNKNOWN),
-          N(FIEMAP_EXTENT_DELALLOC), N(FIEMAP_EXTENT_ENCODED), N(FIEMAP_EXTENT_DATA_ENCRYPTED),
-          N(FIEMAP_EXTENT_NOT_ALIGNED), N(FIEMAP_EXTENT_DATA_INLINE), N(FIEMAP_EXTENT_DATA_TAIL),
-          N(FIEMAP_EXTENT_UNWRITTEN), N(FIEMAP_EXTENT_MERGED), N(FIEMAP_EXTENT_SHARED))};
+    FLAGS("FIEMAP_EXTENT_???", N(FIEMAP_EXTENT_LAST, 1), N(FIEMAP_EXTENT_UNKNOWN, 2),
+          N(FIEMAP_EXTENT_DELALLOC, 4), N(FIEMAP_EXTENT_ENCODED, 8),
+          N(FIEMAP_EXTENT_DATA_ENCRYPTED, 0x80), N(FIEMAP_EXTENT_NOT_ALIGNED, 0x100),
+          N(FIEMAP_EXTENT_DATA_INLINE, 0x200), N(FIEMAP_EXTENT_DATA_TAIL, 0x400),
+          N(FIEMAP_EXTENT_UNWRITTEN, 0x800), N(FIEMAP_EXTENT_MERGED, 0x1000),
+          N(FIEMAP_EXTENT_SHARED, 0x2000))};
 static const struct format extent_format = {STRUCTURE(
     56, 56, MEMBER(fe_logical, AT(0, 8), AS(unsigned)), MEMBER(fe_physical, AT(8, 8), AS(unsigned)),
     MEMBER(fe_length, AT(16, 8), AS(unsigned)), MEMBER(fe_flags, AT(40, 4), AS(extent_flags)))};
@@ -79,49 +85,66 @@ static const struct format fiemap_format = {CUSTOM(show_fiemap, ON_ENTRY | ON_EX
 
 // clang-format off
 /* For a number that two drivers use: which is meant depends on the descriptor. */
-#define EITHER(other, name, operand) {name, #other " or " #name, OPERANDS(NULL, operand)}
+#define EITHER(other, name, operand) {name, #other " or " #name, OPERANDS(NULL, operand), false}
 // clang-format on
 
 const struct format ioctl_request_format = {CHOICE_OR(
-    AS(unknown_request), TAKES(TCGETS, OUT(termios)), EITHER(SNDCTL_TMR_START, TCSETS, IN(termios)),
-    EITHER(SNDCTL_TMR_STOP, TCSETSW, IN(termios)),
-    EITHER(SNDCTL_TMR_CONTINUE, TCSETSF, IN(termios)), TAKES(TCGETS2, OUT(termios2)),
-    TAKES(TCSETS2, IN(termios2)), TAKES(TCSETSW2, IN(termios2)), TAKES(TCSETSF2, IN(termios2)),
-    TAKES(TCSBRK, AS(signed)), TAKES(TCSBRKP, AS(signed)), TAKES(TCXONC, AS(flow)),
-    TAKES(TCFLSH, AS(queue)), BARE(TIOCEXCL), BARE(TIOCNXCL), TAKES(TIOCSCTTY, AS(signed)),
-    TAKES(TIOCGPGRP, OUT(boxed_int)), TAKES(TIOCSPGRP, IN(boxed_int)),
-    TAKES(TIOCOUTQ, OUT(boxed_int)), TAKES(TIOCGWINSZ, OUT(winsize)),
-    TAKES(TIOCSWINSZ, IN(winsize)), TAKES(TIOCMGET, OUT(modem_lines)),
-    TAKES(TIOCMBIS, IN(modem_lines)), TAKES(TIOCMBIC, IN(modem_lines)),
-    TAKES(TIOCMSET, IN(modem_lines)), BARE(TIOCCONS), BARE(TIOCNOTTY),
-    TAKES(TIOCPKT, IN(boxed_int)), TAKES(TIOCSETD, IN(boxed_int)), TAKES(TIOCGETD, OUT(boxed_int)),
-    BARE(TIOCSBRK), BARE(TIOCCBRK), TAKES(TIOCGSID, OUT(boxed_int)),
-    TAKES(TIOCGPTN, OUT(boxed_int)), TAKES(TIOCSPTLCK, IN(boxed_int)),
-    TAKES(TIOCGDEV, OUT(boxed_int)), N(TCGETA), N(TIOCGPTPEER), N(TIOCSTI), N(TIOCLINUX),
-    N(TIOCGSERIAL), N(TIOCSSERIAL), N(TIOCSIG), TAKES(FIONREAD, OUT(boxed_int)),
-    TAKES(FIONBIO, IN(boxed_int)), TAKES(FIOASYNC, IN(boxed_int)), BARE(FIONCLEX), BARE(FIOCLEX),
-    N(FIOQSIZE), N(FIBMAP), N(FIGETBSZ), N(FITRIM), N(FIDEDUPERANGE), N(FS_IOC_FSGETXATTR),
-    N(FS_IOC_FSSETXATTR), N(FS_IOC_GETVERSION), N(FS_IOC_GETFSLABEL), BARE(FIFREEZE), BARE(FITHAW),
-    EITHER(BTRFS_IOC_CLONE, FICLONE, AS(source_fd)),
+    AS(unknown_request), TAKES(TCGETS, 0x5401, OUT(termios)),
+    EITHER(SNDCTL_TMR_START, TCSETS, IN(termios)), EITHER(SNDCTL_TMR_STOP, TCSETSW, IN(termios)),
+    EITHER(SNDCTL_TMR_CONTINUE, TCSETSF, IN(termios)), TAKES(TCGETS2, 0x802c542a, OUT(termios2)),
+    TAKES(TCSETS2, 0x402c542b, IN(termios2)), TAKES(TCSETSW2, 0x402c542c, IN(termios2)),
+    TAKES(TCSETSF2, 0x402c542d, IN(termios2)), TAKES(TCSBRK, 0x5409, AS(signed)),
+    TAKES(TCSBRKP, 0x5425, AS(signed)), TAKES(TCXONC, 0x540a, AS(flow)),
+    TAKES(TCFLSH, 0x540b, AS(queue)), BARE(TIOCEXCL, 0x540c), BARE(TIOCNXCL, 0x540d),
+    TAKES(TIOCSCTTY, 0x540e, AS(signed)), TAKES(TIOCGPGRP, 0x540f, OUT(boxed_int)),
+    TAKES(TIOCSPGRP, 0x5410, IN(boxed_int)), TAKES(TIOCOUTQ, 0x5411, OUT(boxed_int)),
+    TAKES(TIOCGWINSZ, 0x5413, OUT(winsize)), TAKES(TIOCSWINSZ, 0x5414, IN(winsize)),
+    TAKES(TIOCMGET, 0x5415, OUT(modem_lines)), TAKES(TIOCMBIS, 0x5416, IN(modem_lines)),
+    TAKES(TIOCMBIC, 0x5417, IN(modem_lines)), TAKES(TIOCMSET, 0x5418, IN(modem_lines)),
+    BARE(TIOCCONS, 0x541d), BARE(TIOCNOTTY, 0x5422), TAKES(TIOCPKT, 0x5420, IN(boxed_int)),
+    TAKES(TIOCSETD, 0x5423, IN(boxed_int)), TAKES(TIOCGETD, 0x5424, OUT(boxed_int)),
+    BARE(TIOCSBRK, 0x5427), BARE(TIOCCBRK, 0x5428), TAKES(TIOCGSID, 0x5429, OUT(boxed_int)),
+    TAKES(TIOCGPTN, 0x80045430, OUT(boxed_int)), TAKES(TIOCSPTLCK, 0x40045431, IN(boxed_int)),
+    TAKES(TIOCGDEV, 0x80045432, OUT(boxed_int)), N(TCGETA, 0x5405), N(TIOCGPTPEER, 0x5441),
+    N(TIOCSTI, 0x5412), N(TIOCLINUX, 0x541c), N(TIOCGSERIAL, 0x541e), N(TIOCSSERIAL, 0x541f),
+    N(TIOCSIG, 0x40045436), TAKES(FIONREAD, 0x541b, OUT(boxed_int)),
+    TAKES(FIONBIO, 0x5421, IN(boxed_int)), TAKES(FIOASYNC, 0x5452, IN(boxed_int)),
+    BARE(FIONCLEX, 0x5450), BARE(FIOCLEX, 0x5451), N(FIOQSIZE, 0x5460), N(FIBMAP, 1),
+    N(FIGETBSZ, 2), N(FITRIM, 0xc0185879), N(FIDEDUPERANGE, 0xc0189436),
+    N(FS_IOC_FSGETXATTR, 0x801c581f), N(FS_IOC_FSSETXATTR, 0x401c5820),
+    N(FS_IOC_GETVERSION, 0x80087601), N(FS_IOC_GETFSLABEL, 0x81009431), BARE(FIFREEZE, 0xc0045877),
+    BARE(FITHAW, 0xc0045878), EITHER(BTRFS_IOC_CLONE, FICLONE, AS(source_fd)),
     EITHER(BTRFS_IOC_CLONE_RANGE, FICLONERANGE, IN(clone_range)),
-    TAKES(FS_IOC_GETFLAGS, OUT(inode_flags)), TAKES(FS_IOC_SETFLAGS, IN(inode_flags)),
-    TAKES(FS_IOC32_GETFLAGS, OUT(inode_flags)), TAKES(FS_IOC32_SETFLAGS, IN(inode_flags)),
-    TAKES(FS_IOC_FIEMAP, AS(fiemap)), TAKES(BLKROGET, OUT(boxed_int)),
-    TAKES(BLKROSET, IN(boxed_int)), BARE(BLKRRPART), TAKES(BLKGETSIZE, OUT(boxed_ulong)),
-    BARE(BLKFLSBUF), TAKES(BLKRAGET, OUT(boxed_ulong)), TAKES(BLKSSZGET, OUT(boxed_int)),
-    TAKES(BLKBSZGET, OUT(boxed_int)), TAKES(BLKGETSIZE64, OUT(boxed_u64)),
-    {_IOR(0x12, 114, uint32_t), "BLKGETSIZE64", OPERANDS(NULL, OUT(boxed_u64))},
-    TAKES(BLKIOMIN, OUT(boxed_uint)), TAKES(BLKIOOPT, OUT(boxed_uint)),
-    TAKES(BLKALIGNOFF, OUT(boxed_int)), TAKES(BLKPBSZGET, OUT(boxed_uint)), N(BLKDISCARD),
-    N(BLKZEROOUT), TAKES(LOOP_SET_FD, AS(source_fd)), BARE(LOOP_CLR_FD), BARE(LOOP_CTL_GET_FREE),
-    N(LOOP_SET_STATUS64), N(LOOP_GET_STATUS64), N(LOOP_CONFIGURE),
-    TAKES(RNDGETENTCNT, OUT(boxed_int)), BARE(NS_GET_USERNS), BARE(NS_GET_PARENT),
-    BARE(NS_GET_NSTYPE), TAKES(SIOCGIFCONF, AS(interface_list)),
-    TAKES(SIOCGIFNAME, AS(interface_request)), TAKES(SIOCGIFINDEX, AS(interface_request)),
-    TAKES(SIOCGIFFLAGS, AS(interface_request)), TAKES(SIOCSIFFLAGS, AS(interface_request)),
-    TAKES(SIOCGIFADDR, AS(interface_request)), TAKES(SIOCGIFDSTADDR, AS(interface_request)),
-    TAKES(SIOCGIFBRDADDR, AS(interface_request)), TAKES(SIOCGIFNETMASK, AS(interface_request)),
-    TAKES(SIOCGIFMTU, AS(interface_request)), TAKES(SIOCGIFMETRIC, AS(interface_request)),
-    TAKES(SIOCGIFTXQLEN, AS(interface_request)), TAKES(SIOCGIFHWADDR, AS(interface_request)),
-    N(SIOCSIFADDR), N(SIOCSIFMTU), N(SIOCETHTOOL), N(SIOCADDRT), N(SIOCDELRT), N(SIOCOUTQNSD))};
+    TAKES(FS_IOC_GETFLAGS, 0x80086601, OUT(inode_flags)),
+    TAKES(FS_IOC_SETFLAGS, 0x40086602, IN(inode_flags)),
+    TAKES(FS_IOC32_GETFLAGS, 0x80046601, OUT(inode_flags)),
+    TAKES(FS_IOC32_SETFLAGS, 0x40046602, IN(inode_flags)),
+    TAKES(FS_IOC_FIEMAP, 0xc020660b, AS(fiemap)), TAKES(BLKROGET, 0x125e, OUT(boxed_int)),
+    TAKES(BLKROSET, 0x125d, IN(boxed_int)), BARE(BLKRRPART, 0x125f),
+    TAKES(BLKGETSIZE, 0x1260, OUT(boxed_ulong)), BARE(BLKFLSBUF, 0x1261),
+    TAKES(BLKRAGET, 0x1263, OUT(boxed_ulong)), TAKES(BLKSSZGET, 0x1268, OUT(boxed_int)),
+    TAKES(BLKBSZGET, 0x80081270, OUT(boxed_int)), TAKES(BLKGETSIZE64, 0x80081272, OUT(boxed_u64)),
+    {_IOR(0x12, 114, uint32_t), "BLKGETSIZE64", OPERANDS(NULL, OUT(boxed_u64)), false},
+    TAKES(BLKIOMIN, 0x1278, OUT(boxed_uint)), TAKES(BLKIOOPT, 0x1279, OUT(boxed_uint)),
+    TAKES(BLKALIGNOFF, 0x127a, OUT(boxed_int)), TAKES(BLKPBSZGET, 0x127b, OUT(boxed_uint)),
+    N(BLKDISCARD, 0x1277), N(BLKZEROOUT, 0x127f), TAKES(LOOP_SET_FD, 0x4c00, AS(source_fd)),
+    BARE(LOOP_CLR_FD, 0x4c01), BARE(LOOP_CTL_GET_FREE, 0x4c82), N(LOOP_SET_STATUS64, 0x4c04),
+    N(LOOP_GET_STATUS64, 0x4c05), N(LOOP_CONFIGURE, 0x4c0a),
+    TAKES(RNDGETENTCNT, 0x80045200, OUT(boxed_int)), BARE(NS_GET_USERNS, 0xb701),
+    BARE(NS_GET_PARENT, 0xb702), BARE(NS_GET_NSTYPE, 0xb703),
+    TAKES(SIOCGIFCONF, 0x8912, AS(interface_list)),
+    TAKES(SIOCGIFNAME, 0x8910, AS(interface_request)),
+    TAKES(SIOCGIFINDEX, 0x8933, AS(interface_request)),
+    TAKES(SIOCGIFFLAGS, 0x8913, AS(interface_request)),
+    TAKES(SIOCSIFFLAGS, 0x8914, AS(interface_request)),
+    TAKES(SIOCGIFADDR, 0x8915, AS(interface_request)),
+    TAKES(SIOCGIFDSTADDR, 0x8917, AS(interface_request)),
+    TAKES(SIOCGIFBRDADDR, 0x8919, AS(interface_request)),
+    TAKES(SIOCGIFNETMASK, 0x891b, AS(interface_request)),
+    TAKES(SIOCGIFMTU, 0x8921, AS(interface_request)),
+    TAKES(SIOCGIFMETRIC, 0x891d, AS(interface_request)),
+    TAKES(SIOCGIFTXQLEN, 0x8942, AS(interface_request)),
+    TAKES(SIOCGIFHWADDR, 0x8927, AS(interface_request)), N(SIOCSIFADDR, 0x8916),
+    N(SIOCSIFMTU, 0x8922), N(SIOCETHTOOL, 0x8946), N(SIOCADDRT, 0x890b), N(SIOCDELRT, 0x890c),
+    N(SIOCOUTQNSD, 0x894b))};
 const struct format ioctl_argument_format = {OPERAND(1, AS(ioctl_request), 1, AS(hex))};

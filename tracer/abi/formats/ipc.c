@@ -7,9 +7,10 @@
 #include "tracer/abi/formats/formats.h"
 
 static const struct format creation_format = {
-    FLAGS(NULL, N(IPC_CREAT), N(IPC_EXCL), N(IPC_NOWAIT))};
-static const struct format shm_creation_format = {
-    FLAGS(NULL, N(IPC_CREAT), N(IPC_EXCL), N(SHM_HUGETLB), N(SHM_NORESERVE))};
+    FLAGS(NULL, N(IPC_CREAT, 0x200), N(IPC_EXCL, 0x400), N(IPC_NOWAIT, 0x800))};
+static const struct format shm_creation_format = {FLAGS(NULL, N(IPC_CREAT, 0x200),
+                                                        N(IPC_EXCL, 0x400), N(SHM_HUGETLB, 0x800),
+                                                        N(SHM_NORESERVE, 0x1000))};
 
 static void show_ipc_flags(struct decoder *decoder, struct datum datum)
 {
@@ -22,12 +23,14 @@ static void show_ipc_flags(struct decoder *decoder, struct datum datum)
     show_number(decoder, AS(octal), number_in(datum) & 0777);
 }
 
-const struct format ipc_key_format = {CHOICE(NULL, N(IPC_PRIVATE))};
+const struct format ipc_key_format = {CHOICE(NULL, N(IPC_PRIVATE, 0))};
 const struct format ipc_flags_format = {CUSTOM(show_ipc_flags, 0), .target = AS(shm_creation)};
-const struct format shmat_flags_format = {
-    FLAGS("SHM_???", N(SHM_RDONLY), N(SHM_RND), N(SHM_REMAP), N(SHM_EXEC))};
-const struct format msg_flags_format = {
-    FLAGS("MSG_???", N(MSG_NOERROR), N(MSG_EXCEPT), N(MSG_COPY), N(IPC_NOWAIT))};
+const struct format shmat_flags_format = {FLAGS("SHM_???", N(SHM_RDONLY, 0x1000),
+                                                N(SHM_RND, 0x2000), N(SHM_REMAP, 0x4000),
+                                                N(SHM_EXEC, 0x8000))};
+const struct format msg_flags_format = {FLAGS("MSG_???", N(MSG_NOERROR, 0x1000),
+                                              N(MSG_EXCEPT, 0x2000), N(MSG_COPY, 0x4000),
+                                              N(IPC_NOWAIT, 0x800))};
 
 static const struct format permissions_format = {STRUCTURE(
     48, 36, MEMBER(uid, AT(4, 4), AS(uid)), MEMBER(gid, AT(8, 4), AS(uid)),
@@ -54,15 +57,16 @@ static const struct format queue_format = {
               MEMBER(msg_lrpid, AT2(100, 4, 76, 4), AS(pid), .present = is_answer))};
 
 static const struct format shm_commands_format = {
-    CHOICE("SHM_???", N(IPC_RMID), TAKES(IPC_SET, IN(segment)), TAKES(IPC_STAT, OUT(segment)),
-           TAKES(SHM_STAT, OUT(segment)), N(IPC_INFO), N(SHM_LOCK), N(SHM_UNLOCK), N(SHM_INFO),
-           N(SHM_STAT_ANY))};
+    CHOICE("SHM_???", N(IPC_RMID, 0), TAKES(IPC_SET, 1, IN(segment)),
+           TAKES(IPC_STAT, 2, OUT(segment)), TAKES(SHM_STAT, 13, OUT(segment)), N(IPC_INFO, 3),
+           N(SHM_LOCK, 11), N(SHM_UNLOCK, 12), N(SHM_INFO, 14), N(SHM_STAT_ANY, 15))};
 static const struct format msg_commands_format = {
-    CHOICE("MSG_???", N(IPC_RMID), TAKES(IPC_SET, IN(queue)), TAKES(IPC_STAT, OUT(queue)),
-           TAKES(MSG_STAT, OUT(queue)), N(IPC_INFO), N(MSG_INFO), N(MSG_STAT_ANY))};
-static const struct format sem_commands_format = {CHOICE(
-    "SEM_???", N(IPC_RMID), N(IPC_SET), N(IPC_STAT), N(IPC_INFO), N(GETPID), N(GETVAL), N(GETALL),
-    N(GETNCNT), N(GETZCNT), N(SETVAL), N(SETALL), N(SEM_STAT), N(SEM_INFO), N(SEM_STAT_ANY))};
+    CHOICE("MSG_???", N(IPC_RMID, 0), TAKES(IPC_SET, 1, IN(queue)), TAKES(IPC_STAT, 2, OUT(queue)),
+           TAKES(MSG_STAT, 11, OUT(queue)), N(IPC_INFO, 3), N(MSG_INFO, 12), N(MSG_STAT_ANY, 13))};
+static const struct format sem_commands_format = {
+    CHOICE("SEM_???", N(IPC_RMID, 0), N(IPC_SET, 1), N(IPC_STAT, 2), N(IPC_INFO, 3), N(GETPID, 11),
+           N(GETVAL, 12), N(GETALL, 13), N(GETNCNT, 14), N(GETZCNT, 15), N(SETVAL, 16),
+           N(SETALL, 17), N(SEM_STAT, 18), N(SEM_INFO, 19), N(SEM_STAT_ANY, 20))};
 
 /* A 32-bit program asks for today's structures with this bit. */
 enum { NEW_LAYOUT = 0x100 };
@@ -84,7 +88,8 @@ const struct format shm_status_format = {OPERAND(1, AS(shm_commands), 1, AS(addr
 const struct format msg_status_format = {OPERAND(1, AS(msg_commands), 1, AS(address)),
                                          .mask = NEW_LAYOUT};
 
-static const struct format sem_flags_format = {FLAGS("SEM_???", N(SEM_UNDO), N(IPC_NOWAIT))};
+static const struct format sem_flags_format = {
+    FLAGS("SEM_???", N(SEM_UNDO, 0x1000), N(IPC_NOWAIT, 0x800))};
 const struct format sembuf_format = {STRUCTURE(6, 6, MEMBER(sem_num, AT(0, 2), AS(unsigned)),
                                                MEMBER(sem_op, AT(2, 2), AS(signed)),
                                                MEMBER(sem_flg, AT(4, 2), AS(sem_flags)))};

@@ -5,20 +5,22 @@
 
 #include "tracer/abi/formats/formats.h"
 
-const struct format protection_format = {FLAGS("PROT_???", N(PROT_NONE), N(PROT_READ),
-                                               N(PROT_WRITE), N(PROT_EXEC), NEW(PROT_SEM, 8),
-                                               N(PROT_GROWSDOWN), N(PROT_GROWSUP))};
+const struct format protection_format = {
+    FLAGS("PROT_???", N(PROT_NONE, 0), N(PROT_READ, 1), N(PROT_WRITE, 2), N(PROT_EXEC, 4),
+          N(PROT_SEM, 8), N(PROT_GROWSDOWN, 0x1000000), N(PROT_GROWSUP, 0x2000000))};
 
-static const struct format map_type_format = {CHOICE("MAP_???", N(MAP_FILE), N(MAP_SHARED),
-                                                     N(MAP_PRIVATE), N(MAP_SHARED_VALIDATE),
-                                                     NEW(MAP_DROPPABLE, 8))};
-static const struct format map_bits_format = {FLAGS_AFTER(
-    AS(map_type), MAP_TYPE, N(MAP_FIXED), N(MAP_ANONYMOUS), NEW(MAP_32BIT, 0x40), N(MAP_NORESERVE),
-    N(MAP_POPULATE), N(MAP_NONBLOCK), N(MAP_GROWSDOWN), N(MAP_DENYWRITE), N(MAP_EXECUTABLE),
-    N(MAP_LOCKED), N(MAP_STACK), N(MAP_HUGETLB), N(MAP_SYNC), N(MAP_FIXED_NOREPLACE))};
+static const struct format map_type_format = {CHOICE("MAP_???", N(MAP_FILE, 0), N(MAP_SHARED, 1),
+                                                     N(MAP_PRIVATE, 2), N(MAP_SHARED_VALIDATE, 3),
+                                                     RECENT(MAP_DROPPABLE, 8))};
+static const struct format map_bits_format = {
+    FLAGS_AFTER(AS(map_type), MAP_TYPE, N(MAP_FIXED, 0x10), N(MAP_ANONYMOUS, 0x20),
+                N(MAP_32BIT, 0x40), N(MAP_NORESERVE, 0x4000), N(MAP_POPULATE, 0x8000),
+                N(MAP_NONBLOCK, 0x10000), N(MAP_GROWSDOWN, 0x100), N(MAP_DENYWRITE, 0x800),
+                N(MAP_EXECUTABLE, 0x1000), N(MAP_LOCKED, 0x2000), N(MAP_STACK, 0x20000),
+                N(MAP_HUGETLB, 0x40000), N(MAP_SYNC, 0x80000), N(MAP_FIXED_NOREPLACE, 0x100000))};
 static const struct format memfd_bits_format = {
-    FLAGS("MFD_???", N(MFD_CLOEXEC), N(MFD_ALLOW_SEALING), N(MFD_HUGETLB), NEW(MFD_NOEXEC_SEAL, 8),
-          NEW(MFD_EXEC, 0x10))};
+    FLAGS("MFD_???", N(MFD_CLOEXEC, 1), N(MFD_ALLOW_SEALING, 2), N(MFD_HUGETLB, 4),
+          RECENT(MFD_NOEXEC_SEAL, 8), RECENT(MFD_EXEC, 0x10))};
 
 /* The top six bits of the flags are the logarithm of a huge page's size. */
 static void show_with_page_size(struct decoder *decoder, const struct format *bits, uint64_t flags,
@@ -53,23 +55,24 @@ static bool remaps_to_address(const struct decoder *decoder)
 }
 
 const struct format remap_flags_format = {
-    FLAGS("MREMAP_???", N(MREMAP_MAYMOVE), N(MREMAP_FIXED), N(MREMAP_DONTUNMAP))};
+    FLAGS("MREMAP_???", N(MREMAP_MAYMOVE, 1), N(MREMAP_FIXED, 2), N(MREMAP_DONTUNMAP, 4))};
 const struct format remap_target_format = {OPTIONAL(AS(address), remaps_to_address)};
 const struct format msync_flags_format = {
-    FLAGS("MS_???", N(MS_SYNC), N(MS_ASYNC), N(MS_INVALIDATE))};
-const struct format mlock_flags_format = {FLAGS("MLOCK_???", N(MLOCK_ONFAULT))};
+    FLAGS("MS_???", N(MS_SYNC, 4), N(MS_ASYNC, 1), N(MS_INVALIDATE, 2))};
+const struct format mlock_flags_format = {FLAGS("MLOCK_???", N(MLOCK_ONFAULT, 1))};
 const struct format mlockall_flags_format = {
-    FLAGS("MCL_???", N(MCL_CURRENT), N(MCL_FUTURE), N(MCL_ONFAULT))};
-const struct format pkey_rights_format = {
-    FLAGS("PKEY_???", N(PKEY_DISABLE_ACCESS), N(PKEY_DISABLE_WRITE), NEW(PKEY_DISABLE_EXECUTE, 4))};
+    FLAGS("MCL_???", N(MCL_CURRENT, 1), N(MCL_FUTURE, 2), N(MCL_ONFAULT, 4))};
+const struct format pkey_rights_format = {FLAGS(
+    "PKEY_???", N(PKEY_DISABLE_ACCESS, 1), N(PKEY_DISABLE_WRITE, 2), N(PKEY_DISABLE_EXECUTE, 4))};
 const struct format memory_advice_format = {
-    CHOICE("MADV_???", N(MADV_NORMAL), N(MADV_RANDOM), N(MADV_SEQUENTIAL), N(MADV_WILLNEED),
-           N(MADV_DONTNEED), N(MADV_FREE), N(MADV_REMOVE), N(MADV_DONTFORK), N(MADV_DOFORK),
-           N(MADV_MERGEABLE), N(MADV_UNMERGEABLE), N(MADV_HUGEPAGE), N(MADV_NOHUGEPAGE),
-           N(MADV_DONTDUMP), N(MADV_DODUMP), N(MADV_WIPEONFORK), N(MADV_KEEPONFORK), N(MADV_COLD),
-           N(MADV_PAGEOUT), NEW(MADV_POPULATE_READ, 22), NEW(MADV_POPULATE_WRITE, 23),
-           NEW(MADV_DONTNEED_LOCKED, 24), NEW(MADV_COLLAPSE, 25), N(MADV_HWPOISON),
-           NEW(MADV_SOFT_OFFLINE, 101), NEW(MADV_GUARD_INSTALL, 102), NEW(MADV_GUARD_REMOVE, 103))};
+    CHOICE("MADV_???", N(MADV_NORMAL, 0), N(MADV_RANDOM, 1), N(MADV_SEQUENTIAL, 2),
+           N(MADV_WILLNEED, 3), N(MADV_DONTNEED, 4), N(MADV_FREE, 8), N(MADV_REMOVE, 9),
+           N(MADV_DONTFORK, 10), N(MADV_DOFORK, 11), N(MADV_MERGEABLE, 12), N(MADV_UNMERGEABLE, 13),
+           N(MADV_HUGEPAGE, 14), N(MADV_NOHUGEPAGE, 15), N(MADV_DONTDUMP, 16), N(MADV_DODUMP, 17),
+           N(MADV_WIPEONFORK, 18), N(MADV_KEEPONFORK, 19), N(MADV_COLD, 20), N(MADV_PAGEOUT, 21),
+           N(MADV_POPULATE_READ, 22), N(MADV_POPULATE_WRITE, 23), N(MADV_DONTNEED_LOCKED, 24),
+           N(MADV_COLLAPSE, 25), N(MADV_HWPOISON, 100), N(MADV_SOFT_OFFLINE, 101),
+           RECENT(MADV_GUARD_INSTALL, 102), RECENT(MADV_GUARD_REMOVE, 103))};
 
 static void show_resident(struct decoder *decoder, struct datum datum)
 {
@@ -84,18 +87,19 @@ static void show_residency(struct decoder *decoder, struct datum datum)
 
 const struct format residency_format = {OUTPUT(show_residency)};
 
-static const struct format policy_mode_format = {
-    CHOICE("MPOL_???", N(MPOL_DEFAULT), N(MPOL_PREFERRED), N(MPOL_BIND), N(MPOL_INTERLEAVE),
-           N(MPOL_LOCAL), NEW(MPOL_PREFERRED_MANY, 5), NEW(MPOL_WEIGHTED_INTERLEAVE, 6))};
+static const struct format policy_mode_format = {CHOICE(
+    "MPOL_???", N(MPOL_DEFAULT, 0), N(MPOL_PREFERRED, 1), N(MPOL_BIND, 2), N(MPOL_INTERLEAVE, 3),
+    N(MPOL_LOCAL, 4), N(MPOL_PREFERRED_MANY, 5), RECENT(MPOL_WEIGHTED_INTERLEAVE, 6))};
 const struct format memory_policy_format = {
-    FLAGS_AFTER(AS(policy_mode), 0x1fff, N(MPOL_F_STATIC_NODES), N(MPOL_F_RELATIVE_NODES),
-                N(MPOL_F_NUMA_BALANCING))};
+    FLAGS_AFTER(AS(policy_mode), 0x1fff, N(MPOL_F_STATIC_NODES, 0x8000),
+                N(MPOL_F_RELATIVE_NODES, 0x4000), N(MPOL_F_NUMA_BALANCING, 0x2000))};
 const struct format boxed_policy_format = {BOXED(AS(memory_policy), 4, 4)};
 const struct format mbind_flags_format = {
-    FLAGS("MPOL_???", N(MPOL_MF_STRICT), N(MPOL_MF_MOVE), N(MPOL_MF_MOVE_ALL))};
-const struct format move_flags_format = {FLAGS("MPOL_???", N(MPOL_MF_MOVE), N(MPOL_MF_MOVE_ALL))};
+    FLAGS("MPOL_???", N(MPOL_MF_STRICT, 1), N(MPOL_MF_MOVE, 2), N(MPOL_MF_MOVE_ALL, 4))};
+const struct format move_flags_format = {
+    FLAGS("MPOL_???", N(MPOL_MF_MOVE, 2), N(MPOL_MF_MOVE_ALL, 4))};
 const struct format policy_query_flags_format = {
-    FLAGS("MPOL_???", N(MPOL_F_NODE), N(MPOL_F_ADDR), N(MPOL_F_MEMS_ALLOWED))};
+    FLAGS("MPOL_???", N(MPOL_F_NODE, 1), N(MPOL_F_ADDR, 2), N(MPOL_F_MEMS_ALLOWED, 4))};
 
 static void show_node_word(struct decoder *decoder, struct datum datum)
 {
@@ -116,13 +120,14 @@ const struct format nodes_in_format = {CUSTOM(show_nodes, ON_ENTRY)};
 const struct format nodes_out_format = {OUTPUT(show_nodes)};
 
 #define BARRIERS                                                                                   \
-    N(MEMBARRIER_CMD_QUERY), N(MEMBARRIER_CMD_GLOBAL), N(MEMBARRIER_CMD_GLOBAL_EXPEDITED),         \
-        N(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED), N(MEMBARRIER_CMD_PRIVATE_EXPEDITED),          \
-        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED),                                              \
-        N(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE),                                             \
-        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE),                                    \
-        N(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ),                                                  \
-        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ)
+    N(MEMBARRIER_CMD_QUERY, 0), N(MEMBARRIER_CMD_GLOBAL, 1),                                       \
+        N(MEMBARRIER_CMD_GLOBAL_EXPEDITED, 2), N(MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 4),     \
+        N(MEMBARRIER_CMD_PRIVATE_EXPEDITED, 8),                                                    \
+        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0x10),                                        \
+        N(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0x20),                                       \
+        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0x40),                              \
+        N(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, 0x80),                                            \
+        N(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ, 0x100)
 
 static bool queries_barriers(const struct decoder *decoder)
 {
@@ -132,6 +137,6 @@ static bool queries_barriers(const struct decoder *decoder)
 static const struct format barriers_format = {ANNOTATED(AS(hex), ANONYMOUS(FLAGS(NULL, BARRIERS)))};
 const struct format membarrier_command_format = {CHOICE("MEMBARRIER_CMD_???", BARRIERS)};
 const struct format membarrier_flags_format = {
-    FLAGS("MEMBARRIER_CMD_FLAG_???", N(MEMBARRIER_CMD_FLAG_CPU))};
+    FLAGS("MEMBARRIER_CMD_FLAG_???", N(MEMBARRIER_CMD_FLAG_CPU, 1))};
 const struct format membarrier_cpu_format = {IF_FLAG(AS(signed), 1, MEMBARRIER_CMD_FLAG_CPU)};
 const struct format membarrier_result_format = {OPTIONAL(AS(barriers), queries_barriers)};

@@ -17,18 +17,20 @@ enum {
     HEADER_WORDS
 };
 
-const struct format message_flags_format = {FLAGS(
-    "MSG_???", N(MSG_OOB), N(MSG_PEEK), N(MSG_DONTROUTE), N(MSG_CTRUNC), NEW(MSG_PROBE, 0x10),
-    N(MSG_TRUNC), N(MSG_DONTWAIT), N(MSG_EOR), N(MSG_WAITALL), N(MSG_FIN), N(MSG_SYN),
-    N(MSG_CONFIRM), N(MSG_RST), N(MSG_ERRQUEUE), N(MSG_NOSIGNAL), N(MSG_MORE), N(MSG_WAITFORONE),
-    NEW(MSG_SENDPAGE_NOTLAST, 0x20000), N(MSG_BATCH), NEW(MSG_NO_SHARED_FRAGS, 0x80000),
-    N(MSG_ZEROCOPY), N(MSG_FASTOPEN), N(MSG_CMSG_CLOEXEC), NEW(MSG_CMSG_COMPAT, 0x80000000))};
+const struct format message_flags_format = {
+    FLAGS("MSG_???", N(MSG_OOB, 1), N(MSG_PEEK, 2), N(MSG_DONTROUTE, 4), N(MSG_CTRUNC, 8),
+          N(MSG_PROBE, 0x10), N(MSG_TRUNC, 0x20), N(MSG_DONTWAIT, 0x40), N(MSG_EOR, 0x80),
+          N(MSG_WAITALL, 0x100), N(MSG_FIN, 0x200), N(MSG_SYN, 0x400), N(MSG_CONFIRM, 0x800),
+          N(MSG_RST, 0x1000), N(MSG_ERRQUEUE, 0x2000), N(MSG_NOSIGNAL, 0x4000), N(MSG_MORE, 0x8000),
+          N(MSG_WAITFORONE, 0x10000), N(MSG_SENDPAGE_NOTLAST, 0x20000), N(MSG_BATCH, 0x40000),
+          N(MSG_NO_SHARED_FRAGS, 0x80000), N(MSG_ZEROCOPY, 0x4000000), N(MSG_FASTOPEN, 0x20000000),
+          N(MSG_CMSG_CLOEXEC, 0x40000000), N(MSG_CMSG_COMPAT, 0x80000000))};
 
 static const struct format rights_format = {ARRAY_OF(AS(fd)), SIZE(4, 4)};
 const struct format cmsg_type_format = {
-    CHOICE("SCM_???", TAKES(SCM_RIGHTS, AS(rights)), TAKES(SCM_CREDENTIALS, AS(credentials)),
-           NEW(SCM_SECURITY, 3), NEW(SCM_PIDFD, 4), TAKES(SO_TIMESTAMP_OLD, AS(timeval)),
-           TAKES(SO_TIMESTAMPNS_OLD, AS(timespec)), N(SO_TIMESTAMPING_OLD))};
+    CHOICE("SCM_???", TAKES(SCM_RIGHTS, 1, AS(rights)), TAKES(SCM_CREDENTIALS, 2, AS(credentials)),
+           N(SCM_SECURITY, 3), RECENT(SCM_PIDFD, 4), TAKES(SO_TIMESTAMP_OLD, 29, AS(timeval)),
+           TAKES(SO_TIMESTAMPNS_OLD, 35, AS(timespec)), N(SO_TIMESTAMPING_OLD, 37))};
 
 static void show_control_message(struct decoder *decoder, const uint8_t *message, size_t size)
 {

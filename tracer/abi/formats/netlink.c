@@ -59,57 +59,64 @@ static void show_wide_counters(struct decoder *decoder, struct datum datum)
 static const struct format host_format = {CUSTOM(show_route_address, 0)};
 static const struct format counters_format = {CUSTOM(show_counters32, 0)};
 static const struct format wide_counters_format = {CUSTOM(show_wide_counters, 0)};
-static const struct format scope_format = {CHOICE(NULL, N(RT_SCOPE_UNIVERSE), N(RT_SCOPE_SITE),
-                                                  N(RT_SCOPE_LINK), N(RT_SCOPE_HOST),
-                                                  N(RT_SCOPE_NOWHERE))};
+static const struct format scope_format = {CHOICE(NULL, N(RT_SCOPE_UNIVERSE, 0),
+                                                  N(RT_SCOPE_SITE, 200), N(RT_SCOPE_LINK, 253),
+                                                  N(RT_SCOPE_HOST, 254), N(RT_SCOPE_NOWHERE, 255))};
 static const struct format address_flags_format = {FLAGS(
-    "IFA_F_???", N(IFA_F_SECONDARY), N(IFA_F_NODAD), N(IFA_F_OPTIMISTIC), N(IFA_F_DADFAILED),
-    N(IFA_F_HOMEADDRESS), N(IFA_F_DEPRECATED), N(IFA_F_TENTATIVE), N(IFA_F_PERMANENT),
-    N(IFA_F_MANAGETEMPADDR), N(IFA_F_NOPREFIXROUTE), N(IFA_F_MCAUTOJOIN), N(IFA_F_STABLE_PRIVACY))};
+    "IFA_F_???", N(IFA_F_SECONDARY, 1), N(IFA_F_NODAD, 2), N(IFA_F_OPTIMISTIC, 4),
+    N(IFA_F_DADFAILED, 8), N(IFA_F_HOMEADDRESS, 0x10), N(IFA_F_DEPRECATED, 0x20),
+    N(IFA_F_TENTATIVE, 0x40), N(IFA_F_PERMANENT, 0x80), N(IFA_F_MANAGETEMPADDR, 0x100),
+    N(IFA_F_NOPREFIXROUTE, 0x200), N(IFA_F_MCAUTOJOIN, 0x400), N(IFA_F_STABLE_PRIVACY, 0x800))};
 static const struct format lifetimes_format = {STRUCTURE(
     16, 16, MEMBER(ifa_prefered, AT(0, 4), AS(unsigned)), MEMBER(ifa_valid, AT(4, 4), AS(unsigned)),
     MEMBER(cstamp, AT(8, 4), AS(unsigned)), MEMBER(tstamp, AT(12, 4), AS(unsigned)))};
 static const struct format link_filter_format = {
-    FLAGS("RTEXT_FILTER_???", N(RTEXT_FILTER_VF), N(RTEXT_FILTER_BRVLAN),
-          N(RTEXT_FILTER_BRVLAN_COMPRESSED), N(RTEXT_FILTER_SKIP_STATS))};
-static const struct format table_format = {CHOICE(NULL, N(RT_TABLE_UNSPEC), N(RT_TABLE_COMPAT),
-                                                  N(RT_TABLE_DEFAULT), N(RT_TABLE_MAIN),
-                                                  N(RT_TABLE_LOCAL))};
+    FLAGS("RTEXT_FILTER_???", N(RTEXT_FILTER_VF, 1), N(RTEXT_FILTER_BRVLAN, 2),
+          N(RTEXT_FILTER_BRVLAN_COMPRESSED, 4), N(RTEXT_FILTER_SKIP_STATS, 8))};
+static const struct format table_format = {CHOICE(NULL, N(RT_TABLE_UNSPEC, 0),
+                                                  N(RT_TABLE_COMPAT, 252), N(RT_TABLE_DEFAULT, 253),
+                                                  N(RT_TABLE_MAIN, 254), N(RT_TABLE_LOCAL, 255))};
 static const struct format origin_format = {
-    CHOICE("RTPROT_???", N(RTPROT_UNSPEC), N(RTPROT_REDIRECT), N(RTPROT_KERNEL), N(RTPROT_BOOT),
-           N(RTPROT_STATIC), N(RTPROT_RA), N(RTPROT_DHCP))};
+    CHOICE("RTPROT_???", N(RTPROT_UNSPEC, 0), N(RTPROT_REDIRECT, 1), N(RTPROT_KERNEL, 2),
+           N(RTPROT_BOOT, 3), N(RTPROT_STATIC, 4), N(RTPROT_RA, 9), N(RTPROT_DHCP, 16))};
 static const struct format route_type_format = {
-    CHOICE("RTN_???", N(RTN_UNSPEC), N(RTN_UNICAST), N(RTN_LOCAL), N(RTN_BROADCAST), N(RTN_ANYCAST),
-           N(RTN_MULTICAST), N(RTN_BLACKHOLE), N(RTN_UNREACHABLE), N(RTN_PROHIBIT))};
-
-#define COUNT(name) TAKES(name, AS(unsigned))
+    CHOICE("RTN_???", N(RTN_UNSPEC, 0), N(RTN_UNICAST, 1), N(RTN_LOCAL, 2), N(RTN_BROADCAST, 3),
+           N(RTN_ANYCAST, 4), N(RTN_MULTICAST, 5), N(RTN_BLACKHOLE, 6), N(RTN_UNREACHABLE, 7),
+           N(RTN_PROHIBIT, 8))};
 
 static const struct format link_format = {STRUCTURE(
     16, 16, MEMBER(ifi_family, AT(0, 1), AS(family)), MEMBER(ifi_type, AT(2, 2), AS(hardware)),
     MEMBER(ifi_index, AT(4, 4), AS(interface)), MEMBER(ifi_flags, AT(8, 4), AS(interface_flags)),
     MEMBER(ifi_change, AT(12, 4), AS(hex)))};
 static const struct format link_attributes_format = {CHOICE(
-    "IFLA_???", TAKES(IFLA_ADDRESS, AS(link_address)), TAKES(IFLA_BROADCAST, AS(link_address)),
-    TAKES(IFLA_PERM_ADDRESS, AS(link_address)), TAKES(IFLA_IFNAME, AS(text)),
-    TAKES(IFLA_QDISC, AS(text)), TAKES(IFLA_STATS, AS(counters)),
-    TAKES(IFLA_STATS64, AS(wide_counters)), TAKES(IFLA_EXT_MASK, AS(link_filter)), COUNT(IFLA_MTU),
-    COUNT(IFLA_LINK), COUNT(IFLA_MASTER), COUNT(IFLA_TXQLEN), COUNT(IFLA_OPERSTATE),
-    COUNT(IFLA_LINKMODE), COUNT(IFLA_GROUP), COUNT(IFLA_PROMISCUITY), COUNT(IFLA_NUM_TX_QUEUES),
-    COUNT(IFLA_NUM_RX_QUEUES), COUNT(IFLA_CARRIER), COUNT(IFLA_CARRIER_CHANGES),
-    COUNT(IFLA_PROTO_DOWN), COUNT(IFLA_GSO_MAX_SEGS), COUNT(IFLA_GSO_MAX_SIZE),
-    COUNT(IFLA_CARRIER_UP_COUNT), COUNT(IFLA_CARRIER_DOWN_COUNT), COUNT(IFLA_MIN_MTU),
-    COUNT(IFLA_MAX_MTU), COUNT(IFLA_GRO_MAX_SIZE), COUNT(IFLA_TSO_MAX_SIZE),
-    COUNT(IFLA_TSO_MAX_SEGS), COUNT(IFLA_ALLMULTI), N(IFLA_MAP), N(IFLA_LINKINFO), N(IFLA_AF_SPEC),
-    N(IFLA_XDP), N(IFLA_PROP_LIST))};
+    "IFLA_???", TAKES(IFLA_ADDRESS, 1, AS(link_address)),
+    TAKES(IFLA_BROADCAST, 2, AS(link_address)), TAKES(IFLA_PERM_ADDRESS, 54, AS(link_address)),
+    TAKES(IFLA_IFNAME, 3, AS(text)), TAKES(IFLA_QDISC, 6, AS(text)),
+    TAKES(IFLA_STATS, 7, AS(counters)), TAKES(IFLA_STATS64, 23, AS(wide_counters)),
+    TAKES(IFLA_EXT_MASK, 29, AS(link_filter)), TAKES(IFLA_MTU, 4, AS(unsigned)),
+    TAKES(IFLA_LINK, 5, AS(unsigned)), TAKES(IFLA_MASTER, 10, AS(unsigned)),
+    TAKES(IFLA_TXQLEN, 13, AS(unsigned)), TAKES(IFLA_OPERSTATE, 16, AS(unsigned)),
+    TAKES(IFLA_LINKMODE, 17, AS(unsigned)), TAKES(IFLA_GROUP, 27, AS(unsigned)),
+    TAKES(IFLA_PROMISCUITY, 30, AS(unsigned)), TAKES(IFLA_NUM_TX_QUEUES, 31, AS(unsigned)),
+    TAKES(IFLA_NUM_RX_QUEUES, 32, AS(unsigned)), TAKES(IFLA_CARRIER, 33, AS(unsigned)),
+    TAKES(IFLA_CARRIER_CHANGES, 35, AS(unsigned)), TAKES(IFLA_PROTO_DOWN, 39, AS(unsigned)),
+    TAKES(IFLA_GSO_MAX_SEGS, 40, AS(unsigned)), TAKES(IFLA_GSO_MAX_SIZE, 41, AS(unsigned)),
+    TAKES(IFLA_CARRIER_UP_COUNT, 47, AS(unsigned)),
+    TAKES(IFLA_CARRIER_DOWN_COUNT, 48, AS(unsigned)), TAKES(IFLA_MIN_MTU, 50, AS(unsigned)),
+    TAKES(IFLA_MAX_MTU, 51, AS(unsigned)), TAKES(IFLA_GRO_MAX_SIZE, 58, AS(unsigned)),
+    TAKES(IFLA_TSO_MAX_SIZE, 59, AS(unsigned)), TAKES(IFLA_TSO_MAX_SEGS, 60, AS(unsigned)),
+    TAKES(IFLA_ALLMULTI, 61, AS(unsigned)), N(IFLA_MAP, 14), N(IFLA_LINKINFO, 18),
+    N(IFLA_AF_SPEC, 26), N(IFLA_XDP, 43), N(IFLA_PROP_LIST, 52))};
 static const struct format ip_address_format = {STRUCTURE(
     8, 8, MEMBER(ifa_family, AT(0, 1), AS(family)), MEMBER(ifa_prefixlen, AT(1, 1), AS(unsigned)),
     MEMBER(ifa_flags, AT(2, 1), AS(address_flags)), MEMBER(ifa_scope, AT(3, 1), AS(scope)),
     MEMBER(ifa_index, AT(4, 4), AS(interface)))};
 static const struct format address_attributes_format = {
-    CHOICE("IFA_???", TAKES(IFA_ADDRESS, AS(host)), TAKES(IFA_LOCAL, AS(host)),
-           TAKES(IFA_LABEL, AS(text)), TAKES(IFA_BROADCAST, AS(host)), TAKES(IFA_ANYCAST, AS(host)),
-           TAKES(IFA_CACHEINFO, AS(lifetimes)), TAKES(IFA_FLAGS, AS(address_flags)),
-           COUNT(IFA_RT_PRIORITY), NEW(IFA_PROTO, 11))};
+    CHOICE("IFA_???", TAKES(IFA_ADDRESS, 1, AS(host)), TAKES(IFA_LOCAL, 2, AS(host)),
+           TAKES(IFA_LABEL, 3, AS(text)), TAKES(IFA_BROADCAST, 4, AS(host)),
+           TAKES(IFA_ANYCAST, 5, AS(host)), TAKES(IFA_CACHEINFO, 6, AS(lifetimes)),
+           TAKES(IFA_FLAGS, 8, AS(address_flags)), TAKES(IFA_RT_PRIORITY, 9, AS(unsigned)),
+           N(IFA_PROTO, 11))};
 static const struct format route_format = {STRUCTURE(
     12, 12, MEMBER(rtm_family, AT(0, 1), AS(family)), MEMBER(rtm_dst_len, AT(1, 1), AS(unsigned)),
     MEMBER(rtm_src_len, AT(2, 1), AS(unsigned)), MEMBER(rtm_tos, AT(3, 1), AS(hex)),
@@ -117,36 +124,40 @@ static const struct format route_format = {STRUCTURE(
     MEMBER(rtm_scope, AT(6, 1), AS(scope)), MEMBER(rtm_type, AT(7, 1), AS(route_type)),
     MEMBER(rtm_flags, AT(8, 4), AS(hex)))};
 static const struct format route_attributes_format = {
-    CHOICE("RTA_???", TAKES(RTA_DST, AS(host)), TAKES(RTA_SRC, AS(host)),
-           TAKES(RTA_IIF, AS(interface)), TAKES(RTA_OIF, AS(interface)),
-           TAKES(RTA_GATEWAY, AS(host)), COUNT(RTA_PRIORITY), TAKES(RTA_PREFSRC, AS(host)),
-           TAKES(RTA_TABLE, AS(table)), N(RTA_METRICS), N(RTA_CACHEINFO), N(RTA_PREF))};
+    CHOICE("RTA_???", TAKES(RTA_DST, 1, AS(host)), TAKES(RTA_SRC, 2, AS(host)),
+           TAKES(RTA_IIF, 3, AS(interface)), TAKES(RTA_OIF, 4, AS(interface)),
+           TAKES(RTA_GATEWAY, 5, AS(host)), TAKES(RTA_PRIORITY, 6, AS(unsigned)),
+           TAKES(RTA_PREFSRC, 7, AS(host)), TAKES(RTA_TABLE, 15, AS(table)), N(RTA_METRICS, 8),
+           N(RTA_CACHEINFO, 12), N(RTA_PREF, 20))};
 
 /* The operands of a message's type are its body and the names of its attributes. */
-// clang-format off
-#define ABOUT(thing, body, attributes) \
-    TAKES(RTM_NEW##thing, body, attributes), TAKES(RTM_DEL##thing, body, attributes), \
-    TAKES(RTM_GET##thing, body, attributes)
-// clang-format on
 
-static const struct format control_type_format = {
-    CHOICE("NLMSG_???", N(NLMSG_NOOP), N(NLMSG_ERROR), N(NLMSG_DONE), N(NLMSG_OVERRUN))};
+static const struct format control_type_format = {CHOICE(
+    "NLMSG_???", N(NLMSG_NOOP, 1), N(NLMSG_ERROR, 2), N(NLMSG_DONE, 3), N(NLMSG_OVERRUN, 4))};
 static const struct format routing_type_format = {
-    CHOICE_OR(AS(control_type), ABOUT(LINK, AS(link), AS(link_attributes)),
-              ABOUT(ADDR, AS(ip_address), AS(address_attributes)),
-              ABOUT(ROUTE, AS(route), AS(route_attributes)))};
+    CHOICE_OR(AS(control_type), TAKES(RTM_NEWLINK, 16, AS(link), AS(link_attributes)),
+              TAKES(RTM_DELLINK, 17, AS(link), AS(link_attributes)),
+              TAKES(RTM_GETLINK, 18, AS(link), AS(link_attributes)),
+              TAKES(RTM_NEWADDR, 20, AS(ip_address), AS(address_attributes)),
+              TAKES(RTM_DELADDR, 21, AS(ip_address), AS(address_attributes)),
+              TAKES(RTM_GETADDR, 22, AS(ip_address), AS(address_attributes)),
+              TAKES(RTM_NEWROUTE, 24, AS(route), AS(route_attributes)),
+              TAKES(RTM_DELROUTE, 25, AS(route), AS(route_attributes)),
+              TAKES(RTM_GETROUTE, 26, AS(route), AS(route_attributes)))};
 
 #define COMMON_FLAGS                                                                               \
-    N(NLM_F_REQUEST), N(NLM_F_MULTI), N(NLM_F_ACK), N(NLM_F_ECHO), N(NLM_F_DUMP_INTR),             \
-        N(NLM_F_DUMP_FILTERED)
+    N(NLM_F_REQUEST, 1), N(NLM_F_MULTI, 2), N(NLM_F_ACK, 4), N(NLM_F_ECHO, 8),                     \
+        N(NLM_F_DUMP_INTR, 0x10), N(NLM_F_DUMP_FILTERED, 0x20)
 
 static const struct format plain_flags_format = {FLAGS("NLM_F_???", COMMON_FLAGS)};
-static const struct format query_flags_format = {FLAGS(
-    "NLM_F_???", COMMON_FLAGS, N(NLM_F_DUMP), N(NLM_F_ROOT), N(NLM_F_MATCH), N(NLM_F_ATOMIC))};
-static const struct format creation_flags_format = {FLAGS(
-    "NLM_F_???", COMMON_FLAGS, N(NLM_F_REPLACE), N(NLM_F_EXCL), N(NLM_F_CREATE), N(NLM_F_APPEND))};
+static const struct format query_flags_format = {
+    FLAGS("NLM_F_???", COMMON_FLAGS, N(NLM_F_DUMP, 0x300), N(NLM_F_ROOT, 0x100),
+          N(NLM_F_MATCH, 0x200), N(NLM_F_ATOMIC, 0x400))};
+static const struct format creation_flags_format = {
+    FLAGS("NLM_F_???", COMMON_FLAGS, N(NLM_F_REPLACE, 0x100), N(NLM_F_EXCL, 0x200),
+          N(NLM_F_CREATE, 0x400), N(NLM_F_APPEND, 0x800))};
 static const struct format error_flags_format = {
-    FLAGS("NLM_F_???", COMMON_FLAGS, N(NLM_F_CAPPED), N(NLM_F_ACK_TLVS))};
+    FLAGS("NLM_F_???", COMMON_FLAGS, N(NLM_F_CAPPED, 0x100), N(NLM_F_ACK_TLVS, 0x200))};
 
 /* Messages and attributes are both runs of records that start with their own length. */
 struct run {

@@ -8,23 +8,30 @@
 #include "tracer/abi/formats/formats.h"
 
 #define CLONE_FLAGS                                                                                \
-    N(CLONE_VM), N(CLONE_FS), N(CLONE_FILES), N(CLONE_SIGHAND), N(CLONE_PIDFD), N(CLONE_PTRACE),   \
-        N(CLONE_VFORK), N(CLONE_PARENT), N(CLONE_THREAD), N(CLONE_NEWNS), N(CLONE_SYSVSEM),        \
-        N(CLONE_SETTLS), N(CLONE_PARENT_SETTID), N(CLONE_CHILD_CLEARTID), N(CLONE_UNTRACED),       \
-        N(CLONE_CHILD_SETTID), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS), N(CLONE_NEWIPC),               \
-        N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET), N(CLONE_IO)
+    N(CLONE_VM, 0x100), N(CLONE_FS, 0x200), N(CLONE_FILES, 0x400), N(CLONE_SIGHAND, 0x800),        \
+        N(CLONE_PIDFD, 0x1000), N(CLONE_PTRACE, 0x2000), N(CLONE_VFORK, 0x4000),                   \
+        N(CLONE_PARENT, 0x8000), N(CLONE_THREAD, 0x10000), N(CLONE_NEWNS, 0x20000),                \
+        N(CLONE_SYSVSEM, 0x40000), N(CLONE_SETTLS, 0x80000), N(CLONE_PARENT_SETTID, 0x100000),     \
+        N(CLONE_CHILD_CLEARTID, 0x200000), N(CLONE_UNTRACED, 0x800000),                            \
+        N(CLONE_CHILD_SETTID, 0x1000000), N(CLONE_NEWCGROUP, 0x2000000),                           \
+        N(CLONE_NEWUTS, 0x4000000), N(CLONE_NEWIPC, 0x8000000), N(CLONE_NEWUSER, 0x10000000),      \
+        N(CLONE_NEWPID, 0x20000000), N(CLONE_NEWNET, 0x40000000), N(CLONE_IO, 0x80000000)
 
-static const struct format clone_flags_format = {FLAGS(
-    "CLONE_???", CLONE_FLAGS, N(CLONE_NEWTIME), N(CLONE_CLEAR_SIGHAND), N(CLONE_INTO_CGROUP))};
+static const struct format clone_flags_format = {
+    FLAGS("CLONE_???", CLONE_FLAGS, N(CLONE_NEWTIME, 0x80), N(CLONE_CLEAR_SIGHAND, 0x100000000),
+          N(CLONE_INTO_CGROUP, 0x200000000))};
 const struct format unshare_flags_format = {
-    FLAGS("CLONE_???", N(CLONE_NEWTIME), N(CLONE_VM), N(CLONE_FS), N(CLONE_FILES), N(CLONE_SIGHAND),
-          N(CLONE_THREAD), N(CLONE_NEWNS), N(CLONE_SYSVSEM), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS),
-          N(CLONE_NEWIPC), N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET))};
+    FLAGS("CLONE_???", N(CLONE_NEWTIME, 0x80), N(CLONE_VM, 0x100), N(CLONE_FS, 0x200),
+          N(CLONE_FILES, 0x400), N(CLONE_SIGHAND, 0x800), N(CLONE_THREAD, 0x10000),
+          N(CLONE_NEWNS, 0x20000), N(CLONE_SYSVSEM, 0x40000), N(CLONE_NEWCGROUP, 0x2000000),
+          N(CLONE_NEWUTS, 0x4000000), N(CLONE_NEWIPC, 0x8000000), N(CLONE_NEWUSER, 0x10000000),
+          N(CLONE_NEWPID, 0x20000000), N(CLONE_NEWNET, 0x40000000))};
 const struct format namespace_type_format = {
-    FLAGS("CLONE_NEW???", N(CLONE_NEWTIME), N(CLONE_NEWNS), N(CLONE_NEWCGROUP), N(CLONE_NEWUTS),
-          N(CLONE_NEWIPC), N(CLONE_NEWUSER), N(CLONE_NEWPID), N(CLONE_NEWNET))};
+    FLAGS("CLONE_NEW???", N(CLONE_NEWTIME, 0x80), N(CLONE_NEWNS, 0x20000),
+          N(CLONE_NEWCGROUP, 0x2000000), N(CLONE_NEWUTS, 0x4000000), N(CLONE_NEWIPC, 0x8000000),
+          N(CLONE_NEWUSER, 0x10000000), N(CLONE_NEWPID, 0x20000000), N(CLONE_NEWNET, 0x40000000))};
 const struct format pidfd_flags_format = {
-    FLAGS("PIDFD_???", NEW(PIDFD_THREAD, 0200), NEW(PIDFD_NONBLOCK, 04000))};
+    FLAGS("PIDFD_???", RECENT(PIDFD_THREAD, 0200), N(PIDFD_NONBLOCK, 04000))};
 
 static void show_clone_flags_and_signal(struct decoder *decoder, struct datum datum)
 {
@@ -192,9 +199,9 @@ const struct format argv_format = {CUSTOM(show_argv, ON_ENTRY)};
 const struct format envp_format = {CUSTOM(show_envp, ON_ENTRY)};
 
 static const struct format ptrace_event_format = {
-    CHOICE("PTRACE_EVENT_???", N(PTRACE_EVENT_FORK), N(PTRACE_EVENT_VFORK), N(PTRACE_EVENT_CLONE),
-           N(PTRACE_EVENT_EXEC), N(PTRACE_EVENT_VFORK_DONE), N(PTRACE_EVENT_EXIT),
-           N(PTRACE_EVENT_SECCOMP), N(PTRACE_EVENT_STOP))};
+    CHOICE("PTRACE_EVENT_???", N(PTRACE_EVENT_FORK, 1), N(PTRACE_EVENT_VFORK, 2),
+           N(PTRACE_EVENT_CLONE, 3), N(PTRACE_EVENT_EXEC, 4), N(PTRACE_EVENT_VFORK_DONE, 5),
+           N(PTRACE_EVENT_EXIT, 6), N(PTRACE_EVENT_SECCOMP, 7), N(PTRACE_EVENT_STOP, 128))};
 
 static void show_wait_status(struct decoder *decoder, struct datum datum)
 {
@@ -236,50 +243,55 @@ static void show_reaped(struct decoder *decoder, struct datum datum)
 }
 
 const struct format reaped_format = {CUSTOM(show_reaped, ON_EXIT)};
-const struct format wait_options_format = {FLAGS("W???", N(WNOHANG), N(WEXITED), N(WSTOPPED),
-                                                 N(WCONTINUED), N(WNOWAIT), N(__WCLONE), N(__WALL),
-                                                 N(__WNOTHREAD))};
+const struct format wait_options_format = {FLAGS(
+    "W???", N(WNOHANG, 1), N(WEXITED, 4), N(WSTOPPED, 2), N(WCONTINUED, 8), N(WNOWAIT, 0x1000000),
+    N(__WCLONE, 0x80000000), N(__WALL, 0x40000000), N(__WNOTHREAD, 0x20000000))};
 const struct format wait_id_type_format = {
-    CHOICE("P_???", N(P_ALL), N(P_PID), N(P_PGID), NEW(P_PIDFD, 3))};
+    CHOICE("P_???", N(P_ALL, 0), N(P_PID, 1), N(P_PGID, 2), N(P_PIDFD, 3))};
 
 const struct format kcmp_type_format = {
-    CHOICE("KCMP_???", TAKES(KCMP_FILE, AS(signed)), BARE(KCMP_VM), BARE(KCMP_FILES), BARE(KCMP_FS),
-           BARE(KCMP_SIGHAND), BARE(KCMP_IO), BARE(KCMP_SYSVSEM), N(KCMP_EPOLL_TFD))};
+    CHOICE("KCMP_???", TAKES(KCMP_FILE, 0, AS(signed)), BARE(KCMP_VM, 1), BARE(KCMP_FILES, 2),
+           BARE(KCMP_FS, 3), BARE(KCMP_SIGHAND, 4), BARE(KCMP_IO, 5), BARE(KCMP_SYSVSEM, 6),
+           N(KCMP_EPOLL_TFD, 7))};
 const struct format kcmp_index_format = {OPERAND(1, AS(kcmp_type), 2, AS(hex))};
 
-static const struct format ptrace_options_format = {
-    FLAGS("PTRACE_O_???", N(PTRACE_O_TRACESYSGOOD), N(PTRACE_O_TRACEFORK), N(PTRACE_O_TRACEVFORK),
-          N(PTRACE_O_TRACECLONE), N(PTRACE_O_TRACEEXEC), N(PTRACE_O_TRACEVFORKDONE),
-          N(PTRACE_O_TRACEEXIT), N(PTRACE_O_TRACESECCOMP), N(PTRACE_O_EXITKILL),
-          N(PTRACE_O_SUSPEND_SECCOMP))};
+static const struct format ptrace_options_format = {FLAGS(
+    "PTRACE_O_???", N(PTRACE_O_TRACESYSGOOD, 1), N(PTRACE_O_TRACEFORK, 2),
+    N(PTRACE_O_TRACEVFORK, 4), N(PTRACE_O_TRACECLONE, 8), N(PTRACE_O_TRACEEXEC, 0x10),
+    N(PTRACE_O_TRACEVFORKDONE, 0x20), N(PTRACE_O_TRACEEXIT, 0x40), N(PTRACE_O_TRACESECCOMP, 0x80),
+    N(PTRACE_O_EXITKILL, 0x100000), N(PTRACE_O_SUSPEND_SECCOMP, 0x200000))};
 
-#define RESUMES(name) TAKES(name, AS(signed), AS(address), AS(signal))
+#define RESUMES AS(pid), AS(address), AS(signal)
 
 const struct format ptrace_request_format = {
-    CHOICE("PTRACE_???", BARE(PTRACE_TRACEME), TAKES(PTRACE_ATTACH, AS(signed)),
-           TAKES(PTRACE_KILL, AS(signed)), TAKES(PTRACE_INTERRUPT, AS(signed)),
-           TAKES(PTRACE_LISTEN, AS(signed)), RESUMES(PTRACE_CONT), RESUMES(PTRACE_SINGLESTEP),
-           RESUMES(PTRACE_SYSCALL), RESUMES(PTRACE_DETACH),
-           TAKES(PTRACE_SEIZE, AS(signed), AS(address), AS(ptrace_options)),
-           TAKES(PTRACE_SETOPTIONS, AS(signed), AS(address), AS(ptrace_options)),
-           TAKES(PTRACE_GETEVENTMSG, AS(signed), AS(address), OUT(boxed_ulong)),
-           TAKES(PTRACE_GETSIGINFO, AS(signed), AS(address), OUT(siginfo)),
-           TAKES(PTRACE_SETSIGINFO, AS(signed), AS(address), IN(siginfo)),
-           TAKES(PTRACE_PEEKTEXT, AS(signed), AS(address), OUT(boxed_address)),
-           TAKES(PTRACE_PEEKDATA, AS(signed), AS(address), OUT(boxed_address)), N(PTRACE_PEEKUSER),
-           N(PTRACE_POKETEXT), N(PTRACE_POKEDATA), N(PTRACE_POKEUSER), NEW(PTRACE_GETREGS, 12),
-           NEW(PTRACE_SETREGS, 13), NEW(PTRACE_GETFPREGS, 14), NEW(PTRACE_SETFPREGS, 15),
-           N(PTRACE_GETREGSET), N(PTRACE_SETREGSET), N(PTRACE_PEEKSIGINFO), N(PTRACE_GETSIGMASK),
-           N(PTRACE_SETSIGMASK), N(PTRACE_GET_SYSCALL_INFO))};
+    CHOICE("PTRACE_???", BARE(PTRACE_TRACEME, 0), TAKES(PTRACE_ATTACH, 16, AS(signed)),
+           TAKES(PTRACE_KILL, 8, AS(signed)), TAKES(PTRACE_INTERRUPT, 0x4207, AS(signed)),
+           TAKES(PTRACE_LISTEN, 0x4208, AS(signed)), TAKES(PTRACE_CONT, 7, RESUMES),
+           TAKES(PTRACE_SINGLESTEP, 9, RESUMES), TAKES(PTRACE_SYSCALL, 24, RESUMES),
+           TAKES(PTRACE_DETACH, 17, RESUMES),
+           TAKES(PTRACE_SEIZE, 0x4206, AS(signed), AS(address), AS(ptrace_options)),
+           TAKES(PTRACE_SETOPTIONS, 0x4200, AS(signed), AS(address), AS(ptrace_options)),
+           TAKES(PTRACE_GETEVENTMSG, 0x4201, AS(signed), AS(address), OUT(boxed_ulong)),
+           TAKES(PTRACE_GETSIGINFO, 0x4202, AS(signed), AS(address), OUT(siginfo)),
+           TAKES(PTRACE_SETSIGINFO, 0x4203, AS(signed), AS(address), IN(siginfo)),
+           TAKES(PTRACE_PEEKTEXT, 1, AS(signed), AS(address), OUT(boxed_address)),
+           TAKES(PTRACE_PEEKDATA, 2, AS(signed), AS(address), OUT(boxed_address)),
+           N(PTRACE_PEEKUSER, 3), N(PTRACE_POKETEXT, 4), N(PTRACE_POKEDATA, 5),
+           N(PTRACE_POKEUSER, 6), N(PTRACE_GETREGS, 12), N(PTRACE_SETREGS, 13),
+           N(PTRACE_GETFPREGS, 14), N(PTRACE_SETFPREGS, 15), N(PTRACE_GETREGSET, 0x4204),
+           N(PTRACE_SETREGSET, 0x4205), N(PTRACE_PEEKSIGINFO, 0x4209), N(PTRACE_GETSIGMASK, 0x420a),
+           N(PTRACE_SETSIGMASK, 0x420b), N(PTRACE_GET_SYSCALL_INFO, 0x420e))};
 const struct format ptrace_pid_format = {OPERAND(1, AS(ptrace_request), 0, AS(signed))};
 const struct format ptrace_address_format = {OPERAND(2, AS(ptrace_request), 0, AS(address))};
 const struct format ptrace_data_format = {OPERAND(3, AS(ptrace_request), 0, AS(address))};
 
 static const struct format persona_type_format = {
-    CHOICE("PER_???", N(PER_LINUX), N(PER_LINUX32), N(PER_BSD))};
-static const struct format persona_format = {
-    FLAGS_AFTER(AS(persona_type), PER_MASK, N(UNAME26), N(ADDR_NO_RANDOMIZE), N(FDPIC_FUNCPTRS),
-                N(MMAP_PAGE_ZERO), N(ADDR_COMPAT_LAYOUT), N(READ_IMPLIES_EXEC), N(ADDR_LIMIT_32BIT),
-                N(SHORT_INODE), N(WHOLE_SECONDS), N(STICKY_TIMEOUTS), N(ADDR_LIMIT_3GB))};
-const struct format personality_format = {CHOICE_OR(AS(persona), {0xffffffff, "0xffffffff", NULL})};
+    CHOICE("PER_???", N(PER_LINUX, 0), N(PER_LINUX32, 8), N(PER_BSD, 6))};
+static const struct format persona_format = {FLAGS_AFTER(
+    AS(persona_type), PER_MASK, N(UNAME26, 0x20000), N(ADDR_NO_RANDOMIZE, 0x40000),
+    N(FDPIC_FUNCPTRS, 0x80000), N(MMAP_PAGE_ZERO, 0x100000), N(ADDR_COMPAT_LAYOUT, 0x200000),
+    N(READ_IMPLIES_EXEC, 0x400000), N(ADDR_LIMIT_32BIT, 0x800000), N(SHORT_INODE, 0x1000000),
+    N(WHOLE_SECONDS, 0x2000000), N(STICKY_TIMEOUTS, 0x4000000), N(ADDR_LIMIT_3GB, 0x8000000))};
+const struct format personality_format = {
+    CHOICE_OR(AS(persona), SPELLED("0xffffffff", 0xffffffff))};
 const struct format personality_result_format = {ANNOTATED(AS(hex), AS(persona))};

@@ -5,23 +5,28 @@
 
 #include "tracer/abi/formats/formats.h"
 
-static const struct format step_class_format = {CHOICE(NULL, N(BPF_LD), N(BPF_LDX), N(BPF_ST),
-                                                       N(BPF_STX), N(BPF_ALU), N(BPF_JMP),
-                                                       N(BPF_RET), N(BPF_MISC))};
-static const struct format load_size_format = {CHOICE("BPF_???", N(BPF_W), N(BPF_H), N(BPF_B))};
-static const struct format load_mode_format = {
-    CHOICE("BPF_???", N(BPF_IMM), N(BPF_ABS), N(BPF_IND), N(BPF_MEM), N(BPF_LEN), N(BPF_MSH))};
-static const struct format source_format = {CHOICE("BPF_???", N(BPF_K), N(BPF_X), N(BPF_A))};
+static const struct format step_class_format = {
+    CHOICE(NULL, N(BPF_LD, 0), N(BPF_LDX, 1), N(BPF_ST, 2), N(BPF_STX, 3), N(BPF_ALU, 4),
+           N(BPF_JMP, 5), N(BPF_RET, 6), N(BPF_MISC, 7))};
+static const struct format load_size_format = {
+    CHOICE("BPF_???", N(BPF_W, 0), N(BPF_H, 8), N(BPF_B, 16))};
+static const struct format load_mode_format = {CHOICE("BPF_???", N(BPF_IMM, 0), N(BPF_ABS, 32),
+                                                      N(BPF_IND, 64), N(BPF_MEM, 96),
+                                                      N(BPF_LEN, 128), N(BPF_MSH, 160))};
+static const struct format source_format = {
+    CHOICE("BPF_???", N(BPF_K, 0), N(BPF_X, 8), N(BPF_A, 16))};
 static const struct format arithmetic_format = {
-    CHOICE("BPF_???", N(BPF_ADD), N(BPF_SUB), N(BPF_MUL), N(BPF_DIV), N(BPF_OR), N(BPF_AND),
-           N(BPF_LSH), N(BPF_RSH), N(BPF_NEG), N(BPF_MOD), N(BPF_XOR))};
-static const struct format jump_format = {
-    CHOICE("BPF_???", N(BPF_JA), N(BPF_JEQ), N(BPF_JGT), N(BPF_JGE), N(BPF_JSET))};
-static const struct format transfer_format = {CHOICE("BPF_???", N(BPF_TAX), N(BPF_TXA))};
-static const struct format action_format = {
-    CHOICE("SECCOMP_RET_???", N(SECCOMP_RET_KILL_PROCESS), N(SECCOMP_RET_KILL_THREAD),
-           N(SECCOMP_RET_TRAP), N(SECCOMP_RET_ERRNO), N(SECCOMP_RET_USER_NOTIF),
-           N(SECCOMP_RET_TRACE), N(SECCOMP_RET_LOG), N(SECCOMP_RET_ALLOW))};
+    CHOICE("BPF_???", N(BPF_ADD, 0), N(BPF_SUB, 16), N(BPF_MUL, 32), N(BPF_DIV, 48), N(BPF_OR, 64),
+           N(BPF_AND, 80), N(BPF_LSH, 96), N(BPF_RSH, 112), N(BPF_NEG, 128), N(BPF_MOD, 144),
+           N(BPF_XOR, 160))};
+static const struct format jump_format = {CHOICE("BPF_???", N(BPF_JA, 0), N(BPF_JEQ, 16),
+                                                 N(BPF_JGT, 32), N(BPF_JGE, 48), N(BPF_JSET, 64))};
+static const struct format transfer_format = {CHOICE("BPF_???", N(BPF_TAX, 0), N(BPF_TXA, 128))};
+static const struct format action_format = {CHOICE(
+    "SECCOMP_RET_???", N(SECCOMP_RET_KILL_PROCESS, 0x80000000), N(SECCOMP_RET_KILL_THREAD, 0),
+    N(SECCOMP_RET_TRAP, 0x30000), N(SECCOMP_RET_ERRNO, 0x50000),
+    N(SECCOMP_RET_USER_NOTIF, 0x7fc00000), N(SECCOMP_RET_TRACE, 0x7ff00000),
+    N(SECCOMP_RET_LOG, 0x7ffc0000), N(SECCOMP_RET_ALLOW, 0x7fff0000))};
 static const struct format verdict_format = {.kind = FORMAT_FLAGS,
                                              .target = AS(action),
                                              .mask = SECCOMP_RET_ACTION_FULL,
@@ -72,40 +77,40 @@ static void show_steps(struct decoder *decoder, struct datum datum)
 const struct format filter_program_format = {
     STRUCTURE(16, 8, MEMBER(len, AT(0, 2), AS(unsigned)),
               MEMBER(filter, WORD(1), ANONYMOUS(CUSTOM(show_steps, 0))))};
-static const struct format filter_flags_format = {
-    FLAGS("SECCOMP_FILTER_FLAG_???", N(SECCOMP_FILTER_FLAG_TSYNC), N(SECCOMP_FILTER_FLAG_LOG),
-          N(SECCOMP_FILTER_FLAG_SPEC_ALLOW), N(SECCOMP_FILTER_FLAG_NEW_LISTENER),
-          N(SECCOMP_FILTER_FLAG_TSYNC_ESRCH), N(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV))};
+static const struct format filter_flags_format = {FLAGS(
+    "SECCOMP_FILTER_FLAG_???", N(SECCOMP_FILTER_FLAG_TSYNC, 1), N(SECCOMP_FILTER_FLAG_LOG, 2),
+    N(SECCOMP_FILTER_FLAG_SPEC_ALLOW, 4), N(SECCOMP_FILTER_FLAG_NEW_LISTENER, 8),
+    N(SECCOMP_FILTER_FLAG_TSYNC_ESRCH, 0x10), N(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0x20))};
 static const struct format boxed_action_format = {BOXED(AS(action), 4, 4)};
 static const struct format notice_sizes_format = {
     STRUCTURE(6, 6, MEMBER(seccomp_notif, AT(0, 2), AS(unsigned)),
               MEMBER(seccomp_notif_resp, AT(2, 2), AS(unsigned)),
               MEMBER(seccomp_data, AT(4, 2), AS(unsigned)))};
 const struct format seccomp_operation_format = {
-    CHOICE("SECCOMP_SET_MODE_???", N(SECCOMP_SET_MODE_STRICT),
-           TAKES(SECCOMP_SET_MODE_FILTER, AS(filter_flags), IN(filter_program)),
-           TAKES(SECCOMP_GET_ACTION_AVAIL, AS(hex), IN(boxed_action)),
-           TAKES(SECCOMP_GET_NOTIF_SIZES, AS(hex), OUT(notice_sizes)))};
+    CHOICE("SECCOMP_SET_MODE_???", N(SECCOMP_SET_MODE_STRICT, 0),
+           TAKES(SECCOMP_SET_MODE_FILTER, 1, AS(filter_flags), IN(filter_program)),
+           TAKES(SECCOMP_GET_ACTION_AVAIL, 2, AS(hex), IN(boxed_action)),
+           TAKES(SECCOMP_GET_NOTIF_SIZES, 3, AS(hex), OUT(notice_sizes)))};
 const struct format seccomp_flags_format = {OPERAND(1, AS(seccomp_operation), 0, AS(hex))};
 const struct format seccomp_argument_format = {OPERAND(2, AS(seccomp_operation), 0, AS(address))};
 
-static const struct format file_rights_format = {
-    FLAGS("LANDLOCK_ACCESS_FS_???", N(LANDLOCK_ACCESS_FS_EXECUTE), N(LANDLOCK_ACCESS_FS_WRITE_FILE),
-          N(LANDLOCK_ACCESS_FS_READ_FILE), N(LANDLOCK_ACCESS_FS_READ_DIR),
-          N(LANDLOCK_ACCESS_FS_REMOVE_DIR), N(LANDLOCK_ACCESS_FS_REMOVE_FILE),
-          N(LANDLOCK_ACCESS_FS_MAKE_CHAR), N(LANDLOCK_ACCESS_FS_MAKE_DIR),
-          N(LANDLOCK_ACCESS_FS_MAKE_REG), N(LANDLOCK_ACCESS_FS_MAKE_SOCK),
-          N(LANDLOCK_ACCESS_FS_MAKE_FIFO), N(LANDLOCK_ACCESS_FS_MAKE_BLOCK),
-          N(LANDLOCK_ACCESS_FS_MAKE_SYM), NEW(LANDLOCK_ACCESS_FS_REFER, 0x2000),
-          NEW(LANDLOCK_ACCESS_FS_TRUNCATE, 0x4000), NEW(LANDLOCK_ACCESS_FS_IOCTL_DEV, 0x8000))};
+static const struct format file_rights_format = {FLAGS(
+    "LANDLOCK_ACCESS_FS_???", N(LANDLOCK_ACCESS_FS_EXECUTE, 1), N(LANDLOCK_ACCESS_FS_WRITE_FILE, 2),
+    N(LANDLOCK_ACCESS_FS_READ_FILE, 4), N(LANDLOCK_ACCESS_FS_READ_DIR, 8),
+    N(LANDLOCK_ACCESS_FS_REMOVE_DIR, 0x10), N(LANDLOCK_ACCESS_FS_REMOVE_FILE, 0x20),
+    N(LANDLOCK_ACCESS_FS_MAKE_CHAR, 0x40), N(LANDLOCK_ACCESS_FS_MAKE_DIR, 0x80),
+    N(LANDLOCK_ACCESS_FS_MAKE_REG, 0x100), N(LANDLOCK_ACCESS_FS_MAKE_SOCK, 0x200),
+    N(LANDLOCK_ACCESS_FS_MAKE_FIFO, 0x400), N(LANDLOCK_ACCESS_FS_MAKE_BLOCK, 0x800),
+    N(LANDLOCK_ACCESS_FS_MAKE_SYM, 0x1000), N(LANDLOCK_ACCESS_FS_REFER, 0x2000),
+    RECENT(LANDLOCK_ACCESS_FS_TRUNCATE, 0x4000), RECENT(LANDLOCK_ACCESS_FS_IOCTL_DEV, 0x8000))};
 static const struct format path_rule_format = {
     STRUCTURE(12, 12, MEMBER(allowed_access, AT(0, 8), AS(file_rights)),
               MEMBER(parent_fd, AT(8, 4), AS(fd)))};
 const struct format landlock_ruleset_format = {
     STRUCTURE(8, 8, MEMBER(handled_access_fs, AT(0, 8), AS(file_rights)))};
 const struct format landlock_flags_format = {
-    FLAGS("LANDLOCK_CREATE_RULESET_???", N(LANDLOCK_CREATE_RULESET_VERSION))};
-const struct format landlock_rule_format = {CHOICE("LANDLOCK_RULE_???",
-                                                   TAKES(LANDLOCK_RULE_PATH_BENEATH, IN(path_rule)),
-                                                   NEW(LANDLOCK_RULE_NET_PORT, 2))};
+    FLAGS("LANDLOCK_CREATE_RULESET_???", N(LANDLOCK_CREATE_RULESET_VERSION, 1))};
+const struct format landlock_rule_format = {
+    CHOICE("LANDLOCK_RULE_???", TAKES(LANDLOCK_RULE_PATH_BENEATH, 1, IN(path_rule)),
+           RECENT(LANDLOCK_RULE_NET_PORT, 2))};
 const struct format landlock_terms_format = {OPERAND(1, AS(landlock_rule), 1, AS(address))};

@@ -5,11 +5,11 @@
 
 #include "tracer/abi/formats/formats.h"
 
-const struct format resource_format = {
-    CHOICE("RLIMIT_???", N(RLIMIT_CPU), N(RLIMIT_FSIZE), N(RLIMIT_DATA), N(RLIMIT_STACK),
-           N(RLIMIT_CORE), N(RLIMIT_RSS), N(RLIMIT_NPROC), N(RLIMIT_NOFILE), N(RLIMIT_MEMLOCK),
-           N(RLIMIT_AS), N(RLIMIT_LOCKS), N(RLIMIT_SIGPENDING), N(RLIMIT_MSGQUEUE), N(RLIMIT_NICE),
-           N(RLIMIT_RTPRIO), N(RLIMIT_RTTIME))};
+const struct format resource_format = {CHOICE(
+    "RLIMIT_???", N(RLIMIT_CPU, 0), N(RLIMIT_FSIZE, 1), N(RLIMIT_DATA, 2), N(RLIMIT_STACK, 3),
+    N(RLIMIT_CORE, 4), N(RLIMIT_RSS, 5), N(RLIMIT_NPROC, 6), N(RLIMIT_NOFILE, 7),
+    N(RLIMIT_MEMLOCK, 8), N(RLIMIT_AS, 9), N(RLIMIT_LOCKS, 10), N(RLIMIT_SIGPENDING, 11),
+    N(RLIMIT_MSGQUEUE, 12), N(RLIMIT_NICE, 13), N(RLIMIT_RTPRIO, 14), N(RLIMIT_RTTIME, 15))};
 
 static void show_limit(struct decoder *decoder, struct datum datum)
 {
@@ -35,7 +35,7 @@ const struct format rlimit64_format = {STRUCTURE(16, 16, MEMBER(rlim_cur, AT(0, 
 #define USAGE(name, word) MEMBER(name, WORD(word), AS(unsigned), IN_FULL)
 
 const struct format rusage_who_format = {
-    CHOICE("RUSAGE_???", N(RUSAGE_SELF), N(RUSAGE_CHILDREN), N(RUSAGE_THREAD))};
+    CHOICE("RUSAGE_???", N(RUSAGE_SELF, 0), N(RUSAGE_CHILDREN, -1), N(RUSAGE_THREAD, 1))};
 const struct format rusage_format = {STRUCTURE(
     144, 72, MEMBER(ru_utime, WORDS(0, 2), AS(timeval)), MEMBER(ru_stime, WORDS(2, 2), AS(timeval)),
     USAGE(ru_maxrss, 4), USAGE(ru_ixrss, 5), USAGE(ru_idrss, 6), USAGE(ru_isrss, 7),
@@ -44,13 +44,12 @@ const struct format rusage_format = {STRUCTURE(
     USAGE(ru_nvcsw, 16), USAGE(ru_nivcsw, 17))};
 
 const struct format priority_which_format = {
-    CHOICE("PRIO_???", N(PRIO_PROCESS), N(PRIO_PGRP), N(PRIO_USER))};
-const struct format ioprio_which_format = {CHOICE("IOPRIO_WHO_???", NEW(IOPRIO_WHO_PROCESS, 1),
-                                                  NEW(IOPRIO_WHO_PGRP, 2),
-                                                  NEW(IOPRIO_WHO_USER, 3))};
+    CHOICE("PRIO_???", N(PRIO_PROCESS, 0), N(PRIO_PGRP, 1), N(PRIO_USER, 2))};
+const struct format ioprio_which_format = {CHOICE("IOPRIO_WHO_???", N(IOPRIO_WHO_PROCESS, 1),
+                                                  N(IOPRIO_WHO_PGRP, 2), N(IOPRIO_WHO_USER, 3))};
 static const struct format ioprio_class_format = {
-    CHOICE("IOPRIO_CLASS_???", NEW(IOPRIO_CLASS_NONE, 0), NEW(IOPRIO_CLASS_RT, 1),
-           NEW(IOPRIO_CLASS_BE, 2), NEW(IOPRIO_CLASS_IDLE, 3))};
+    CHOICE("IOPRIO_CLASS_???", N(IOPRIO_CLASS_NONE, 0), N(IOPRIO_CLASS_RT, 1),
+           N(IOPRIO_CLASS_BE, 2), N(IOPRIO_CLASS_IDLE, 3))};
 
 static void show_ioprio(struct decoder *decoder, struct datum datum)
 {
@@ -63,16 +62,15 @@ const struct format ioprio_format = {CUSTOM(show_ioprio, 0)};
 const struct format ioprio_result_format = {ANNOTATED(AS(unsigned), AS(ioprio))};
 
 static const struct format policy_format = {
-    CHOICE("SCHED_???", N(SCHED_OTHER), N(SCHED_FIFO), N(SCHED_RR), N(SCHED_BATCH), N(SCHED_ISO),
-           N(SCHED_IDLE), N(SCHED_DEADLINE), NEW(SCHED_EXT, 7))};
+    CHOICE("SCHED_???", N(SCHED_OTHER, 0), N(SCHED_FIFO, 1), N(SCHED_RR, 2), N(SCHED_BATCH, 3),
+           N(SCHED_ISO, 4), N(SCHED_IDLE, 5), N(SCHED_DEADLINE, 6), RECENT(SCHED_EXT, 7))};
 const struct format scheduler_format = {
-    FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK, N(SCHED_RESET_ON_FORK))};
+    FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK, N(SCHED_RESET_ON_FORK, 0x40000000))};
 const struct format scheduler_result_format = {ANNOTATED(AS(unsigned), AS(scheduler))};
-static const struct format sched_flags_format = {
-    FLAGS("SCHED_FLAG_???", NEW(SCHED_FLAG_RESET_ON_FORK, 1), NEW(SCHED_FLAG_RECLAIM, 2),
-          NEW(SCHED_FLAG_DL_OVERRUN, 4), NEW(SCHED_FLAG_KEEP_POLICY, 8),
-          NEW(SCHED_FLAG_KEEP_PARAMS, 0x10), NEW(SCHED_FLAG_UTIL_CLAMP_MIN, 0x20),
-          NEW(SCHED_FLAG_UTIL_CLAMP_MAX, 0x40))};
+static const struct format sched_flags_format = {FLAGS(
+    "SCHED_FLAG_???", N(SCHED_FLAG_RESET_ON_FORK, 1), N(SCHED_FLAG_RECLAIM, 2),
+    N(SCHED_FLAG_DL_OVERRUN, 4), N(SCHED_FLAG_KEEP_POLICY, 8), N(SCHED_FLAG_KEEP_PARAMS, 0x10),
+    N(SCHED_FLAG_UTIL_CLAMP_MIN, 0x20), N(SCHED_FLAG_UTIL_CLAMP_MAX, 0x40))};
 static const struct format sched_attr_format = {STRUCTURE(
     56, 56, MEMBER(size, AT(0, 4), AS(unsigned)), MEMBER(sched_policy, AT(4, 4), AS(policy)),
     MEMBER(sched_flags, AT(8, 8), AS(sched_flags)), MEMBER(sched_nice, AT(16, 4), AS(signed)),
@@ -122,13 +120,13 @@ static void show_cpus(struct decoder *decoder, struct datum datum)
 const struct format cpus_in_format = {CUSTOM(show_cpus, ON_ENTRY)};
 const struct format cpus_out_format = {OUTPUT(show_cpus)};
 
-const struct format futex_bitset_format = {CHOICE(NULL, N(FUTEX_BITSET_MATCH_ANY))};
-static const struct format wake_change_format = {CHOICE("FUTEX_OP_???", N(FUTEX_OP_SET),
-                                                        N(FUTEX_OP_ADD), N(FUTEX_OP_OR),
-                                                        N(FUTEX_OP_ANDN), N(FUTEX_OP_XOR))};
+const struct format futex_bitset_format = {CHOICE(NULL, N(FUTEX_BITSET_MATCH_ANY, 0xffffffff))};
+static const struct format wake_change_format = {CHOICE("FUTEX_OP_???", N(FUTEX_OP_SET, 0),
+                                                        N(FUTEX_OP_ADD, 1), N(FUTEX_OP_OR, 2),
+                                                        N(FUTEX_OP_ANDN, 3), N(FUTEX_OP_XOR, 4))};
 static const struct format wake_test_format = {
-    CHOICE("FUTEX_OP_CMP_???", N(FUTEX_OP_CMP_EQ), N(FUTEX_OP_CMP_NE), N(FUTEX_OP_CMP_LT),
-           N(FUTEX_OP_CMP_LE), N(FUTEX_OP_CMP_GT), N(FUTEX_OP_CMP_GE))};
+    CHOICE("FUTEX_OP_CMP_???", N(FUTEX_OP_CMP_EQ, 0), N(FUTEX_OP_CMP_NE, 1), N(FUTEX_OP_CMP_LT, 2),
+           N(FUTEX_OP_CMP_LE, 3), N(FUTEX_OP_CMP_GT, 4), N(FUTEX_OP_CMP_GE, 5))};
 
 static void show_wake_operation(struct decoder *decoder, struct datum datum)
 {
@@ -156,8 +154,8 @@ static const struct format waiter_count_format = {LOW_BYTES(4, AS(unsigned))};
 
 // clang-format off
 #define FUTEX(name, ...) \
-    {name, #name, OPERANDS(NULL, __VA_ARGS__)}, \
-    {(name) | FUTEX_PRIVATE_FLAG, #name "_PRIVATE", OPERANDS(NULL, __VA_ARGS__)}
+    {name, #name, OPERANDS(NULL, __VA_ARGS__), false}, \
+    {(name) | FUTEX_PRIVATE_FLAG, #name "_PRIVATE", OPERANDS(NULL, __VA_ARGS__), false}
 // clang-format on
 
 static const struct format futex_command_format = {
@@ -173,8 +171,8 @@ static const struct format futex_command_format = {
            FUTEX(FUTEX_WAIT_REQUEUE_PI, AS(unsigned), AS(deadline), AS(address)),
            FUTEX(FUTEX_CMP_REQUEUE_PI, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
            FUTEX(FUTEX_LOCK_PI2, NULL, AS(deadline)))};
-const struct format futex_operation_format = {
-    FLAGS_AFTER(AS(futex_command), ~(uint64_t)FUTEX_CLOCK_REALTIME, N(FUTEX_CLOCK_REALTIME))};
+const struct format futex_operation_format = {FLAGS_AFTER(
+    AS(futex_command), ~(uint64_t)FUTEX_CLOCK_REALTIME, N(FUTEX_CLOCK_REALTIME, 0x100))};
 
 #define FUTEX_OPERAND(number, otherwise)                                                           \
     OPERAND(number, AS(futex_command), 1, otherwise), .mask = ~(uint64_t)0xff
@@ -184,11 +182,11 @@ const struct format futex_timeout_format = {FUTEX_OPERAND(2, AS(address))};
 const struct format futex_second_format = {FUTEX_OPERAND(3, AS(address))};
 const struct format futex_third_format = {FUTEX_OPERAND(4, AS(hex))};
 
-static const struct format futex_size_format = {
-    CHOICE(NULL, NEW(FUTEX2_SIZE_U8, 0), NEW(FUTEX2_SIZE_U16, 1), NEW(FUTEX2_SIZE_U32, 2),
-           NEW(FUTEX2_SIZE_U64, 3))};
+static const struct format futex_size_format = {CHOICE(NULL, N(FUTEX2_SIZE_U8, 0),
+                                                       N(FUTEX2_SIZE_U16, 1), N(FUTEX2_SIZE_U32, 2),
+                                                       N(FUTEX2_SIZE_U64, 3))};
 const struct format futex2_flags_format = {FLAGS_AFTER(
-    AS(futex_size), 3, NEW(FUTEX2_NUMA, 4), NEW(FUTEX2_MPOL, 8), NEW(FUTEX2_PRIVATE, 128))};
+    AS(futex_size), 3, N(FUTEX2_NUMA, 4), RECENT(FUTEX2_MPOL, 8), N(FUTEX2_PRIVATE, 128))};
 const struct format futex_waiter_format = {STRUCTURE(24, 24, MEMBER(val, AT(0, 8), AS(hex)),
                                                      MEMBER(uaddr, AT(8, 8), AS(address)),
                                                      MEMBER(flags, AT(16, 4), AS(futex2_flags)))};

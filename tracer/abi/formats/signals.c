@@ -69,16 +69,18 @@ const struct format sized_sigset_format = {
     STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), ANONYMOUS(CUSTOM(show_sigset_before_size, 0))),
               MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
 const struct format mask_change_format = {
-    CHOICE("SIG_???", N(SIG_BLOCK), N(SIG_UNBLOCK), N(SIG_SETMASK))};
-const struct format signalfd_flags_format = {FLAGS("SFD_???", N(SFD_CLOEXEC), N(SFD_NONBLOCK))};
+    CHOICE("SIG_???", N(SIG_BLOCK, 0), N(SIG_UNBLOCK, 1), N(SIG_SETMASK, 2))};
+const struct format signalfd_flags_format = {
+    FLAGS("SFD_???", N(SFD_CLOEXEC, 0x80000), N(SFD_NONBLOCK, 0x800))};
 
 enum { HAS_RESTORER = 0x04000000 };
 
 const struct format signal_handler_format = {
-    CHOICE_OR(AS(address), NEW(SIG_DFL, 0), NEW(SIG_IGN, 1), NEW(SIG_ERR, UINT64_MAX))};
+    CHOICE_OR(AS(address), N(SIG_DFL, 0), N(SIG_IGN, 1), N(SIG_ERR, UINT64_MAX))};
 static const struct format action_flags_format = {
-    FLAGS("SA_???", NEW(SA_RESTORER, HAS_RESTORER), N(SA_ONSTACK), N(SA_RESTART), N(SA_INTERRUPT),
-          N(SA_NODEFER), N(SA_RESETHAND), N(SA_SIGINFO), N(SA_NOCLDSTOP), N(SA_NOCLDWAIT))};
+    FLAGS("SA_???", N(SA_RESTORER, HAS_RESTORER), N(SA_ONSTACK, 0x8000000),
+          N(SA_RESTART, 0x10000000), N(SA_INTERRUPT, 0x20000000), N(SA_NODEFER, 0x40000000),
+          N(SA_RESETHAND, 0x80000000), N(SA_SIGINFO, 4), N(SA_NOCLDSTOP, 1), N(SA_NOCLDWAIT, 2))};
 
 static bool has_restorer(const struct decoder *decoder, const uint8_t *action)
 {
@@ -96,7 +98,7 @@ const struct format old_sigaction_format = {
               MEMBER(sa_restorer, WORD(3), AS(address), .present = has_restorer))};
 
 static const struct format stack_flags_format = {
-    FLAGS("SS_???", N(SS_ONSTACK), N(SS_DISABLE), NEW(SS_AUTODISARM, 0x80000000))};
+    FLAGS("SS_???", N(SS_ONSTACK, 1), N(SS_DISABLE, 2), N(SS_AUTODISARM, 0x80000000))};
 const struct format signal_stack_format = {STRUCTURE(
     24, 12, MEMBER(ss_sp, WORD(0), AS(address)), MEMBER(ss_flags, AT2(8, 4, 4, 4), AS(stack_flags)),
     MEMBER(ss_size, WORD(2), AS(unsigned)))};
@@ -130,28 +132,29 @@ static void show_signal_frame(struct decoder *decoder, struct datum datum)
 
 const struct format signal_frame_format = {CUSTOM(show_signal_frame, ON_ENTRY)};
 
-static const struct format sender_format = {
-    CHOICE(NULL, N(SI_USER), N(SI_KERNEL), N(SI_QUEUE), N(SI_TIMER), N(SI_MESGQ), N(SI_ASYNCIO),
-           N(SI_SIGIO), N(SI_TKILL), N(SI_DETHREAD), N(SI_ASYNCNL))};
+static const struct format sender_format = {CHOICE(
+    NULL, N(SI_USER, 0), N(SI_KERNEL, 128), N(SI_QUEUE, -1), N(SI_TIMER, -2), N(SI_MESGQ, -3),
+    N(SI_ASYNCIO, -4), N(SI_SIGIO, -5), N(SI_TKILL, -6), N(SI_DETHREAD, -7), N(SI_ASYNCNL, -60))};
 
 static const struct format *const causes[] = {
-    [SIGILL] = ANONYMOUS(CHOICE(NULL, N(ILL_ILLOPC), N(ILL_ILLOPN), N(ILL_ILLADR), N(ILL_ILLTRP),
-                                N(ILL_PRVOPC), N(ILL_PRVREG), N(ILL_COPROC), N(ILL_BADSTK),
-                                N(ILL_BADIADDR))),
-    [SIGTRAP] = ANONYMOUS(CHOICE(NULL, N(TRAP_BRKPT), N(TRAP_TRACE), N(TRAP_BRANCH), N(TRAP_HWBKPT),
-                                 N(TRAP_UNK), NEW(TRAP_PERF, 6))),
-    [SIGBUS] = ANONYMOUS(CHOICE(NULL, N(BUS_ADRALN), N(BUS_ADRERR), N(BUS_OBJERR), N(BUS_MCEERR_AR),
-                                N(BUS_MCEERR_AO))),
-    [SIGFPE] = ANONYMOUS(CHOICE(NULL, N(FPE_INTDIV), N(FPE_INTOVF), N(FPE_FLTDIV), N(FPE_FLTOVF),
-                                N(FPE_FLTUND), N(FPE_FLTRES), N(FPE_FLTINV), N(FPE_FLTSUB),
-                                N(FPE_FLTUNK), N(FPE_CONDTRAP))),
-    [SIGSEGV] = ANONYMOUS(CHOICE(NULL, N(SEGV_MAPERR), N(SEGV_ACCERR), N(SEGV_BNDERR),
-                                 N(SEGV_PKUERR), NEW(SEGV_CPERR, 10))),
-    [SIGCHLD] = ANONYMOUS(CHOICE(NULL, N(CLD_EXITED), N(CLD_KILLED), N(CLD_DUMPED), N(CLD_TRAPPED),
-                                 N(CLD_STOPPED), N(CLD_CONTINUED))),
-    [SIGIO] = ANONYMOUS(
-        CHOICE(NULL, N(POLL_IN), N(POLL_OUT), N(POLL_MSG), N(POLL_ERR), N(POLL_PRI), N(POLL_HUP))),
-    [SIGSYS] = ANONYMOUS(CHOICE(NULL, NEW(SYS_SECCOMP, 1), NEW(SYS_USER_DISPATCH, 2))),
+    [SIGILL] = ANONYMOUS(CHOICE(NULL, N(ILL_ILLOPC, 1), N(ILL_ILLOPN, 2), N(ILL_ILLADR, 3),
+                                N(ILL_ILLTRP, 4), N(ILL_PRVOPC, 5), N(ILL_PRVREG, 6),
+                                N(ILL_COPROC, 7), N(ILL_BADSTK, 8), N(ILL_BADIADDR, 9))),
+    [SIGTRAP] = ANONYMOUS(CHOICE(NULL, N(TRAP_BRKPT, 1), N(TRAP_TRACE, 2), N(TRAP_BRANCH, 3),
+                                 N(TRAP_HWBKPT, 4), N(TRAP_UNK, 5), N(TRAP_PERF, 6))),
+    [SIGBUS] = ANONYMOUS(CHOICE(NULL, N(BUS_ADRALN, 1), N(BUS_ADRERR, 2), N(BUS_OBJERR, 3),
+                                N(BUS_MCEERR_AR, 4), N(BUS_MCEERR_AO, 5))),
+    [SIGFPE] =
+        ANONYMOUS(CHOICE(NULL, N(FPE_INTDIV, 1), N(FPE_INTOVF, 2), N(FPE_FLTDIV, 3),
+                         N(FPE_FLTOVF, 4), N(FPE_FLTUND, 5), N(FPE_FLTRES, 6), N(FPE_FLTINV, 7),
+                         N(FPE_FLTSUB, 8), N(FPE_FLTUNK, 14), N(FPE_CONDTRAP, 15))),
+    [SIGSEGV] = ANONYMOUS(CHOICE(NULL, N(SEGV_MAPERR, 1), N(SEGV_ACCERR, 2), N(SEGV_BNDERR, 3),
+                                 N(SEGV_PKUERR, 4), RECENT(SEGV_CPERR, 10))),
+    [SIGCHLD] = ANONYMOUS(CHOICE(NULL, N(CLD_EXITED, 1), N(CLD_KILLED, 2), N(CLD_DUMPED, 3),
+                                 N(CLD_TRAPPED, 4), N(CLD_STOPPED, 5), N(CLD_CONTINUED, 6))),
+    [SIGIO] = ANONYMOUS(CHOICE(NULL, N(POLL_IN, 1), N(POLL_OUT, 2), N(POLL_MSG, 3), N(POLL_ERR, 4),
+                               N(POLL_PRI, 5), N(POLL_HUP, 6))),
+    [SIGSYS] = ANONYMOUS(CHOICE(NULL, N(SYS_SECCOMP, 1), N(SYS_USER_DISPATCH, 2))),
 };
 
 static void show_cause(struct decoder *decoder, struct datum datum)
@@ -191,9 +194,9 @@ static bool has_value(const struct decoder *decoder, const uint8_t *info)
     return load(info + (decoder->narrow ? 20 : 24), word_size(decoder));
 }
 
-static const struct format architecture_format = {CHOICE("AUDIT_ARCH_???", N(AUDIT_ARCH_X86_64),
-                                                         N(AUDIT_ARCH_I386), N(AUDIT_ARCH_AARCH64),
-                                                         N(AUDIT_ARCH_ARM))};
+static const struct format architecture_format = {
+    CHOICE("AUDIT_ARCH_???", N(AUDIT_ARCH_X86_64, 0xc000003e), N(AUDIT_ARCH_I386, 0x40000003),
+           N(AUDIT_ARCH_AARCH64, 0xc00000b7), N(AUDIT_ARCH_ARM, 0x40000028))};
 
 #define SI_SENDER                                                                                  \
     MEMBER(si_pid, AT2(16, 4, 12, 4), AS(pid)), MEMBER(si_uid, AT2(20, 4, 16, 4), AS(uid))
@@ -285,8 +288,8 @@ static bool calls_function(const struct decoder *decoder, const uint8_t *event)
 
 static const struct format sigval_format = {STRUCTURE(8, 4, MEMBER(sival_int, AT(0, 4), AS(signed)),
                                                       MEMBER(sival_ptr, WORD(0), AS(address)))};
-static const struct format notification_format = {
-    CHOICE("SIGEV_???", N(SIGEV_SIGNAL), N(SIGEV_NONE), N(SIGEV_THREAD), N(SIGEV_THREAD_ID))};
+static const struct format notification_format = {CHOICE(
+    "SIGEV_???", N(SIGEV_SIGNAL, 0), N(SIGEV_NONE, 1), N(SIGEV_THREAD, 2), N(SIGEV_THREAD_ID, 4))};
 const struct format sigevent_format = {STRUCTURE(
     64, 64, MEMBER(sigev_value, WORD(0), AS(sigval), UNLESS_ZERO),
     MEMBER(sigev_signo, AT2(8, 4, 4, 4), AS(signal)),

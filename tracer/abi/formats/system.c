@@ -24,11 +24,11 @@ const struct format sysinfo_format = {STRUCTURE(
     MEMBER(freehigh, WORD(12), AS(unsigned)), MEMBER(mem_unit, AT2(104, 4, 52, 4), AS(unsigned)))};
 
 const struct format random_flags_format = {
-    FLAGS("GRND_???", N(GRND_NONBLOCK), N(GRND_RANDOM), N(GRND_INSECURE))};
+    FLAGS("GRND_???", N(GRND_NONBLOCK, 1), N(GRND_RANDOM, 2), N(GRND_INSECURE, 4))};
 
 #define LOG_ACTION(name, number, ...)                                                              \
     {                                                                                              \
-        number, "SYSLOG_ACTION_" #name, OPERANDS(NULL, __VA_ARGS__)                                \
+        number, "SYSLOG_ACTION_" #name, OPERANDS(NULL, __VA_ARGS__), false                         \
     }
 
 static const struct format syslog_action_format = {
@@ -51,41 +51,45 @@ const struct format syslog_type_format = {CUSTOM(show_syslog_type, 0)};
 const struct format syslog_buffer_format = {OPERAND(1, AS(syslog_action), 0, AS(address))};
 const struct format syslog_length_format = {OPERAND(2, AS(syslog_action), 0, AS(signed))};
 
-const struct format module_flags_format = {
-    FLAGS("O_???", NEW(O_NONBLOCK, 04000), NEW(O_TRUNC, 01000))};
+const struct format module_flags_format = {FLAGS("O_???", N(O_NONBLOCK, 04000), N(O_TRUNC, 01000))};
 const struct format load_flags_format = {
-    FLAGS("MODULE_INIT_???", NEW(MODULE_INIT_IGNORE_MODVERSIONS, 1),
-          NEW(MODULE_INIT_IGNORE_VERMAGIC, 2), NEW(MODULE_INIT_COMPRESSED_FILE, 4))};
-const struct format swap_flags_format = {FLAGS_AFTER(
-    AS(unsigned), 0x7fff, NEW(SWAP_FLAG_PREFER, 0x8000), NEW(SWAP_FLAG_DISCARD, 0x10000))};
+    FLAGS("MODULE_INIT_???", N(MODULE_INIT_IGNORE_MODVERSIONS, 1),
+          N(MODULE_INIT_IGNORE_VERMAGIC, 2), N(MODULE_INIT_COMPRESSED_FILE, 4))};
+const struct format swap_flags_format = {
+    FLAGS_AFTER(AS(unsigned), 0x7fff, N(SWAP_FLAG_PREFER, 0x8000), N(SWAP_FLAG_DISCARD, 0x10000))};
 const struct format reboot_magic_format = {
-    CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC1), N(LINUX_REBOOT_MAGIC2),
-           N(LINUX_REBOOT_MAGIC2A), N(LINUX_REBOOT_MAGIC2B), N(LINUX_REBOOT_MAGIC2C))};
+    CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC1, 0xfee1dead),
+           N(LINUX_REBOOT_MAGIC2, 0x28121969), N(LINUX_REBOOT_MAGIC2A, 0x5121996),
+           N(LINUX_REBOOT_MAGIC2B, 0x16041998), N(LINUX_REBOOT_MAGIC2C, 0x20112000))};
 const struct format reboot_command_format = {
-    CHOICE("LINUX_REBOOT_CMD_???", N(LINUX_REBOOT_CMD_RESTART), N(LINUX_REBOOT_CMD_HALT),
-           N(LINUX_REBOOT_CMD_CAD_ON), N(LINUX_REBOOT_CMD_CAD_OFF), N(LINUX_REBOOT_CMD_POWER_OFF),
-           TAKES(LINUX_REBOOT_CMD_RESTART2, AS(string)), N(LINUX_REBOOT_CMD_SW_SUSPEND),
-           N(LINUX_REBOOT_CMD_KEXEC))};
+    CHOICE("LINUX_REBOOT_CMD_???", N(LINUX_REBOOT_CMD_RESTART, 0x1234567),
+           N(LINUX_REBOOT_CMD_HALT, 0xcdef0123), N(LINUX_REBOOT_CMD_CAD_ON, 0x89abcdef),
+           N(LINUX_REBOOT_CMD_CAD_OFF, 0), N(LINUX_REBOOT_CMD_POWER_OFF, 0x4321fedc),
+           TAKES(LINUX_REBOOT_CMD_RESTART2, 0xa1b2c3d4, AS(string)),
+           N(LINUX_REBOOT_CMD_SW_SUSPEND, 0xd000fce2), N(LINUX_REBOOT_CMD_KEXEC, 0x45584543))};
 const struct format reboot_argument_format = {OPERAND(1, AS(reboot_command), 2, NULL)};
-const struct format perf_flags_format = {FLAGS("PERF_FLAG_???", N(PERF_FLAG_FD_NO_GROUP),
-                                               N(PERF_FLAG_FD_OUTPUT), N(PERF_FLAG_PID_CGROUP),
-                                               N(PERF_FLAG_FD_CLOEXEC))};
-const struct format bpf_command_format = {
-    CHOICE("BPF_???", N(BPF_MAP_CREATE), N(BPF_MAP_LOOKUP_ELEM), N(BPF_MAP_UPDATE_ELEM),
-           N(BPF_MAP_DELETE_ELEM), N(BPF_MAP_GET_NEXT_KEY), N(BPF_PROG_LOAD), N(BPF_OBJ_PIN),
-           N(BPF_OBJ_GET), N(BPF_PROG_ATTACH), N(BPF_PROG_DETACH), N(BPF_PROG_TEST_RUN),
-           N(BPF_PROG_GET_NEXT_ID), N(BPF_MAP_GET_NEXT_ID), N(BPF_PROG_GET_FD_BY_ID),
-           N(BPF_MAP_GET_FD_BY_ID), N(BPF_OBJ_GET_INFO_BY_FD), N(BPF_PROG_QUERY),
-           N(BPF_RAW_TRACEPOINT_OPEN), N(BPF_BTF_LOAD), N(BPF_BTF_GET_FD_BY_ID), N(BPF_MAP_FREEZE),
-           N(BPF_LINK_CREATE), N(BPF_LINK_UPDATE))};
+const struct format perf_flags_format = {
+    FLAGS("PERF_FLAG_???", N(PERF_FLAG_FD_NO_GROUP, 1), N(PERF_FLAG_FD_OUTPUT, 2),
+          N(PERF_FLAG_PID_CGROUP, 4), N(PERF_FLAG_FD_CLOEXEC, 8))};
+const struct format bpf_command_format = {CHOICE(
+    "BPF_???", N(BPF_MAP_CREATE, 0), N(BPF_MAP_LOOKUP_ELEM, 1), N(BPF_MAP_UPDATE_ELEM, 2),
+    N(BPF_MAP_DELETE_ELEM, 3), N(BPF_MAP_GET_NEXT_KEY, 4), N(BPF_PROG_LOAD, 5), N(BPF_OBJ_PIN, 6),
+    N(BPF_OBJ_GET, 7), N(BPF_PROG_ATTACH, 8), N(BPF_PROG_DETACH, 9), N(BPF_PROG_TEST_RUN, 10),
+    N(BPF_PROG_GET_NEXT_ID, 11), N(BPF_MAP_GET_NEXT_ID, 12), N(BPF_PROG_GET_FD_BY_ID, 13),
+    N(BPF_MAP_GET_FD_BY_ID, 14), N(BPF_OBJ_GET_INFO_BY_FD, 15), N(BPF_PROG_QUERY, 16),
+    N(BPF_RAW_TRACEPOINT_OPEN, 17), N(BPF_BTF_LOAD, 18), N(BPF_BTF_GET_FD_BY_ID, 19),
+    N(BPF_MAP_FREEZE, 22), N(BPF_LINK_CREATE, 28), N(BPF_LINK_UPDATE, 29))};
 
-static const struct format mount_bits_format = {
-    FLAGS("MS_???", N(MS_RDONLY), N(MS_NOSUID), N(MS_NODEV), N(MS_NOEXEC), N(MS_SYNCHRONOUS),
-          N(MS_REMOUNT), N(MS_MANDLOCK), N(MS_DIRSYNC), N(MS_NOSYMFOLLOW), N(MS_NOATIME),
-          N(MS_NODIRATIME), N(MS_BIND), N(MS_MOVE), N(MS_REC), N(MS_SILENT), N(MS_POSIXACL),
-          N(MS_UNBINDABLE), N(MS_PRIVATE), N(MS_SLAVE), N(MS_SHARED), N(MS_RELATIME),
-          N(MS_KERNMOUNT), N(MS_I_VERSION), N(MS_STRICTATIME), N(MS_LAZYTIME), N(MS_SUBMOUNT),
-          N(MS_NOREMOTELOCK), N(MS_NOSEC), N(MS_BORN), N(MS_ACTIVE), NEW(MS_NOUSER, 0x80000000))};
+static const struct format mount_bits_format = {FLAGS(
+    "MS_???", N(MS_RDONLY, 1), N(MS_NOSUID, 2), N(MS_NODEV, 4), N(MS_NOEXEC, 8),
+    N(MS_SYNCHRONOUS, 0x10), N(MS_REMOUNT, 0x20), N(MS_MANDLOCK, 0x40), N(MS_DIRSYNC, 0x80),
+    N(MS_NOSYMFOLLOW, 0x100), N(MS_NOATIME, 0x400), N(MS_NODIRATIME, 0x800), N(MS_BIND, 0x1000),
+    N(MS_MOVE, 0x2000), N(MS_REC, 0x4000), N(MS_SILENT, 0x8000), N(MS_POSIXACL, 0x10000),
+    N(MS_UNBINDABLE, 0x20000), N(MS_PRIVATE, 0x40000), N(MS_SLAVE, 0x80000), N(MS_SHARED, 0x100000),
+    N(MS_RELATIME, 0x200000), N(MS_KERNMOUNT, 0x400000), N(MS_I_VERSION, 0x800000),
+    N(MS_STRICTATIME, 0x1000000), N(MS_LAZYTIME, 0x2000000), N(MS_SUBMOUNT, 0x4000000),
+    N(MS_NOREMOTELOCK, 0x8000000), N(MS_NOSEC, 0x10000000), N(MS_BORN, 0x20000000),
+    N(MS_ACTIVE, 0x40000000), N(MS_NOUSER, 0x80000000))};
 
 /* Old programs put a magic number in the top half. */
 static uint64_t without_magic(uint64_t flags)
@@ -114,30 +118,31 @@ static void show_mount_text(struct decoder *decoder, struct datum datum)
 
 const struct format mount_flags_format = {CUSTOM(show_mount_flags, 0), .target = AS(mount_bits)};
 const struct format mount_text_format = {CUSTOM(show_mount_text, ON_ENTRY)};
-const struct format umount_flags_format = {FLAGS("MNT_???", NEW(MNT_FORCE, 1), NEW(MNT_DETACH, 2),
-                                                 NEW(MNT_EXPIRE, 4), NEW(UMOUNT_NOFOLLOW, 8))};
+const struct format umount_flags_format = {
+    FLAGS("MNT_???", N(MNT_FORCE, 1), N(MNT_DETACH, 2), N(MNT_EXPIRE, 4), N(UMOUNT_NOFOLLOW, 8))};
 const struct format open_tree_flags_format = {
-    FLAGS("OPEN_TREE_???", N(OPEN_TREE_CLONE), NEW(OPEN_TREE_CLOEXEC, 02000000),
-          NEW(AT_SYMLINK_NOFOLLOW, 0x100), NEW(AT_REMOVEDIR, 0x200), NEW(AT_SYMLINK_FOLLOW, 0x400),
-          NEW(AT_NO_AUTOMOUNT, 0x800), NEW(AT_EMPTY_PATH, 0x1000), NEW(AT_RECURSIVE, 0x8000))};
-const struct format move_mount_flags_format = {
-    FLAGS("MOVE_MOUNT_???", N(MOVE_MOUNT_F_SYMLINKS), N(MOVE_MOUNT_F_AUTOMOUNTS),
-          N(MOVE_MOUNT_F_EMPTY_PATH), N(MOVE_MOUNT_T_SYMLINKS), N(MOVE_MOUNT_T_AUTOMOUNTS),
-          N(MOVE_MOUNT_T_EMPTY_PATH), N(MOVE_MOUNT_SET_GROUP))};
-const struct format fsopen_flags_format = {FLAGS("FSOPEN_???", N(FSOPEN_CLOEXEC))};
-const struct format fsmount_flags_format = {FLAGS("FSMOUNT_???", N(FSMOUNT_CLOEXEC))};
-const struct format fspick_flags_format = {FLAGS("FSPICK_???", N(FSPICK_CLOEXEC),
-                                                 N(FSPICK_SYMLINK_NOFOLLOW), N(FSPICK_NO_AUTOMOUNT),
-                                                 N(FSPICK_EMPTY_PATH))};
+    FLAGS("OPEN_TREE_???", N(OPEN_TREE_CLONE, 1), N(OPEN_TREE_CLOEXEC, 02000000),
+          N(AT_SYMLINK_NOFOLLOW, 0x100), N(AT_REMOVEDIR, 0x200), N(AT_SYMLINK_FOLLOW, 0x400),
+          N(AT_NO_AUTOMOUNT, 0x800), N(AT_EMPTY_PATH, 0x1000), N(AT_RECURSIVE, 0x8000))};
+const struct format move_mount_flags_format = {FLAGS(
+    "MOVE_MOUNT_???", N(MOVE_MOUNT_F_SYMLINKS, 1), N(MOVE_MOUNT_F_AUTOMOUNTS, 2),
+    N(MOVE_MOUNT_F_EMPTY_PATH, 4), N(MOVE_MOUNT_T_SYMLINKS, 0x10), N(MOVE_MOUNT_T_AUTOMOUNTS, 0x20),
+    N(MOVE_MOUNT_T_EMPTY_PATH, 0x40), N(MOVE_MOUNT_SET_GROUP, 0x100))};
+const struct format fsopen_flags_format = {FLAGS("FSOPEN_???", N(FSOPEN_CLOEXEC, 1))};
+const struct format fsmount_flags_format = {FLAGS("FSMOUNT_???", N(FSMOUNT_CLOEXEC, 1))};
+const struct format fspick_flags_format = {
+    FLAGS("FSPICK_???", N(FSPICK_CLOEXEC, 1), N(FSPICK_SYMLINK_NOFOLLOW, 2),
+          N(FSPICK_NO_AUTOMOUNT, 4), N(FSPICK_EMPTY_PATH, 8))};
 const struct format fsconfig_command_format = {
-    CHOICE("FSCONFIG_???", N(FSCONFIG_SET_FLAG), TAKES(FSCONFIG_SET_STRING, AS(string)),
-           N(FSCONFIG_SET_BINARY), N(FSCONFIG_SET_PATH), N(FSCONFIG_SET_PATH_EMPTY),
-           N(FSCONFIG_SET_FD), N(FSCONFIG_CMD_CREATE), N(FSCONFIG_CMD_RECONFIGURE))};
+    CHOICE("FSCONFIG_???", N(FSCONFIG_SET_FLAG, 0), TAKES(FSCONFIG_SET_STRING, 1, AS(string)),
+           N(FSCONFIG_SET_BINARY, 2), N(FSCONFIG_SET_PATH, 3), N(FSCONFIG_SET_PATH_EMPTY, 4),
+           N(FSCONFIG_SET_FD, 5), N(FSCONFIG_CMD_CREATE, 6), N(FSCONFIG_CMD_RECONFIGURE, 7))};
 const struct format fsconfig_value_format = {OPERAND(1, AS(fsconfig_command), 1, AS(address))};
 const struct format mount_attributes_format = {
-    FLAGS("MOUNT_ATTR_???", N(MOUNT_ATTR_RDONLY), N(MOUNT_ATTR_NOSUID), N(MOUNT_ATTR_NODEV),
-          N(MOUNT_ATTR_NOEXEC), N(MOUNT_ATTR_NOATIME), N(MOUNT_ATTR_STRICTATIME),
-          N(MOUNT_ATTR_NODIRATIME), N(MOUNT_ATTR_IDMAP), N(MOUNT_ATTR_NOSYMFOLLOW))};
+    FLAGS("MOUNT_ATTR_???", N(MOUNT_ATTR_RDONLY, 1), N(MOUNT_ATTR_NOSUID, 2),
+          N(MOUNT_ATTR_NODEV, 4), N(MOUNT_ATTR_NOEXEC, 8), N(MOUNT_ATTR_NOATIME, 0x10),
+          N(MOUNT_ATTR_STRICTATIME, 0x20), N(MOUNT_ATTR_NODIRATIME, 0x80),
+          N(MOUNT_ATTR_IDMAP, 0x100000), N(MOUNT_ATTR_NOSYMFOLLOW, 0x200000))};
 const struct format mount_attr_format = {STRUCTURE(
     32, 32, MEMBER(attr_set, AT(0, 8), AS(mount_attributes)),
     MEMBER(attr_clr, AT(8, 8), AS(mount_attributes)),

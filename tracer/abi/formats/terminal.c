@@ -4,28 +4,36 @@
 #include "tracer/abi/formats/formats.h"
 
 /* An empty set of modes is shown as nothing at all. */
-#define MODES(...) FLAGS(NULL, {0, "", NULL}, __VA_ARGS__)
+#define MODES(...) FLAGS(NULL, SPELLED("", 0), __VA_ARGS__)
 
 static const struct format input_modes_format = {
-    MODES(N(IGNBRK), N(BRKINT), N(IGNPAR), N(PARMRK), N(INPCK), N(ISTRIP), N(INLCR), N(IGNCR),
-          N(ICRNL), N(IUCLC), N(IXON), N(IXANY), N(IXOFF), N(IMAXBEL), N(IUTF8))};
-static const struct format output_bits_format = {
-    MODES(N(OPOST), N(OLCUC), N(ONLCR), N(OCRNL), N(ONOCR), N(ONLRET), N(OFILL), N(OFDEL))};
+    MODES(N(IGNBRK, 1), N(BRKINT, 2), N(IGNPAR, 4), N(PARMRK, 8), N(INPCK, 0x10), N(ISTRIP, 0x20),
+          N(INLCR, 0x40), N(IGNCR, 0x80), N(ICRNL, 0x100), N(IUCLC, 0x200), N(IXON, 0x400),
+          N(IXANY, 0x800), N(IXOFF, 0x1000), N(IMAXBEL, 0x2000), N(IUTF8, 0x4000))};
+static const struct format output_bits_format = {MODES(N(OPOST, 1), N(OLCUC, 2), N(ONLCR, 4),
+                                                       N(OCRNL, 8), N(ONOCR, 0x10), N(ONLRET, 0x20),
+                                                       N(OFILL, 0x40), N(OFDEL, 0x80))};
 static const struct format control_bits_format = {
-    MODES(N(CSTOPB), N(CREAD), N(PARENB), N(PARODD), N(HUPCL), N(CLOCAL), N(CMSPAR), N(CRTSCTS))};
+    MODES(N(CSTOPB, 0x40), N(CREAD, 0x80), N(PARENB, 0x100), N(PARODD, 0x200), N(HUPCL, 0x400),
+          N(CLOCAL, 0x800), N(CMSPAR, 0x40000000), N(CRTSCTS, 0x80000000))};
 static const struct format local_modes_format = {MODES(
-    N(ISIG), N(ICANON), N(XCASE), N(ECHO), N(ECHOE), N(ECHOK), N(ECHONL), N(NOFLSH), N(IEXTEN),
-    N(ECHOCTL), N(ECHOPRT), N(ECHOKE), N(FLUSHO), N(PENDIN), N(TOSTOP), N(EXTPROC))};
-static const struct format speed_format = {CHOICE(
-    "B???", N(B0), N(B50), N(B75), N(B110), N(B134), N(B150), N(B200), N(B300), N(B600), N(B1200),
-    N(B1800), N(B2400), N(B4800), N(B9600), N(B19200), N(B38400), N(BOTHER), N(B57600), N(B115200),
-    N(B230400), N(B460800), N(B500000), N(B576000), N(B921600), N(B1000000), N(B1152000),
-    N(B1500000), N(B2000000), N(B2500000), N(B3000000), N(B3500000), N(B4000000))};
-static const struct format character_format = {CHOICE(
-    NULL, N(VINTR), N(VQUIT), N(VERASE), N(VKILL), N(VEOF), N(VTIME), N(VMIN), N(VSWTC), N(VSTART),
-    N(VSTOP), N(VSUSP), N(VEOL), N(VREPRINT), N(VDISCARD), N(VWERASE), N(VLNEXT), N(VEOL2))};
+    N(ISIG, 1), N(ICANON, 2), N(XCASE, 4), N(ECHO, 8), N(ECHOE, 0x10), N(ECHOK, 0x20),
+    N(ECHONL, 0x40), N(NOFLSH, 0x80), N(IEXTEN, 0x8000), N(ECHOCTL, 0x200), N(ECHOPRT, 0x400),
+    N(ECHOKE, 0x800), N(FLUSHO, 0x1000), N(PENDIN, 0x4000), N(TOSTOP, 0x100), N(EXTPROC, 0x10000))};
+static const struct format speed_format = {
+    CHOICE("B???", N(B0, 0), N(B50, 1), N(B75, 2), N(B110, 3), N(B134, 4), N(B150, 5), N(B200, 6),
+           N(B300, 7), N(B600, 8), N(B1200, 9), N(B1800, 10), N(B2400, 11), N(B4800, 12),
+           N(B9600, 13), N(B19200, 14), N(B38400, 15), N(BOTHER, 0x1000), N(B57600, 0x1001),
+           N(B115200, 0x1002), N(B230400, 0x1003), N(B460800, 0x1004), N(B500000, 0x1005),
+           N(B576000, 0x1006), N(B921600, 0x1007), N(B1000000, 0x1008), N(B1152000, 0x1009),
+           N(B1500000, 0x100a), N(B2000000, 0x100b), N(B2500000, 0x100c), N(B3000000, 0x100d),
+           N(B3500000, 0x100e), N(B4000000, 0x100f))};
+static const struct format character_format = {
+    CHOICE(NULL, N(VINTR, 0), N(VQUIT, 1), N(VERASE, 2), N(VKILL, 3), N(VEOF, 4), N(VTIME, 5),
+           N(VMIN, 6), N(VSWTC, 7), N(VSTART, 8), N(VSTOP, 9), N(VSUSP, 10), N(VEOL, 11),
+           N(VREPRINT, 12), N(VDISCARD, 13), N(VWERASE, 14), N(VLNEXT, 15), N(VEOL2, 16))};
 static const struct format discipline_format = {
-    CHOICE("N_???", NEW(N_TTY, 0), NEW(N_SLIP, 1), NEW(N_MOUSE, 2), NEW(N_PPP, 3))};
+    CHOICE("N_???", N(N_TTY, 0), N(N_SLIP, 1), N(N_MOUSE, 2), N(N_PPP, 3))};
 
 static void show_output_flags(struct decoder *decoder, struct datum datum)
 {
@@ -93,6 +101,7 @@ const struct format winsize_format = {STRUCTURE(
     8, 8, MEMBER(ws_row, AT(0, 2), AS(unsigned)), MEMBER(ws_col, AT(2, 2), AS(unsigned)),
     MEMBER(ws_xpixel, AT(4, 2), AS(unsigned)), MEMBER(ws_ypixel, AT(6, 2), AS(unsigned)))};
 const struct format modem_lines_format = {
-    BOXED(ANONYMOUS(FLAGS("TIOCM_???", N(TIOCM_LE), N(TIOCM_DTR), N(TIOCM_RTS), N(TIOCM_ST),
-                          N(TIOCM_SR), N(TIOCM_CTS), N(TIOCM_CAR), N(TIOCM_RNG), N(TIOCM_DSR))),
+    BOXED(ANONYMOUS(FLAGS("TIOCM_???", N(TIOCM_LE, 1), N(TIOCM_DTR, 2), N(TIOCM_RTS, 4),
+                          N(TIOCM_ST, 8), N(TIOCM_SR, 0x10), N(TIOCM_CTS, 0x20), N(TIOCM_CAR, 0x40),
+                          N(TIOCM_RNG, 0x80), N(TIOCM_DSR, 0x100))),
           4, 4)};

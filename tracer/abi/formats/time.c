@@ -126,27 +126,30 @@ static void show_time_left(struct decoder *decoder, struct datum datum)
 const struct format time_left_format = {CUSTOM(show_time_left, ON_EXIT)};
 
 const struct format clock_format = {
-    CHOICE("CLOCK_???", N(CLOCK_REALTIME), N(CLOCK_MONOTONIC), N(CLOCK_PROCESS_CPUTIME_ID),
-           N(CLOCK_THREAD_CPUTIME_ID), N(CLOCK_MONOTONIC_RAW), N(CLOCK_REALTIME_COARSE),
-           N(CLOCK_MONOTONIC_COARSE), N(CLOCK_BOOTTIME), N(CLOCK_REALTIME_ALARM),
-           N(CLOCK_BOOTTIME_ALARM), NEW(CLOCK_SGI_CYCLE, 10), N(CLOCK_TAI))};
-const struct format timer_flags_format = {FLAGS("TIMER_???", N(TIMER_ABSTIME))};
+    CHOICE("CLOCK_???", N(CLOCK_REALTIME, 0), N(CLOCK_MONOTONIC, 1), N(CLOCK_PROCESS_CPUTIME_ID, 2),
+           N(CLOCK_THREAD_CPUTIME_ID, 3), N(CLOCK_MONOTONIC_RAW, 4), N(CLOCK_REALTIME_COARSE, 5),
+           N(CLOCK_MONOTONIC_COARSE, 6), N(CLOCK_BOOTTIME, 7), N(CLOCK_REALTIME_ALARM, 8),
+           N(CLOCK_BOOTTIME_ALARM, 9), N(CLOCK_SGI_CYCLE, 10), N(CLOCK_TAI, 11))};
+const struct format timer_flags_format = {FLAGS("TIMER_???", N(TIMER_ABSTIME, 1))};
 const struct format interval_timer_format = {
-    CHOICE("ITIMER_???", N(ITIMER_REAL), N(ITIMER_VIRTUAL), N(ITIMER_PROF))};
-const struct format timerfd_flags_format = {FLAGS(
-    "TFD_???", N(TFD_TIMER_ABSTIME), N(TFD_TIMER_CANCEL_ON_SET), N(TFD_CLOEXEC), N(TFD_NONBLOCK))};
+    CHOICE("ITIMER_???", N(ITIMER_REAL, 0), N(ITIMER_VIRTUAL, 1), N(ITIMER_PROF, 2))};
+const struct format timerfd_flags_format = {FLAGS("TFD_???", N(TFD_TIMER_ABSTIME, 1),
+                                                  N(TFD_TIMER_CANCEL_ON_SET, 2),
+                                                  N(TFD_CLOEXEC, 0x80000), N(TFD_NONBLOCK, 0x800))};
 
 static const struct format timex_modes_format = {
-    FLAGS("ADJ_???", N(ADJ_OFFSET_SS_READ), N(ADJ_OFFSET_SINGLESHOT), N(ADJ_OFFSET),
-          N(ADJ_FREQUENCY), N(ADJ_MAXERROR), N(ADJ_ESTERROR), N(ADJ_STATUS), N(ADJ_TIMECONST),
-          N(ADJ_TAI), N(ADJ_SETOFFSET), N(ADJ_MICRO), N(ADJ_NANO), N(ADJ_TICK))};
-static const struct format timex_status_format = {
-    FLAGS("STA_???", N(STA_PLL), N(STA_PPSFREQ), N(STA_PPSTIME), N(STA_FLL), N(STA_INS), N(STA_DEL),
-          N(STA_UNSYNC), N(STA_FREQHOLD), N(STA_PPSSIGNAL), N(STA_PPSJITTER), N(STA_PPSWANDER),
-          N(STA_PPSERROR), N(STA_CLOCKERR), N(STA_NANO), N(STA_MODE), N(STA_CLK))};
+    FLAGS("ADJ_???", N(ADJ_OFFSET_SS_READ, 0xa001), N(ADJ_OFFSET_SINGLESHOT, 0x8001),
+          N(ADJ_OFFSET, 1), N(ADJ_FREQUENCY, 2), N(ADJ_MAXERROR, 4), N(ADJ_ESTERROR, 8),
+          N(ADJ_STATUS, 0x10), N(ADJ_TIMECONST, 0x20), N(ADJ_TAI, 0x80), N(ADJ_SETOFFSET, 0x100),
+          N(ADJ_MICRO, 0x1000), N(ADJ_NANO, 0x2000), N(ADJ_TICK, 0x4000))};
+static const struct format timex_status_format = {FLAGS(
+    "STA_???", N(STA_PLL, 1), N(STA_PPSFREQ, 2), N(STA_PPSTIME, 4), N(STA_FLL, 8), N(STA_INS, 0x10),
+    N(STA_DEL, 0x20), N(STA_UNSYNC, 0x40), N(STA_FREQHOLD, 0x80), N(STA_PPSSIGNAL, 0x100),
+    N(STA_PPSJITTER, 0x200), N(STA_PPSWANDER, 0x400), N(STA_PPSERROR, 0x800),
+    N(STA_CLOCKERR, 0x1000), N(STA_NANO, 0x2000), N(STA_MODE, 0x4000), N(STA_CLK, 0x8000))};
 const struct format clock_state_format = {
-    ANNOTATED(AS(unsigned), ANONYMOUS(CHOICE(NULL, N(TIME_OK), N(TIME_INS), N(TIME_DEL),
-                                             N(TIME_OOP), N(TIME_WAIT), N(TIME_ERROR))))};
+    ANNOTATED(AS(unsigned), ANONYMOUS(CHOICE(NULL, N(TIME_OK, 0), N(TIME_INS, 1), N(TIME_DEL, 2),
+                                             N(TIME_OOP, 3), N(TIME_WAIT, 4), N(TIME_ERROR, 5))))};
 const struct format timex_format = {STRUCTURE(
     208, 128, MEMBER(modes, AT(0, 4), AS(timex_modes)), MEMBER(offset, WORD(1), AS(signed)),
     MEMBER(freq, WORD(2), AS(signed)), MEMBER(maxerror, WORD(3), AS(signed)),

@@ -5,9 +5,10 @@
 #include "tracer/abi/formats/formats.h"
 
 static const struct format poll_events_format = {
-    FLAGS("POLL???", N(POLLIN), N(POLLPRI), N(POLLOUT), N(POLLERR), N(POLLHUP), N(POLLNVAL),
-          N(POLLRDNORM), N(POLLRDBAND), N(POLLWRNORM), N(POLLWRBAND), N(POLLMSG), N(POLLREMOVE),
-          N(POLLRDHUP), NEW(POLL_BUSY_LOOP, 0x8000))};
+    FLAGS("POLL???", N(POLLIN, 1), N(POLLPRI, 2), N(POLLOUT, 4), N(POLLERR, 8), N(POLLHUP, 0x10),
+          N(POLLNVAL, 0x20), N(POLLRDNORM, 0x40), N(POLLRDBAND, 0x80), N(POLLWRNORM, 0x100),
+          N(POLLWRBAND, 0x200), N(POLLMSG, 0x400), N(POLLREMOVE, 0x1000), N(POLLRDHUP, 0x2000),
+          N(POLL_BUSY_LOOP, 0x8000))};
 
 static bool is_watched(const struct decoder *decoder, const uint8_t *entry)
 {
@@ -125,14 +126,16 @@ static void show_select_result(struct decoder *decoder, struct datum datum)
 const struct format select_result_format = {CUSTOM(show_select_result, ON_EXIT)};
 
 static const struct format epoll_events_format = {FLAGS(
-    "EPOLL???", N(EPOLLIN), N(EPOLLPRI), N(EPOLLOUT), N(EPOLLERR), N(EPOLLHUP),
-    NEW(EPOLLNVAL, 0x20), N(EPOLLRDNORM), N(EPOLLRDBAND), N(EPOLLWRNORM), N(EPOLLWRBAND),
-    N(EPOLLMSG), N(EPOLLRDHUP), N(EPOLLEXCLUSIVE), N(EPOLLWAKEUP), N(EPOLLONESHOT), N(EPOLLET))};
+    "EPOLL???", N(EPOLLIN, 1), N(EPOLLPRI, 2), N(EPOLLOUT, 4), N(EPOLLERR, 8), N(EPOLLHUP, 0x10),
+    N(EPOLLNVAL, 0x20), N(EPOLLRDNORM, 0x40), N(EPOLLRDBAND, 0x80), N(EPOLLWRNORM, 0x100),
+    N(EPOLLWRBAND, 0x200), N(EPOLLMSG, 0x400), N(EPOLLRDHUP, 0x2000), N(EPOLLEXCLUSIVE, 0x10000000),
+    N(EPOLLWAKEUP, 0x20000000), N(EPOLLONESHOT, 0x40000000), N(EPOLLET, 0x80000000))};
 static const struct format epoll_data_format = {
     STRUCTURE(8, 8, MEMBER(u32, AT(0, 4), AS(unsigned)), MEMBER(u64, AT(0, 8), AS(unsigned)))};
 const struct format epoll_event_format = {STRUCTURE(
     12, 12, MEMBER(events, AT(0, 4), AS(epoll_events)), MEMBER(data, AT(4, 8), AS(epoll_data)))};
-const struct format epoll_flags_format = {FLAGS("EPOLL_???", N(EPOLL_CLOEXEC))};
-const struct format epoll_operation_format = {
-    CHOICE("EPOLL_CTL_???", N(EPOLL_CTL_ADD), TAKES(EPOLL_CTL_DEL, AS(address)), N(EPOLL_CTL_MOD))};
+const struct format epoll_flags_format = {FLAGS("EPOLL_???", N(EPOLL_CLOEXEC, 0x80000))};
+const struct format epoll_operation_format = {CHOICE("EPOLL_CTL_???", N(EPOLL_CTL_ADD, 1),
+                                                     TAKES(EPOLL_CTL_DEL, 2, AS(address)),
+                                                     N(EPOLL_CTL_MOD, 3))};
 const struct format epoll_change_format = {OPERAND(1, AS(epoll_operation), 1, IN(epoll_event))};

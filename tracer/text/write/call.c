@@ -140,6 +140,7 @@ size_t print_arguments(struct printer *printer, const struct event *call,
     }
     size_t count = printer_level(printer)->fields;
     print_end(printer);
+    decoder_end(&decoder);
     return count;
 }
 
@@ -153,6 +154,7 @@ void print_argument(struct printer *printer, const struct event *call,
         take_label(&logged);
     if (logged.at || (format && !has_logged_text(call)))
         show_slot(&decoder, format, slot, logged);
+    decoder_end(&decoder);
 }
 
 static const char *restart_meaning(int error)
@@ -210,6 +212,7 @@ void print_result(struct printer *printer, const struct event *call,
         print_hex(printer, value);
     else
         print_unsigned(printer, value);
+    decoder_end(&decoder);
 }
 
 static struct span logged_details(const struct event *signal)
