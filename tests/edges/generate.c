@@ -73,12 +73,14 @@ static void store(uint64_t address, size_t size, uint64_t value)
         arena[address + i - ARENA] = (uint8_t)(value >> 8 * i);
 }
 
-/* Sometimes the pointer is bad, or the object crosses into the unmapped page. */
+/* Sometimes the pointer is bad, or the object ends at the unmapped page or crosses into it. */
 static uint64_t place(size_t size)
 {
     if (one_in(10))
         return one_in(2) ? 0 : UNMAPPED;
-    return reserve(!used && size > 1 && one_in(4) ? (one_in(2) ? size - 1 : 1 + below(size - 1))
+    if (!used && one_in(2))
+        reserve(64);
+    return reserve(!used && size > 1 && one_in(2) ? (one_in(2) ? size - 1 : 1 + below(size - 1))
                                                   : size);
 }
 
@@ -144,7 +146,8 @@ static void fill(const struct format *format, uint64_t address, size_t size, int
             const struct format *own = member->format;
             if (own->kind == FORMAT_VARIANT && is_mapped(address + size - 1))
                 own = resolve_variant(&decoder, own, arena + (address - ARENA));
-            if (at.offset + at.size <= size && (member->rule != UNLESS_ZERO || one_in(3)))
+            if (at.offset + at.size <= size && !member->bit &&
+                (member->rule != UNLESS_ZERO || one_in(3)))
                 fill(own, address + at.offset, at.size, depth);
         }
     } else if (format->kind == FORMAT_TEXT) {
@@ -182,7 +185,7 @@ static uint64_t new_objects(const struct format *item, size_t count, int depth)
 static uint64_t new_socket_address(int depth)
 {
     static const uint8_t usual[] = {1, 2, 10, 16, 17};
-    uint64_t family = one_in(5) ? below(48) : usual[below(COUNT_OF(usual))];
+    uint64_t family = one_in(16) ? below(48) : usual[below(COUNT_OF(usual))];
     const struct name *name = find_name(AS(family), family);
     const struct format *body = name && name->operands ? name->operands[2] : NULL;
     size_t size = body && !one_in(5) ? size_of(&decoder, body) + 4 * one_in(2) : 2 + below(112);
@@ -200,13 +203,16 @@ static uint64_t new_socket_address(int depth)
 /* strace would show a recent name as a number. Edge values reach those too, but by chance. */
 static const struct name *any_name(const struct format *format)
 {
-    const struct name *name;
-    do
-        name = &format->names[below(count_names(format))];
-    while (name->recent);
-    return name;
+    static const struct name none = {0};
+    for (int tries = 0; tries < 8; tries++) {
+        const struct name *name = &format->names[below(count_names(format))];
+        if (!name->recent)
+            return name;
+    }
+    return &none;
 }
 
+/* No length is near 2^64: strace would list such a message for ever. */
 static uint64_t new_control_messages(int depth)
 {
     size_t word = word_size(&decoder), head = word + 8, each = head + 64, count = 1 + below(2),
@@ -218,12 +224,12 @@ static uint64_t new_control_messages(int depth)
                          : one_in(2) ? 41
                                      : make_value(AS(socket_level), depth);
         const struct name *known = find_name(AS(socket_level), level);
-        const struct format *types = known && known->operands ? known->operands[3] : NULL;
+        const struct format *types = known && known->operands ? known->operands[2] : NULL;
         const struct name *type = types && types->names && !one_in(6) ? any_name(types) : NULL;
         const struct format *data = type && type->operands ? type->operands[1] : NULL;
         size_t length = data && !one_in(5) ? smaller(size_of(&decoder, data), 64) : below(40);
         fill(data ? data : AS(text), address + size + head, length + !length, depth + 1);
-        store(address + size, word, one_in(12) ? any_number() : head + length);
+        store(address + size, word, one_in(12) ? (one_in(2) ? below(head) : 4096) : head + length);
         store(address + size + word, 4, level);
         store(address + size + word + 4, 4, type ? type->value : below(70));
         size += (head + length + word - 1) / word * word;
@@ -248,7 +254,7 @@ static uint64_t new_messages(size_t count, int depth)
         store(at + 2 * word, word, new_objects(AS(iovec), buffers, depth));
         store(at + 3 * word, word, one_in(12) ? any_number() : buffers);
         store(at + 4 * word, word, new_control_messages(depth));
-        store(at + 5 * word, word, one_in(4) ? 0 : near_length());
+        store(at + 5 * word, word, one_in(4) ? 0 : last_length - one_in(8));
         store(at + 6 * word, 4, make_value(AS(message_flags), depth));
         if (count > 1)
             store(at + 7 * word, 4, below(40));
@@ -302,8 +308,10 @@ static uint64_t make_value(const struct format *format, int depth)
     if (format == AS(path) || format == AS(string))
         return new_text();
     target = resolve_format(&decoder, target);
+    if (target == AS(text))
+        return new_text();
     if (format->timing)
-        return target ? new_objects(target, 1 + (target == AS(iovec)), depth)
+        return target ? new_objects(target, target == AS(iovec) ? 2 : 1, depth)
                       : (last_length = any_number(), new_unknown(depth));
     return target ? make_value(target, depth) : any_number();
 }

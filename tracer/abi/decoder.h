@@ -151,6 +151,11 @@ static inline void show_quoted(struct decoder *decoder, const void *bytes, size_
     print_string(decoder->out, bytes, size, decoder->style->hex, cut);
 }
 
+static inline bool spells_out(const struct decoder *decoder)
+{
+    return decoder->style->constants != CONSTANTS_RAW;
+}
+
 /* NULL if a choice has no such name. */
 const struct name *find_name(const struct format *choice, uint64_t value);
 
@@ -164,6 +169,10 @@ const struct format *resolve_variant(const struct decoder *decoder, const struct
 void show_choice(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_flags(struct decoder *decoder, const struct format *format, uint64_t flags);
 void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);
+void show_named(struct decoder *decoder, const struct format *format,
+                struct datum datum); /* Whatever -X says. */
+void show_bytes(struct decoder *decoder, struct datum datum, enum hex_strings hex);
+bool is_zero(struct datum datum);
 void show_number(struct decoder *decoder, const struct format *format, uint64_t number);
 
 /*
@@ -187,6 +196,9 @@ void show_change(struct decoder *decoder, int64_t before, int64_t after);
 
 /* Begins the next item of an array, or ends the array with "..." and returns false. */
 bool show_item(struct decoder *decoder, size_t index);
+
+/* Ends the items of an array at memory that is not there. */
+void show_unreadable(struct decoder *decoder, uint64_t address);
 
 /* The members of a structure that has been begun. Those beyond the datum's end are left out. */
 void show_members(struct decoder *decoder, const struct format *structure, struct datum datum);

@@ -27,9 +27,12 @@ enum format_kind {
     FORMAT_HEX,
     FORMAT_OCTAL,
     FORMAT_ADDRESS,
-    FORMAT_CHOICE, /* One of `names`; any other value goes by `target`, or is called `unknown`. */
-    FORMAT_FLAGS,  /* Any of `names`, after the bits under `mask` as the `target`. */
-    FORMAT_TEXT,   /* Characters in place, up to a NUL. */
+    FORMAT_CHOICE,  /* One of `names`; any other value goes by `target`, or is called `unknown`. */
+    FORMAT_FLAGS,   /* Any of `names`, after the bits under `mask` as the `target`. */
+    FORMAT_TEXT,    /* Characters in place, up to a NUL. */
+    FORMAT_BYTES,   /* Bytes in place, in hexadecimal. */
+    FORMAT_SPELLED, /* A number that `show` writes as an expression, where -X wants that. */
+    FORMAT_EXPLAINED,  /* By `target` as under -X verbose, unless the style is raw. */
     FORMAT_ANNOTATED,  /* By `target`, then in parentheses by `selector` if that has a name. */
     FORMAT_STRUCTURE,  /* `members`. */
     FORMAT_ARRAY,      /* As many of `target` as fill the datum. */
@@ -64,6 +67,7 @@ enum member_rule {
     ALWAYS,
     IN_FULL, /* Only when nothing is abridged; otherwise "..." ends the structure. */
     UNLESS_ZERO,
+    UNLESS_ZERO_OR_IN_FULL,
     UNLABELLED, /* Text shows it without its name. */
 };
 
@@ -116,6 +120,7 @@ struct format {
 #define IN_ARRAY(name, count) ANONYMOUS(VECTOR_OF(AS(name), ON_ENTRY, count))
 #define OUT_ARRAY(name, count) ANONYMOUS(VECTOR_OF(AS(name), ON_EXIT, count))
 #define RESULT SLOT_RESULT
+#define INT_AS(name) ANONYMOUS(LOW_BYTES(4, AS(name)))
 
 /* These go inside the braces of a format. */
 #define SIZE(wide, narrow) .size = {wide, narrow}
@@ -125,6 +130,7 @@ struct format {
 #define FLAGS_AFTER(first, bits, ...) .target = (first), .mask = (bits), FLAGS(NULL, __VA_ARGS__)
 #define FLAGS_APART(first, bits, unknown_, ...) \
     .apart = true, .target = (first), .mask = (bits), FLAGS(unknown_, __VA_ARGS__)
+#define EXPLAINED(names_) .kind = FORMAT_EXPLAINED, .target = (names_)
 #define ANNOTATED(number, meaning) .kind = FORMAT_ANNOTATED, .target = (number), .selector = (meaning)
 #define NAMES(...) .names = (const struct name[]){__VA_ARGS__, {0}}
 #define STRUCTURE(wide, narrow, ...) \
@@ -147,6 +153,7 @@ struct format {
 #define IF_FLAG(target_, slot_, bits) OPTIONAL(target_, NULL), .slot = (slot_), .mask = (bits)
 #define LOW_BYTES(count, target_) .kind = FORMAT_LOW_BYTES, .target = (target_), SIZE(count, count)
 #define CUSTOM(function, when) .kind = FORMAT_CUSTOM, .show = (function), .timing = (when)
+#define SPELLED_BY(function, radix_) .kind = FORMAT_SPELLED, .show = (function), .radix = (radix_)
 #define OUTPUT(function) .kind = FORMAT_OUTPUT, .show = (function), .timing = ON_EXIT
 
 /*
@@ -163,10 +170,9 @@ struct format {
 
 /* Members, and their places. WORD(n) is the nth of a run of longs or pointers. */
 #define MEMBER(name_, place_, ...) {.name = #name_, .place = place_, .format = __VA_ARGS__}
-#define U32(name, offset, ...) MEMBER(name, AT(offset, 4), AS(unsigned), __VA_ARGS__)
-#define U64(name, offset, ...) MEMBER(name, AT(offset, 8), AS(unsigned), __VA_ARGS__)
-#define BITS(name, place_, first, count, format_) \
-    {.name = #name, .place = place_, .format = (format_), .bit = (first), .bits = (count)}
+#define FIELD(name, offset, size, format, ...) MEMBER(name, AT(offset, size), AS(format), __VA_ARGS__)
+#define BITS(name_, place_, first, count, format_) \
+    {.name = #name_, .place = place_, .format = (format_), .bit = (first), .bits = (count)}
 #define AT(offset, size) {{offset, size}, {offset, size}}
 #define AT2(offset, size, narrow_offset, narrow_size) {{offset, size}, {narrow_offset, narrow_size}}
 #define WORD(n) {{8 * (n), 8}, {4 * (n), 4}}

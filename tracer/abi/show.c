@@ -35,13 +35,21 @@ const struct format *resolve_variant(const struct decoder *decoder, const struct
     return format;
 }
 
+void show_named(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    bool naming = decoder->naming;
+    decoder->naming = true;
+    show_datum(decoder, format, datum);
+    decoder->naming = naming;
+}
+
 static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     show_datum(decoder, format->target, datum);
     if (format->selector->kind == FORMAT_CHOICE && !find_name(format->selector, number_in(datum)))
         return;
     print_symbols(decoder->out, " (");
-    show_datum(decoder, format->selector, datum);
+    show_named(decoder, format->selector, datum);
     print_symbols(decoder->out, ")");
 }
 
@@ -52,7 +60,13 @@ static void show_text(struct decoder *decoder, struct datum datum)
     show_quoted(decoder, datum.bytes, length - endless, endless);
 }
 
-static bool is_zero(struct datum datum)
+void show_bytes(struct decoder *decoder, struct datum datum, enum hex_strings hex)
+{
+    size_t shown = smaller(datum.size, decoder->style->string_limit);
+    print_string(decoder->out, datum.bytes, shown, hex, shown < datum.size);
+}
+
+bool is_zero(struct datum datum)
 {
     for (size_t i = 0; i < datum.size; i++)
         if (datum.bytes[i])
@@ -72,19 +86,20 @@ void show_members(struct decoder *decoder, const struct format *structure, struc
         if (!place.size || (size_t)place.offset + place.size > datum.size)
             continue;
         struct datum value = datum_at(datum.bytes, place.offset, place.size);
+        uint64_t bits = number_in(value) >> member->bit & ((UINT64_C(1) << member->bits) - 1);
+        if (member->bits)
+            value = datum_of(&bits);
         const struct format *format = resolve_variant(decoder, member->format, datum.bytes);
-        if (!format || (member->rule == UNLESS_ZERO && is_zero(value)) ||
+        bool hides_zero = member->rule == UNLESS_ZERO ||
+                          (member->rule == UNLESS_ZERO_OR_IN_FULL && !decoder->style->unabridged);
+        if (!format || (hides_zero && is_zero(value)) ||
             (member->since && decoder->given_size <= member->since) ||
             (member->needs && !(load(datum.bytes + member->needs_at, 4) & member->needs)) ||
             (member->present && !member->present(decoder, datum.bytes)))
             continue;
         print_field_as(decoder->out, member->rule == UNLABELLED ? FIELD_UNLABELLED : FIELD_NAMED,
                        member->name);
-        if (member->bits)
-            show_number(decoder, format,
-                        number_in(value) >> member->bit & ((UINT64_C(1) << member->bits) - 1));
-        else
-            show_datum(decoder, format, value);
+        show_datum(decoder, format, value);
     }
     if (abridged)
         print_more(decoder->out);
@@ -118,6 +133,12 @@ bool show_item(struct decoder *decoder, size_t index)
     bool shown = index != item_limit(decoder);
     print_field_as(decoder->out, shown ? FIELD_UNLABELLED : FIELD_MORE, NULL);
     return shown;
+}
+
+void show_unreadable(struct decoder *decoder, uint64_t address)
+{
+    print_more(decoder->out);
+    print_format(decoder->out, VALUE_COMMENT, "%#" PRIx64, address);
 }
 
 /* An item whose format has no size takes up the whole array: a number in brackets. */
@@ -158,9 +179,9 @@ void show_extension(struct decoder *decoder, uint64_t address, size_t known, uin
         print_symbols(decoder->out, "???");
         return;
     }
-    size_t shown = smaller(extra, decoder->style->string_limit);
+
     print_format(decoder->out, VALUE_NOTATION, "/* bytes %zu..%zu */ ", known, known + extra - 1);
-    print_string(decoder->out, bytes, shown, HEX_ALWAYS, shown < extra);
+    show_bytes(decoder, datum_at(bytes, 0, extra), HEX_ALWAYS);
 }
 
 static void show_extensible(struct decoder *decoder, const struct format *format, uint64_t address)
@@ -210,9 +231,10 @@ void show_vector(struct decoder *decoder, const struct format *item, uint64_t ad
     for (size_t i = 0; i < count; i++) {
         bool unreadable = (i + 1) * size > all.size;
         if (unreadable || i == shown) {
-            print_more(decoder->out);
             if (unreadable)
-                print_format(decoder->out, VALUE_COMMENT, "%#" PRIx64, address + i * size);
+                show_unreadable(decoder, address + i * size);
+            else
+                print_more(decoder->out);
             break;
         }
         print_item(decoder->out);
@@ -248,6 +270,25 @@ void show_string_at(struct decoder *decoder, uint64_t address, size_t limit)
     show_quoted(decoder, text.bytes, smaller(length, limit), length == text.size);
 }
 
+static void show_explained(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    const struct decoding_style *usual = decoder->style;
+    struct decoding_style style = *usual;
+    style.constants = spells_out(decoder) ? CONSTANTS_BOTH : CONSTANTS_RAW;
+    decoder->style = &style;
+    show_datum(decoder, format->target, datum);
+    decoder->style = usual;
+}
+
+static void show_spelled(struct decoder *decoder, const struct format *format, struct datum datum)
+{
+    bool opened;
+    if (decoder->out && begin_names(decoder, format->radix, datum, &opened)) {
+        format->show(decoder, datum);
+        end_names(decoder, opened);
+    }
+}
+
 static void show_scalar(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     switch (format->kind) {
@@ -263,8 +304,12 @@ static void show_scalar(struct decoder *decoder, const struct format *format, st
         return show_choice(decoder, format, datum);
     case FORMAT_FLAGS:
         return show_flags(decoder, format, number_in(datum));
+    case FORMAT_EXPLAINED:
+        return show_explained(decoder, format, datum);
     case FORMAT_ANNOTATED:
         return show_annotated(decoder, format, datum);
+    case FORMAT_BYTES:
+        return show_bytes(decoder, datum, HEX_ALWAYS);
     case FORMAT_TEXT:
         return show_text(decoder, datum);
     default:
@@ -287,9 +332,14 @@ void show_datum(struct decoder *decoder, const struct format *format, struct dat
     case FORMAT_EXTENSIBLE:
         return show_extensible(decoder, format, number_in(datum));
     case FORMAT_VECTOR:
-        if (format->timing == ON_ENTRY || await_output(decoder, datum))
+        if (format->timing == ON_ENTRY || await_exit(decoder) ||
+            (format->slot != SLOT_RESULT && !argument(decoder, format->slot)))
             show_vector(decoder, format->target, number_in(datum), argument(decoder, format->slot));
+        else
+            print_address(decoder->out, number_in(datum));
         return;
+    case FORMAT_SPELLED:
+        return show_spelled(decoder, format, datum);
     case FORMAT_LOW_BYTES:
         datum.size = smaller(datum.size, format->size[0]);
         return show_datum(decoder, format->target, datum);

@@ -11,7 +11,7 @@
                      const char *value __attribute__((unused)),                                    \
                      struct failure *failure __attribute__((unused)))
 
-#define FIELD(member) offsetof(struct options, listing.member)
+#define LISTING(member) offsetof(struct options, listing.member)
 
 /* For the options that shape or select output, which ask for a listing by being given. */
 static struct listing_options *asking(struct options *options)
@@ -332,15 +332,15 @@ OPTION(refuse)
 
 static const struct option_spec specs[] = {
     {"print", 0, NULL, "list the calls, as strace does", SETS_FLAG(listing.asked_for)},
-    {"explain", 0, NULL, "say in plain English what each call did", set_flag, FIELD(explain)},
-    {"json", 0, NULL, "list as JSON Lines", set_flag, FIELD(json)},
+    {"explain", 0, NULL, "say in plain English what each call did", set_flag, LISTING(explain)},
+    {"json", 0, NULL, "list as JSON Lines", set_flag, LISTING(json)},
     {"color", 0, "WHEN:auto always never", "auto, always or never (auto)", set_colour, 0},
     {"output", 'o', "FILE", "list to FILE, or to |COMMAND (standard error)", set_output, 0},
-    {"output-append-mode", 'A', NULL, "append to FILE", set_flag, FIELD(append)},
+    {"output-append-mode", 'A', NULL, "append to FILE", set_flag, LISTING(append)},
     {"follow-forks", 'f', NULL, "list children too; -ff: each to FILE.PID", add_follow, 0},
     {NULL, 'F', NULL, NULL, SETS_FLAG(listing.follow_unless_given)},
     {"always-show-pid", 0, NULL, "begin every line with its task's id", set_flag,
-     FIELD(always_show_pid)},
+     LISTING(always_show_pid)},
     {"output-separately", 0, NULL, "list each task to FILE.PID", SETS_FLAG(listing.separately)},
     {NULL, 'e', "NAME=SET:" CLASSES, "the same as --NAME=SET; NAME is trace if left out",
      add_expression, 0},
@@ -351,7 +351,8 @@ static const struct option_spec specs[] = {
      "only successful, failed, unfinished or detached", add_set, 0},
     {"trace-path", 'P', "PATH", "only calls on this path; repeatable", add_path, 0},
     {"trace-fds", 0, "SET", "only calls on these descriptors", add_set, 0},
-    {"syscall-limit", 0, "N", "end the trace after listing N calls", set_limit, FIELD(call_limit)},
+    {"syscall-limit", 0, "N", "end the trace after listing N calls", set_limit,
+     LISTING(call_limit)},
     {"successful-only", 'z', NULL, "only calls that succeeded", show_only, STATUS_SUCCESSFUL},
     {"failed-only", 'Z', NULL, "only calls that failed", show_only, STATUS_FAILED},
     {"failing-only", 0, NULL, NULL, show_only, STATUS_FAILED},
@@ -364,13 +365,13 @@ static const struct option_spec specs[] = {
     {"summary-syscall-overhead", 'O', "TIME", "take this off each call's time in the table",
      set_overhead, 0},
     {"summary-wall-clock", 'w', NULL, "count elapsed time in the table", set_flag,
-     FIELD(wall_clock)},
+     LISTING(wall_clock)},
     {NULL, 't', NULL, "time of day; -tt: with microseconds; -ttt: Unix time", add_timestamps, 0},
     {"absolute-timestamps", 0, "[FORM]", "time or unix, and s, ms, us or ns", set_timestamps, 0},
     {"timestamps", 0, "[FORM]", NULL, set_timestamps, 0},
     {"relative-timestamps", 'r', "[UNIT]", "time since the line before", set_time_style,
-     FIELD(relative)},
-    {"syscall-times", 'T', "[UNIT]", "time spent in each call", set_time_style, FIELD(durations)},
+     LISTING(relative)},
+    {"syscall-times", 'T', "[UNIT]", "time spent in each call", set_time_style, LISTING(durations)},
     {NULL, 'y', NULL, "name descriptors; -yy: sockets and devices too", add_names, 0},
     {"decode-fds", 0, "[SET]", "path, socket, dev, pidfd or all", add_names, 0},
     {NULL, 'Y', NULL, "name processes", add_id_decoding, DECODE_COMMAND},
@@ -380,7 +381,7 @@ static const struct option_spec specs[] = {
     {"string-limit", 's', "N", "bytes of a string and items of an array (32)", set_string_limit, 0},
     {"columns", 'a', "N", "align results at this column (40)", set_column, 0},
     {"no-abbrev", 'v', NULL, "whole structures, arrays and environments", set_flag,
-     FIELD(unabridged)},
+     LISTING(unabridged)},
     {"abbrev", 0, "SET", "abridge only these calls (all)", add_set, 0},
     {"verbose", 0, "SET", "show the structures of only these calls (all)", add_set, 0},
     {"raw", 0, "SET", "show these calls as bare numbers", add_set, 0},
@@ -391,13 +392,13 @@ static const struct option_spec specs[] = {
     {NULL, 'x', NULL, "binary strings in hex; -xx: all strings", add_hex, 0},
     {"strings-in-hex", 0, "[WHICH]", "non-ascii-chars, non-ascii or all", set_hex, 0},
     {"instruction-pointer", 'i', NULL, "the address of each call", set_flag,
-     FIELD(instruction_pointer)},
-    {"syscall-number", 'n', NULL, "the number of each call", set_flag, FIELD(call_number)},
+     LISTING(instruction_pointer)},
+    {"syscall-number", 'n', NULL, "the number of each call", set_flag, LISTING(call_number)},
     {"stack-traces", 'k', "[KIND]", "the stack of each call; -kk: with source lines", add_stacks,
      0},
     {"stack-trace", 0, "[KIND]", NULL, add_stacks, 0},
     {"stack-trace-frame-limit", 0, "N", "at most N frames of each stack", set_limit,
-     FIELD(frame_limit)},
+     LISTING(frame_limit)},
     {NULL, 'q', NULL, "no notices of attaching; -qq: nor of exits", add_quiet, 0},
     {"quiet", 0, "[SET]", "attach, personality, exit ... or all", set_quiet, 0},
     {"silent", 0, "[SET]", NULL, set_quiet, 0},

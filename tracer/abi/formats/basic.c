@@ -13,6 +13,41 @@ const struct format int_format = {.kind = FORMAT_SIGNED, SIZE(4, 4)};
 const struct format u32_format = {.kind = FORMAT_UNSIGNED, SIZE(4, 4)};
 const struct format u64_format = {.kind = FORMAT_UNSIGNED, SIZE(8, 8)};
 
+const struct format bytes_format = {.kind = FORMAT_BYTES};
+const struct format hex8_format = {.kind = FORMAT_HEX, SIZE(1, 1)};
+const struct format hex32_format = {.kind = FORMAT_HEX, SIZE(4, 4)};
+
+static void show_error(struct decoder *decoder, struct datum datum)
+{
+    const char *name = errno_name((int)signed_in(datum));
+    if (name)
+        show_constant(decoder, RADIX_UNSIGNED, signed_in(datum), name);
+    else
+        print_unsigned(decoder->out, number_in(datum));
+}
+
+/* A number, or an error as the kernel returns it. */
+static void show_status(struct decoder *decoder, struct datum datum)
+{
+    char text[32];
+    int64_t status = signed_in(datum);
+    if (!result_is_error(status) || !errno_name((int)-status)) {
+        print_signed(decoder->out, status);
+        return;
+    }
+    snprintf(text, sizeof text, "-%s", errno_name((int)-status));
+    show_constant(decoder, RADIX_SIGNED, status, text);
+}
+
+static void show_text_data(struct decoder *decoder, struct datum datum)
+{
+    show_quoted(decoder, datum.bytes, datum.size, false);
+}
+
+const struct format error_format = {CUSTOM(show_error, 0)};
+const struct format status_format = {CUSTOM(show_status, 0), SIZE(4, 4)};
+const struct format text_data_format = {CUSTOM(show_text_data, 0), SIZE(1, 1)};
+
 const struct format boxed_int_format = {BOXED(AS(signed), 4, 4)};
 const struct format boxed_uint_format = {BOXED(AS(unsigned), 4, 4)};
 
@@ -39,18 +74,25 @@ const struct format boxed_fd_format = {BOXED(AS(fd), 4, 4)};
 
 static void show_fd_pair(struct decoder *decoder, struct datum datum)
 {
+    struct datum pair = peek_bytes(decoder, number_in(datum), 8);
+    if (pair.size < 4) {
+        print_address(decoder->out, number_in(datum));
+        return;
+    }
     print_begin(decoder->out, COMPOUND_ARRAY);
-    for (uint32_t i = 0; i < 2 && show_item(decoder, i); i++) {
-        int fd = (int)load(datum.bytes + 4 * i, 4);
+    for (uint32_t i = 0; i < pair.size / 4 && show_item(decoder, i); i++) {
+        int fd = (int)load(pair.bytes + 4 * i, 4);
         if (event_attachment_at(decoder->event, ATTACH_NAME, decoder->slot, i))
             show_descriptor(decoder, fd, i);
         else
             show_nested_descriptor(decoder, fd);
     }
+    if (pair.size < 8)
+        show_unreadable(decoder, number_in(datum) + 4);
     print_end(decoder->out);
 }
 
-const struct format fd_pair_format = {CUSTOM(show_fd_pair, 0), SIZE(8, 8)};
+const struct format fd_pair_format = {OUTPUT(show_fd_pair)};
 
 static void show_path(struct decoder *decoder, struct datum datum)
 {
@@ -78,11 +120,14 @@ static void show_string(struct decoder *decoder, struct datum datum)
 
 const struct format string_format = {CUSTOM(show_string, ON_ENTRY)};
 
-/* The next argument is the length. On exit, the result says how much of that was filled. */
+/* The next argument is the length. A datagram's result can be more than was copied. */
 static uint64_t buffer_size(const struct decoder *decoder)
 {
-    uint64_t length = argument(decoder, decoder->slot + 1);
-    return decoder->now == ON_EXIT ? smaller(argument(decoder, SLOT_RESULT), length) : length;
+    uint64_t length = argument(decoder, decoder->slot + 1), result = argument(decoder, SLOT_RESULT);
+    if (decoder->now == ON_ENTRY)
+        return length;
+    return syscall_row(decoder->event->call)->classes & CLASS_NETWORK ? smaller(result, length)
+                                                                      : result;
 }
 
 static void show_buffer(struct decoder *decoder, struct datum datum)
@@ -103,12 +148,12 @@ const struct format random_bytes_format = {OUTPUT(show_random_bytes)};
 static void show_iovec_base(struct decoder *decoder, struct datum datum)
 {
     uint64_t length = load_word(decoder, datum.record, 1);
-    if (decoder->now == ON_EXIT && !event_succeeded(decoder->event) &&
-        decoder->event->call != CALL_sendmmsg) {
+    bool sent = decoder->event->call == CALL_sendmmsg;
+    if (decoder->now == ON_EXIT && !event_succeeded(decoder->event) && !sent) {
         print_address(decoder->out, number_in(datum));
         return;
     }
-    if (decoder->now == ON_EXIT) {
+    if (decoder->now == ON_EXIT && !sent) {
         if (decoder->data_left == UINT64_MAX)
             decoder->data_left = argument(decoder, SLOT_RESULT);
         length = smaller(length, decoder->data_left);
@@ -130,7 +175,8 @@ static void show_filled_iovecs(struct decoder *decoder, struct datum datum)
     show_vector(decoder, AS(iovec), number_in(datum), argument(decoder, decoder->slot + 1));
 }
 
-const struct format filled_iovecs_format = {CUSTOM(show_filled_iovecs, ON_EXIT)};
+const struct format filled_iovecs_format = {CUSTOM(show_filled_iovecs, ON_EXIT),
+                                            .target = AS(iovec)};
 
 static void show_whole_string(struct decoder *decoder, struct datum datum)
 {
@@ -138,5 +184,13 @@ static void show_whole_string(struct decoder *decoder, struct datum datum)
 }
 
 const struct format whole_string_format = {CUSTOM(show_whole_string, ON_ENTRY)};
-const struct format returned_path_format = {OUTPUT(show_whole_string)};
+
+/* The result counts the NUL. */
+static void show_returned_path(struct decoder *decoder, struct datum datum)
+{
+    uint64_t size = argument(decoder, SLOT_RESULT);
+    show_string_at(decoder, number_in(datum), size ? smaller(size, PATH_MAX) - 1 : PATH_MAX - 1);
+}
+
+const struct format returned_path_format = {OUTPUT(show_returned_path)};
 const struct format unused_format = {IF_FLAG(NULL, 0, 0)}; /* Never shown. */

@@ -124,6 +124,8 @@ bool call_returned_descriptor(const struct event *call)
         return false;
     if (call->call == CALL_landlock_create_ruleset)
         return call->args[2] == 0;
+    if (call->call == CALL_bpf)
+        return resolve_format(&(struct decoder){.event = call}, AS(bpf_result)) == AS(fd);
     if (syscall_row(call->call)->operation != OP_FCNTL)
         return syscall_row(call->call)->result == RESULT_FD;
     int64_t command = event_value(call, ROLE_COMMAND, -1);

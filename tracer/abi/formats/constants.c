@@ -18,9 +18,10 @@ static const struct name others[] = {N(AT_FDCWD, -100),
                                      N(MFD_HUGE_SHIFT, 26),
                                      N(AT_STATX_SYNC_TYPE, 0x6000),
                                      N(FALLOC_FL_ALLOCATE_RANGE, 0),
+                                     N(FUTEX_CLOCK_REALTIME, 256),
                                      {0}};
 
-static struct name_entry entries[8192];
+static struct name_entry entries[16384];
 static struct name_index constants = {entries, 0, COUNT_OF(entries)};
 
 static void index_format(const struct format *format);
@@ -46,6 +47,7 @@ static void index_format(const struct format *format)
         return;
     index_names(format->names);
     index_format(format->target);
+
     if (format->kind == FORMAT_OPERAND && format->operand == 1 && format->mask)
         index_format(format->selector);
     for (const struct member *member = format->members; member && member->format; member++)

@@ -3,6 +3,8 @@
 
 #include "tracer/abi/formats/formats.h"
 
+enum { F_GETLK_LARGE = 12 };
+
 static const struct format fd_flags_format = {FLAGS("FD_???", N(FD_CLOEXEC, 1))};
 static const struct format lock_type_format = {
     CHOICE("F_???", N(F_RDLCK, 0), N(F_WRLCK, 1), N(F_UNLCK, 2), N(F_EXLCK, 4), N(F_SHLCK, 8))};
@@ -37,7 +39,7 @@ static void show_flags_result(struct decoder *decoder, struct datum datum)
     if (!is_status && !number_in(datum))
         return;
     print_symbols(decoder->out, argument(decoder, 1) == F_GET_SEALS ? " (seals " : " (flags ");
-    show_datum(decoder,
+    show_named(decoder,
                is_status                         ? AS(open_flags)
                : argument(decoder, 1) == F_GETFD ? AS(fd_flags)
                                                  : AS(seals),
@@ -45,25 +47,38 @@ static void show_flags_result(struct decoder *decoder, struct datum datum)
     print_symbols(decoder->out, ")");
 }
 
+/* Only fcntl64 has these commands. */
+static void show_large_lock(struct decoder *decoder, struct datum datum)
+{
+    if (decoder->event->call != CALL_fcntl64)
+        print_hex(decoder->out, number_in(datum));
+    else
+        show_datum(decoder, argument(decoder, 1) == F_GETLK_LARGE ? OUT(lock64) : IN(lock64),
+                   datum);
+}
+
+static const struct format large_lock_format = {CUSTOM(show_large_lock, ON_ENTRY | ON_EXIT),
+                                                .target = AS(lock64)};
 static const struct format flags_result_format = {CUSTOM(show_flags_result, 0)};
 static const struct format lease_result_format = {ANNOTATED(AS(hex), AS(lock_type))};
 
 const struct format fcntl_command_format = {CHOICE(
     "F_???", TAKES(F_DUPFD, 0, AS(signed)), GIVES(F_GETFD, 1, AS(flags_result)),
-    TAKES(F_SETFD, 2, AS(fd_flags)), GIVES(F_GETFL, 3, AS(flags_result)),
+    TAKES(F_SETFD, 2, INT_AS(fd_flags)), GIVES(F_GETFL, 3, AS(flags_result)),
     TAKES(F_SETFL, 4, AS(status_flags)), TAKES(F_GETLK, 5, OUT(lock)), TAKES(F_SETLK, 6, IN(lock)),
-    TAKES(F_SETLKW, 7, IN(lock)), TAKES(F_SETOWN, 8, AS(signed)), GIVES(F_GETOWN, 9, AS(signed)),
-    TAKES(F_SETSIG, 10, AS(io_signal)), GIVES(F_GETSIG, 11, AS(signal_number)),
-    TAKES(F_GETLK64, 12, OUT(lock64)), TAKES(F_SETLK64, 13, IN(lock64)),
-    TAKES(F_SETLKW64, 14, IN(lock64)), TAKES(F_SETOWN_EX, 15, IN(owner)),
-    TAKES(F_GETOWN_EX, 16, OUT(owner)), N(F_GETOWNER_UIDS, 17), TAKES(F_OFD_GETLK, 36, OUT(lock64)),
-    TAKES(F_OFD_SETLK, 37, IN(lock64)), TAKES(F_OFD_SETLKW, 38, IN(lock64)),
-    TAKES(F_SETLEASE, 0x400, AS(lock_type)), GIVES(F_GETLEASE, 0x401, AS(lease_result)),
-    TAKES(F_NOTIFY, 0x402, AS(notify_flags)), RECENT(F_DUPFD_QUERY, 1027),
-    RECENT(F_CREATED_QUERY, 1028), N(F_CANCELLK, 1029), TAKES(F_DUPFD_CLOEXEC, 0x406, AS(signed)),
-    TAKES(F_SETPIPE_SZ, 0x407, AS(signed)), BARE(F_GETPIPE_SZ, 0x408),
-    TAKES(F_ADD_SEALS, 0x409, AS(seals)), GIVES(F_GET_SEALS, 0x40a, AS(flags_result)),
-    N(F_GET_RW_HINT, 0x40b), N(F_SET_RW_HINT, 0x40c), N(F_GET_FILE_RW_HINT, 0x40d),
-    N(F_SET_FILE_RW_HINT, 0x40e))};
+    TAKES(F_SETLKW, 7, IN(lock)), TAKES(F_SETOWN, 8, AS(pid_or_group)),
+    GIVES(F_GETOWN, 9, AS(pid_or_group)), TAKES(F_SETSIG, 10, AS(io_signal)),
+    GIVES(F_GETSIG, 11, AS(signal_number)), TAKES(F_GETLK64, 12, AS(large_lock)),
+    TAKES(F_SETLK64, 13, AS(large_lock)), TAKES(F_SETLKW64, 14, AS(large_lock)),
+    TAKES(F_SETOWN_EX, 15, IN(owner)), TAKES(F_GETOWN_EX, 16, OUT(owner)), N(F_GETOWNER_UIDS, 17),
+    TAKES(F_OFD_GETLK, 36, OUT(lock64)), TAKES(F_OFD_SETLK, 37, IN(lock64)),
+    TAKES(F_OFD_SETLKW, 38, IN(lock64)), TAKES(F_SETLEASE, 0x400, AS(lock_type)),
+    GIVES(F_GETLEASE, 0x401, AS(lease_result)), TAKES(F_NOTIFY, 0x402, AS(notify_flags)),
+    RECENT(F_DUPFD_QUERY, 1027), RECENT(F_CREATED_QUERY, 1028), N(F_CANCELLK, 1029),
+    TAKES(F_DUPFD_CLOEXEC, 0x406, AS(signed)), TAKES(F_SETPIPE_SZ, 0x407, AS(signed)),
+    BARE(F_GETPIPE_SZ, 0x408), TAKES(F_ADD_SEALS, 0x409, AS(seals)),
+    GIVES(F_GET_SEALS, 0x40a, AS(flags_result)), RECENT(F_GET_RW_HINT, 1035),
+    RECENT(F_SET_RW_HINT, 1036), RECENT(F_GET_FILE_RW_HINT, 1037),
+    RECENT(F_SET_FILE_RW_HINT, 1038))};
 const struct format fcntl_argument_format = {OPERAND(1, AS(fcntl_command), 1, AS(hex))};
 const struct format fcntl_result_format = {OPERAND(OPERAND_RESULT, AS(fcntl_command), 1, NULL)};

@@ -41,10 +41,12 @@ const struct format openat_mode_format = {IF_FLAG(AS(mode), 2, CREATING)};
 static const struct format resolve_flags_format = {FLAGS(
     "RESOLVE_???", N(RESOLVE_NO_XDEV, 1), N(RESOLVE_NO_MAGICLINKS, 2), N(RESOLVE_NO_SYMLINKS, 4),
     N(RESOLVE_BENEATH, 8), N(RESOLVE_IN_ROOT, 0x10), N(RESOLVE_CACHED, 0x20))};
-const struct format open_how_format = {
+static const struct format how_format = {
     STRUCTURE(24, 24, MEMBER(flags, AT(0, 8), AS(open_flags)),
               MEMBER(mode, AT(8, 8), AS(octal), .present = how_has_mode),
               MEMBER(resolve, AT(16, 8), AS(resolve_flags)))};
+
+const struct format open_how_format = {EXTENSIBLE(AS(how), 24, 3)};
 
 #define AT_FLAGS                                                                                   \
     N(AT_SYMLINK_NOFOLLOW, 0x100), N(AT_REMOVEDIR, 0x200), N(AT_SYMLINK_FOLLOW, 0x400),            \
@@ -54,8 +56,7 @@ const struct format at_flags_format = {FLAGS("AT_???", AT_FLAGS)};
 static const struct format statx_sync_format = {FLAGS(NULL, N(AT_STATX_SYNC_AS_STAT, 0),
                                                       N(AT_STATX_FORCE_SYNC, 0x2000),
                                                       N(AT_STATX_DONT_SYNC, 0x4000))};
-const struct format statx_flags_format = {
-    FLAGS_AFTER(AS(statx_sync), AT_STATX_SYNC_TYPE, AT_FLAGS)};
+const struct format statx_flags_format = {FLAGS_APART(AS(statx_sync), 0x6000, NULL, AT_FLAGS)};
 const struct format access_flags_format = {
     FLAGS("AT_???", N(AT_SYMLINK_NOFOLLOW, 0x100), N(AT_EACCESS, 0x200), N(AT_EMPTY_PATH, 0x1000))};
 const struct format handle_flags_format = {FLAGS(
@@ -114,22 +115,27 @@ const struct format inotify_mask_format = {
 
 static const struct format fanotify_class_format = {CHOICE(
     "FAN_CLASS_???", N(FAN_CLASS_NOTIF, 0), N(FAN_CLASS_CONTENT, 4), N(FAN_CLASS_PRE_CONTENT, 8))};
-const struct format fanotify_flags_format = {
-    FLAGS_AFTER(AS(fanotify_class), FAN_CLASS_CONTENT | FAN_CLASS_PRE_CONTENT, N(FAN_CLOEXEC, 1),
-                N(FAN_NONBLOCK, 2), N(FAN_UNLIMITED_QUEUE, 0x10), N(FAN_UNLIMITED_MARKS, 0x20),
-                N(FAN_ENABLE_AUDIT, 0x40), N(FAN_REPORT_PIDFD, 0x80), N(FAN_REPORT_TID, 0x100),
-                N(FAN_REPORT_FID, 0x200), N(FAN_REPORT_DIR_FID, 0x400), N(FAN_REPORT_NAME, 0x800))};
-const struct format fanotify_marking_format = {FLAGS(
-    "FAN_MARK_???", N(FAN_MARK_ADD, 1), N(FAN_MARK_REMOVE, 2), N(FAN_MARK_DONT_FOLLOW, 4),
-    N(FAN_MARK_ONLYDIR, 8), N(FAN_MARK_MOUNT, 0x10), N(FAN_MARK_IGNORED_MASK, 0x20),
-    N(FAN_MARK_IGNORED_SURV_MODIFY, 0x40), N(FAN_MARK_FLUSH, 0x80), N(FAN_MARK_FILESYSTEM, 0x100))};
-const struct format fanotify_events_format = {FLAGS(
-    "FAN_???", N(FAN_ACCESS, 1), N(FAN_MODIFY, 2), N(FAN_ATTRIB, 4), N(FAN_CLOSE_WRITE, 8),
-    N(FAN_CLOSE_NOWRITE, 0x10), N(FAN_OPEN, 0x20), N(FAN_MOVED_FROM, 0x40), N(FAN_MOVED_TO, 0x80),
-    N(FAN_CREATE, 0x100), N(FAN_DELETE, 0x200), N(FAN_DELETE_SELF, 0x400), N(FAN_MOVE_SELF, 0x800),
-    N(FAN_OPEN_EXEC, 0x1000), N(FAN_Q_OVERFLOW, 0x4000), N(FAN_OPEN_PERM, 0x10000),
-    N(FAN_ACCESS_PERM, 0x20000), N(FAN_OPEN_EXEC_PERM, 0x40000), N(FAN_ONDIR, 0x40000000),
-    N(FAN_EVENT_ON_CHILD, 0x8000000))};
+const struct format fanotify_flags_format = {FLAGS_APART(
+    AS(fanotify_class), 0xc, "FAN_???", N(FAN_CLOEXEC, 1), N(FAN_NONBLOCK, 2),
+    N(FAN_UNLIMITED_QUEUE, 0x10), N(FAN_UNLIMITED_MARKS, 0x20), N(FAN_ENABLE_AUDIT, 0x40),
+    N(FAN_REPORT_PIDFD, 0x80), N(FAN_REPORT_TID, 0x100), N(FAN_REPORT_FID, 0x200),
+    N(FAN_REPORT_DIR_FID, 0x400), N(FAN_REPORT_NAME, 0x800), N(FAN_REPORT_TARGET_FID, 0x1000))};
+const struct format fanotify_marking_format = {
+    FLAGS("FAN_MARK_???", N(FAN_MARK_ADD, 1), N(FAN_MARK_REMOVE, 2), N(FAN_MARK_DONT_FOLLOW, 4),
+          N(FAN_MARK_ONLYDIR, 8), N(FAN_MARK_MOUNT, 0x10), N(FAN_MARK_IGNORED_MASK, 0x20),
+          N(FAN_MARK_IGNORED_SURV_MODIFY, 0x40), N(FAN_MARK_FLUSH, 0x80),
+          N(FAN_MARK_FILESYSTEM, 0x100), N(FAN_MARK_EVICTABLE, 0x200), N(FAN_MARK_IGNORE, 0x400))};
+const struct format fanotify_events_format = {
+    FLAGS("FAN_???", N(FAN_ACCESS, 1), N(FAN_MODIFY, 2), N(FAN_ATTRIB, 4), N(FAN_CLOSE_WRITE, 8),
+          N(FAN_CLOSE_NOWRITE, 0x10), N(FAN_OPEN, 0x20), N(FAN_MOVED_FROM, 0x40),
+          N(FAN_MOVED_TO, 0x80), N(FAN_CREATE, 0x100), N(FAN_DELETE, 0x200),
+          N(FAN_DELETE_SELF, 0x400), N(FAN_MOVE_SELF, 0x800), N(FAN_OPEN_EXEC, 0x1000),
+          N(FAN_Q_OVERFLOW, 0x4000), N(FAN_FS_ERROR, 0x8000), N(FAN_OPEN_PERM, 0x10000),
+          N(FAN_ACCESS_PERM, 0x20000), N(FAN_OPEN_EXEC_PERM, 0x40000), N(FAN_DIR_MODIFY, 0x80000),
+          N(FAN_ONDIR, 0x40000000), N(FAN_EVENT_ON_CHILD, 0x8000000), N(FAN_RENAME, 0x10000000))};
+const struct format fanotify_folder_format = {CHOICE_OR(AS(fd), N(FAN_NOFD, -1)),
+                                              .radix = RADIX_SIGNED};
+const struct format secret_flags_format = {FLAGS(NULL, N(O_CLOEXEC, 0x80000))};
 
 /* What follows a handle's size: its type, and that many bytes. */
 static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64_t address)
@@ -137,10 +143,11 @@ static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64
     size_t size = smaller(load(head, 4), MAX_HANDLE_SZ);
     show_field(decoder, "handle_type", AS(signed), (uint64_t)(int)load(head + 4, 4));
     const uint8_t *bytes = peek_all(decoder, address + sizeof(struct file_handle), size);
-    if (bytes) {
-        print_field(decoder->out, "f_handle");
-        print_string(decoder->out, bytes, size, HEX_ALWAYS, false);
-    }
+    print_field(decoder->out, "f_handle");
+    if (bytes || !size)
+        print_string(decoder->out, bytes, size, HEX_ALWAYS, size < load(head, 4));
+    else
+        print_symbols(decoder->out, "???");
 }
 
 static void show_handle(struct decoder *decoder, struct datum datum)
@@ -173,14 +180,17 @@ const struct format handle_format = {CUSTOM(show_handle, ON_ENTRY | ON_EXIT)};
 /* A C string is shown without its NUL. With no room given, getxattr only reports a size. */
 static void show_xattr_value(struct decoder *decoder, struct datum datum)
 {
+    enum { MAX_VALUE = 65536 };
     uint64_t address = number_in(datum), room = argument(decoder, decoder->slot + 1);
     uint64_t size = decoder->now == ON_EXIT ? argument(decoder, SLOT_RESULT) : room;
-    const uint8_t *value =
-        room && size <= decoder->style->string_limit ? peek_all(decoder, address, size) : NULL;
-    if (size && !room)
+    size_t limit = decoder->style->string_limit;
+    if ((size && !room) || size > MAX_VALUE) {
         print_address(decoder->out, address);
-    else if (value && !value[size - 1])
-        show_quoted(decoder, value, size - 1, false);
+        return;
+    }
+    struct datum value = size <= limit + 1 ? peek_data(decoder, address, size) : (struct datum){0};
+    if (size && value.size == size && !value.bytes[size - 1])
+        show_quoted(decoder, value.bytes, size - 1, false);
     else
         show_data(decoder, address, size, decoder->style->hex);
 }

@@ -44,10 +44,18 @@ extern const struct format ip_format, link_address_format, credentials_format, h
     interface_list_format, filter_program_format, termios_format, termios2_format, winsize_format,
     modem_lines_format;
 
+extern const struct format bytes_format, hex32_format, hex8_format, error_format, status_format,
+    sockaddr_format, inet_address_format, inet6_address_format, netlink_address_format,
+    packet_address_format, vsock_address_format, ip_message_type_format, architecture_format,
+    capability_format, sigset_format, messages_result_format, text_data_format, int_format,
+    timeval64_format, ioprio_class_format, file_mode_format, boxed_pid_format, filter_steps_format,
+    bpf_result_format, user_desc_format, u64_format, remote_iovec_format;
+
 /* Results that are more than a number. */
-extern const struct format fcntl_result_format, prctl_result_format, poll_result_format,
-    select_result_format, time_result_format, personality_result_format, scheduler_result_format,
-    ioprio_result_format, membarrier_result_format, clock_state_format, thread_area_result_format;
+extern const struct format fcntl_result_format, arch_prctl_result_format, prctl_result_format,
+    poll_result_format, select_result_format, time_result_format, personality_result_format,
+    scheduler_result_format, ioprio_result_format, membarrier_result_format, clock_state_format,
+    thread_area_result_format;
 
 /* What is shown between the parentheses of calls that take no arguments. */
 extern const struct format signal_frame_format;
@@ -58,10 +66,16 @@ void show_date_comment(struct decoder *decoder, int64_t seconds, uint64_t fracti
 /* Data that is read or written: as a string, or taken apart if the socket is netlink. */
 void show_payload(struct decoder *decoder, uint64_t address, uint64_t size);
 
-/* An IP address, inside the C that strace puts around it. */
-void show_host(struct decoder *decoder, int family, const uint8_t *bytes, const char *ending);
+/* With its name, which strace puts inside the C that it writes around the address. */
+void show_ip6_member(struct decoder *decoder, const char *name, const uint8_t *address);
 
+void spell_ethernet_protocol(struct decoder *decoder, struct datum datum);
+
+void show_cpus_at(struct decoder *decoder, uint64_t address, uint64_t size);
 void show_sockaddr_at(struct decoder *decoder, uint64_t address, int size);
+
+/* " (left {...}", or ", left {...}" unless it is the first, for the timeout in this slot. */
+void show_time_left_in_result(struct decoder *decoder, bool *first, int slot);
 
 /* A length that goes to the kernel as the room there is, and comes back as the room it needed. */
 struct lengths {

@@ -13,7 +13,7 @@
 static const struct format direction_format = {
     FLAGS(NULL, N(_IOC_NONE, 0), N(_IOC_READ, 2), N(_IOC_WRITE, 1))};
 
-static void show_unknown_request(struct decoder *decoder, struct datum datum)
+static void spell_unknown_request(struct decoder *decoder, struct datum datum)
 {
     uint64_t request = number_in(datum);
     print_symbols(decoder->out, "_IOC(");
@@ -22,7 +22,7 @@ static void show_unknown_request(struct decoder *decoder, struct datum datum)
                  (unsigned)_IOC_NR(request), (unsigned)_IOC_SIZE(request));
 }
 
-static const struct format unknown_request_format = {CUSTOM(show_unknown_request, 0)};
+static const struct format unknown_request_format = {SPELLED_BY(spell_unknown_request, RADIX_HEX)};
 static const struct format source_fd_format = {LOW_BYTES(4, AS(signed))};
 static const struct format clone_range_format = {STRUCTURE(
     32, 32, MEMBER(src_fd, AT(0, 8), AS(fd)), MEMBER(src_offset, AT(8, 8), AS(unsigned)),
@@ -96,8 +96,8 @@ const struct format ioctl_request_format = {CHOICE_OR(
     TAKES(TCSETSF2, 0x402c542d, IN(termios2)), TAKES(TCSBRK, 0x5409, AS(signed)),
     TAKES(TCSBRKP, 0x5425, AS(signed)), TAKES(TCXONC, 0x540a, AS(flow)),
     TAKES(TCFLSH, 0x540b, AS(queue)), BARE(TIOCEXCL, 0x540c), BARE(TIOCNXCL, 0x540d),
-    TAKES(TIOCSCTTY, 0x540e, AS(signed)), TAKES(TIOCGPGRP, 0x540f, OUT(boxed_int)),
-    TAKES(TIOCSPGRP, 0x5410, IN(boxed_int)), TAKES(TIOCOUTQ, 0x5411, OUT(boxed_int)),
+    TAKES(TIOCSCTTY, 0x540e, AS(signed)), TAKES(TIOCGPGRP, 0x540f, OUT(boxed_group)),
+    TAKES(TIOCSPGRP, 0x5410, IN(boxed_group)), TAKES(TIOCOUTQ, 0x5411, OUT(boxed_int)),
     TAKES(TIOCGWINSZ, 0x5413, OUT(winsize)), TAKES(TIOCSWINSZ, 0x5414, IN(winsize)),
     TAKES(TIOCMGET, 0x5415, OUT(modem_lines)), TAKES(TIOCMBIS, 0x5416, IN(modem_lines)),
     TAKES(TIOCMBIC, 0x5417, IN(modem_lines)), TAKES(TIOCMSET, 0x5418, IN(modem_lines)),

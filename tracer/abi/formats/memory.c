@@ -13,11 +13,11 @@ static const struct format map_type_format = {CHOICE("MAP_???", N(MAP_FILE, 0), 
                                                      N(MAP_PRIVATE, 2), N(MAP_SHARED_VALIDATE, 3),
                                                      RECENT(MAP_DROPPABLE, 8))};
 static const struct format map_bits_format = {
-    FLAGS_AFTER(AS(map_type), MAP_TYPE, N(MAP_FIXED, 0x10), N(MAP_ANONYMOUS, 0x20),
-                N(MAP_32BIT, 0x40), N(MAP_NORESERVE, 0x4000), N(MAP_POPULATE, 0x8000),
-                N(MAP_NONBLOCK, 0x10000), N(MAP_GROWSDOWN, 0x100), N(MAP_DENYWRITE, 0x800),
-                N(MAP_EXECUTABLE, 0x1000), N(MAP_LOCKED, 0x2000), N(MAP_STACK, 0x20000),
-                N(MAP_HUGETLB, 0x40000), N(MAP_SYNC, 0x80000), N(MAP_FIXED_NOREPLACE, 0x100000))};
+    FLAGS_AFTER(AS(map_type), 0xf, N(MAP_FIXED, 0x10), N(MAP_ANONYMOUS, 0x20), N(MAP_32BIT, 0x40),
+                N(MAP_NORESERVE, 0x4000), N(MAP_POPULATE, 0x8000), N(MAP_NONBLOCK, 0x10000),
+                N(MAP_GROWSDOWN, 0x100), N(MAP_DENYWRITE, 0x800), N(MAP_EXECUTABLE, 0x1000),
+                N(MAP_LOCKED, 0x2000), N(MAP_STACK, 0x20000), N(MAP_HUGETLB, 0x40000),
+                N(MAP_SYNC, 0x80000), N(MAP_FIXED_NOREPLACE, 0x100000))};
 static const struct format memfd_bits_format = {
     FLAGS("MFD_???", N(MFD_CLOEXEC, 1), N(MFD_ALLOW_SEALING, 2), N(MFD_HUGETLB, 4),
           RECENT(MFD_NOEXEC_SEAL, 8), RECENT(MFD_EXEC, 0x10))};
@@ -26,8 +26,7 @@ static const struct format memfd_bits_format = {
 static void show_with_page_size(struct decoder *decoder, const struct format *bits, uint64_t flags,
                                 const char *prefix)
 {
-    uint64_t size = flags >> MAP_HUGE_SHIFT & MAP_HUGE_MASK,
-             rest = (uint32_t)flags & ~(size << MAP_HUGE_SHIFT);
+    uint64_t size = flags >> 26 & 63, rest = (uint32_t)flags & ~(size << 26);
     bool first = size && !rest && bits == AS(memfd_bits);
     if (!first)
         show_number(decoder, bits, rest);
@@ -36,18 +35,20 @@ static void show_with_page_size(struct decoder *decoder, const struct format *bi
                      (uintmax_t)size, prefix);
 }
 
-static void show_map_flags(struct decoder *decoder, struct datum datum)
+static void spell_map_flags(struct decoder *decoder, struct datum datum)
 {
     show_with_page_size(decoder, AS(map_bits), number_in(datum), "MAP");
 }
 
-static void show_memfd_flags(struct decoder *decoder, struct datum datum)
+static void spell_memfd_flags(struct decoder *decoder, struct datum datum)
 {
     show_with_page_size(decoder, AS(memfd_bits), number_in(datum), "MFD");
 }
 
-const struct format map_flags_format = {CUSTOM(show_map_flags, 0), .target = AS(map_bits)};
-const struct format memfd_flags_format = {CUSTOM(show_memfd_flags, 0), .target = AS(memfd_bits)};
+const struct format map_flags_format = {SPELLED_BY(spell_map_flags, RADIX_HEX),
+                                        .target = AS(map_bits)};
+const struct format memfd_flags_format = {SPELLED_BY(spell_memfd_flags, RADIX_HEX),
+                                          .target = AS(memfd_bits)};
 
 static bool remaps_to_address(const struct decoder *decoder)
 {
@@ -82,7 +83,8 @@ static void show_resident(struct decoder *decoder, struct datum datum)
 static void show_residency(struct decoder *decoder, struct datum datum)
 {
     static const struct format page = {CUSTOM(show_resident, 0), SIZE(1, 1)};
-    show_vector(decoder, &page, number_in(datum), (argument(decoder, 1) + 4095) / 4096);
+    show_vector(decoder, &page, number_in(datum),
+                argument(decoder, 1) / 4096 + (argument(decoder, 1) % 4096 != 0));
 }
 
 const struct format residency_format = {OUTPUT(show_residency)};
@@ -90,9 +92,29 @@ const struct format residency_format = {OUTPUT(show_residency)};
 static const struct format policy_mode_format = {CHOICE(
     "MPOL_???", N(MPOL_DEFAULT, 0), N(MPOL_PREFERRED, 1), N(MPOL_BIND, 2), N(MPOL_INTERLEAVE, 3),
     N(MPOL_LOCAL, 4), N(MPOL_PREFERRED_MANY, 5), RECENT(MPOL_WEIGHTED_INTERLEAVE, 6))};
-const struct format memory_policy_format = {
-    FLAGS_AFTER(AS(policy_mode), 0x1fff, N(MPOL_F_STATIC_NODES, 0x8000),
-                N(MPOL_F_RELATIVE_NODES, 0x4000), N(MPOL_F_NUMA_BALANCING, 0x2000))};
+static const struct format policy_flags_format = {FLAGS(NULL, N(MPOL_F_STATIC_NODES, 0x8000),
+                                                        N(MPOL_F_RELATIVE_NODES, 0x4000),
+                                                        N(MPOL_F_NUMA_BALANCING, 0x2000))};
+
+static void show_memory_policy(struct decoder *decoder, struct datum datum)
+{
+    enum { POLICY_FLAGS = 0xe000 };
+    uint64_t value = number_in(datum), flags = value & POLICY_FLAGS;
+    const struct name *mode = find_name(AS(policy_mode), value & ~flags);
+    bool opened;
+    if (!mode && !flags) {
+        show_datum(decoder, AS(policy_mode), datum);
+    } else if (begin_names(decoder, RADIX_HEX, datum, &opened)) {
+        print_constant(decoder->out, mode ? mode->text : "");
+        print_symbols(decoder->out, mode && flags ? "|" : "");
+        if (flags)
+            show_number(decoder, AS(policy_flags), mode ? flags : value);
+        end_names(decoder, opened);
+    }
+}
+
+const struct format memory_policy_format = {CUSTOM(show_memory_policy, 0),
+                                            .target = AS(policy_mode)};
 const struct format boxed_policy_format = {BOXED(AS(memory_policy), 4, 4)};
 const struct format mbind_flags_format = {
     FLAGS("MPOL_???", N(MPOL_MF_STRICT, 1), N(MPOL_MF_MOVE, 2), N(MPOL_MF_MOVE_ALL, 4))};
@@ -103,17 +125,22 @@ const struct format policy_query_flags_format = {
 
 static void show_node_word(struct decoder *decoder, struct datum datum)
 {
-    print_format(decoder->out, VALUE_SYMBOLS, "%#0*jx",
-                 (int)(2 * datum.size + (number_in(datum) ? 2 : 0)), (uintmax_t)number_in(datum));
+    print_format(decoder->out, VALUE_SYMBOLS, "%#0*jx", (int)(2 * datum.size),
+                 (uintmax_t)number_in(datum));
 }
 
-/* The next argument is one more than the number of nodes. */
+/* One argument is one more than the number of nodes. */
 static void show_nodes(struct decoder *decoder, struct datum datum)
 {
     static const struct format word = {CUSTOM(show_node_word, 0), SIZE(8, 4)};
     uint64_t bits = 8 * word_size(decoder);
-    show_vector(decoder, &word, number_in(datum),
-                (argument(decoder, decoder->slot + 1) + bits - 2) / bits);
+    uint64_t limit =
+        argument(decoder, decoder->event->call == CALL_migrate_pages ? 1 : decoder->slot + 1);
+    uint64_t count = (limit + bits - 2) / bits;
+    if (limit && !count)
+        print_address(decoder->out, number_in(datum));
+    else
+        show_vector(decoder, &word, number_in(datum), count);
 }
 
 const struct format nodes_in_format = {CUSTOM(show_nodes, ON_ENTRY)};

@@ -13,20 +13,9 @@ static struct datum after(struct datum datum, size_t size)
     return (struct datum){datum.bytes + size, datum.size - size, NULL};
 }
 
-static void show_raw(struct decoder *decoder, struct datum datum)
-{
-    size_t shown = smaller(datum.size, decoder->style->string_limit);
-    print_string(decoder->out, datum.bytes, shown, HEX_ALWAYS, shown < datum.size);
-}
-
 static void show_route_address(struct decoder *decoder, struct datum datum)
 {
-    if (datum.size == sizeof(struct in_addr))
-        show_datum(decoder, AS(ip), datum);
-    else if (datum.size == sizeof(struct in6_addr))
-        show_host(decoder, AF_INET6, datum.bytes, ")");
-    else
-        show_raw(decoder, datum);
+    show_datum(decoder, datum.size == 4 || datum.size == 16 ? AS(ip) : AS(bytes), datum);
 }
 
 /* Counters of one width, of which older kernels send fewer. */
@@ -202,7 +191,10 @@ static void show_attribute(struct decoder *decoder, struct datum attribute,
     print_begin(decoder->out, COMPOUND_STRUCTURE);
     show_field(decoder, "nla_len", AS(unsigned), load(attribute.bytes, 2));
     print_field(decoder->out, "nla_type");
-    print_constant(decoder->out, type & NLA_F_NESTED ? "NLA_F_NESTED|" : "");
+    if (type & NLA_F_NESTED) {
+        show_constant(decoder, RADIX_HEX, NLA_F_NESTED, "NLA_F_NESTED");
+        print_symbols(decoder->out, "|");
+    }
     show_number(decoder, types, type & ~(uint64_t)NLA_F_NESTED);
     print_end(decoder->out);
     if (!value.size)
@@ -211,7 +203,7 @@ static void show_attribute(struct decoder *decoder, struct datum attribute,
     if (format)
         show_datum(decoder, format, value);
     else
-        show_raw(decoder, value);
+        show_bytes(decoder, value, HEX_ALWAYS);
     print_end(decoder->out);
 }
 
@@ -247,7 +239,7 @@ static void show_header(struct decoder *decoder, const uint8_t *header, const st
     show_field(decoder, "nlmsg_type", types, type);
     show_field(decoder, "nlmsg_flags", flags, load(header + 6, 2));
     show_field(decoder, "nlmsg_seq", AS(unsigned), load(header + 8, 4));
-    show_field(decoder, "nlmsg_pid", AS(signed), (uint64_t)(int)load(header + 12, 4));
+    show_member(decoder, "nlmsg_pid", AS(pid), datum_at(header, 12, 4));
     print_end(decoder->out);
 }
 
@@ -256,13 +248,9 @@ static void show_message(struct decoder *decoder, struct datum message, const st
 /* An error quotes the request. One that quotes another error is not followed further. */
 static void show_error(struct decoder *decoder, struct datum body, const struct format *types)
 {
-    int error = (int)load(body.bytes, 4);
+
     print_begin(decoder->out, COMPOUND_STRUCTURE);
-    print_field(decoder->out, "error");
-    if (error < 0 && error >= -MAX_ERRNO && errno_name(-error))
-        print_format(decoder->out, VALUE_CONSTANT, "-%s", errno_name(-error));
-    else
-        print_signed(decoder->out, error);
+    show_member(decoder, "error", AS(status), datum_at(body.bytes, 0, 4));
     struct datum request = after(body, 4);
     if (request.size >= NLMSG_HDRLEN && load(request.bytes + 4, 2) != NLMSG_ERROR) {
         print_field(decoder->out, "msg");
@@ -291,7 +279,7 @@ static void show_message(struct decoder *decoder, struct datum message, const st
     else if (type == NLMSG_DONE && body.size == 4)
         show_datum(decoder, AS(signed), body);
     else
-        show_raw(decoder, body);
+        show_bytes(decoder, body, HEX_ALWAYS);
     print_end(decoder->out);
 }
 
@@ -314,8 +302,10 @@ void show_payload(struct decoder *decoder, uint64_t address, uint64_t size)
     bool may_be_netlink =
         size >= NLMSG_HDRLEN && (syscall_row(decoder->event->call)->classes & CLASS_NETWORK);
     int protocol = may_be_netlink ? netlink_protocol(decoder) : -1;
-    struct datum all = protocol < 0 ? (struct datum){0}
-                                    : peek_bytes(decoder, address, smaller(size, MAX_NETLINK_SIZE));
+    /* The messages of devices are text, with no header. */
+    struct datum all = protocol < 0 || protocol == NETLINK_KOBJECT_UEVENT
+                           ? (struct datum){0}
+                           : peek_bytes(decoder, address, smaller(size, MAX_NETLINK_SIZE));
     if (all.size < NLMSG_HDRLEN)
         show_data(decoder, address, size, decoder->style->hex);
     else if (decoder->out)

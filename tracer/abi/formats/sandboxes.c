@@ -29,7 +29,8 @@ static const struct format action_format = {CHOICE(
     N(SECCOMP_RET_LOG, 0x7ffc0000), N(SECCOMP_RET_ALLOW, 0x7fff0000))};
 static const struct format verdict_format = {.kind = FORMAT_FLAGS,
                                              .target = AS(action),
-                                             .mask = SECCOMP_RET_ACTION_FULL,
+                                             .apart = true,
+                                             .mask = 0xffff0000,
                                              .names = (const struct name[]){{0}}};
 
 /* The two parts that follow the class in an instruction's code. */
@@ -58,18 +59,24 @@ static void show_step(struct decoder *decoder, struct datum datum)
     }
     print_symbols(decoder->out, ", ");
     show_number(decoder,
-                class == BPF_RET && decoder->event->call != CALL_setsockopt ? AS(verdict) : AS(hex),
+                class == BPF_RET && !(syscall_row(decoder->event->call)->classes & CLASS_NETWORK)
+                    ? AS(verdict)
+                    : AS(hex),
                 step.k);
     if (step.jt || step.jf)
         print_format(decoder->out, VALUE_SYMBOLS, ", %#x, %#x", step.jt, step.jf);
     print_symbols(decoder->out, ")");
 }
 
+const struct format filter_steps_format = {ARRAY_OF(ANONYMOUS(CUSTOM(show_step, 0), SIZE(8, 8))),
+                                           SIZE(8, 8)};
+
 static void show_steps(struct decoder *decoder, struct datum datum)
 {
-    static const struct format step = {CUSTOM(show_step, 0), SIZE(8, 8)};
+
     if (decoder->style->unabridged)
-        show_vector(decoder, &step, number_in(datum), smaller(load(datum.record, 2), BPF_MAXINSNS));
+        show_vector(decoder, AS(filter_steps)->target, number_in(datum),
+                    smaller(load(datum.record, 2), BPF_MAXINSNS));
     else
         print_address(decoder->out, number_in(datum));
 }
@@ -106,8 +113,24 @@ static const struct format file_rights_format = {FLAGS(
 static const struct format path_rule_format = {
     STRUCTURE(12, 12, MEMBER(allowed_access, AT(0, 8), AS(file_rights)),
               MEMBER(parent_fd, AT(8, 4), AS(fd)))};
-const struct format landlock_ruleset_format = {
-    STRUCTURE(8, 8, MEMBER(handled_access_fs, AT(0, 8), AS(file_rights)))};
+static const struct format ruleset_format = {
+    STRUCTURE(8, 8, FIELD(handled_access_fs, 0, 8, file_rights))};
+
+static void show_ruleset(struct decoder *decoder, struct datum datum)
+{
+    uint64_t size = argument(decoder, 1);
+    const uint8_t *ruleset = peek_or_show_address(decoder, number_in(datum), size < 8 ? 0 : 8);
+    if (!ruleset)
+        return;
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_members(decoder, AS(ruleset), datum_at(ruleset, 0, 8));
+    if (size > 8)
+        print_more(decoder->out);
+    print_end(decoder->out);
+}
+
+const struct format landlock_ruleset_format = {CUSTOM(show_ruleset, ON_ENTRY),
+                                               .target = AS(ruleset)};
 const struct format landlock_flags_format = {
     FLAGS("LANDLOCK_CREATE_RULESET_???", N(LANDLOCK_CREATE_RULESET_VERSION, 1))};
 const struct format landlock_rule_format = {

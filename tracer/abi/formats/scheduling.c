@@ -14,15 +14,18 @@ const struct format resource_format = {CHOICE(
 static void show_limit(struct decoder *decoder, struct datum datum)
 {
     uint64_t limit = number_in(datum);
-    if (signed_in(datum) == -1) {
-        print_constant(decoder->out, datum.size == 8 ? "RLIM64_INFINITY" : "RLIM_INFINITY");
-    } else if (limit > 1024 && limit % 1024 == 0) {
-        char text[32];
-        size_t size = (size_t)snprintf(text, sizeof text, "%ju*1024", (uintmax_t)limit / 1024);
-        print_value(decoder->out,
-                    &(struct value){VALUE_UNSIGNED, limit, .text = text, .size = size});
-    } else {
+    char text[32];
+    size_t size = (size_t)snprintf(text, sizeof text, "%ju*1024", (uintmax_t)limit / 1024);
+    bool opened;
+    if (signed_in(datum) != -1 && (limit <= 1024 || limit % 1024)) {
         print_unsigned(decoder->out, limit);
+    } else if (begin_names(decoder, RADIX_UNSIGNED, datum, &opened)) {
+        if (signed_in(datum) == -1)
+            print_constant(decoder->out, datum.size == 8 ? "RLIM64_INFINITY" : "RLIM_INFINITY");
+        else
+            print_value(decoder->out,
+                        &(struct value){VALUE_UNSIGNED, limit, .text = text, .size = size});
+        end_names(decoder, opened);
     }
 }
 
@@ -43,78 +46,124 @@ const struct format rusage_format = {STRUCTURE(
     USAGE(ru_oublock, 12), USAGE(ru_msgsnd, 13), USAGE(ru_msgrcv, 14), USAGE(ru_nsignals, 15),
     USAGE(ru_nvcsw, 16), USAGE(ru_nivcsw, 17))};
 
-const struct format priority_which_format = {
-    CHOICE("PRIO_???", N(PRIO_PROCESS, 0), N(PRIO_PGRP, 1), N(PRIO_USER, 2))};
-const struct format ioprio_which_format = {CHOICE("IOPRIO_WHO_???", N(IOPRIO_WHO_PROCESS, 1),
-                                                  N(IOPRIO_WHO_PGRP, 2), N(IOPRIO_WHO_USER, 3))};
-static const struct format ioprio_class_format = {
-    CHOICE("IOPRIO_CLASS_???", N(IOPRIO_CLASS_NONE, 0), N(IOPRIO_CLASS_RT, 1),
-           N(IOPRIO_CLASS_BE, 2), N(IOPRIO_CLASS_IDLE, 3))};
+const struct format priority_which_format = {CHOICE(
+    "PRIO_???", TAKES(PRIO_PROCESS, 0, AS(pid)), TAKES(PRIO_PGRP, 1, AS(group)), N(PRIO_USER, 2))};
+const struct format priority_who_format = {OPERAND(1, AS(priority_which), 0, AS(signed))};
+const struct format ioprio_which_format = {
+    CHOICE("IOPRIO_WHO_???", TAKES(IOPRIO_WHO_PROCESS, 1, AS(pid)),
+           TAKES(IOPRIO_WHO_PGRP, 2, AS(group)), N(IOPRIO_WHO_USER, 3))};
+const struct format ioprio_who_format = {OPERAND(1, AS(ioprio_which), 0, AS(signed))};
+const struct format ioprio_class_format = {CHOICE("IOPRIO_CLASS_???", N(IOPRIO_CLASS_NONE, 0),
+                                                  N(IOPRIO_CLASS_RT, 1), N(IOPRIO_CLASS_BE, 2),
+                                                  N(IOPRIO_CLASS_IDLE, 3))};
 
-static void show_ioprio(struct decoder *decoder, struct datum datum)
+static void spell_ioprio(struct decoder *decoder, struct datum datum)
 {
     print_symbols(decoder->out, "IOPRIO_PRIO_VALUE(");
     show_number(decoder, AS(ioprio_class), number_in(datum) >> 13);
     print_format(decoder->out, VALUE_SYMBOLS, ", %u)", (unsigned)number_in(datum) & 0x1fff);
 }
 
-const struct format ioprio_format = {CUSTOM(show_ioprio, 0)};
-const struct format ioprio_result_format = {ANNOTATED(AS(unsigned), AS(ioprio))};
+static bool spells_result(const struct decoder *decoder)
+{
+    return spells_out(decoder);
+}
 
-static const struct format policy_format = {
+const struct format ioprio_format = {SPELLED_BY(spell_ioprio, RADIX_SIGNED)};
+const struct format ioprio_result_format = {
+    OPTIONAL(ANONYMOUS(ANNOTATED(AS(unsigned), AS(ioprio))), spells_result)};
+
+const struct format policy_format = {
     CHOICE("SCHED_???", N(SCHED_OTHER, 0), N(SCHED_FIFO, 1), N(SCHED_RR, 2), N(SCHED_BATCH, 3),
            N(SCHED_ISO, 4), N(SCHED_IDLE, 5), N(SCHED_DEADLINE, 6), RECENT(SCHED_EXT, 7))};
-const struct format scheduler_format = {
-    FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK, N(SCHED_RESET_ON_FORK, 0x40000000))};
-const struct format scheduler_result_format = {ANNOTATED(AS(unsigned), AS(scheduler))};
+const struct format scheduler_format = {FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK,
+                                                    RECENT(SCHED_RESET_ON_FORK, 0x40000000))};
+const struct format scheduler_result_format = {ANNOTATED(AS(unsigned), AS(policy))};
 static const struct format sched_flags_format = {FLAGS(
     "SCHED_FLAG_???", N(SCHED_FLAG_RESET_ON_FORK, 1), N(SCHED_FLAG_RECLAIM, 2),
     N(SCHED_FLAG_DL_OVERRUN, 4), N(SCHED_FLAG_KEEP_POLICY, 8), N(SCHED_FLAG_KEEP_PARAMS, 0x10),
     N(SCHED_FLAG_UTIL_CLAMP_MIN, 0x20), N(SCHED_FLAG_UTIL_CLAMP_MAX, 0x40))};
-static const struct format sched_attr_format = {STRUCTURE(
-    56, 56, MEMBER(size, AT(0, 4), AS(unsigned)), MEMBER(sched_policy, AT(4, 4), AS(policy)),
-    MEMBER(sched_flags, AT(8, 8), AS(sched_flags)), MEMBER(sched_nice, AT(16, 4), AS(signed)),
-    MEMBER(sched_priority, AT(20, 4), AS(unsigned)), MEMBER(sched_runtime, AT(24, 8), AS(unsigned)),
-    MEMBER(sched_deadline, AT(32, 8), AS(unsigned)), MEMBER(sched_period, AT(40, 8), AS(unsigned)),
-    MEMBER(sched_util_min, AT(48, 4), AS(unsigned)),
-    MEMBER(sched_util_max, AT(52, 4), AS(unsigned)))};
+enum { KEEP_POLICY = 8, KEEP_PARAMETERS = 0x10, FIRST_ATTRIBUTES_SIZE = 48 };
 
-/* The structure starts with its own size. */
-static void show_sized_attributes(struct decoder *decoder, struct datum datum)
+static bool has_part(const struct decoder *decoder, const uint8_t *attributes, uint64_t keeping)
 {
-    enum { FIRST_SIZE = 48 };
-    if (decoder->event->call == CALL_sched_getattr && !await_output(decoder, datum))
-        return;
-    struct datum attributes =
-        peek_bytes(decoder, number_in(datum), size_of(decoder, AS(sched_attr)));
-    if (attributes.size < FIRST_SIZE) {
-        print_address(decoder->out, number_in(datum));
-        return;
-    }
-    if (load(attributes.bytes, 4) < attributes.size)
-        attributes.size = FIRST_SIZE;
-    show_datum(decoder, AS(sched_attr), attributes);
+    return decoder->now == ON_EXIT || !(load(attributes + 8, 8) & keeping);
 }
 
-const struct format sized_attributes_format = {CUSTOM(show_sized_attributes, ON_ENTRY | ON_EXIT)};
-
-/* The size of the set is an argument on the way in, and the result on the way out. */
-static void show_cpus(struct decoder *decoder, struct datum datum)
+static bool has_policy(const struct decoder *decoder, const uint8_t *attributes)
 {
-    enum { MAX_CPU_BYTES = 1024 };
-    size_t size =
-        smaller(argument(decoder, decoder->now == ON_EXIT ? SLOT_RESULT : 1), MAX_CPU_BYTES);
-    const uint8_t *set = peek_or_show_address(decoder, number_in(datum), size);
-    if (!set)
+    return has_part(decoder, attributes, KEEP_POLICY | KEEP_PARAMETERS) ||
+           (int)load(attributes + 4, 4) < 0;
+}
+
+static bool has_parameters(const struct decoder *decoder, const uint8_t *attributes)
+{
+    return has_part(decoder, attributes, KEEP_PARAMETERS);
+}
+
+static const struct format sched_attr_format = {STRUCTURE(
+    56, 56, FIELD(size, 0, 4, unsigned), FIELD(sched_policy, 4, 4, policy, .present = has_policy),
+    FIELD(sched_flags, 8, 8, sched_flags),
+    FIELD(sched_nice, 16, 4, signed, .present = has_parameters),
+    FIELD(sched_priority, 20, 4, unsigned, .present = has_parameters),
+    FIELD(sched_runtime, 24, 8, unsigned, .present = has_parameters),
+    FIELD(sched_deadline, 32, 8, unsigned, .present = has_parameters),
+    FIELD(sched_period, 40, 8, unsigned, .present = has_parameters),
+    FIELD(sched_util_min, 48, 4, unsigned, .since = 55),
+    FIELD(sched_util_max, 52, 4, unsigned, .since = 55))};
+
+/* The structure starts with its own size, and 0 stands for the first that there was. */
+static void show_sized_attributes(struct decoder *decoder, struct datum datum)
+{
+    bool getting = decoder->event->call == CALL_sched_getattr;
+    if (getting && !await_output(decoder, datum))
         return;
+    uint64_t address = number_in(datum), known = size_of(decoder, AS(sched_attr));
+    const uint8_t *head = peek_all(decoder, address, getting && !argument(decoder, 2) ? 0 : 4);
+    uint64_t size = !head ? 0 : load(head, 4) ? load(head, 4) : FIRST_ATTRIBUTES_SIZE;
+    const uint8_t *attributes = peek_extended(decoder, AS(sched_attr), address,
+                                              head && size < FIRST_ATTRIBUTES_SIZE ? 4 : size);
+    if (!attributes) {
+        print_address(decoder->out, address);
+        return;
+    }
+    print_begin(decoder->out, COMPOUND_STRUCTURE);
+    show_members(decoder, AS(sched_attr),
+                 datum_at(attributes, 0, size < FIRST_ATTRIBUTES_SIZE ? 4 : known));
+    if (size > known && !getting)
+        print_more(decoder->out);
+    print_end(decoder->out);
+}
+
+const struct format sized_attributes_format = {CUSTOM(show_sized_attributes, ON_ENTRY | ON_EXIT),
+                                               .target = AS(sched_attr)};
+
+void show_cpus_at(struct decoder *decoder, uint64_t address, uint64_t given)
+{
+    enum { MAX_CPU_BYTES = 1024, USUAL_CPU_BYTES = 128 };
+    size_t size = given <= MAX_CPU_BYTES ? given : USUAL_CPU_BYTES;
+    struct datum set = peek_bytes(decoder, address, size);
+    if (!address || set.size < size) {
+        print_address(decoder->out, address);
+        return;
+    }
     print_begin(decoder->out, COMPOUND_SET);
     for (size_t cpu = 0; cpu < 8 * size; cpu++) {
-        if (set[cpu / 8] >> cpu % 8 & 1) {
+        if (set.bytes[cpu / 8] >> cpu % 8 & 1) {
             print_item(decoder->out);
             print_unsigned(decoder->out, cpu);
         }
     }
+    if (size < given)
+        print_more(decoder->out);
     print_end(decoder->out);
+}
+
+/* The size of the set is an argument on the way in, and the result on the way out. */
+static void show_cpus(struct decoder *decoder, struct datum datum)
+{
+    show_cpus_at(decoder, number_in(datum),
+                 argument(decoder, decoder->now == ON_EXIT ? SLOT_RESULT : 1));
 }
 
 const struct format cpus_in_format = {CUSTOM(show_cpus, ON_ENTRY)};
@@ -131,8 +180,10 @@ static const struct format wake_test_format = {
 static void show_wake_operation(struct decoder *decoder, struct datum datum)
 {
     uint64_t code = number_in(datum);
-    print_symbols(decoder->out,
-                  code >> 28 & FUTEX_OP_OPARG_SHIFT ? "FUTEX_OP_OPARG_SHIFT<<28|" : "");
+    if (code >> 31 & 1) {
+        show_constant(decoder, RADIX_HEX, 8, "FUTEX_OP_OPARG_SHIFT");
+        print_symbols(decoder->out, "<<28|");
+    }
     show_number(decoder, AS(wake_change), code >> 28 & 7);
     print_symbols(decoder->out, "<<28|");
     print_hex(decoder->out, code >> 12 & 0xfff);
@@ -153,29 +204,34 @@ static const struct format deadline_format = {CUSTOM(show_deadline, ON_ENTRY)};
 static const struct format waiter_count_format = {LOW_BYTES(4, AS(unsigned))};
 
 // clang-format off
-#define FUTEX(name, ...) \
-    {name, #name, OPERANDS(NULL, __VA_ARGS__), false}, \
-    {(name) | FUTEX_PRIVATE_FLAG, #name "_PRIVATE", OPERANDS(NULL, __VA_ARGS__), false}
+#define FUTEX_WITH(name, suffix, value, ...) {value, name suffix, OPERANDS(NULL, __VA_ARGS__), false}
+#define FUTEX(name, value, ...) \
+    FUTEX_WITH(#name, "", value, __VA_ARGS__), \
+    FUTEX_WITH(#name, "_PRIVATE", (value) | 128, __VA_ARGS__)
+#define TIMED_FUTEX(name, value, ...) \
+    FUTEX_WITH(#name, "", value, __VA_ARGS__), \
+    FUTEX_WITH(#name, "_PRIVATE", (value) | 128, __VA_ARGS__), \
+    FUTEX_WITH(#name, "|FUTEX_CLOCK_REALTIME", (value) | 256, __VA_ARGS__), \
+    FUTEX_WITH(#name, "_PRIVATE|FUTEX_CLOCK_REALTIME", (value) | 384, __VA_ARGS__)
 // clang-format on
 
-static const struct format futex_command_format = {
-    CHOICE("FUTEX_???", FUTEX(FUTEX_WAIT, AS(unsigned), AS(deadline)),
-           FUTEX(FUTEX_WAKE, AS(unsigned)), FUTEX(FUTEX_FD, AS(unsigned)),
-           FUTEX(FUTEX_REQUEUE, AS(unsigned), AS(waiter_count), AS(address)),
-           FUTEX(FUTEX_CMP_REQUEUE, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
-           FUTEX(FUTEX_WAKE_OP, AS(unsigned), AS(waiter_count), AS(address), AS(wake_operation)),
-           FUTEX(FUTEX_LOCK_PI, NULL, AS(deadline)), FUTEX(FUTEX_UNLOCK_PI, NULL),
-           FUTEX(FUTEX_TRYLOCK_PI, NULL),
-           FUTEX(FUTEX_WAIT_BITSET, AS(unsigned), AS(deadline), NULL, AS(futex_bitset)),
-           FUTEX(FUTEX_WAKE_BITSET, AS(unsigned), NULL, NULL, AS(futex_bitset)),
-           FUTEX(FUTEX_WAIT_REQUEUE_PI, AS(unsigned), AS(deadline), AS(address)),
-           FUTEX(FUTEX_CMP_REQUEUE_PI, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
-           FUTEX(FUTEX_LOCK_PI2, NULL, AS(deadline)))};
-const struct format futex_operation_format = {FLAGS_AFTER(
-    AS(futex_command), ~(uint64_t)FUTEX_CLOCK_REALTIME, N(FUTEX_CLOCK_REALTIME, 0x100))};
+const struct format futex_operation_format = {CHOICE(
+    "FUTEX_???", TIMED_FUTEX(FUTEX_WAIT, 0, AS(unsigned), AS(deadline)),
+    FUTEX(FUTEX_WAKE, 1, AS(unsigned)), TAKES(FUTEX_FD, 2, AS(unsigned)),
+    SPELLED("FUTEX_FD|FUTEX_PRIVATE_FLAG", 130),
+    FUTEX(FUTEX_REQUEUE, 3, AS(unsigned), AS(waiter_count), AS(address)),
+    FUTEX(FUTEX_CMP_REQUEUE, 4, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
+    FUTEX(FUTEX_WAKE_OP, 5, AS(unsigned), AS(waiter_count), AS(address), AS(wake_operation)),
+    FUTEX(FUTEX_LOCK_PI, 6, NULL, AS(deadline)), FUTEX(FUTEX_UNLOCK_PI, 7, NULL),
+    FUTEX(FUTEX_TRYLOCK_PI, 8, NULL),
+    TIMED_FUTEX(FUTEX_WAIT_BITSET, 9, AS(unsigned), AS(deadline), NULL, AS(futex_bitset)),
+    FUTEX(FUTEX_WAKE_BITSET, 10, AS(unsigned), NULL, NULL, AS(futex_bitset)),
+    TIMED_FUTEX(FUTEX_WAIT_REQUEUE_PI, 11, AS(unsigned), AS(deadline), AS(address)),
+    FUTEX(FUTEX_CMP_REQUEUE_PI, 12, AS(unsigned), AS(waiter_count), AS(address), AS(unsigned)),
+    TIMED_FUTEX(FUTEX_LOCK_PI2, 13, NULL, AS(deadline)))};
 
 #define FUTEX_OPERAND(number, otherwise)                                                           \
-    OPERAND(number, AS(futex_command), 1, otherwise), .mask = ~(uint64_t)0xff
+    OPERAND(number, AS(futex_operation), 1, otherwise), .mask = ~(uint64_t)0x7f
 
 const struct format futex_value_format = {FUTEX_OPERAND(1, AS(unsigned))};
 const struct format futex_timeout_format = {FUTEX_OPERAND(2, AS(address))};
@@ -187,6 +243,8 @@ static const struct format futex_size_format = {CHOICE(NULL, N(FUTEX2_SIZE_U8, 0
                                                        N(FUTEX2_SIZE_U64, 3))};
 const struct format futex2_flags_format = {FLAGS_AFTER(
     AS(futex_size), 3, N(FUTEX2_NUMA, 4), RECENT(FUTEX2_MPOL, 8), N(FUTEX2_PRIVATE, 128))};
-const struct format futex_waiter_format = {STRUCTURE(24, 24, MEMBER(val, AT(0, 8), AS(hex)),
-                                                     MEMBER(uaddr, AT(8, 8), AS(address)),
-                                                     MEMBER(flags, AT(16, 4), AS(futex2_flags)))};
+static const struct format waiter_flags_format = {
+    FLAGS("FUTEX_???", N(FUTEX_32, 2), N(FUTEX_PRIVATE_FLAG, 128))};
+const struct format futex_waiter_format = {
+    STRUCTURE(24, 24, FIELD(val, 0, 8, hex), FIELD(uaddr, 8, 8, address),
+              FIELD(flags, 16, 4, waiter_flags), FIELD(__reserved, 20, 4, hex, UNLESS_ZERO))};

@@ -8,7 +8,11 @@
 
 static void show_signal(struct decoder *decoder, struct datum datum)
 {
-    print_signal(decoder->out, (int)signed_in(datum));
+    int number = (int)signed_in(datum);
+    if (signal_name(number))
+        show_constant(decoder, RADIX_SIGNED, number, signal_name(number));
+    else
+        print_signed(decoder->out, number);
 }
 
 static void show_signal_number(struct decoder *decoder, struct datum datum)
@@ -29,7 +33,10 @@ static void show_sigset(struct decoder *decoder, struct datum datum)
     for (size_t bit = 0; bit < bits; bit++) {
         if (set >> bit & 1) {
             print_item(decoder->out);
-            print_constant(decoder->out, signal_name((int64_t)bit + 1) + strlen("SIG"));
+            if (spells_out(decoder))
+                print_constant(decoder->out, signal_name((int64_t)bit + 1) + strlen("SIG"));
+            else
+                print_unsigned(decoder->out, bit + 1);
         }
     }
     print_end(decoder->out);
@@ -37,7 +44,7 @@ static void show_sigset(struct decoder *decoder, struct datum datum)
 
 const struct format signal_format = {CUSTOM(show_signal, 0)};
 const struct format signal_number_format = {CUSTOM(show_signal_number, 0)};
-static const struct format sigset_format = {CUSTOM(show_sigset, 0), SIZE(8, 8)};
+const struct format sigset_format = {CUSTOM(show_sigset, 0), SIZE(8, 8)};
 const struct format old_sigset_format = {CUSTOM(show_sigset, 0), SIZE(4, 4)};
 /* The call's last argument is the size of the set, and the kernel takes only one size. */
 static void show_checked_set(struct decoder *decoder, uint64_t address, uint64_t size)
@@ -63,8 +70,19 @@ static void show_sigset_before_size(struct decoder *decoder, struct datum datum)
     show_checked_set(decoder, number_in(datum), load_word(decoder, datum.record, 1));
 }
 
-const struct format sigset_in_format = {CUSTOM(show_sized_set, ON_ENTRY)};
-const struct format sigset_out_format = {OUTPUT(show_sized_set)};
+/* This call alone takes part of a set. */
+static void show_pending_set(struct decoder *decoder, struct datum datum)
+{
+    uint64_t size = argument(decoder, 1);
+    const uint8_t *bytes = peek_or_show_address(decoder, number_in(datum), size <= 8 ? size : 0);
+    uint64_t set = bytes ? load(bytes, size) : 0;
+    if (bytes)
+        show_sigset(decoder, datum_at((const uint8_t *)&set, 0, size > 4 ? 8 : 4));
+}
+
+const struct format pending_set_format = {OUTPUT(show_pending_set), .target = AS(sigset)};
+const struct format sigset_in_format = {CUSTOM(show_sized_set, ON_ENTRY), .target = AS(sigset)};
+const struct format sigset_out_format = {OUTPUT(show_sized_set), .target = AS(sigset)};
 const struct format sized_sigset_format = {
     STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), ANONYMOUS(CUSTOM(show_sigset_before_size, 0))),
               MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
@@ -165,14 +183,6 @@ static void show_cause(struct decoder *decoder, struct datum datum)
     show_datum(decoder, has_own ? causes[signal] : AS(sender), datum);
 }
 
-static void show_error(struct decoder *decoder, struct datum datum)
-{
-    if (errno_name((int)signed_in(datum)))
-        print_constant(decoder->out, errno_name((int)signed_in(datum)));
-    else
-        print_unsigned(decoder->out, number_in(datum));
-}
-
 static void show_child_status(struct decoder *decoder, struct datum datum)
 {
     show_datum(decoder, load(datum.record + 8, 4) == CLD_EXITED ? AS(signed) : AS(signal), datum);
@@ -194,9 +204,27 @@ static bool has_value(const struct decoder *decoder, const uint8_t *info)
     return load(info + (decoder->narrow ? 20 : 24), word_size(decoder));
 }
 
-static const struct format architecture_format = {
-    CHOICE("AUDIT_ARCH_???", N(AUDIT_ARCH_X86_64, 0xc000003e), N(AUDIT_ARCH_I386, 0x40000003),
-           N(AUDIT_ARCH_AARCH64, 0xc00000b7), N(AUDIT_ARCH_ARM, 0x40000028))};
+const struct format architecture_format = {CHOICE(
+    "AUDIT_ARCH_???", N(AUDIT_ARCH_AARCH64, 0xc00000b7), N(AUDIT_ARCH_ALPHA, 0xc0009026),
+    N(AUDIT_ARCH_ARCOMPACT, 0x4000005d), N(AUDIT_ARCH_ARCOMPACTBE, 93),
+    N(AUDIT_ARCH_ARCV2, 0x400000c3), N(AUDIT_ARCH_ARCV2BE, 195), N(AUDIT_ARCH_ARM, 0x40000028),
+    N(AUDIT_ARCH_ARMEB, 40), N(AUDIT_ARCH_C6X, 0x4000008c), N(AUDIT_ARCH_C6XBE, 140),
+    N(AUDIT_ARCH_CRIS, 0x4000004c), N(AUDIT_ARCH_CSKY, 0x400000fc), N(AUDIT_ARCH_FRV, 0x5441),
+    N(AUDIT_ARCH_H8300, 46), N(AUDIT_ARCH_HEXAGON, 164), N(AUDIT_ARCH_I386, 0x40000003),
+    N(AUDIT_ARCH_IA64, 0xc0000032), N(AUDIT_ARCH_M32R, 88), N(AUDIT_ARCH_M68K, 4),
+    N(AUDIT_ARCH_MICROBLAZE, 189), N(AUDIT_ARCH_MIPS, 8), N(AUDIT_ARCH_MIPSEL, 0x40000008),
+    N(AUDIT_ARCH_MIPS64, 0x80000008), N(AUDIT_ARCH_MIPS64N32, 0xa0000008),
+    N(AUDIT_ARCH_MIPSEL64, 0xc0000008), N(AUDIT_ARCH_MIPSEL64N32, 0xe0000008),
+    N(AUDIT_ARCH_NDS32, 0x400000a7), N(AUDIT_ARCH_NDS32BE, 167), N(AUDIT_ARCH_NIOS2, 0x40000071),
+    N(AUDIT_ARCH_OPENRISC, 92), N(AUDIT_ARCH_PARISC, 15), N(AUDIT_ARCH_PARISC64, 0x8000000f),
+    N(AUDIT_ARCH_PPC, 20), N(AUDIT_ARCH_PPC64, 0x80000015), N(AUDIT_ARCH_PPC64LE, 0xc0000015),
+    N(AUDIT_ARCH_RISCV32, 0x400000f3), N(AUDIT_ARCH_RISCV64, 0xc00000f3), N(AUDIT_ARCH_S390, 22),
+    N(AUDIT_ARCH_S390X, 0x80000016), N(AUDIT_ARCH_SH, 42), N(AUDIT_ARCH_SHEL, 0x4000002a),
+    N(AUDIT_ARCH_SH64, 0x8000002a), N(AUDIT_ARCH_SHEL64, 0xc000002a), N(AUDIT_ARCH_SPARC, 2),
+    N(AUDIT_ARCH_SPARC64, 0x8000002b), N(AUDIT_ARCH_TILEGX, 0xc00000bf),
+    N(AUDIT_ARCH_TILEGX32, 0x400000bf), N(AUDIT_ARCH_TILEPRO, 0x400000bc),
+    N(AUDIT_ARCH_UNICORE, 0x4000006e), N(AUDIT_ARCH_X86_64, 0xc000003e), N(AUDIT_ARCH_XTENSA, 94),
+    N(AUDIT_ARCH_LOONGARCH32, 0x40000102), N(AUDIT_ARCH_LOONGARCH64, 0xc0000102))};
 
 #define SI_SENDER                                                                                  \
     MEMBER(si_pid, AT2(16, 4, 12, 4), AS(pid)), MEMBER(si_uid, AT2(20, 4, 16, 4), AS(uid))
@@ -207,9 +235,10 @@ static const struct format architecture_format = {
 static const struct format info_head_format = {
     STRUCTURE(12, 12, MEMBER(si_signo, AT(0, 4), AS(signal)),
               MEMBER(si_code, AT(8, 4), ANONYMOUS(CUSTOM(show_cause, 0))),
-              MEMBER(si_errno, AT(4, 4), ANONYMOUS(CUSTOM(show_error, 0)), UNLESS_ZERO))};
+              MEMBER(si_errno, AT(4, 4), AS(error), UNLESS_ZERO))};
 static const struct format from_kill_format = {STRUCTURE(0, 0, SI_SENDER)};
 static const struct format from_queue_format = {STRUCTURE(0, 0, SI_SENDER, SI_VALUE(has_value))};
+static const struct format with_value_format = {STRUCTURE(0, 0, SI_VALUE(has_value))};
 static const struct format from_timer_format = {
     STRUCTURE(0, 0, MEMBER(si_timerid, AT2(16, 4, 12, 4), AS(hex)),
               MEMBER(si_overrun, AT2(20, 4, 16, 4), AS(signed)), SI_VALUE(NULL))};
@@ -251,9 +280,7 @@ static const struct format *info_body(const struct decoder *decoder, const uint8
     case SIGSYS:
         return AS(from_filter);
     default:
-        return load(info + (decoder->narrow ? 12 : 16), 8) || has_value(decoder, info)
-                   ? AS(from_queue)
-                   : NULL;
+        return load(info + (decoder->narrow ? 12 : 16), 8) ? AS(from_queue) : AS(with_value);
     }
 }
 
@@ -269,7 +296,8 @@ static void show_siginfo(struct decoder *decoder, struct datum datum)
     print_end(decoder->out);
 }
 
-const struct format siginfo_format = {CUSTOM(show_siginfo, 0), SIZE(128, 128)};
+const struct format siginfo_format = {CUSTOM(show_siginfo, 0), SIZE(128, 128),
+                                      .target = AS(info_head)};
 
 static uint64_t notification(const struct decoder *decoder, const uint8_t *event)
 {
@@ -286,13 +314,23 @@ static bool calls_function(const struct decoder *decoder, const uint8_t *event)
     return notification(decoder, event) == SIGEV_THREAD;
 }
 
+static void show_event_signal(struct decoder *decoder, struct datum datum)
+{
+    uint64_t kind = notification(decoder, datum.record);
+    show_datum(decoder,
+               kind == SIGEV_SIGNAL || kind == SIGEV_THREAD || kind == SIGEV_THREAD_ID
+                   ? AS(signal)
+                   : AS(unsigned),
+               datum);
+}
+
 static const struct format sigval_format = {STRUCTURE(8, 4, MEMBER(sival_int, AT(0, 4), AS(signed)),
                                                       MEMBER(sival_ptr, WORD(0), AS(address)))};
 static const struct format notification_format = {CHOICE(
     "SIGEV_???", N(SIGEV_SIGNAL, 0), N(SIGEV_NONE, 1), N(SIGEV_THREAD, 2), N(SIGEV_THREAD_ID, 4))};
 const struct format sigevent_format = {STRUCTURE(
-    64, 64, MEMBER(sigev_value, WORD(0), AS(sigval), UNLESS_ZERO),
-    MEMBER(sigev_signo, AT2(8, 4, 4, 4), AS(signal)),
+    32, 20, MEMBER(sigev_value, WORD(0), AS(sigval), UNLESS_ZERO),
+    MEMBER(sigev_signo, AT2(8, 4, 4, 4), ANONYMOUS(CUSTOM(show_event_signal, 0))),
     MEMBER(sigev_notify, AT2(12, 4, 8, 4), AS(notification)),
     MEMBER(sigev_notify_thread_id, AT2(16, 4, 12, 4), AS(pid), .present = notifies_thread),
     MEMBER(sigev_notify_function, AT2(16, 8, 12, 4), AS(address), .present = calls_function),

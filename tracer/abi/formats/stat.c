@@ -13,9 +13,9 @@ const struct format file_type_format = {
            N(S_IFIFO, 0x1000), N(S_IFLNK, 0xa000), N(S_IFSOCK, 0xc000)),
     .target = ANONYMOUS(FLAGS(NULL, N(S_ISUID, 0x800), N(S_ISGID, 0x400), N(S_ISVTX, 0x200)))};
 
-static void show_file_mode(struct decoder *decoder, struct datum datum)
+static void spell_file_mode(struct decoder *decoder, struct datum datum)
 {
-    uint64_t mode = datum.record ? number_in(datum) : (uint16_t)number_in(datum);
+    uint64_t mode = number_in(datum);
     const struct name *type = find_name(AS(file_type), mode & S_IFMT);
     if ((mode & S_IFMT) && !type) {
         show_number(decoder, AS(octal), mode);
@@ -32,7 +32,7 @@ static void show_file_mode(struct decoder *decoder, struct datum datum)
     show_number(decoder, AS(octal), mode & ~(uint64_t)(S_IFMT | S_ISUID | S_ISGID | S_ISVTX));
 }
 
-static void show_device(struct decoder *decoder, struct datum datum)
+static void spell_device(struct decoder *decoder, struct datum datum)
 {
     print_symbols(decoder->out, "makedev(");
     print_hex(decoder->out, major(number_in(datum)));
@@ -41,8 +41,9 @@ static void show_device(struct decoder *decoder, struct datum datum)
     print_symbols(decoder->out, ")");
 }
 
-const struct format file_mode_format = {CUSTOM(show_file_mode, 0)};
-const struct format device_format = {CUSTOM(show_device, 0)};
+const struct format file_mode_format = {SPELLED_BY(spell_file_mode, RADIX_OCTAL)};
+const struct format new_file_mode_format = {LOW_BYTES(2, AS(file_mode))};
+const struct format device_format = {SPELLED_BY(spell_device, RADIX_HEX)};
 
 static bool is_device_mode(uint64_t mode)
 {
@@ -175,28 +176,50 @@ const struct format statx_format = {
               MEMBER(stx_dio_offset_align, AT(156, 4), AS(unsigned), IN_FULL, .needs = 0x2000))};
 
 static const struct format filesystem_format = {CHOICE(
-    NULL, N(EXT2_SUPER_MAGIC, 0xef53), N(TMPFS_MAGIC, 0x1021994), N(PROC_SUPER_MAGIC, 0x9fa0),
-    N(SYSFS_MAGIC, 0x62656572), N(DEVPTS_SUPER_MAGIC, 0x1cd1), N(CGROUP_SUPER_MAGIC, 0x27e0eb),
-    N(CGROUP2_SUPER_MAGIC, 0x63677270), N(OVERLAYFS_SUPER_MAGIC, 0x794c7630),
-    N(BTRFS_SUPER_MAGIC, 0x9123683e), N(XFS_SUPER_MAGIC, 0x58465342),
-    N(F2FS_SUPER_MAGIC, 0xf2f52010), N(NFS_SUPER_MAGIC, 0x6969), N(RAMFS_MAGIC, 0x858458f6),
-    N(HUGETLBFS_MAGIC, 0x958458f6), N(SQUASHFS_MAGIC, 0x73717368),
-    N(EROFS_SUPER_MAGIC_V1, 0xe0f5e1e2), N(ISOFS_SUPER_MAGIC, 0x9660), N(MSDOS_SUPER_MAGIC, 0x4d44),
-    N(EXFAT_SUPER_MAGIC, 0x2011bab0), N(FUSE_SUPER_MAGIC, 0x65735546),
-    N(CEPH_SUPER_MAGIC, 0xc36400), N(CIFS_SUPER_MAGIC, 0xff534d42), N(SMB2_SUPER_MAGIC, 0xfe534d42),
-    N(V9FS_MAGIC, 0x1021997), N(AUTOFS_SUPER_MAGIC, 391), N(ECRYPTFS_SUPER_MAGIC, 0xf15f),
-    N(DEBUGFS_MAGIC, 0x64626720), N(TRACEFS_MAGIC, 0x74726163), N(SECURITYFS_MAGIC, 0x73636673),
-    N(SELINUX_MAGIC, 0xf97cff8c), N(BPF_FS_MAGIC, 0xcafe4a11), N(PSTOREFS_MAGIC, 0x6165676c),
-    N(EFIVARFS_MAGIC, 0xde5e81e4), N(BINFMTFS_MAGIC, 0x42494e4d), N(PIPEFS_MAGIC, 0x50495045),
-    N(SOCKFS_MAGIC, 0x534f434b), N(NSFS_MAGIC, 0x6e736673), N(ANON_INODE_FS_MAGIC, 0x9041934),
+    NULL, N(ADFS_SUPER_MAGIC, 0xadf5), N(AFFS_SUPER_MAGIC, 0xadff), N(AFS_SUPER_MAGIC, 0x5346414f),
+    N(AUTOFS_SUPER_MAGIC, 391), N(CEPH_SUPER_MAGIC, 0xc36400), N(CODA_SUPER_MAGIC, 0x73757245),
+    N(CRAMFS_MAGIC, 0x28cd3d45), N(CRAMFS_MAGIC_WEND, 0x453dcd28), N(DEBUGFS_MAGIC, 0x64626720),
+    N(SECURITYFS_MAGIC, 0x73636673), N(SELINUX_MAGIC, 0xf97cff8c), N(SMACK_MAGIC, 0x43415d53),
+    N(RAMFS_MAGIC, 0x858458f6), N(TMPFS_MAGIC, 0x1021994), N(HUGETLBFS_MAGIC, 0x958458f6),
+    N(SQUASHFS_MAGIC, 0x73717368), N(ECRYPTFS_SUPER_MAGIC, 0xf15f), N(EFS_SUPER_MAGIC, 0x414a53),
+    N(EROFS_SUPER_MAGIC_V1, 0xe0f5e1e2), N(EXT2_SUPER_MAGIC, 0xef53),
+    N(XENFS_SUPER_MAGIC, 0xabba1974), N(BTRFS_SUPER_MAGIC, 0x9123683e),
+    N(NILFS_SUPER_MAGIC, 0x3434), N(F2FS_SUPER_MAGIC, 0xf2f52010), N(HPFS_SUPER_MAGIC, 0xf995e849),
+    N(ISOFS_SUPER_MAGIC, 0x9660), N(JFFS2_SUPER_MAGIC, 0x72b6), N(XFS_SUPER_MAGIC, 0x58465342),
+    N(PSTOREFS_MAGIC, 0x6165676c), N(EFIVARFS_MAGIC, 0xde5e81e4), N(HOSTFS_SUPER_MAGIC, 0xc0ffee),
+    N(OVERLAYFS_SUPER_MAGIC, 0x794c7630), N(FUSE_SUPER_MAGIC, 0x65735546),
+    N(MINIX_SUPER_MAGIC, 0x137f), N(MINIX_SUPER_MAGIC2, 0x138f), N(MINIX2_SUPER_MAGIC, 0x2468),
+    N(MINIX2_SUPER_MAGIC2, 0x2478), N(MINIX3_SUPER_MAGIC, 0x4d5a), N(MSDOS_SUPER_MAGIC, 0x4d44),
+    N(EXFAT_SUPER_MAGIC, 0x2011bab0), N(NCP_SUPER_MAGIC, 0x564c), N(NFS_SUPER_MAGIC, 0x6969),
+    N(OCFS2_SUPER_MAGIC, 0x7461636f), N(OPENPROM_SUPER_MAGIC, 0x9fa1), N(QNX4_SUPER_MAGIC, 47),
+    N(QNX6_SUPER_MAGIC, 0x68191122), N(AFS_FS_MAGIC, 0x6b414653),
+    N(REISERFS_SUPER_MAGIC, 0x52654973), N(SMB_SUPER_MAGIC, 0x517b),
+    N(CIFS_SUPER_MAGIC, 0xff534d42), N(SMB2_SUPER_MAGIC, 0xfe534d42),
+    N(CGROUP_SUPER_MAGIC, 0x27e0eb), N(CGROUP2_SUPER_MAGIC, 0x63677270),
+    N(RDTGROUP_SUPER_MAGIC, 0x7655821), N(TRACEFS_MAGIC, 0x74726163), N(V9FS_MAGIC, 0x1021997),
+    N(BDEVFS_MAGIC, 0x62646576), N(DAXFS_MAGIC, 0x64646178), N(BINFMTFS_MAGIC, 0x42494e4d),
+    N(DEVPTS_SUPER_MAGIC, 0x1cd1), N(BINDERFS_SUPER_MAGIC, 0x6c6f6f70),
+    N(FUTEXFS_SUPER_MAGIC, 0xbad1dea), N(PIPEFS_MAGIC, 0x50495045), N(PROC_SUPER_MAGIC, 0x9fa0),
+    N(SOCKFS_MAGIC, 0x534f434b), N(SYSFS_MAGIC, 0x62656572), N(USBDEVICE_SUPER_MAGIC, 0x9fa2),
+    N(MTD_INODE_FS_MAGIC, 0x11307854), N(ANON_INODE_FS_MAGIC, 0x9041934),
+    N(BTRFS_TEST_MAGIC, 0x73727279), N(NSFS_MAGIC, 0x6e736673), N(BPF_FS_MAGIC, 0xcafe4a11),
+    N(AAFS_MAGIC, 0x5a3c69f0), N(ZONEFS_MAGIC, 0x5a4f4653), N(UDF_SUPER_MAGIC, 0x15013346),
+    N(DMA_BUF_MAGIC, 0x444d4142), N(DEVMEM_MAGIC, 0x454d444d), N(SECRETMEM_MAGIC, 0x5345434d),
     N(MQUEUE_MAGIC, 0x19800202), N(CONFIGFS_MAGIC, 0x62656570), N(ZFS_SUPER_MAGIC, 0x2fc12fc1))};
 static const struct format filesystem_flags_format = {
     FLAGS("ST_???", N(ST_VALID, 0x20), N(ST_RDONLY, 1), N(ST_NOSUID, 2), N(ST_NODEV, 4),
           N(ST_NOEXEC, 8), N(ST_SYNCHRONOUS, 0x10), N(ST_MANDLOCK, 0x40), N(ST_NOATIME, 0x400),
           N(ST_NODIRATIME, 0x800), N(ST_RELATIME, 0x1000), N(ST_NOSYMFOLLOW, 0x2000))};
-static const struct format hex32_format = {.kind = FORMAT_HEX, SIZE(4, 4)};
+
 static const struct format fsid_format = {
     STRUCTURE(8, 8, MEMBER(val, AT(0, 8), ANONYMOUS(ARRAY_OF(AS(hex32)))))};
+
+enum { FLAGS_ARE_VALID = 0x20 };
+
+static bool has_valid_flags(const struct decoder *decoder, const uint8_t *statfs)
+{
+    return load(statfs + (decoder->narrow ? 44 : 80), 4) & FLAGS_ARE_VALID;
+}
 
 const struct format statfs_format = {STRUCTURE(
     120, 64, MEMBER(f_type, WORD(0), AS(filesystem)), MEMBER(f_bsize, WORD(1), AS(unsigned)),
@@ -205,14 +228,14 @@ const struct format statfs_format = {STRUCTURE(
     MEMBER(f_ffree, WORD(6), AS(unsigned)), MEMBER(f_fsid, AT2(56, 8, 28, 8), AS(fsid)),
     MEMBER(f_namelen, AT2(64, 8, 36, 4), AS(unsigned)),
     MEMBER(f_frsize, AT2(72, 8, 40, 4), AS(unsigned)),
-    MEMBER(f_flags, AT2(80, 8, 44, 4), AS(filesystem_flags)))};
+    MEMBER(f_flags, AT2(80, 8, 44, 4), AS(filesystem_flags), .present = has_valid_flags))};
 const struct format statfs64_format = {STRUCTURE(
     84, 84, MEMBER(f_type, AT(0, 4), AS(filesystem)), MEMBER(f_bsize, AT(4, 4), AS(unsigned)),
     MEMBER(f_blocks, AT(8, 8), AS(unsigned)), MEMBER(f_bfree, AT(16, 8), AS(unsigned)),
     MEMBER(f_bavail, AT(24, 8), AS(unsigned)), MEMBER(f_files, AT(32, 8), AS(unsigned)),
     MEMBER(f_ffree, AT(40, 8), AS(unsigned)), MEMBER(f_fsid, AT(48, 8), AS(fsid)),
     MEMBER(f_namelen, AT(56, 4), AS(unsigned)), MEMBER(f_frsize, AT(60, 4), AS(unsigned)),
-    MEMBER(f_flags, AT(64, 4), AS(filesystem_flags)))};
+    MEMBER(f_flags, AT(64, 4), AS(filesystem_flags), .needs = FLAGS_ARE_VALID, .needs_at = 64))};
 
 static const struct format entry_type_format = {
     CHOICE("DT_???", N(DT_UNKNOWN, 0), N(DT_FIFO, 1), N(DT_CHR, 2), N(DT_DIR, 4), N(DT_BLK, 6),
@@ -237,31 +260,52 @@ static void show_entry(struct decoder *decoder, const struct format *head, struc
     print_end(decoder->out);
 }
 
+/* Counts the entries, or lists them. Returns how many bytes they took. */
+static size_t walk_entries(struct decoder *decoder, const struct format *head, struct datum all,
+                           bool listed, size_t *count)
+{
+    size_t offset = 0, least = size_of(decoder, head);
+    while (offset + least <= all.size) {
+        size_t size = load(all.bytes + offset + head->members[2].place[decoder->narrow].offset, 2),
+               left = all.size - offset;
+        ++*count;
+        if (listed) {
+            print_item(decoder->out);
+            show_entry(decoder, head, datum_at(all.bytes, offset, MAX(smaller(size, left), least)));
+        }
+        if (size < least || size > left)
+            print_format(decoder->out, VALUE_COMMENT, "d_reclen %zu bytes %s",
+                         size < least ? least - size : size - left,
+                         size < least ? "underflow" : "overflow");
+        if (size < least)
+            break;
+        offset += smaller(size, left);
+    }
+    return offset;
+}
+
 static void show_dirents(struct decoder *decoder, struct datum datum)
 {
     const struct format *head = decoder->event->call == CALL_getdents ? AS(dirent) : AS(dirent64);
-    struct datum all = peek_bytes(decoder, number_in(datum), argument(decoder, SLOT_RESULT));
-    bool known = all.size == argument(decoder, SLOT_RESULT),
-         in_full = known && decoder->style->unabridged;
-    if (in_full)
-        print_begin(decoder->out, COMPOUND_ARRAY);
-    else
-        print_address(decoder->out, number_in(datum));
+    uint64_t size = argument(decoder, SLOT_RESULT);
+    struct datum all = peek_bytes(decoder, number_in(datum), size);
+    bool known =
+        all.size == size || ((decoder->event->flags & KNOWN_CONTENTS) && !decoder->style->shallow);
     size_t count = 0;
-    for (size_t offset = 0; decoder->out && offset + size_of(decoder, head) < all.size; count++) {
-        size_t size = load(all.bytes + offset + head->members[2].place[decoder->narrow].offset, 2);
-        if (size <= size_of(decoder, head) || size > all.size - offset)
-            break;
-        if (in_full) {
-            print_item(decoder->out);
-            show_entry(decoder, head, datum_at(all.bytes, offset, size));
-        }
-        offset += size;
-    }
-    if (in_full)
+    if (!decoder->out)
+        return;
+    if (!known || (size && size < size_of(decoder, head))) {
+        print_address(decoder->out, number_in(datum));
+    } else if (decoder->style->unabridged && all.size == size) {
+        print_begin(decoder->out, COMPOUND_ARRAY);
+        if (walk_entries(decoder, head, all, true, &count) < size)
+            print_more(decoder->out);
         print_end(decoder->out);
-    else if (known)
-        print_format(decoder->out, VALUE_COMMENT, "%zu entries", count);
+    } else {
+        print_address(decoder->out, number_in(datum));
+        bool whole = walk_entries(decoder, head, all, false, &count) == size;
+        print_format(decoder->out, VALUE_COMMENT, "%zu%s entries", count, whole ? "" : "+");
+    }
 }
 
 const struct format dirents_format = {OUTPUT(show_dirents)};

@@ -1,4 +1,4 @@
-/* The machine as a whole, and its mounts. */
+/* The machine as a whole. */
 #include <linux/bpf.h>
 #include <linux/mount.h>
 #include <linux/perf_event.h>
@@ -44,6 +44,7 @@ static void show_syslog_type(struct decoder *decoder, struct datum datum)
 {
     const struct name *action = find_name(AS(syslog_action), number_in(datum));
     print_signed(decoder->out, (int)signed_in(datum));
+
     print_format(decoder->out, VALUE_COMMENT, "%s", action ? action->text : "SYSLOG_ACTION_???");
 }
 
@@ -55,12 +56,63 @@ const struct format module_flags_format = {FLAGS("O_???", N(O_NONBLOCK, 04000), 
 const struct format load_flags_format = {
     FLAGS("MODULE_INIT_???", N(MODULE_INIT_IGNORE_MODVERSIONS, 1),
           N(MODULE_INIT_IGNORE_VERMAGIC, 2), N(MODULE_INIT_COMPRESSED_FILE, 4))};
-const struct format swap_flags_format = {
-    FLAGS_AFTER(AS(unsigned), 0x7fff, N(SWAP_FLAG_PREFER, 0x8000), N(SWAP_FLAG_DISCARD, 0x10000))};
+static const struct format swap_bits_format = {
+    FLAGS("SWAP_FLAG_???", N(SWAP_FLAG_PREFER, 0x8000), N(SWAP_FLAG_DISCARD, 0x10000),
+          N(SWAP_FLAG_DISCARD_ONCE, 0x20000), N(SWAP_FLAG_DISCARD_PAGES, 0x40000))};
+
+static void show_swap_flags(struct decoder *decoder, struct datum datum)
+{
+    uint64_t priority = number_in(datum) & 0x7fff;
+    if (number_in(datum) != priority) {
+        show_number(decoder, AS(swap_bits), number_in(datum) - priority);
+        print_symbols(decoder->out, "|");
+    }
+    print_unsigned(decoder->out, priority);
+}
+
+/* The kernel takes no longer name. */
+static void show_host_name(struct decoder *decoder, struct datum datum)
+{
+    show_datum(decoder, argument(decoder, 1) > 64 ? AS(address) : AS(buffer_in), datum);
+}
+
+const struct format swap_flags_format = {CUSTOM(show_swap_flags, 0), .target = AS(swap_bits)};
+const struct format host_name_format = {CUSTOM(show_host_name, ON_ENTRY)};
+
+static const struct format kexec_machine_format = {CHOICE(
+    "KEXEC_ARCH_???", N(KEXEC_ARCH_DEFAULT, 0), N(KEXEC_ARCH_386, 0x30000),
+    N(KEXEC_ARCH_68K, 0x40000), N(KEXEC_ARCH_PARISC, 0xf0000), N(KEXEC_ARCH_X86_64, 0x3e0000),
+    N(KEXEC_ARCH_PPC, 0x140000), N(KEXEC_ARCH_PPC64, 0x150000), N(KEXEC_ARCH_IA_64, 0x320000),
+    N(KEXEC_ARCH_ARM, 0x280000), N(KEXEC_ARCH_S390, 0x160000), N(KEXEC_ARCH_SH, 0x2a0000),
+    N(KEXEC_ARCH_MIPS_LE, 0xa0000), N(KEXEC_ARCH_MIPS, 0x80000), N(KEXEC_ARCH_AARCH64, 0xb70000),
+    N(KEXEC_ARCH_RISCV, 0xf30000), N(KEXEC_ARCH_LOONGARCH, 0x1020000))};
+const struct format kexec_flags_format = {FLAGS_APART(AS(kexec_machine), 0xffff0000, "KEXEC_???",
+                                                      N(KEXEC_ON_CRASH, 1),
+                                                      N(KEXEC_PRESERVE_CONTEXT, 2))};
+const struct format kexec_file_flags_format = {FLAGS("KEXEC_FILE_???", N(KEXEC_FILE_UNLOAD, 1),
+                                                     N(KEXEC_FILE_ON_CRASH, 2),
+                                                     N(KEXEC_FILE_NO_INITRAMFS, 4))};
+const struct format kexec_segment_format = {
+    STRUCTURE(32, 16, MEMBER(buf, WORD(0), AS(address)), MEMBER(bufsz, WORD(1), AS(unsigned)),
+              MEMBER(mem, WORD(2), AS(address)), MEMBER(memsz, WORD(3), AS(unsigned)))};
+
+static void show_command_line(struct decoder *decoder, struct datum datum)
+{
+    show_data(decoder, number_in(datum), argument(decoder, 2), decoder->style->hex);
+}
+
+const struct format command_line_format = {CUSTOM(show_command_line, ON_ENTRY)};
+const struct format sysctl_request_format = {
+    STRUCTURE(80, 40, MEMBER(name, WORD(0), AS(address)), MEMBER(nlen, AT2(8, 4, 4, 4), AS(signed)),
+              MEMBER(oldval, WORD(2), AS(address)), MEMBER(oldlenp, WORD(3), AS(address)),
+              MEMBER(newval, WORD(4), AS(address)), MEMBER(newlen, WORD(5), AS(unsigned)))};
+
 const struct format reboot_magic_format = {
-    CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC1, 0xfee1dead),
-           N(LINUX_REBOOT_MAGIC2, 0x28121969), N(LINUX_REBOOT_MAGIC2A, 0x5121996),
-           N(LINUX_REBOOT_MAGIC2B, 0x16041998), N(LINUX_REBOOT_MAGIC2C, 0x20112000))};
+    CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC1, 0xfee1dead))};
+const struct format reboot_second_magic_format = {
+    CHOICE("LINUX_REBOOT_MAGIC_???", N(LINUX_REBOOT_MAGIC2, 0x28121969),
+           N(LINUX_REBOOT_MAGIC2A, 0x5121996), N(LINUX_REBOOT_MAGIC2B, 0x16041998),
+           N(LINUX_REBOOT_MAGIC2C, 0x20112000))};
 const struct format reboot_command_format = {
     CHOICE("LINUX_REBOOT_CMD_???", N(LINUX_REBOOT_CMD_RESTART, 0x1234567),
            N(LINUX_REBOOT_CMD_HALT, 0xcdef0123), N(LINUX_REBOOT_CMD_CAD_ON, 0x89abcdef),
@@ -68,82 +120,3 @@ const struct format reboot_command_format = {
            TAKES(LINUX_REBOOT_CMD_RESTART2, 0xa1b2c3d4, AS(string)),
            N(LINUX_REBOOT_CMD_SW_SUSPEND, 0xd000fce2), N(LINUX_REBOOT_CMD_KEXEC, 0x45584543))};
 const struct format reboot_argument_format = {OPERAND(1, AS(reboot_command), 2, NULL)};
-const struct format perf_flags_format = {
-    FLAGS("PERF_FLAG_???", N(PERF_FLAG_FD_NO_GROUP, 1), N(PERF_FLAG_FD_OUTPUT, 2),
-          N(PERF_FLAG_PID_CGROUP, 4), N(PERF_FLAG_FD_CLOEXEC, 8))};
-const struct format bpf_command_format = {CHOICE(
-    "BPF_???", N(BPF_MAP_CREATE, 0), N(BPF_MAP_LOOKUP_ELEM, 1), N(BPF_MAP_UPDATE_ELEM, 2),
-    N(BPF_MAP_DELETE_ELEM, 3), N(BPF_MAP_GET_NEXT_KEY, 4), N(BPF_PROG_LOAD, 5), N(BPF_OBJ_PIN, 6),
-    N(BPF_OBJ_GET, 7), N(BPF_PROG_ATTACH, 8), N(BPF_PROG_DETACH, 9), N(BPF_PROG_TEST_RUN, 10),
-    N(BPF_PROG_GET_NEXT_ID, 11), N(BPF_MAP_GET_NEXT_ID, 12), N(BPF_PROG_GET_FD_BY_ID, 13),
-    N(BPF_MAP_GET_FD_BY_ID, 14), N(BPF_OBJ_GET_INFO_BY_FD, 15), N(BPF_PROG_QUERY, 16),
-    N(BPF_RAW_TRACEPOINT_OPEN, 17), N(BPF_BTF_LOAD, 18), N(BPF_BTF_GET_FD_BY_ID, 19),
-    N(BPF_MAP_FREEZE, 22), N(BPF_LINK_CREATE, 28), N(BPF_LINK_UPDATE, 29))};
-
-static const struct format mount_bits_format = {FLAGS(
-    "MS_???", N(MS_RDONLY, 1), N(MS_NOSUID, 2), N(MS_NODEV, 4), N(MS_NOEXEC, 8),
-    N(MS_SYNCHRONOUS, 0x10), N(MS_REMOUNT, 0x20), N(MS_MANDLOCK, 0x40), N(MS_DIRSYNC, 0x80),
-    N(MS_NOSYMFOLLOW, 0x100), N(MS_NOATIME, 0x400), N(MS_NODIRATIME, 0x800), N(MS_BIND, 0x1000),
-    N(MS_MOVE, 0x2000), N(MS_REC, 0x4000), N(MS_SILENT, 0x8000), N(MS_POSIXACL, 0x10000),
-    N(MS_UNBINDABLE, 0x20000), N(MS_PRIVATE, 0x40000), N(MS_SLAVE, 0x80000), N(MS_SHARED, 0x100000),
-    N(MS_RELATIME, 0x200000), N(MS_KERNMOUNT, 0x400000), N(MS_I_VERSION, 0x800000),
-    N(MS_STRICTATIME, 0x1000000), N(MS_LAZYTIME, 0x2000000), N(MS_SUBMOUNT, 0x4000000),
-    N(MS_NOREMOTELOCK, 0x8000000), N(MS_NOSEC, 0x10000000), N(MS_BORN, 0x20000000),
-    N(MS_ACTIVE, 0x40000000), N(MS_NOUSER, 0x80000000))};
-
-/* Old programs put a magic number in the top half. */
-static uint64_t without_magic(uint64_t flags)
-{
-    return (flags & MS_MGC_MSK) == MS_MGC_VAL ? flags & ~(uint64_t)MS_MGC_MSK : flags;
-}
-
-static void show_mount_flags(struct decoder *decoder, struct datum datum)
-{
-    uint64_t flags = without_magic(number_in(datum));
-    bool has_magic = flags != number_in(datum);
-    if (has_magic)
-        print_symbols(decoder->out, flags ? "MS_MGC_VAL|" : "MS_MGC_VAL");
-    if (flags || !has_magic)
-        show_number(decoder, AS(mount_bits), flags);
-}
-
-/* The kernel ignores the type and the data when no file system is being made. */
-static void show_mount_text(struct decoder *decoder, struct datum datum)
-{
-    uint64_t ignoring = MS_BIND | MS_MOVE | MS_SHARED | MS_PRIVATE | MS_SLAVE | MS_UNBINDABLE;
-    uint64_t flags = without_magic(argument(decoder, 3));
-    bool ignored = flags & MS_REMOUNT ? decoder->slot == 2 : flags & ignoring;
-    show_datum(decoder, ignored ? AS(address) : AS(string), datum);
-}
-
-const struct format mount_flags_format = {CUSTOM(show_mount_flags, 0), .target = AS(mount_bits)};
-const struct format mount_text_format = {CUSTOM(show_mount_text, ON_ENTRY)};
-const struct format umount_flags_format = {
-    FLAGS("MNT_???", N(MNT_FORCE, 1), N(MNT_DETACH, 2), N(MNT_EXPIRE, 4), N(UMOUNT_NOFOLLOW, 8))};
-const struct format open_tree_flags_format = {
-    FLAGS("OPEN_TREE_???", N(OPEN_TREE_CLONE, 1), N(OPEN_TREE_CLOEXEC, 02000000),
-          N(AT_SYMLINK_NOFOLLOW, 0x100), N(AT_REMOVEDIR, 0x200), N(AT_SYMLINK_FOLLOW, 0x400),
-          N(AT_NO_AUTOMOUNT, 0x800), N(AT_EMPTY_PATH, 0x1000), N(AT_RECURSIVE, 0x8000))};
-const struct format move_mount_flags_format = {FLAGS(
-    "MOVE_MOUNT_???", N(MOVE_MOUNT_F_SYMLINKS, 1), N(MOVE_MOUNT_F_AUTOMOUNTS, 2),
-    N(MOVE_MOUNT_F_EMPTY_PATH, 4), N(MOVE_MOUNT_T_SYMLINKS, 0x10), N(MOVE_MOUNT_T_AUTOMOUNTS, 0x20),
-    N(MOVE_MOUNT_T_EMPTY_PATH, 0x40), N(MOVE_MOUNT_SET_GROUP, 0x100))};
-const struct format fsopen_flags_format = {FLAGS("FSOPEN_???", N(FSOPEN_CLOEXEC, 1))};
-const struct format fsmount_flags_format = {FLAGS("FSMOUNT_???", N(FSMOUNT_CLOEXEC, 1))};
-const struct format fspick_flags_format = {
-    FLAGS("FSPICK_???", N(FSPICK_CLOEXEC, 1), N(FSPICK_SYMLINK_NOFOLLOW, 2),
-          N(FSPICK_NO_AUTOMOUNT, 4), N(FSPICK_EMPTY_PATH, 8))};
-const struct format fsconfig_command_format = {
-    CHOICE("FSCONFIG_???", N(FSCONFIG_SET_FLAG, 0), TAKES(FSCONFIG_SET_STRING, 1, AS(string)),
-           N(FSCONFIG_SET_BINARY, 2), N(FSCONFIG_SET_PATH, 3), N(FSCONFIG_SET_PATH_EMPTY, 4),
-           N(FSCONFIG_SET_FD, 5), N(FSCONFIG_CMD_CREATE, 6), N(FSCONFIG_CMD_RECONFIGURE, 7))};
-const struct format fsconfig_value_format = {OPERAND(1, AS(fsconfig_command), 1, AS(address))};
-const struct format mount_attributes_format = {
-    FLAGS("MOUNT_ATTR_???", N(MOUNT_ATTR_RDONLY, 1), N(MOUNT_ATTR_NOSUID, 2),
-          N(MOUNT_ATTR_NODEV, 4), N(MOUNT_ATTR_NOEXEC, 8), N(MOUNT_ATTR_NOATIME, 0x10),
-          N(MOUNT_ATTR_STRICTATIME, 0x20), N(MOUNT_ATTR_NODIRATIME, 0x80),
-          N(MOUNT_ATTR_IDMAP, 0x100000), N(MOUNT_ATTR_NOSYMFOLLOW, 0x200000))};
-const struct format mount_attr_format = {STRUCTURE(
-    32, 32, MEMBER(attr_set, AT(0, 8), AS(mount_attributes)),
-    MEMBER(attr_clr, AT(8, 8), AS(mount_attributes)),
-    MEMBER(propagation, AT(16, 8), AS(mount_bits)), MEMBER(userns_fd, AT(24, 8), AS(unsigned)))};

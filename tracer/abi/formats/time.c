@@ -47,7 +47,7 @@ static void show_ticks(struct decoder *decoder, struct datum datum)
 {
     uintmax_t ticks = number_in(datum);
     print_unsigned(decoder->out, ticks);
-    if (ticks)
+    if (ticks && spells_out(decoder))
         print_format(decoder->out, VALUE_COMMENT, "%ju.%02ju s", ticks / 100, ticks % 100);
 }
 
@@ -62,6 +62,8 @@ const struct format timespec64_format = {STRUCTURE(16, 16, MEMBER(tv_sec, AT(0, 
                                                    MEMBER(tv_nsec, AT(8, 8), AS(unsigned)))};
 const struct format timeval_format = {
     STRUCTURE(16, 8, MEMBER(tv_sec, WORD(0), AS(signed)), MEMBER(tv_usec, WORD(1), AS(unsigned)))};
+const struct format timeval64_format = {
+    STRUCTURE(16, 16, FIELD(tv_sec, 0, 8, signed), FIELD(tv_usec, 8, 8, unsigned))};
 const struct format timezone_format = {STRUCTURE(8, 8, MEMBER(tz_minuteswest, AT(0, 4), AS(signed)),
                                                  MEMBER(tz_dsttime, AT(4, 4), AS(signed)))};
 const struct format itimerval_format = {STRUCTURE(32, 16,
@@ -93,13 +95,26 @@ static void show_dated_timeval(struct decoder *decoder, struct datum datum)
     show_dated(decoder, AS(timeval), datum, 6);
 }
 
+static void show_special_time(struct decoder *decoder, const struct format *format,
+                              struct datum datum, const char *name)
+{
+    if (decoder->style->constants == CONSTANTS_NAMED)
+        print_constant(decoder->out, name);
+    else
+        show_datum(decoder, format, datum);
+    if (decoder->style->constants == CONSTANTS_BOTH)
+        print_format(decoder->out, VALUE_COMMENT, "%s", name);
+}
+
 static void show_dated_timespec(struct decoder *decoder, struct datum datum)
 {
+    const struct format *format = datum.size == 16 ? AS(timespec64) : AS(timespec);
     uint64_t nanoseconds = load(datum.bytes + datum.size / 2, datum.size / 2);
     if (nanoseconds == UTIME_NOW || nanoseconds == UTIME_OMIT)
-        print_constant(decoder->out, nanoseconds == UTIME_NOW ? "UTIME_NOW" : "UTIME_OMIT");
+        show_special_time(decoder, format, datum,
+                          nanoseconds == UTIME_NOW ? "UTIME_NOW" : "UTIME_OMIT");
     else
-        show_dated(decoder, datum.size == 16 ? AS(timespec64) : AS(timespec), datum, 9);
+        show_dated(decoder, format, datum, 9);
 }
 
 const struct format timeval_pair_format = {
@@ -147,9 +162,31 @@ static const struct format timex_status_format = {FLAGS(
     N(STA_DEL, 0x20), N(STA_UNSYNC, 0x40), N(STA_FREQHOLD, 0x80), N(STA_PPSSIGNAL, 0x100),
     N(STA_PPSJITTER, 0x200), N(STA_PPSWANDER, 0x400), N(STA_PPSERROR, 0x800),
     N(STA_CLOCKERR, 0x1000), N(STA_NANO, 0x2000), N(STA_MODE, 0x4000), N(STA_CLK, 0x8000))};
-const struct format clock_state_format = {
+static const struct format state_format = {
     ANNOTATED(AS(unsigned), ANONYMOUS(CHOICE(NULL, N(TIME_OK, 0), N(TIME_INS, 1), N(TIME_DEL, 2),
                                              N(TIME_OOP, 3), N(TIME_WAIT, 4), N(TIME_ERROR, 5))))};
+
+/* The structure is the last argument. */
+static void show_clock_state(struct decoder *decoder, struct datum datum)
+{
+    const struct event *call = decoder->event;
+    int slot = syscall_row(call->call)->argument_count - 1;
+    bool filled = !(call->flags & KNOWN_CONTENTS) ||
+                  peek_all(decoder, argument(decoder, slot),
+                           size_of(decoder, argument_format(call->call, slot)->target));
+    show_datum(decoder, filled ? AS(state) : AS(unsigned), datum);
+}
+
+const struct format clock_state_format = {CUSTOM(show_clock_state, ON_EXIT)};
+const struct format timex64_format = {STRUCTURE(
+    208, 208, FIELD(modes, 0, 4, timex_modes), FIELD(offset, 8, 8, signed),
+    FIELD(freq, 16, 8, signed), FIELD(maxerror, 24, 8, signed), FIELD(esterror, 32, 8, signed),
+    FIELD(status, 40, 4, timex_status), FIELD(constant, 48, 8, signed),
+    FIELD(precision, 56, 8, signed), FIELD(tolerance, 64, 8, signed),
+    FIELD(time, 72, 16, timeval64), FIELD(tick, 88, 8, signed), FIELD(ppsfreq, 96, 8, signed),
+    FIELD(jitter, 104, 8, signed), FIELD(shift, 112, 4, signed), FIELD(stabil, 120, 8, signed),
+    FIELD(jitcnt, 128, 8, signed), FIELD(calcnt, 136, 8, signed), FIELD(errcnt, 144, 8, signed),
+    FIELD(stbcnt, 152, 8, signed), FIELD(tai, 160, 4, signed))};
 const struct format timex_format = {STRUCTURE(
     208, 128, MEMBER(modes, AT(0, 4), AS(timex_modes)), MEMBER(offset, WORD(1), AS(signed)),
     MEMBER(freq, WORD(2), AS(signed)), MEMBER(maxerror, WORD(3), AS(signed)),

@@ -23,16 +23,19 @@ static const struct format poll_answer_format = {
     STRUCTURE(8, 8, MEMBER(fd, AT(0, 4), AS(signed)), MEMBER(revents, AT(6, 2), AS(poll_events)))};
 
 /* The kernel updates the timeout of all but plain poll. */
-static void put_time_left(struct decoder *decoder, bool *first, int slot)
+void show_time_left_in_result(struct decoder *decoder, bool *first, int slot)
 {
     const struct format *timeout = argument_format(decoder->event->call, slot)->target;
     const uint8_t *left =
         timeout ? peek_all(decoder, argument(decoder, slot), size_of(decoder, timeout)) : NULL;
-    if (left) {
-        print_symbols(decoder->out, *first ? " (left " : ", left ");
+    if (!left && !(timeout && argument(decoder, slot) && (decoder->event->flags & KNOWN_CONTENTS)))
+        return;
+    print_symbols(decoder->out, *first ? " (left " : ", left ");
+    if (left)
         show_datum(decoder, timeout, datum_at(left, 0, size_of(decoder, timeout)));
-        *first = false;
-    }
+    else
+        print_address(decoder->out, argument(decoder, slot));
+    *first = false;
 }
 
 enum { MAX_WATCHED = 1 << 20 };
@@ -46,6 +49,8 @@ static void show_poll_result(struct decoder *decoder, struct datum datum)
     }
     struct datum all =
         peek_bytes(decoder, argument(decoder, 0), 8 * smaller(argument(decoder, 1), MAX_WATCHED));
+    if (!argument(decoder, 0) || !argument(decoder, 1))
+        return;
     size_t shown = 0;
     for (size_t offset = 0; offset + 8 <= all.size; offset += 8) {
         if (!load(all.bytes + offset + 6, 2))
@@ -58,10 +63,20 @@ static void show_poll_result(struct decoder *decoder, struct datum datum)
             break;
         show_datum(decoder, AS(poll_answer), datum_at(all.bytes, offset, 8));
     }
+    size_t readable = all.size / 8;
+    if (readable < smaller(argument(decoder, 1), MAX_WATCHED) && shown <= item_limit(decoder) &&
+        (decoder->event->flags & KNOWN_CONTENTS) && !decoder->style->shallow) {
+        if (!shown++) {
+            print_symbols(decoder->out, " (");
+            print_begin(decoder->out, COMPOUND_ARRAY);
+        }
+        print_item(decoder->out);
+        print_address(decoder->out, argument(decoder, 0) + 8 * readable);
+    }
     bool first = !shown;
     if (shown)
         print_end(decoder->out);
-    put_time_left(decoder, &first, 2);
+    show_time_left_in_result(decoder, &first, 2);
     print_symbols(decoder->out, first ? "" : ")");
 }
 
@@ -72,6 +87,13 @@ static size_t set_bits(const struct decoder *decoder)
     return (int64_t)argument(decoder, 0) < 0 ? 0 : smaller(argument(decoder, 0), MAX_WATCHED);
 }
 
+/* The kernel reads whole words. */
+static size_t set_size(const struct decoder *decoder)
+{
+    size_t word = word_size(decoder);
+    return (set_bits(decoder) + 8 * word - 1) / (8 * word) * word;
+}
+
 static bool is_member(const uint8_t *set, size_t fd)
 {
     return set[fd / 8] >> fd % 8 & 1;
@@ -79,8 +101,7 @@ static bool is_member(const uint8_t *set, size_t fd)
 
 static void show_fd_set(struct decoder *decoder, struct datum datum)
 {
-    const uint8_t *set =
-        peek_or_show_address(decoder, number_in(datum), (set_bits(decoder) + 7) / 8);
+    const uint8_t *set = peek_or_show_address(decoder, number_in(datum), set_size(decoder));
     if (!set)
         return;
     print_begin(decoder->out, COMPOUND_SET);
@@ -104,11 +125,11 @@ static void show_select_result(struct decoder *decoder, struct datum datum)
         return;
     }
     bool first = true;
+    uint64_t left = number_in(datum);
     for (int i = 0; i < 3; i++) {
-        const uint8_t *set =
-            peek_all(decoder, argument(decoder, i + 1), (set_bits(decoder) + 7) / 8);
+        const uint8_t *set = peek_all(decoder, argument(decoder, i + 1), set_size(decoder));
         bool empty = true;
-        for (size_t fd = 0; set && fd < set_bits(decoder); fd++) {
+        for (size_t fd = 0; set && left && fd < set_bits(decoder); fd++) {
             if (!is_member(set, fd))
                 continue;
             if (empty)
@@ -116,10 +137,11 @@ static void show_select_result(struct decoder *decoder, struct datum datum)
             print_symbols(decoder->out, empty ? labels[i] : " ");
             print_unsigned(decoder->out, fd);
             first = empty = false;
+            left--;
         }
         print_symbols(decoder->out, empty ? "" : "]");
     }
-    put_time_left(decoder, &first, 4);
+    show_time_left_in_result(decoder, &first, 4);
     print_symbols(decoder->out, first ? "" : ")");
 }
 
@@ -134,6 +156,7 @@ static const struct format epoll_data_format = {
     STRUCTURE(8, 8, MEMBER(u32, AT(0, 4), AS(unsigned)), MEMBER(u64, AT(0, 8), AS(unsigned)))};
 const struct format epoll_event_format = {STRUCTURE(
     12, 12, MEMBER(events, AT(0, 4), AS(epoll_events)), MEMBER(data, AT(4, 8), AS(epoll_data)))};
+
 const struct format epoll_flags_format = {FLAGS("EPOLL_???", N(EPOLL_CLOEXEC, 0x80000))};
 const struct format epoll_operation_format = {CHOICE("EPOLL_CTL_???", N(EPOLL_CTL_ADD, 1),
                                                      TAKES(EPOLL_CTL_DEL, 2, AS(address)),
