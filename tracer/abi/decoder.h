@@ -166,6 +166,7 @@ const struct format *resolve_format(const struct decoder *decoder, const struct 
 const struct format *resolve_variant(const struct decoder *decoder, const struct format *format,
                                      const uint8_t *record);
 
+bool has_names(const struct format *flags, uint64_t value);
 void show_choice(struct decoder *decoder, const struct format *format, struct datum datum);
 void show_flags(struct decoder *decoder, const struct format *format, uint64_t flags);
 void show_datum(struct decoder *decoder, const struct format *format, struct datum datum);

@@ -88,7 +88,7 @@ static bool is_among(const struct name *name, uint64_t flags)
     return name->value && (flags & name->value) == name->value;
 }
 
-static bool has_names(const struct format *format, uint64_t flags)
+bool has_names(const struct format *format, uint64_t flags)
 {
     for (const struct name *name = format->names; name->text; name++)
         if (flags ? is_among(name, flags) : !name->value)

@@ -46,7 +46,10 @@ void show_named(struct decoder *decoder, const struct format *format, struct dat
 static void show_annotated(struct decoder *decoder, const struct format *format, struct datum datum)
 {
     show_datum(decoder, format->target, datum);
-    if (format->selector->kind == FORMAT_CHOICE && !find_name(format->selector, number_in(datum)))
+    const struct format *meaning = format->selector;
+    if ((meaning->kind == FORMAT_CHOICE && !find_name(meaning, number_in(datum))) ||
+        (meaning->kind == FORMAT_FLAGS && !meaning->target &&
+         !has_names(meaning, number_in(datum))))
         return;
     print_symbols(decoder->out, " (");
     show_named(decoder, format->selector, datum);

@@ -57,20 +57,29 @@ static bool has_priority(const struct decoder *decoder, const uint8_t *request)
 static void show_priority(struct decoder *decoder, struct datum datum)
 {
     if (load(datum.record + 56, 4) & PRIORITY_FLAG)
-        show_number(decoder, ANONYMOUS(SPELLED_BY(AS(ioprio)->show, RADIX_HEX)),
-                    (uint32_t)signed_in(datum));
+        show_number(decoder, ANONYMOUS(SPELLED_BY(AS(ioprio)->show, RADIX_HEX)), number_in(datum));
     else
         print_signed(decoder->out, signed_in(datum));
 }
 
+static bool polls(const struct decoder *decoder, const uint8_t *request)
+{
+    return is_submitted(decoder, request) && opcode(request) == IOCB_CMD_POLL;
+}
+
+static bool can_notify(const struct decoder *decoder, const uint8_t *request)
+{
+    return is_transfer(decoder, request) || polls(decoder, request);
+}
+
 static bool lacks_result_fd(const struct decoder *decoder, const uint8_t *request)
 {
-    return is_transfer(decoder, request) && !(load(request + 56, 4) & RESULT_FD_FLAG);
+    return can_notify(decoder, request) && !(load(request + 56, 4) & RESULT_FD_FLAG);
 }
 
 static bool has_flags(const struct decoder *decoder, const uint8_t *request)
 {
-    return is_transfer(decoder, request) && load(request + 56, 4);
+    return can_notify(decoder, request) && load(request + 56, 4);
 }
 
 static const struct format aio_flags_format = {
@@ -84,10 +93,11 @@ const struct format iocb_format = {STRUCTURE(
     MEMBER(aio_reqprio, AT(18, 2), ANONYMOUS(CUSTOM(show_priority, 0)), .present = has_priority),
     MEMBER(aio_fildes, AT(20, 4), AS(fd)),
     MEMBER(aio_buf, AT(24, 8), ANONYMOUS(CUSTOM(show_aio_buffer, 0)), .present = is_transfer),
+    FIELD(aio_buf, 24, 8, poll_events, .present = polls),
     MEMBER(aio_nbytes, AT(32, 8), AS(unsigned), .present = is_plain_transfer),
     MEMBER(aio_offset, AT(40, 8), AS(signed), .present = is_transfer),
     FIELD(aio_flags, 56, 4, aio_flags, .present = has_flags),
-    FIELD(aio_resfd, 60, 4, fd, .needs = RESULT_FD_FLAG, .needs_at = 56, .present = is_transfer),
+    FIELD(aio_resfd, 60, 4, fd, .needs = RESULT_FD_FLAG, .needs_at = 56, .present = can_notify),
     FIELD(aio_resfd, 60, 4, hex, UNLESS_ZERO, .present = lacks_result_fd))};
 const struct format iocb_pointer_format = {POINTER_TO(AS(iocb), ON_ENTRY), SIZE(8, 4)};
 const struct format io_event_format = {

@@ -140,6 +140,28 @@ static void show_types(struct decoder *decoder, struct datum datum)
     show_data(decoder, number_in(datum), load(datum.record + 16, 4), decoder->style->hex);
 }
 
+/* The kernel fills them in, and their count. */
+static void show_program_ids(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *count =
+        await_exit(decoder) ? peek_all(decoder, argument(decoder, 1) + 24, 4) : NULL;
+    if (count)
+        show_vector(decoder, AS(u32), number_in(datum),
+                    smaller(load(count, 4), load(datum.record + 24, 4)));
+    else
+        print_address(decoder->out, number_in(datum));
+}
+
+static void show_program_count(struct decoder *decoder, struct datum datum)
+{
+    const uint8_t *count =
+        await_exit(decoder) ? peek_all(decoder, argument(decoder, 1) + 24, 4) : NULL;
+    show_change(decoder, (int64_t)number_in(datum),
+                (int64_t)(count ? load(count, 4) : number_in(datum)));
+}
+
+static const struct format fd_type_format = {
+    CHOICE("BPF_FD_TYPE_???", n("BPF_FD_TYPE_*@linux/bpf"))};
 static const struct format instructions_format = {CUSTOM(show_instructions, ON_ENTRY),
                                                   .target = AS(instruction)};
 static const struct format log_format = {CUSTOM(show_log, ON_ENTRY), .target = AS(text)};
@@ -243,13 +265,19 @@ const struct format bpf_command_format = {CHOICE(
     TAKES(BPF_PROG_QUERY, 16,
           NAMED(query, 28, FIELD(target_fd, 0, 4, fd), FIELD(attach_type, 4, 4, attach_type),
                 FIELD(query_flags, 8, 4, query_flags), FIELD(attach_flags, 12, 4, attach_flags),
-                FIELD(prog_ids, 16, 8, address), FIELD(prog_cnt, 24, 4, unsigned))),
+                MEMBER(prog_ids, AT(16, 8), ANONYMOUS(CUSTOM(show_program_ids, ON_ENTRY))),
+                MEMBER(prog_cnt, AT(24, 4), ANONYMOUS(CUSTOM(show_program_count, 0))))),
     GIVES(BPF_RAW_TRACEPOINT_OPEN, 17, AS(fd),
           NAMED(raw_tracepoint, 12, FIELD(name, 0, 8, string), FIELD(prog_fd, 8, 4, fd))),
     GIVES(BPF_BTF_LOAD, 18, AS(fd), AS(btf)), GIVES(BPF_BTF_GET_FD_BY_ID, 19, AS(fd), AS(btf_id)),
-    N(BPF_TASK_FD_QUERY, 20), TAKES(BPF_MAP_LOOKUP_AND_DELETE_ELEM, 21, AS(lookup)),
-    TAKES(BPF_MAP_FREEZE, 22, AS(freezing)), TAKES(BPF_BTF_GET_NEXT_ID, 23, AS(next_id)),
-    TAKES(BPF_MAP_LOOKUP_BATCH, 24, LOOKUP_BATCH),
+    TAKES(BPF_TASK_FD_QUERY, 20,
+          NAMED(task_fd_query, 48, FIELD(pid, 0, 4, pid), FIELD(fd, 4, 4, fd),
+                FIELD(flags, 8, 4, unsigned), FIELD(buf_len, 12, 4, unsigned),
+                FIELD(buf, 16, 8, address), FIELD(prog_id, 24, 4, unsigned),
+                FIELD(fd_type, 28, 4, fd_type), FIELD(probe_offset, 32, 8, hex),
+                FIELD(probe_addr, 40, 8, hex))),
+    TAKES(BPF_MAP_LOOKUP_AND_DELETE_ELEM, 21, AS(lookup)), TAKES(BPF_MAP_FREEZE, 22, AS(freezing)),
+    TAKES(BPF_BTF_GET_NEXT_ID, 23, AS(next_id)), TAKES(BPF_MAP_LOOKUP_BATCH, 24, LOOKUP_BATCH),
     TAKES(BPF_MAP_LOOKUP_AND_DELETE_BATCH, 25, LOOKUP_BATCH),
     TAKES(BPF_MAP_UPDATE_BATCH, 26,
           NAMED(batch, 56, FIELD(keys, 16, 8, address), FIELD(values, 24, 8, address), BATCH_ENDS)),
@@ -301,6 +329,6 @@ static void show_attributes(struct decoder *decoder, struct datum datum)
     print_end(decoder->out);
 }
 
-const struct format bpf_attributes_format = {CUSTOM(show_attributes, ON_ENTRY),
+const struct format bpf_attributes_format = {CUSTOM(show_attributes, ON_ENTRY | ON_EXIT),
                                              .target = AS(layout)};
 const struct format bpf_result_format = {OPERAND(OPERAND_RESULT, AS(bpf_command), 0, NULL)};

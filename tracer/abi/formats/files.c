@@ -137,12 +137,14 @@ const struct format fanotify_folder_format = {CHOICE_OR(AS(fd), N(FAN_NOFD, -1))
                                               .radix = RADIX_SIGNED};
 const struct format secret_flags_format = {FLAGS(NULL, N(O_CLOEXEC, 0x80000))};
 
+enum { HANDLE_HEAD = 8 };
+
 /* What follows a handle's size: its type, and that many bytes. */
 static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64_t address)
 {
     size_t size = smaller(load(head, 4), MAX_HANDLE_SZ);
     show_field(decoder, "handle_type", AS(signed), (uint64_t)(int)load(head + 4, 4));
-    const uint8_t *bytes = peek_all(decoder, address + sizeof(struct file_handle), size);
+    const uint8_t *bytes = peek_all(decoder, address + HANDLE_HEAD, size);
     print_field(decoder->out, "f_handle");
     if (bytes || !size)
         print_string(decoder->out, bytes, size, HEX_ALWAYS, size < load(head, 4));
@@ -153,7 +155,7 @@ static void put_handle_body(struct decoder *decoder, const uint8_t *head, uint64
 static void show_handle(struct decoder *decoder, struct datum datum)
 {
     uint64_t address = number_in(datum);
-    const uint8_t *head = peek_or_show_address(decoder, address, sizeof(struct file_handle));
+    const uint8_t *head = peek_or_show_address(decoder, address, HANDLE_HEAD);
     if (!head)
         return;
     uint64_t room = load(head, 4);
@@ -163,7 +165,7 @@ static void show_handle(struct decoder *decoder, struct datum datum)
     if (!filled) {
         filled = await_exit(decoder);
         head = filled || decoder->event->result == -EOVERFLOW
-                   ? peek_all(decoder, address, sizeof(struct file_handle))
+                   ? peek_all(decoder, address, HANDLE_HEAD)
                    : NULL;
     }
     if (head && load(head, 4) != room) {

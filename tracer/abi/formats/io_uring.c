@@ -155,20 +155,36 @@ static void show_register_operation(struct decoder *decoder, struct datum datum)
     show_datum(decoder, AS(io_uring_opcode), datum);
 }
 
+static void show_request_operation(struct decoder *decoder, struct datum datum)
+{
+    struct format in_hex = *AS(operation);
+    in_hex.radix = RADIX_HEX;
+    show_datum(decoder, &in_hex, datum);
+}
+
 static const struct format register_operation_format = {CUSTOM(show_register_operation, 0)};
 static const struct format restriction_kind_format = {CHOICE(
     "IORING_RESTRICTION_???", TAKES(IORING_RESTRICTION_REGISTER_OP, 0, AS(register_operation)),
-    TAKES(IORING_RESTRICTION_SQE_OP, 1, NULL, AS(operation)),
+    TAKES(IORING_RESTRICTION_SQE_OP, 1, NULL, ANONYMOUS(CUSTOM(show_request_operation, 0))),
     TAKES(IORING_RESTRICTION_SQE_FLAGS_ALLOWED, 2, NULL, NULL, AS(request_flags)),
     TAKES(IORING_RESTRICTION_SQE_FLAGS_REQUIRED, 3, NULL, NULL, AS(request_flags)))};
+
+static void show_restriction_kind(struct decoder *decoder, struct datum datum)
+{
+    show_datum(decoder, AS(restriction_kind), datum);
+    if (!find_name(AS(restriction_kind), number_in(datum)))
+        print_format(decoder->out, VALUE_COMMENT, "op: %#x", datum.record[2]);
+}
 
 #define RESTRICTED(name, number, otherwise)                                                        \
     MEMBER(name, AT(2, 1), ANONYMOUS(VARIANT(number, AS(restriction_kind), AT(0, 2), otherwise)))
 
-static const struct format restriction_format = {
-    STRUCTURE(16, 16, FIELD(opcode, 0, 2, restriction_kind), RESTRICTED(register_op, 1, NULL),
-              RESTRICTED(sqe_op, 2, NULL), RESTRICTED(sqe_flags, 3, NULL),
-              FIELD(resv, 3, 1, hex, UNLESS_ZERO), FIELD(resv2, 4, 12, reserved, UNLESS_ZERO))};
+static const struct format restriction_format = {STRUCTURE(
+    16, 16,
+    MEMBER(opcode, AT(0, 2),
+           ANONYMOUS(CUSTOM(show_restriction_kind, 0), .target = AS(restriction_kind))),
+    RESTRICTED(register_op, 1, NULL), RESTRICTED(sqe_op, 2, NULL), RESTRICTED(sqe_flags, 3, NULL),
+    FIELD(resv, 3, 1, hex, UNLESS_ZERO), FIELD(resv2, 4, 12, reserved, UNLESS_ZERO))};
 
 static const struct format support_format = {FLAGS("IO_URING_OP_???", N(IO_URING_OP_SUPPORTED, 1))};
 static const struct format probed_operation_format = {

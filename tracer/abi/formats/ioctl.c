@@ -15,11 +15,11 @@ static const struct format direction_format = {
 
 static void spell_unknown_request(struct decoder *decoder, struct datum datum)
 {
-    uint64_t request = number_in(datum);
+    unsigned request = (unsigned)number_in(datum);
     print_symbols(decoder->out, "_IOC(");
-    show_number(decoder, AS(direction), _IOC_DIR(request));
-    print_format(decoder->out, VALUE_SYMBOLS, ", %#x, %#x, %#x)", (unsigned)_IOC_TYPE(request),
-                 (unsigned)_IOC_NR(request), (unsigned)_IOC_SIZE(request));
+    show_number(decoder, AS(direction), request >> 30);
+    print_format(decoder->out, VALUE_SYMBOLS, ", %#x, %#x, %#x)", request >> 8 & 0xff,
+                 request & 0xff, request >> 16 & 0x3fff);
 }
 
 static const struct format unknown_request_format = {SPELLED_BY(spell_unknown_request, RADIX_HEX)};
@@ -27,6 +27,7 @@ static const struct format source_fd_format = {LOW_BYTES(4, AS(signed))};
 static const struct format clone_range_format = {STRUCTURE(
     32, 32, MEMBER(src_fd, AT(0, 8), AS(fd)), MEMBER(src_offset, AT(8, 8), AS(unsigned)),
     MEMBER(src_length, AT(16, 8), AS(unsigned)), MEMBER(dest_offset, AT(24, 8), AS(unsigned)))};
+static const struct format byte_range_format = {BOXED(AS(u64), 16, 16)};
 static const struct format flow_format = {
     CHOICE("TC???", N(TCOOFF, 0), N(TCOON, 1), N(TCIOFF, 2), N(TCION, 3))};
 static const struct format queue_format = {
@@ -85,36 +86,38 @@ static const struct format fiemap_format = {CUSTOM(show_fiemap, ON_ENTRY | ON_EX
 
 // clang-format off
 /* For a number that two drivers use: which is meant depends on the descriptor. */
-#define EITHER(other, name, operand) {name, #other " or " #name, OPERANDS(NULL, operand), false}
+#define EITHER(other, name, value, operand) {value, #other " or " #name, OPERANDS(NULL, operand), false}
 // clang-format on
 
 const struct format ioctl_request_format = {CHOICE_OR(
     AS(unknown_request), TAKES(TCGETS, 0x5401, OUT(termios)),
-    EITHER(SNDCTL_TMR_START, TCSETS, IN(termios)), EITHER(SNDCTL_TMR_STOP, TCSETSW, IN(termios)),
-    EITHER(SNDCTL_TMR_CONTINUE, TCSETSF, IN(termios)), TAKES(TCGETS2, 0x802c542a, OUT(termios2)),
-    TAKES(TCSETS2, 0x402c542b, IN(termios2)), TAKES(TCSETSW2, 0x402c542c, IN(termios2)),
-    TAKES(TCSETSF2, 0x402c542d, IN(termios2)), TAKES(TCSBRK, 0x5409, AS(signed)),
-    TAKES(TCSBRKP, 0x5425, AS(signed)), TAKES(TCXONC, 0x540a, AS(flow)),
-    TAKES(TCFLSH, 0x540b, AS(queue)), BARE(TIOCEXCL, 0x540c), BARE(TIOCNXCL, 0x540d),
-    TAKES(TIOCSCTTY, 0x540e, AS(signed)), TAKES(TIOCGPGRP, 0x540f, OUT(boxed_group)),
-    TAKES(TIOCSPGRP, 0x5410, IN(boxed_group)), TAKES(TIOCOUTQ, 0x5411, OUT(boxed_int)),
-    TAKES(TIOCGWINSZ, 0x5413, OUT(winsize)), TAKES(TIOCSWINSZ, 0x5414, IN(winsize)),
-    TAKES(TIOCMGET, 0x5415, OUT(modem_lines)), TAKES(TIOCMBIS, 0x5416, IN(modem_lines)),
-    TAKES(TIOCMBIC, 0x5417, IN(modem_lines)), TAKES(TIOCMSET, 0x5418, IN(modem_lines)),
-    BARE(TIOCCONS, 0x541d), BARE(TIOCNOTTY, 0x5422), TAKES(TIOCPKT, 0x5420, IN(boxed_int)),
-    TAKES(TIOCSETD, 0x5423, IN(boxed_int)), TAKES(TIOCGETD, 0x5424, OUT(boxed_int)),
-    BARE(TIOCSBRK, 0x5427), BARE(TIOCCBRK, 0x5428), TAKES(TIOCGSID, 0x5429, OUT(boxed_int)),
-    TAKES(TIOCGPTN, 0x80045430, OUT(boxed_int)), TAKES(TIOCSPTLCK, 0x40045431, IN(boxed_int)),
-    TAKES(TIOCGDEV, 0x80045432, OUT(boxed_int)), N(TCGETA, 0x5405), N(TIOCGPTPEER, 0x5441),
-    N(TIOCSTI, 0x5412), N(TIOCLINUX, 0x541c), N(TIOCGSERIAL, 0x541e), N(TIOCSSERIAL, 0x541f),
-    N(TIOCSIG, 0x40045436), TAKES(FIONREAD, 0x541b, OUT(boxed_int)),
-    TAKES(FIONBIO, 0x5421, IN(boxed_int)), TAKES(FIOASYNC, 0x5452, IN(boxed_int)),
-    BARE(FIONCLEX, 0x5450), BARE(FIOCLEX, 0x5451), N(FIOQSIZE, 0x5460), N(FIBMAP, 1),
-    N(FIGETBSZ, 2), N(FITRIM, 0xc0185879), N(FIDEDUPERANGE, 0xc0189436),
+    EITHER(SNDCTL_TMR_START, TCSETS, 0x5402, IN(termios)),
+    EITHER(SNDCTL_TMR_STOP, TCSETSW, 0x5403, IN(termios)),
+    EITHER(SNDCTL_TMR_CONTINUE, TCSETSF, 0x5404, IN(termios)),
+    TAKES(TCGETS2, 0x802c542a, OUT(termios2)), TAKES(TCSETS2, 0x402c542b, IN(termios2)),
+    TAKES(TCSETSW2, 0x402c542c, IN(termios2)), TAKES(TCSETSF2, 0x402c542d, IN(termios2)),
+    TAKES(TCSBRK, 0x5409, AS(signed)), TAKES(TCSBRKP, 0x5425, AS(signed)),
+    TAKES(TCXONC, 0x540a, AS(flow)), TAKES(TCFLSH, 0x540b, AS(queue)), BARE(TIOCEXCL, 0x540c),
+    BARE(TIOCNXCL, 0x540d), TAKES(TIOCSCTTY, 0x540e, AS(signed)),
+    TAKES(TIOCGPGRP, 0x540f, OUT(boxed_group)), TAKES(TIOCSPGRP, 0x5410, IN(boxed_group)),
+    TAKES(TIOCOUTQ, 0x5411, OUT(boxed_int)), TAKES(TIOCGWINSZ, 0x5413, OUT(winsize)),
+    TAKES(TIOCSWINSZ, 0x5414, IN(winsize)), TAKES(TIOCMGET, 0x5415, OUT(modem_lines)),
+    TAKES(TIOCMBIS, 0x5416, IN(modem_lines)), TAKES(TIOCMBIC, 0x5417, IN(modem_lines)),
+    TAKES(TIOCMSET, 0x5418, IN(modem_lines)), BARE(TIOCCONS, 0x541d), BARE(TIOCNOTTY, 0x5422),
+    TAKES(TIOCPKT, 0x5420, IN(boxed_int)), TAKES(TIOCSETD, 0x5423, IN(boxed_int)),
+    TAKES(TIOCGETD, 0x5424, OUT(boxed_int)), BARE(TIOCSBRK, 0x5427), BARE(TIOCCBRK, 0x5428),
+    TAKES(TIOCGSID, 0x5429, OUT(boxed_int)), TAKES(TIOCGPTN, 0x80045430, OUT(boxed_int)),
+    TAKES(TIOCSPTLCK, 0x40045431, IN(boxed_int)), TAKES(TIOCGDEV, 0x80045432, OUT(boxed_int)),
+    N(TCGETA, 0x5405), N(TIOCGPTPEER, 0x5441), N(TIOCSTI, 0x5412), N(TIOCLINUX, 0x541c),
+    N(TIOCGSERIAL, 0x541e), N(TIOCSSERIAL, 0x541f), N(TIOCSIG, 0x40045436),
+    TAKES(FIONREAD, 0x541b, OUT(boxed_int)), TAKES(FIONBIO, 0x5421, IN(boxed_int)),
+    TAKES(FIOASYNC, 0x5452, IN(boxed_int)), BARE(FIONCLEX, 0x5450), BARE(FIOCLEX, 0x5451),
+    N(FIOQSIZE, 0x5460), N(FIBMAP, 1), N(FIGETBSZ, 2), N(FITRIM, 0xc0185879),
+    SPELLED("BTRFS_IOC_FILE_EXTENT_SAME or FIDEDUPERANGE", 0xc0189436),
     N(FS_IOC_FSGETXATTR, 0x801c581f), N(FS_IOC_FSSETXATTR, 0x401c5820),
     N(FS_IOC_GETVERSION, 0x80087601), N(FS_IOC_GETFSLABEL, 0x81009431), BARE(FIFREEZE, 0xc0045877),
-    BARE(FITHAW, 0xc0045878), EITHER(BTRFS_IOC_CLONE, FICLONE, AS(source_fd)),
-    EITHER(BTRFS_IOC_CLONE_RANGE, FICLONERANGE, IN(clone_range)),
+    BARE(FITHAW, 0xc0045878), EITHER(BTRFS_IOC_CLONE, FICLONE, REQUEST_FICLONE, AS(source_fd)),
+    EITHER(BTRFS_IOC_CLONE_RANGE, FICLONERANGE, REQUEST_FICLONERANGE, IN(clone_range)),
     TAKES(FS_IOC_GETFLAGS, 0x80086601, OUT(inode_flags)),
     TAKES(FS_IOC_SETFLAGS, 0x40086602, IN(inode_flags)),
     TAKES(FS_IOC32_GETFLAGS, 0x80046601, OUT(inode_flags)),
@@ -124,10 +127,10 @@ const struct format ioctl_request_format = {CHOICE_OR(
     TAKES(BLKGETSIZE, 0x1260, OUT(boxed_ulong)), BARE(BLKFLSBUF, 0x1261),
     TAKES(BLKRAGET, 0x1263, OUT(boxed_ulong)), TAKES(BLKSSZGET, 0x1268, OUT(boxed_int)),
     TAKES(BLKBSZGET, 0x80081270, OUT(boxed_int)), TAKES(BLKGETSIZE64, 0x80081272, OUT(boxed_u64)),
-    {_IOR(0x12, 114, uint32_t), "BLKGETSIZE64", OPERANDS(NULL, OUT(boxed_u64)), false},
-    TAKES(BLKIOMIN, 0x1278, OUT(boxed_uint)), TAKES(BLKIOOPT, 0x1279, OUT(boxed_uint)),
-    TAKES(BLKALIGNOFF, 0x127a, OUT(boxed_int)), TAKES(BLKPBSZGET, 0x127b, OUT(boxed_uint)),
-    N(BLKDISCARD, 0x1277), N(BLKZEROOUT, 0x127f), TAKES(LOOP_SET_FD, 0x4c00, AS(source_fd)),
+    TAKES(BLKGETSIZE64, 0x80041272, OUT(boxed_u64)), TAKES(BLKIOMIN, 0x1278, OUT(boxed_uint)),
+    TAKES(BLKIOOPT, 0x1279, OUT(boxed_uint)), TAKES(BLKALIGNOFF, 0x127a, OUT(boxed_int)),
+    TAKES(BLKPBSZGET, 0x127b, OUT(boxed_uint)), TAKES(BLKDISCARD, 0x1277, IN(byte_range)),
+    TAKES(BLKZEROOUT, 0x127f, IN(byte_range)), TAKES(LOOP_SET_FD, 0x4c00, AS(source_fd)),
     BARE(LOOP_CLR_FD, 0x4c01), BARE(LOOP_CTL_GET_FREE, 0x4c82), N(LOOP_SET_STATUS64, 0x4c04),
     N(LOOP_GET_STATUS64, 0x4c05), N(LOOP_CONFIGURE, 0x4c0a),
     TAKES(RNDGETENTCNT, 0x80045200, OUT(boxed_int)), BARE(NS_GET_USERNS, 0xb701),

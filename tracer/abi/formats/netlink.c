@@ -5,7 +5,12 @@
 
 #include "tracer/abi/formats/formats.h"
 
-enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = sizeof(struct nlattr) };
+enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = 4 };
+
+static size_t aligned(size_t size)
+{
+    return (size + 3) / 4 * 4;
+}
 
 static struct datum after(struct datum datum, size_t size)
 {
@@ -157,7 +162,7 @@ struct run {
 static void show_run(struct decoder *decoder, const struct run *run, struct datum all,
                      const struct format *types)
 {
-    size_t first = NLMSG_ALIGN(load(all.bytes, run->length_size));
+    size_t first = aligned(load(all.bytes, run->length_size));
     bool several = first >= run->head && first + run->head <= all.size;
     if (several)
         print_begin(decoder->out, COMPOUND_ARRAY);
@@ -171,7 +176,7 @@ static void show_run(struct decoder *decoder, const struct run *run, struct datu
             decoder,
             datum_at(all.bytes, 0, length < run->head ? run->head : smaller(length, all.size)),
             types);
-        all = after(all, length < run->head ? all.size : NLMSG_ALIGN(length));
+        all = after(all, length < run->head ? all.size : aligned(length));
     }
     if (several)
         print_end(decoder->out);

@@ -63,6 +63,24 @@ static const struct format speculation_choice_format = {
 static const struct format kill_policy_format = {CHOICE(
     "PR_MCE_KILL_???", N(PR_MCE_KILL_LATE, 0), N(PR_MCE_KILL_EARLY, 1), N(PR_MCE_KILL_DEFAULT, 2))};
 
+static const struct format address_keys_format = {FLAGS(
+    "PR_PAC_???", n(PR_PAC_APIAKEY), n(PR_PAC_APIBKEY), n(PR_PAC_APDAKEY), n(PR_PAC_APDBKEY))};
+static const struct format tag_checks_format = {
+    FLAGS(NULL, N(PR_MTE_TCF_NONE, 0), N(PR_MTE_TCF_SYNC, 2), N(PR_MTE_TCF_ASYNC, 4))};
+
+static void spell_tagging(struct decoder *decoder, struct datum datum)
+{
+    uint64_t value = number_in(datum), tags = value >> 3 & 0xffff, rest = value >> 19 << 19;
+    print_symbols(decoder->out, value & 1 ? "PR_TAGGED_ADDR_ENABLE|" : "!PR_TAGGED_ADDR_ENABLE|");
+    show_number(decoder, AS(tag_checks), value & 6);
+    if (tags)
+        print_format(decoder->out, VALUE_SYMBOLS, "|%#jx<<PR_MTE_TAG_SHIFT", (uintmax_t)tags);
+    if (rest)
+        print_format(decoder->out, VALUE_SYMBOLS, "|%#jx", (uintmax_t)rest);
+}
+
+static const struct format tagging_format = {SPELLED_BY(spell_tagging, RADIX_HEX)};
+
 /* Options whose second argument is a command of its own. */
 #define SUBCOMMAND(number, commands, otherwise)                                                    \
     ANONYMOUS(OPERAND(number, AS(commands), 1, AS(otherwise)))
@@ -141,12 +159,13 @@ const struct format prctl_option_format = {CHOICE(
           ANONYMOUS(OPTIONAL(MEANING(hex, speculation_state), knows_speculation)), AS(speculation)),
     TAKES(PR_SET_SPECULATION_CTRL, 53, AS(speculation),
           ANONYMOUS(CUSTOM(show_speculation_choice, 0), .target = AS(speculation_choice))),
-    TAKES(PR_PAC_RESET_KEYS, 54, AS(key_flags), UNUSED3), N(PR_SET_TAGGED_ADDR_CTRL, 55),
-    N(PR_GET_TAGGED_ADDR_CTRL, 56), TAKES(PR_SET_IO_FLUSHER, 57, AS(unsigned), UNUSED3),
-    N(PR_GET_IO_FLUSHER, 58),
+    TAKES(PR_PAC_RESET_KEYS, 54, AS(key_flags), UNUSED3),
+    TAKES(PR_SET_TAGGED_ADDR_CTRL, 55, AS(tagging), UNUSED3),
+    GIVES(PR_GET_TAGGED_ADDR_CTRL, 56, MEANING(hex, tagging), UNUSED4),
+    TAKES(PR_SET_IO_FLUSHER, 57, AS(unsigned), UNUSED3), N(PR_GET_IO_FLUSHER, 58),
     TAKES(PR_SET_SYSCALL_USER_DISPATCH, 59, AS(dispatch), UNUSED2, AS(address)),
-    TAKES(PR_PAC_SET_ENABLED_KEYS, 60, AS(key_flags), AS(key_flags), UNUSED2),
-    GIVES(PR_PAC_GET_ENABLED_KEYS, 61, FLAGS_RESULT(key_flags), UNUSED4),
+    TAKES(PR_PAC_SET_ENABLED_KEYS, 60, AS(address_keys), AS(address_keys), UNUSED2),
+    GIVES(PR_PAC_GET_ENABLED_KEYS, 61, FLAGS_RESULT(address_keys), UNUSED4),
     TAKES(PR_SCHED_CORE, 62, INT_AS(core_command), AS(pid),
           ANONYMOUS(LOW_BYTES(4, ANONYMOUS(EXPLAINED(AS(id_type))))),
           SUBCOMMAND(1, core_command, address)),

@@ -7,7 +7,7 @@ static const struct format options_format = {FLAGS(
     N(PTRACE_O_TRACEVFORKDONE, 0x20), N(PTRACE_O_TRACEEXIT, 0x40), N(PTRACE_O_TRACESECCOMP, 0x80),
     N(PTRACE_O_EXITKILL, 0x100000), N(PTRACE_O_SUSPEND_SECCOMP, 0x200000))};
 static const struct format set_type_format = {CHOICE(
-    "NT_???", N(NT_PRSTATUS, 1), N(NT_FPREGSET, 2), N(NT_PRPSINFO, 3), N(NT_TASKSTRUCT, 4),
+    "NT_???", N(NT_PRSTATUS, 1), N(NT_FPREGSET, 2), N(NT_PRPSINFO, 3), N(NT_PRXREG, 4),
     N(NT_AUXV, 6), N(NT_SIGINFO, 0x53494749), N(NT_FILE, 0x46494c45), N(NT_PRXFPREG, 0x46e62b7f),
     N(NT_386_TLS, 512), N(NT_386_IOPERM, 513), N(NT_X86_XSTATE, 514))};
 static const struct format peek_flags_format = {
@@ -61,9 +61,9 @@ const struct format ptrace_request_format = {CHOICE(
     TAKES(PTRACE_PEEKTEXT, 1, AS(pid), AS(address), OUT(boxed_address)),
     TAKES(PTRACE_PEEKDATA, 2, AS(pid), AS(address), OUT(boxed_address)),
     TAKES(PTRACE_PEEKUSER, 3, AS(pid), AS(address), OUT(boxed_address)),
-    TAKES(PTRACE_POKETEXT, 4, AS(pid), AS(address), AS(hex)),
-    TAKES(PTRACE_POKEDATA, 5, AS(pid), AS(address), AS(hex)),
-    TAKES(PTRACE_POKEUSER, 6, AS(pid), AS(address), AS(hex)), TAKES(PTRACE_CONT, 7, RESUMES),
+    TAKES(PTRACE_POKETEXT, 4, AS(pid), AS(address), AS(address)),
+    TAKES(PTRACE_POKEDATA, 5, AS(pid), AS(address), AS(address)),
+    TAKES(PTRACE_POKEUSER, 6, AS(pid), AS(address), AS(address)), TAKES(PTRACE_CONT, 7, RESUMES),
     TAKES(PTRACE_KILL, 8, AS(pid)), TAKES(PTRACE_SINGLESTEP, 9, RESUMES),
     TAKES(PTRACE_GETREGS, 12, AS(pid), NULL, AS(registers_out)),
     TAKES(PTRACE_SETREGS, 13, AS(pid), NULL, AS(registers_in)),

@@ -48,9 +48,13 @@ static const struct {
 
 static void show_step(struct decoder *decoder, struct datum datum)
 {
-    struct sock_filter step;
+    struct {
+        uint16_t code;
+        uint8_t jt, jf;
+        uint32_t k;
+    } step;
     memcpy(&step, datum.bytes, sizeof step);
-    unsigned class = BPF_CLASS(step.code);
+    unsigned class = step.code & 7U;
     print_symbols(decoder->out, step.jt || step.jf ? "BPF_JUMP(" : "BPF_STMT(");
     show_number(decoder, AS(step_class), class);
     for (int i = 0; i < 2 && code_parts[class][i].format; i++) {

@@ -155,13 +155,11 @@ static const struct format packet_options_format = {CHOICE(
     N(PACKET_FANOUT, 18), N(PACKET_TX_HAS_OFF, 19), N(PACKET_QDISC_BYPASS, 20),
     N(PACKET_ROLLOVER_STATS, 21), N(PACKET_FANOUT_DATA, 22), N(PACKET_IGNORE_OUTGOING, 23))};
 
-static const struct format icmp_type_format = {
-    CHOICE("ICMP_???", N(ICMP_ECHOREPLY, 0), N(ICMP_DEST_UNREACH, 3), N(ICMP_SOURCE_QUENCH, 4),
-           N(ICMP_REDIRECT, 5), N(ICMP_ECHO, 8), N(ICMP_TIME_EXCEEDED, 11),
-           N(ICMP_PARAMETERPROB, 12), N(ICMP_TIMESTAMP, 13), N(ICMP_TIMESTAMPREPLY, 14),
-           N(ICMP_INFO_REQUEST, 15), N(ICMP_INFO_REPLY, 16), N(ICMP_ADDRESS, 17),
-           N(ICMP_ADDRESSREPLY, 18)),
-    .radix = RADIX_UNSIGNED};
+static const struct format icmp_type_format = {CHOICE(
+    "ICMP_???", N(ICMP_ECHOREPLY, 0), N(ICMP_DEST_UNREACH, 3), N(ICMP_SOURCE_QUENCH, 4),
+    N(ICMP_REDIRECT, 5), N(ICMP_ECHO, 8), N(ICMP_TIME_EXCEEDED, 11), N(ICMP_PARAMETERPROB, 12),
+    N(ICMP_TIMESTAMP, 13), N(ICMP_TIMESTAMPREPLY, 14), N(ICMP_INFO_REQUEST, 15),
+    N(ICMP_INFO_REPLY, 16), N(ICMP_ADDRESS, 17), N(ICMP_ADDRESSREPLY, 18))};
 
 static void show_icmp_filter(struct decoder *decoder, struct datum datum)
 {
@@ -195,13 +193,13 @@ const struct format socket_level_format = {CHOICE(
     "SOL_??", TAKES(SOL_IP, 0, AS(ip_options), AS(ip_message_type)),
     TAKES(SOL_SOCKET, 1, AS(socket_options), AS(cmsg_type)), TAKES(SOL_TCP, 6, AS(tcp_options)),
     TAKES(SOL_UDP, 17, AS(udp_options)), TAKES(SOL_IPV6, 41, AS(ipv6_options)), N(SOL_ICMPV6, 58),
-    N(SOL_SCTP, 132), N(SOL_UDPLITE, 136), TAKES(SOL_RAW, 255, AS(raw_options)), N(SOL_DECNET, 261),
+    TAKES(SOL_SCTP, 132, AS(sctp_options)), N(SOL_UDPLITE, 136), TAKES(SOL_RAW, 255, AS(raw_options)), N(SOL_DECNET, 261),
     N(SOL_X25, 262), TAKES(SOL_PACKET, 263, AS(packet_options)), N(SOL_ATM, 264), N(SOL_AAL, 265),
-    N(SOL_IRDA, 266), N(SOL_NETBEUI, 267), N(SOL_LLC, 268), N(SOL_DCCP, 269),
-    TAKES(SOL_NETLINK, 270, AS(netlink_options)), N(SOL_TIPC, 271), N(SOL_RXRPC, 272),
-    N(SOL_PPPOL2TP, 273), N(SOL_BLUETOOTH, 274), N(SOL_PNPIPE, 275), N(SOL_RDS, 276),
-    N(SOL_IUCV, 277), N(SOL_CAIF, 278), N(SOL_NFC, 280), TAKES(SOL_ALG, 279, AS(alg_options)),
-    N(SOL_KCM, 281), TAKES(SOL_TLS, 282, AS(tls_options)), TAKES(SOL_XDP, 283, AS(xdp_options)),
+    N(SOL_IRDA, 266), N(SOL_NETBEUI, 267), TAKES(SOL_LLC, 268, AS(llc_options)), TAKES(SOL_DCCP, 269, AS(dccp_options)),
+    TAKES(SOL_NETLINK, 270, AS(netlink_options)), TAKES(SOL_TIPC, 271, AS(tipc_options)), TAKES(SOL_RXRPC, 272, AS(rxrpc_options)),
+    TAKES(SOL_PPPOL2TP, 273, AS(pppol2tp_options)), TAKES(SOL_BLUETOOTH, 274, AS(bluetooth_options)), TAKES(SOL_PNPIPE, 275, AS(pnpipe_options)), TAKES(SOL_RDS, 276, AS(rds_options)),
+    TAKES(SOL_IUCV, 277, AS(iucv_options)), TAKES(SOL_CAIF, 278, AS(caif_options)), TAKES(SOL_NFC, 280, AS(nfc_options)), TAKES(SOL_ALG, 279, AS(alg_options)),
+    TAKES(SOL_KCM, 281, AS(kcm_options)), TAKES(SOL_TLS, 282, AS(tls_options)), TAKES(SOL_XDP, 283, AS(xdp_options)),
     RECENT(SOL_MPTCP, 284))};
 static const struct format option_of_level_format = {OPERAND(1, AS(socket_level), 1, AS(unsigned))};
 static const struct format value_in_format = {OPERAND(1, AS(option_of_level), 2, NULL)};
@@ -248,7 +246,9 @@ static void show_option(struct decoder *decoder, const struct format *value, uin
     size_t expected = value ? size_of(decoder, value) : 0;
     bool is_exact =
         value == AS(filter_program) || value == AS(packet_ring) || value == AS(packet_membership);
-    if (!value && size != (int)sizeof(int))
+    if (!value && size <= 0 && decoder->now == ON_EXIT)
+        print_address(decoder->out, address);
+    else if (!value && size != (int)sizeof(int))
         show_data(decoder, address, (unsigned)size, decoder->style->hex);
     else if (!value)
         show_target(decoder, AS(number), address);

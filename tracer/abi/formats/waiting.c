@@ -4,7 +4,7 @@
 
 #include "tracer/abi/formats/formats.h"
 
-static const struct format poll_events_format = {
+const struct format poll_events_format = {
     FLAGS("POLL???", N(POLLIN, 1), N(POLLPRI, 2), N(POLLOUT, 4), N(POLLERR, 8), N(POLLHUP, 0x10),
           N(POLLNVAL, 0x20), N(POLLRDNORM, 0x40), N(POLLRDBAND, 0x80), N(POLLWRNORM, 0x100),
           N(POLLWRBAND, 0x200), N(POLLMSG, 0x400), N(POLLREMOVE, 0x1000), N(POLLRDHUP, 0x2000),
