@@ -93,6 +93,7 @@ enum radix { RADIX_HEX, RADIX_UNSIGNED, RADIX_SIGNED, RADIX_OCTAL, RADIX_BYTES, 
 struct format {
     enum format_kind kind;
     enum radix radix;
+    bool unless_raw;  /* Of an annotation: -X raw leaves it out. */
     bool apart;       /* Of flags: -X gives the `target` a number of its own. */
     uint16_t size[2]; /* Needed only by the target of a pointer or an array. */
     unsigned timing;  /* Of a pointer, a vector or a custom format; 0 if it follows no pointer. */

@@ -47,7 +47,8 @@ static void show_annotated(struct decoder *decoder, const struct format *format,
 {
     show_datum(decoder, format->target, datum);
     const struct format *meaning = format->selector;
-    if ((meaning->kind == FORMAT_CHOICE && !find_name(meaning, number_in(datum))) ||
+    if ((format->unless_raw && !spells_out(decoder)) ||
+        (meaning->kind == FORMAT_CHOICE && !find_name(meaning, number_in(datum))) ||
         (meaning->kind == FORMAT_FLAGS && !meaning->target &&
          !has_names(meaning, number_in(datum))))
         return;

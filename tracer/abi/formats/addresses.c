@@ -1,11 +1,23 @@
 /* Socket addresses and network interfaces. */
 #include <arpa/inet.h>
-#include <linux/sockios.h>
-#include <net/if.h>
-#include <net/if_arp.h>
 #include <sys/socket.h>
 
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    SIOCGIFNAME = 0x8910,
+    SIOCGIFINDEX = 0x8933,
+    SIOCGIFFLAGS = 0x8913,
+    SIOCSIFFLAGS = 0x8914,
+    SIOCGIFADDR = 0x8915,
+    SIOCGIFDSTADDR = 0x8917,
+    SIOCGIFBRDADDR = 0x8919,
+    SIOCGIFNETMASK = 0x891b,
+    SIOCGIFMTU = 0x8921,
+    SIOCGIFMETRIC = 0x891d,
+    SIOCGIFTXQLEN = 0x8942,
+    SIOCGIFHWADDR = 0x8927
+};
 
 enum { MAX_ADDRESS_SIZE = sizeof(struct sockaddr_storage) };
 

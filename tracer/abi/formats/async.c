@@ -1,7 +1,13 @@
 /* The kernel's older interface for asynchronous I/O. */
-#include <linux/aio_abi.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    IOCB_CMD_PREAD = 0,
+    IOCB_CMD_PWRITE = 1,
+    IOCB_CMD_PREADV = 7,
+    IOCB_CMD_PWRITEV = 8,
+    IOCB_CMD_POLL = 5
+};
 
 static const struct format aio_opcode_format = {
     CHOICE("IOCB_CMD_???", N(IOCB_CMD_PREAD, 0), N(IOCB_CMD_PWRITE, 1), N(IOCB_CMD_FSYNC, 2),

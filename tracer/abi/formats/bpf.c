@@ -161,7 +161,9 @@ static void show_program_count(struct decoder *decoder, struct datum datum)
 }
 
 static const struct format fd_type_format = {
-    CHOICE("BPF_FD_TYPE_???", n("BPF_FD_TYPE_*@linux/bpf"))};
+    CHOICE("BPF_FD_TYPE_???", N(BPF_FD_TYPE_RAW_TRACEPOINT, 0), N(BPF_FD_TYPE_TRACEPOINT, 1),
+           N(BPF_FD_TYPE_KPROBE, 2), N(BPF_FD_TYPE_KRETPROBE, 3), N(BPF_FD_TYPE_UPROBE, 4),
+           N(BPF_FD_TYPE_URETPROBE, 5))};
 static const struct format instructions_format = {CUSTOM(show_instructions, ON_ENTRY),
                                                   .target = AS(instruction)};
 static const struct format log_format = {CUSTOM(show_log, ON_ENTRY), .target = AS(text)};

@@ -2,7 +2,7 @@
 #include "tracer/abi/formats/formats.h"
 #include "tracer/abi/transfers.h"
 
-#include <fcntl.h>
+enum { F_DUPFD = 0, F_DUPFD_CLOEXEC = 0x406 };
 
 static struct datum argument_datum(const struct decoder *decoder, int slot)
 {

@@ -1,9 +1,7 @@
 /* The index of constants holds whatever name the formats can print, found by walking them. */
 #include "tracer/abi/formats/constants.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include "stctrace/name_index.h"
 #include "tracer/abi/formats/formats.h"

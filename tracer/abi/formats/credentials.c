@@ -1,11 +1,7 @@
 /* Credentials, capabilities, and the areas of threads. */
-#include <linux/capability.h>
-#include <linux/keyctl.h>
-#include <linux/prctl.h>
-#include <linux/seccomp.h>
-#include <linux/securebits.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum { CAP_CHECKPOINT_RESTORE = 0x28, _LINUX_CAPABILITY_VERSION_1 = 0x19980330 };
 
 const struct format uid_format = {CHOICE_OR(AS(unsigned), SPELLED("-1", -1)), SIZE(4, 4),
                                   .radix = RADIX_NEVER};

@@ -1,7 +1,7 @@
 /* The commands of fcntl. */
-#include <fcntl.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum { F_GETFL = 3, F_GET_SEALS = 0x40a, F_GETFD = 1 };
 
 enum { F_GETLK_LARGE = 12 };
 

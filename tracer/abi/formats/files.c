@@ -1,18 +1,15 @@
 /* Opening, moving, naming and watching files. */
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/close_range.h>
-#include <linux/falloc.h>
-#include <linux/openat2.h>
-#include <sys/eventfd.h>
-#include <sys/fanotify.h>
-#include <sys/file.h>
-#include <sys/inotify.h>
-#include <sys/uio.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    O_ACCMODE = 3,
+    O_CREAT = 0x40,
+    O_TMPFILE = 0x410000,
+    O_DIRECTORY = 0x10000,
+    MAX_HANDLE_SZ = 0x80
+};
 
 #define OPEN_FLAGS                                                                                 \
     N(O_CREAT, 0x40), N(O_EXCL, 0x80), N(O_NOCTTY, 0x100), N(O_TRUNC, 0x200), N(O_APPEND, 0x400),  \

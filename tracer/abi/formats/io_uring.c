@@ -1,7 +1,12 @@
 /* Setting up a ring, and registering things with it. */
-#include <linux/io_uring.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    IORING_SETUP_ATTACH_WQ = 0x20,
+    IORING_REGISTER_FILES_UPDATE2 = 0xe,
+    IORING_REGISTER_BUFFERS_UPDATE = 0x10,
+    IORING_REGISTER_FILES2 = 0xd
+};
 
 static const struct format setup_flags_format = {
     FLAGS("IORING_SETUP_???", N(IORING_SETUP_IOPOLL, 1), N(IORING_SETUP_SQPOLL, 2),

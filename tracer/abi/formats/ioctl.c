@@ -1,13 +1,4 @@
 /* The requests of ioctl. */
-#include <asm/ioctls.h>
-#include <asm/termbits.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <linux/loop.h>
-#include <linux/nsfs.h>
-#include <linux/random.h>
-#include <linux/sockios.h>
-
 #include "tracer/abi/formats/formats.h"
 
 static const struct format direction_format = {

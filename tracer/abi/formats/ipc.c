@@ -1,10 +1,7 @@
 /* System V's messages, semaphores and shared memory, and POSIX message queues. */
-#include <fcntl.h>
-#include <sys/msg.h>
-#include <sys/sem.h>
-#include <sys/shm.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum { O_CREAT = 0x40 };
 
 static const struct format creation_format = {
     FLAGS(NULL, N(IPC_CREAT, 0x200), N(IPC_EXCL, 0x400), N(IPC_NOWAIT, 0x800))};

@@ -1,9 +1,12 @@
 /* Mappings and memory policy. */
-#include <linux/membarrier.h>
-#include <linux/mempolicy.h>
-#include <sys/mman.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    MREMAP_MAYMOVE = 1,
+    MREMAP_FIXED = 2,
+    MEMBARRIER_CMD_QUERY = 0,
+    MEMBARRIER_CMD_FLAG_CPU = 1
+};
 
 const struct format protection_format = {
     FLAGS("PROT_???", N(PROT_NONE, 0), N(PROT_READ, 1), N(PROT_WRITE, 2), N(PROT_EXEC, 4),

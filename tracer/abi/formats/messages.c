@@ -174,11 +174,12 @@ static void show_messages(struct decoder *decoder, struct datum datum)
     }
     print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t i = 0, at = 0; i < count; i++, at += size) {
-        if (i < MAX_MESSAGES && at + size > after.size) {
+        bool is_given = i < smaller(argument(decoder, 2), MAX_MESSAGES);
+        if (is_given && at + size > after.size) {
             show_unreadable(decoder, address + at);
             break;
         }
-        if (!show_item(decoder, i < MAX_MESSAGES ? i : item_limit(decoder)))
+        if (!show_item(decoder, is_given ? i : item_limit(decoder)))
             break;
         const uint8_t *header = after.bytes + at,
                       *given = at + size <= before.size ? before.bytes + at : header;

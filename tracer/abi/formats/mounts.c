@@ -1,7 +1,17 @@
 /* Mounting file systems. */
-#include <linux/mount.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    MS_BIND = 0x1000,
+    MS_MOVE = 0x2000,
+    MS_SHARED = 0x100000,
+    MS_PRIVATE = 0x40000,
+    MS_SLAVE = 0x80000,
+    MS_UNBINDABLE = 0x20000,
+    MS_REMOUNT = 0x20
+};
+#define MS_MGC_MSK 0xffff0000U
+#define MS_MGC_VAL 0xc0ed0000U
 
 static const struct format mount_bits_format = {FLAGS(
     "MS_???", N(MS_RDONLY, 1), N(MS_NOSUID, 2), N(MS_NODEV, 4), N(MS_NOEXEC, 8),

@@ -1,9 +1,17 @@
 /* Netlink messages: every header, and the bodies that describe links, addresses and routes. */
 #include <arpa/inet.h>
-#include <linux/netlink.h>
-#include <linux/rtnetlink.h>
 
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    NLA_F_NESTED = 0x8000,
+    RTM_BASE = 0x10,
+    NLMSG_ERROR = 2,
+    NLMSG_HDRLEN = 0x10,
+    NLMSG_DONE = 3,
+    NETLINK_KOBJECT_UEVENT = 0xf,
+    NETLINK_ROUTE = 0
+};
 
 enum { MAX_NETLINK_SIZE = 1 << 20, ATTRIBUTE_HEAD = 4 };
 

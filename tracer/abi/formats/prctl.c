@@ -63,8 +63,9 @@ static const struct format speculation_choice_format = {
 static const struct format kill_policy_format = {CHOICE(
     "PR_MCE_KILL_???", N(PR_MCE_KILL_LATE, 0), N(PR_MCE_KILL_EARLY, 1), N(PR_MCE_KILL_DEFAULT, 2))};
 
-static const struct format address_keys_format = {FLAGS(
-    "PR_PAC_???", n(PR_PAC_APIAKEY), n(PR_PAC_APIBKEY), n(PR_PAC_APDAKEY), n(PR_PAC_APDBKEY))};
+static const struct format address_keys_format = {FLAGS("PR_PAC_???", N(PR_PAC_APIAKEY, 1),
+                                                        N(PR_PAC_APIBKEY, 2), N(PR_PAC_APDAKEY, 4),
+                                                        N(PR_PAC_APDBKEY, 8))};
 static const struct format tag_checks_format = {
     FLAGS(NULL, N(PR_MTE_TCF_NONE, 0), N(PR_MTE_TCF_SYNC, 2), N(PR_MTE_TCF_ASYNC, 4))};
 
@@ -117,7 +118,8 @@ static bool has_result(const struct decoder *decoder)
 }
 
 #define MEANING(number, name) ANONYMOUS(ANNOTATED(AS(number), AS(name)))
-#define FLAGS_RESULT(name) ANONYMOUS(OPTIONAL(MEANING(hex, name), has_result))
+#define SPELLED_MEANING(name) ANONYMOUS(ANNOTATED(AS(hex), AS(name)), .unless_raw = true)
+#define FLAGS_RESULT(name) ANONYMOUS(OPTIONAL(SPELLED_MEANING(name), has_result))
 
 #define UNUSED2 AS(hex), AS(hex)
 #define UNUSED3 AS(hex), UNUSED2
@@ -161,7 +163,7 @@ const struct format prctl_option_format = {CHOICE(
           ANONYMOUS(CUSTOM(show_speculation_choice, 0), .target = AS(speculation_choice))),
     TAKES(PR_PAC_RESET_KEYS, 54, AS(key_flags), UNUSED3),
     TAKES(PR_SET_TAGGED_ADDR_CTRL, 55, AS(tagging), UNUSED3),
-    GIVES(PR_GET_TAGGED_ADDR_CTRL, 56, MEANING(hex, tagging), UNUSED4),
+    GIVES(PR_GET_TAGGED_ADDR_CTRL, 56, SPELLED_MEANING(tagging), UNUSED4),
     TAKES(PR_SET_IO_FLUSHER, 57, AS(unsigned), UNUSED3), N(PR_GET_IO_FLUSHER, 58),
     TAKES(PR_SET_SYSCALL_USER_DISPATCH, 59, AS(dispatch), UNUSED2, AS(address)),
     TAKES(PR_PAC_SET_ENABLED_KEYS, 60, AS(address_keys), AS(address_keys), UNUSED2),

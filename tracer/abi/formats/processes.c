@@ -1,11 +1,15 @@
 /* Making, running and waiting for processes. */
-#include <linux/kcmp.h>
-#include <linux/sched.h>
-#include <sys/personality.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    CSIGNAL = 0xff,
+    CLONE_PIDFD = 0x1000,
+    CLONE_PARENT_SETTID = 0x100000,
+    CLONE_CHILD_SETTID = 0x1000000,
+    CLONE_CHILD_CLEARTID = 0x200000,
+    CLONE_SETTLS = 0x80000
+};
+#define CLONE_INTO_CGROUP 0x200000000U
 
 #define CLONE_FLAGS                                                                                \
     N(CLONE_VM, 0x100), N(CLONE_FS, 0x200), N(CLONE_FILES, 0x400), N(CLONE_SIGHAND, 0x800),        \
@@ -296,5 +300,13 @@ static void show_personality(struct decoder *decoder, struct datum datum)
     show_datum(decoder, signed_in(datum) == -1 ? AS(hex) : AS(persona), datum);
 }
 
+static void show_former_personality(struct decoder *decoder, struct datum datum)
+{
+    print_hex(decoder->out, number_in(datum));
+    print_symbols(decoder->out, " (");
+    show_datum(decoder, AS(persona), datum);
+    print_symbols(decoder->out, ")");
+}
+
 const struct format personality_format = {CUSTOM(show_personality, 0), .target = AS(persona)};
-const struct format personality_result_format = {ANNOTATED(AS(hex), AS(persona))};
+const struct format personality_result_format = {CUSTOM(show_former_personality, 0)};

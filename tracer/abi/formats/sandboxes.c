@@ -1,9 +1,15 @@
 /* seccomp, its filters, and Landlock. */
-#include <linux/filter.h>
-#include <linux/landlock.h>
-#include <linux/seccomp.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    BPF_LD = 0,
+    BPF_LDX = 1,
+    BPF_ALU = 4,
+    BPF_JMP = 5,
+    BPF_RET = 6,
+    BPF_MISC = 7,
+    BPF_MAXINSNS = 0x1000
+};
 
 static const struct format step_class_format = {
     CHOICE(NULL, N(BPF_LD, 0), N(BPF_LDX, 1), N(BPF_ST, 2), N(BPF_STX, 3), N(BPF_ALU, 4),

@@ -1,9 +1,7 @@
 /* Limits, priorities, processors and futexes. */
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/resource.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum { SCHED_RESET_ON_FORK = 0x40000000 };
 
 const struct format resource_format = {CHOICE(
     "RLIMIT_???", N(RLIMIT_CPU, 0), N(RLIMIT_FSIZE, 1), N(RLIMIT_DATA, 2), N(RLIMIT_STACK, 3),
@@ -64,14 +62,9 @@ static void spell_ioprio(struct decoder *decoder, struct datum datum)
     print_format(decoder->out, VALUE_SYMBOLS, ", %u)", (unsigned)number_in(datum) & 0x1fff);
 }
 
-static bool spells_result(const struct decoder *decoder)
-{
-    return spells_out(decoder);
-}
-
 const struct format ioprio_format = {SPELLED_BY(spell_ioprio, RADIX_SIGNED)};
-const struct format ioprio_result_format = {
-    OPTIONAL(ANONYMOUS(ANNOTATED(AS(unsigned), AS(ioprio))), spells_result)};
+const struct format ioprio_result_format = {ANNOTATED(AS(unsigned), AS(ioprio)),
+                                            .unless_raw = true};
 
 const struct format policy_format = {
     CHOICE("SCHED_???", N(SCHED_OTHER, 0), N(SCHED_FIFO, 1), N(SCHED_RR, 2), N(SCHED_BATCH, 3),

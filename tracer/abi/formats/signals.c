@@ -1,10 +1,8 @@
 /* Signals: their names, sets, actions and details. */
-#include <linux/audit.h>
-#include <signal.h>
-#include <sys/signalfd.h>
-
 #include "tracer/abi/formats/formats.h"
 #include "tracer/arch/numbers.h"
+
+enum { AUDIT_ARCH_I386 = 0x40000003 };
 
 static void show_signal(struct decoder *decoder, struct datum datum)
 {

@@ -1,24 +1,18 @@
 /* Making sockets. */
-#include <linux/netlink.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <netinet/udp.h>
 #include <sys/socket.h>
 
 #include "tracer/abi/formats/formats.h"
 
-static const struct format ip_protocol_format = {
-    CHOICE("IPPROTO_???", N(IPPROTO_IP, 0), N(IPPROTO_ICMP, 1), N(IPPROTO_IGMP, 2),
-           N(IPPROTO_IPIP, 4), N(IPPROTO_TCP, 6), N(IPPROTO_EGP, 8), N(IPPROTO_PUP, 12),
-           N(IPPROTO_UDP, 17), N(IPPROTO_IDP, 22), N(IPPROTO_TP, 29), N(IPPROTO_DCCP, 33),
-           N(IPPROTO_IPV6, 41), N(IPPROTO_RSVP, 46), N(IPPROTO_GRE, 47), N(IPPROTO_ESP, 50),
-           N(IPPROTO_AH, 51), N(IPPROTO_MTP, 92), N(IPPROTO_BEETPH, 94), N(IPPROTO_ENCAP, 98),
-           N(IPPROTO_PIM, 103), N(IPPROTO_COMP, 108), N(IPPROTO_L2TP, 115), N(IPPROTO_SCTP, 132),
-           N(IPPROTO_UDPLITE, 136), N(IPPROTO_MPLS, 137), N(IPPROTO_ETHERNET, 143),
-           N(IPPROTO_RAW, 255), N(IPPROTO_MPTCP, 262), N(IPPROTO_ROUTING, 43),
-           N(IPPROTO_FRAGMENT, 44), N(IPPROTO_ICMPV6, 58), N(IPPROTO_NONE, 59),
-           N(IPPROTO_DSTOPTS, 60), N(IPPROTO_MH, 135)),
-    .radix = RADIX_UNSIGNED};
+static const struct format ip_protocol_format = {CHOICE(
+    "IPPROTO_???", N(IPPROTO_IP, 0), N(IPPROTO_ICMP, 1), N(IPPROTO_IGMP, 2), N(IPPROTO_IPIP, 4),
+    N(IPPROTO_TCP, 6), N(IPPROTO_EGP, 8), N(IPPROTO_PUP, 12), N(IPPROTO_UDP, 17),
+    N(IPPROTO_IDP, 22), N(IPPROTO_TP, 29), N(IPPROTO_DCCP, 33), N(IPPROTO_IPV6, 41),
+    N(IPPROTO_RSVP, 46), N(IPPROTO_GRE, 47), N(IPPROTO_ESP, 50), N(IPPROTO_AH, 51),
+    N(IPPROTO_MTP, 92), N(IPPROTO_BEETPH, 94), N(IPPROTO_ENCAP, 98), N(IPPROTO_PIM, 103),
+    N(IPPROTO_COMP, 108), N(IPPROTO_L2TP, 115), N(IPPROTO_SCTP, 132), N(IPPROTO_UDPLITE, 136),
+    N(IPPROTO_MPLS, 137), N(IPPROTO_ETHERNET, 143), N(IPPROTO_RAW, 255), N(IPPROTO_MPTCP, 262),
+    N(IPPROTO_ROUTING, 43), N(IPPROTO_FRAGMENT, 44), N(IPPROTO_ICMPV6, 58), N(IPPROTO_NONE, 59),
+    N(IPPROTO_DSTOPTS, 60), N(IPPROTO_MH, 135))};
 static const struct format netlink_protocol_format = {
     CHOICE("NETLINK_???", N(NETLINK_ROUTE, 0), N(NETLINK_UNUSED, 1), N(NETLINK_USERSOCK, 2),
            N(NETLINK_FIREWALL, 3), N(NETLINK_SOCK_DIAG, 4), N(NETLINK_NFLOG, 5), N(NETLINK_XFRM, 6),
@@ -43,6 +37,10 @@ static const struct format nfc_protocol_format = {
 
 static const struct format smc_protocol_format = {
     CHOICE("SMCPROTO_???", N(SMCPROTO_SMC, 0), N(SMCPROTO_SMC6, 1))};
+static const struct format ax25_protocol_format = {
+    CHOICE("AX25_P_???", N(AX25_P_ROSE, 1), N(AX25_P_VJCOMP, 6), N(AX25_P_VJUNCOMP, 7),
+           N(AX25_P_SEGMENT, 8), N(AX25_P_IP, 0xcc), N(AX25_P_ARP, 0xcd), N(AX25_P_NETROM, 0xcf),
+           N(AX25_P_TEXT, 0xf0))};
 static const struct format packet_protocol_format = {CUSTOM(spell_ethernet_protocol, 0)};
 
 static const struct format algorithm_flags_format = {
@@ -63,9 +61,10 @@ static const struct format xdp_address_format = {STRUCTURE(
 const struct format family_format = {CHOICE(
     "AF_???", N(AF_UNSPEC, 0), N(AF_UNIX, 1), TAKES(AF_INET, 2, AS(ip_protocol), AS(inet_address)),
     TAKES(AF_INET6, 10, AS(ip_protocol), AS(inet6_address)),
-    TAKES(AF_NETLINK, 16, AS(netlink_protocol), AS(netlink_address)), N(AF_AX25, 3), N(AF_IPX, 4),
-    N(AF_APPLETALK, 5), N(AF_NETROM, 6), N(AF_BRIDGE, 7), N(AF_ATMPVC, 8), N(AF_X25, 9),
-    N(AF_ROSE, 11), N(AF_DECnet, 12), N(AF_NETBEUI, 13), N(AF_SECURITY, 14), N(AF_KEY, 15),
+    TAKES(AF_NETLINK, 16, AS(netlink_protocol), AS(netlink_address)),
+    TAKES(AF_AX25, 3, AS(ax25_protocol)), N(AF_IPX, 4), N(AF_APPLETALK, 5), N(AF_NETROM, 6),
+    N(AF_BRIDGE, 7), N(AF_ATMPVC, 8), N(AF_X25, 9), N(AF_ROSE, 11), N(AF_DECnet, 12),
+    N(AF_NETBEUI, 13), N(AF_SECURITY, 14), N(AF_KEY, 15),
     TAKES(AF_PACKET, 17, AS(packet_protocol), AS(packet_address)), N(AF_ASH, 18), N(AF_ECONET, 19),
     N(AF_ATMSVC, 20), N(AF_RDS, 21), N(AF_SNA, 22), N(AF_IRDA, 23), N(AF_PPPOX, 24),
     N(AF_WANPIPE, 25), N(AF_LLC, 26), N(AF_IB, 27), N(AF_MPLS, 28),

@@ -1,9 +1,5 @@
 /* What the kernel says about files, folders and file systems. */
-#include <dirent.h>
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
 #include "tracer/abi/formats/formats.h"
@@ -294,7 +290,7 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
     size_t count = 0;
     if (!decoder->out)
         return;
-    if (!known || (size && size < size_of(decoder, head))) {
+    if (!known || (size && argument(decoder, 2) < size_of(decoder, head))) {
         print_address(decoder->out, number_in(datum));
     } else if (decoder->style->unabridged && all.size == size) {
         print_begin(decoder->out, COMPOUND_ARRAY);

@@ -1,10 +1,4 @@
 /* The machine as a whole. */
-#include <linux/bpf.h>
-#include <linux/mount.h>
-#include <linux/perf_event.h>
-#include <linux/reboot.h>
-#include <sys/random.h>
-
 #include "tracer/abi/formats/formats.h"
 
 const struct format utsname_format = {STRUCTURE(

@@ -1,7 +1,20 @@
 /* The settings of terminals. */
-#include <asm/termios.h>
-
 #include "tracer/abi/formats/formats.h"
+
+enum {
+    NLDLY = 0x100,
+    CRDLY = 0x600,
+    TABDLY = 0x1800,
+    BSDLY = 0x2000,
+    VTDLY = 0x4000,
+    FFDLY = 0x8000,
+    XTABS = 0x1800,
+    CBAUD = 0x100f,
+    CIBAUD = 0x100f0000,
+    IBSHIFT = 0x10,
+    CSIZE = 0x30,
+    CS6 = 0x10
+};
 
 /* An empty set of modes is shown as nothing at all. */
 #define MODES(...) FLAGS(NULL, SPELLED("", 0), __VA_ARGS__)

@@ -1,10 +1,6 @@
 /* Clocks, timers and dates. */
 #include <errno.h>
-#include <signal.h>
 #include <sys/stat.h>
-#include <sys/time.h>
-#include <sys/timerfd.h>
-#include <sys/timex.h>
 #include <time.h>
 
 #include "tracer/abi/formats/formats.h"

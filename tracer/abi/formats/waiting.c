@@ -1,7 +1,4 @@
 /* poll, select and epoll. */
-#include <poll.h>
-#include <sys/epoll.h>
-
 #include "tracer/abi/formats/formats.h"
 
 const struct format poll_events_format = {
