@@ -2,7 +2,7 @@
 # compare.sh STCTRACE GENERATOR EDGE_CALLS FOLDER
 #
 # Lists generated calls with stctrace and with strace, and prints the share of equal lines for each
-# family of calls. FOLDER/different gets the other lines, strace's first. It fails only if a tracer
+# family of calls. FOLDER/different gets the other lines, strace's first. It fails only if stctrace
 # does. No call runs: each has its result injected, as a user without rights in namespaces of its own.
 #
 # SEED (1), COUNT of calls of each kind (40), BITS (64), CALLS (a pattern) and STYLES choose the work.
@@ -18,6 +18,12 @@ mkdir -p "$folder"
 : >"$folder/different"
 exec 3<"$1" 4<"$3" # That user may not be able to reach them by name.
 
+fail() {
+    echo "$1 with $style and $result; the end of what was said:" >&2
+    tail -n 20 "$folder/errors" >&2
+    exit 1
+}
+
 # list TRACER STYLE RESULT
 list() {
     local as_nobody=()
@@ -32,8 +38,14 @@ seed=$((${SEED:-1} * 100))
 for style in "${styles[@]}"; do
     for result in "${results[@]}"; do
         "$generator" "${BITS:-64}" $((seed++)) "${COUNT:-40}" "${CALLS:-}" >"$folder/script"
-        list /dev/fd/3 "$style" "$result" >"$folder/ours"
-        list strace "$style" "$result" >"$folder/theirs"
+        list /dev/fd/3 "$style" "$result" >"$folder/ours" || fail "stctrace failed"
+        if ! list strace "$style" "$result" >"$folder/theirs"; then
+            # It dies of a large set of signals under -X verbose.
+            listed=$(wc -l <"$folder/theirs")
+            echo "strace ended after $listed calls with $style and $result" >&2
+            sed -i "$((listed + 1)),\$d" "$folder/ours"
+        fi
+        (($(wc -l <"$folder/theirs") == $(wc -l <"$folder/ours"))) || fail "the tracers listed different calls"
         paste -d '\n' "$folder/theirs" "$folder/ours"
     done
 done | LC_ALL=C awk -v different="$folder/different" -f "$here/tally.awk" "$here/families" -

@@ -9,6 +9,7 @@
 
 struct call_count {
     enum abi abi;
+    uint32_t number; /* A call through socketcall is counted apart from the direct one. */
     enum call_id call;
     uint64_t count;
 };
@@ -57,9 +58,10 @@ static const struct tampering_rule *find_rule(const struct tampering *tampering,
 static uint64_t count_call(struct tampered_task *state, const struct event *call)
 {
     for (size_t i = 0; i < state->counts.count; i++)
-        if (state->counts.items[i].call == call->call && state->counts.items[i].abi == call->abi)
+        if (state->counts.items[i].call == call->call && state->counts.items[i].abi == call->abi &&
+            state->counts.items[i].number == call->number)
             return ++state->counts.items[i].count;
-    ARRAY_PUSH(state->counts, (struct call_count){call->abi, call->call, 1});
+    ARRAY_PUSH(state->counts, (struct call_count){call->abi, call->number, call->call, 1});
     return 1;
 }
 

@@ -87,41 +87,42 @@ const struct format interface_format = {
 const struct format inet_address_format = {
     STRUCTURE(16, 16, FIELD(sin_port, 2, 2, swapped), FIELD(sin_addr, 4, 4, ip))};
 const struct format inet6_address_format = {
-    STRUCTURE(24, 24, FIELD(sin6_port, 2, 2, swapped), FIELD(sin6_flowinfo, 4, 4, swapped),
+    STRUCTURE(28, 28, FIELD(sin6_port, 2, 2, swapped), FIELD(sin6_flowinfo, 4, 4, swapped),
               MEMBER(sin6_addr, AT(8, 16), ANONYMOUS(CUSTOM(show_sin6_addr, 0)), UNLABELLED),
-              MEMBER(sin6_scope_id, AT(24, 4), ANONYMOUS(CUSTOM(show_scope, 0)), .since = 24))};
+              MEMBER(sin6_scope_id, AT(24, 4), ANONYMOUS(CUSTOM(show_scope, 0)), .since = 24)),
+    .mask = 24};
 const struct format netlink_address_format = {
     STRUCTURE(12, 12, FIELD(nl_pad, 2, 2, hex, UNLESS_ZERO), FIELD(nl_pid, 4, 4, pid),
               MEMBER(nl_groups, AT(8, 4), ANONYMOUS(CUSTOM(show_groups, 0))))};
 
 static const struct format ethernet_type_format = {CHOICE(
-    "ETH_P_???", N(ETH_P_LOOP, 96), N(ETH_P_PUP, 512), N(ETH_P_PUPAT, 513), N(ETH_P_TSN, 0x22f0),
-    N(ETH_P_ERSPAN2, 0x22eb), N(ETH_P_IP, 0x800), N(ETH_P_X25, 0x805), N(ETH_P_ARP, 0x806),
-    N(ETH_P_BPQ, 0x8ff), N(ETH_P_IEEEPUP, 0xa00), N(ETH_P_IEEEPUPAT, 0xa01),
-    N(ETH_P_BATMAN, 0x4305), N(ETH_P_DEC, 0x6000), N(ETH_P_DNA_DL, 0x6001), N(ETH_P_DNA_RC, 0x6002),
-    N(ETH_P_DNA_RT, 0x6003), N(ETH_P_LAT, 0x6004), N(ETH_P_DIAG, 0x6005), N(ETH_P_CUST, 0x6006),
-    N(ETH_P_SCA, 0x6007), N(ETH_P_TEB, 0x6558), N(ETH_P_RARP, 0x8035), N(ETH_P_ATALK, 0x809b),
-    N(ETH_P_AARP, 0x80f3), N(ETH_P_8021Q, 0x8100), N(ETH_P_ERSPAN, 0x88be), N(ETH_P_IPX, 0x8137),
-    N(ETH_P_IPV6, 0x86dd), N(ETH_P_PAUSE, 0x8808), N(ETH_P_SLOW, 0x8809), N(ETH_P_WCCP, 0x883e),
-    N(ETH_P_MPLS_UC, 0x8847), N(ETH_P_MPLS_MC, 0x8848), N(ETH_P_ATMMPOA, 0x884c),
-    N(ETH_P_PPP_DISC, 0x8863), N(ETH_P_PPP_SES, 0x8864), N(ETH_P_LINK_CTL, 0x886c),
-    N(ETH_P_ATMFATE, 0x8884), N(ETH_P_PAE, 0x888e), N(ETH_P_PROFINET, 0x8892),
-    N(ETH_P_REALTEK, 0x8899), N(ETH_P_AOE, 0x88a2), N(ETH_P_ETHERCAT, 0x88a4),
-    N(ETH_P_8021AD, 0x88a8), N(ETH_P_802_EX1, 0x88b5), N(ETH_P_PREAUTH, 0x88c7),
-    N(ETH_P_TIPC, 0x88ca), N(ETH_P_LLDP, 0x88cc), N(ETH_P_MRP, 0x88e3), N(ETH_P_MACSEC, 0x88e5),
-    N(ETH_P_8021AH, 0x88e7), N(ETH_P_MVRP, 0x88f5), N(ETH_P_1588, 0x88f7), N(ETH_P_NCSI, 0x88f8),
-    N(ETH_P_PRP, 0x88fb), N(ETH_P_CFM, 0x8902), N(ETH_P_FCOE, 0x8906), N(ETH_P_IBOE, 0x8915),
-    N(ETH_P_TDLS, 0x890d), N(ETH_P_FIP, 0x8914), N(ETH_P_80221, 0x8917), N(ETH_P_HSR, 0x892f),
-    N(ETH_P_NSH, 0x894f), N(ETH_P_LOOPBACK, 0x9000), N(ETH_P_QINQ1, 0x9100), N(ETH_P_QINQ2, 0x9200),
-    N(ETH_P_QINQ3, 0x9300), N(ETH_P_EDSA, 0xdada), N(ETH_P_DSA_8021Q, 0xdadb),
-    N(ETH_P_DSA_A5PSW, 0xe001), N(ETH_P_IFE, 0xed3e), N(ETH_P_AF_IUCV, 0xfbfb), N(ETH_P_802_3, 1),
-    N(ETH_P_AX25, 2), N(ETH_P_ALL, 3), N(ETH_P_802_2, 4), N(ETH_P_SNAP, 5), N(ETH_P_DDCMP, 6),
-    N(ETH_P_WAN_PPP, 7), N(ETH_P_PPP_MP, 8), N(ETH_P_LOCALTALK, 9), N(ETH_P_CAN, 12),
-    N(ETH_P_CANFD, 13), N(ETH_P_CANXL, 14), N(ETH_P_PPPTALK, 16), N(ETH_P_TR_802_2, 17),
-    N(ETH_P_MOBITEX, 21), N(ETH_P_CONTROL, 22), N(ETH_P_IRDA, 23), N(ETH_P_ECONET, 24),
-    N(ETH_P_HDLC, 25), N(ETH_P_ARCNET, 26), N(ETH_P_DSA, 27), N(ETH_P_TRAILER, 28),
-    N(ETH_P_PHONET, 245), N(ETH_P_IEEE802154, 246), N(ETH_P_CAIF, 247), N(ETH_P_XDSA, 248),
-    N(ETH_P_MAP, 249), N(ETH_P_MCTP, 250))};
+    "ETH_P_???", N(ETH_P_802_3_MIN, 0x600), N(ETH_P_LOOP, 96), N(ETH_P_PUP, 512),
+    N(ETH_P_PUPAT, 513), N(ETH_P_TSN, 0x22f0), N(ETH_P_ERSPAN2, 0x22eb), N(ETH_P_IP, 0x800),
+    N(ETH_P_X25, 0x805), N(ETH_P_ARP, 0x806), N(ETH_P_BPQ, 0x8ff), N(ETH_P_IEEEPUP, 0xa00),
+    N(ETH_P_IEEEPUPAT, 0xa01), N(ETH_P_BATMAN, 0x4305), N(ETH_P_DEC, 0x6000),
+    N(ETH_P_DNA_DL, 0x6001), N(ETH_P_DNA_RC, 0x6002), N(ETH_P_DNA_RT, 0x6003), N(ETH_P_LAT, 0x6004),
+    N(ETH_P_DIAG, 0x6005), N(ETH_P_CUST, 0x6006), N(ETH_P_SCA, 0x6007), N(ETH_P_TEB, 0x6558),
+    N(ETH_P_RARP, 0x8035), N(ETH_P_ATALK, 0x809b), N(ETH_P_AARP, 0x80f3), N(ETH_P_8021Q, 0x8100),
+    N(ETH_P_ERSPAN, 0x88be), N(ETH_P_IPX, 0x8137), N(ETH_P_IPV6, 0x86dd), N(ETH_P_PAUSE, 0x8808),
+    N(ETH_P_SLOW, 0x8809), N(ETH_P_WCCP, 0x883e), N(ETH_P_MPLS_UC, 0x8847),
+    N(ETH_P_MPLS_MC, 0x8848), N(ETH_P_ATMMPOA, 0x884c), N(ETH_P_PPP_DISC, 0x8863),
+    N(ETH_P_PPP_SES, 0x8864), N(ETH_P_LINK_CTL, 0x886c), N(ETH_P_ATMFATE, 0x8884),
+    N(ETH_P_PAE, 0x888e), N(ETH_P_PROFINET, 0x8892), N(ETH_P_REALTEK, 0x8899), N(ETH_P_AOE, 0x88a2),
+    N(ETH_P_ETHERCAT, 0x88a4), N(ETH_P_8021AD, 0x88a8), N(ETH_P_802_EX1, 0x88b5),
+    N(ETH_P_PREAUTH, 0x88c7), N(ETH_P_TIPC, 0x88ca), N(ETH_P_LLDP, 0x88cc), N(ETH_P_MRP, 0x88e3),
+    N(ETH_P_MACSEC, 0x88e5), N(ETH_P_8021AH, 0x88e7), N(ETH_P_MVRP, 0x88f5), N(ETH_P_1588, 0x88f7),
+    N(ETH_P_NCSI, 0x88f8), N(ETH_P_PRP, 0x88fb), N(ETH_P_CFM, 0x8902), N(ETH_P_FCOE, 0x8906),
+    N(ETH_P_IBOE, 0x8915), N(ETH_P_TDLS, 0x890d), N(ETH_P_FIP, 0x8914), N(ETH_P_80221, 0x8917),
+    N(ETH_P_HSR, 0x892f), N(ETH_P_NSH, 0x894f), N(ETH_P_LOOPBACK, 0x9000), N(ETH_P_QINQ1, 0x9100),
+    N(ETH_P_QINQ2, 0x9200), N(ETH_P_QINQ3, 0x9300), N(ETH_P_EDSA, 0xdada),
+    N(ETH_P_DSA_8021Q, 0xdadb), N(ETH_P_DSA_A5PSW, 0xe001), N(ETH_P_IFE, 0xed3e),
+    N(ETH_P_AF_IUCV, 0xfbfb), N(ETH_P_802_3, 1), N(ETH_P_AX25, 2), N(ETH_P_ALL, 3),
+    N(ETH_P_802_2, 4), N(ETH_P_SNAP, 5), N(ETH_P_DDCMP, 6), N(ETH_P_WAN_PPP, 7), N(ETH_P_PPP_MP, 8),
+    N(ETH_P_LOCALTALK, 9), N(ETH_P_CAN, 12), N(ETH_P_CANFD, 13), N(ETH_P_CANXL, 14),
+    N(ETH_P_PPPTALK, 16), N(ETH_P_TR_802_2, 17), N(ETH_P_MOBITEX, 21), N(ETH_P_CONTROL, 22),
+    N(ETH_P_IRDA, 23), N(ETH_P_ECONET, 24), N(ETH_P_HDLC, 25), N(ETH_P_ARCNET, 26),
+    N(ETH_P_DSA, 27), N(ETH_P_TRAILER, 28), N(ETH_P_PHONET, 245), N(ETH_P_IEEE802154, 246),
+    N(ETH_P_CAIF, 247), N(ETH_P_XDSA, 248), N(ETH_P_MAP, 249), N(ETH_P_MCTP, 250))};
 
 void spell_ethernet_protocol(struct decoder *decoder, struct datum datum)
 {
@@ -177,6 +178,7 @@ static void show_local_name(struct decoder *decoder, const uint8_t *name, size_t
                                               .hex = decoder->style->hex, .abstract = !name[0]});
 }
 
+/* A body that may lack its last members has its least size in `mask`. */
 static void show_sockaddr(struct decoder *decoder, struct datum datum)
 {
     enum { LOCAL_NAME_SIZE = 108 };
@@ -189,7 +191,7 @@ static void show_sockaddr(struct decoder *decoder, struct datum datum)
     show_field(decoder, "sa_family", AS(family), load(whole, 2));
     if (datum.size > 2 && load(whole, 2) == AF_UNIX) {
         show_local_name(decoder, whole + 2, smaller(datum.size - 2, LOCAL_NAME_SIZE));
-    } else if (body && datum.size >= size_of(decoder, body)) {
+    } else if (body && datum.size >= (body->mask ? body->mask : size_of(decoder, body))) {
         decoder->given_size = datum.size;
         show_members(decoder, body, datum_at(whole, 0, sizeof whole));
     } else if (datum.size > 2) {

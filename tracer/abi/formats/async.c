@@ -11,8 +11,8 @@ enum {
 
 static const struct format aio_opcode_format = {
     CHOICE("IOCB_CMD_???", N(IOCB_CMD_PREAD, 0), N(IOCB_CMD_PWRITE, 1), N(IOCB_CMD_FSYNC, 2),
-           N(IOCB_CMD_FDSYNC, 3), N(IOCB_CMD_POLL, 5), N(IOCB_CMD_NOOP, 6), N(IOCB_CMD_PREADV, 7),
-           N(IOCB_CMD_PWRITEV, 8)),
+           N(IOCB_CMD_FDSYNC, 3), N(IOCB_CMD_PREADX, 4), N(IOCB_CMD_POLL, 5), N(IOCB_CMD_NOOP, 6),
+           N(IOCB_CMD_PREADV, 7), N(IOCB_CMD_PWRITEV, 8)),
     .radix = RADIX_UNSIGNED};
 
 enum { RESULT_FD_FLAG = 1, PRIORITY_FLAG = 2 };
@@ -47,7 +47,7 @@ static void show_aio_buffer(struct decoder *decoder, struct datum datum)
     if (opcode(datum.record) == IOCB_CMD_PWRITE)
         show_data(decoder, address, count, decoder->style->hex);
     else if (opcode(datum.record) == IOCB_CMD_PREAD)
-        print_address(decoder->out, address);
+        print_hex(decoder->out, address);
     else
         show_vector(decoder,
                     opcode(datum.record) == IOCB_CMD_PWRITEV ? AS(iovec) : AS(remote_iovec),

@@ -294,12 +294,7 @@ const struct format bpf_command_format = {CHOICE(
     GIVES(BPF_LINK_GET_FD_BY_ID, 30, AS(fd), AS(link_id)),
     TAKES(BPF_LINK_GET_NEXT_ID, 31, AS(next_id)),
     GIVES(BPF_ENABLE_STATS, 32, AS(fd), NAMED(enable_stats, 4, FIELD(type, 0, 4, statistics))),
-    GIVES(BPF_ITER_CREATE, 33, AS(fd),
-          NAMED(iter_create, 8, FIELD(link_fd, 0, 4, fd), FIELD(flags, 4, 4, hex))),
-    TAKES(BPF_LINK_DETACH, 34, NAMED(link_detach, 4, FIELD(link_fd, 0, 4, fd))),
-    TAKES(BPF_PROG_BIND_MAP, 35,
-          NAMED(prog_bind_map, 12, FIELD(prog_fd, 0, 4, fd), FIELD(map_fd, 4, 4, fd),
-                FIELD(flags, 8, 4, hex))))};
+    GIVES(BPF_ITER_CREATE, 33, AS(fd)), N(BPF_LINK_DETACH, 34), N(BPF_PROG_BIND_MAP, 35))};
 static const struct format layout_format = {OPERAND(1, AS(bpf_command), 0, NULL)};
 
 static void show_extra_data(struct decoder *decoder, struct datum all, size_t known)

@@ -54,7 +54,7 @@ extern const struct format bytes_format, hex32_format, hex8_format, error_format
 extern const struct format tipc_options_format, kcm_options_format, rds_options_format,
     llc_options_format, dccp_options_format, rxrpc_options_format, pppol2tp_options_format,
     caif_options_format, nfc_options_format, pnpipe_options_format, iucv_options_format,
-    bluetooth_options_format, sctp_options_format, poll_events_format;
+    bluetooth_options_format, sctp_options_format, irda_options_format, poll_events_format;
 
 /* Results that are more than a number. */
 extern const struct format fcntl_result_format, arch_prctl_result_format, prctl_result_format,

@@ -95,9 +95,13 @@ const struct format residency_format = {OUTPUT(show_residency)};
 static const struct format policy_mode_format = {CHOICE(
     "MPOL_???", N(MPOL_DEFAULT, 0), N(MPOL_PREFERRED, 1), N(MPOL_BIND, 2), N(MPOL_INTERLEAVE, 3),
     N(MPOL_LOCAL, 4), N(MPOL_PREFERRED_MANY, 5), RECENT(MPOL_WEIGHTED_INTERLEAVE, 6))};
-static const struct format policy_flags_format = {FLAGS(NULL, N(MPOL_F_STATIC_NODES, 0x8000),
-                                                        N(MPOL_F_RELATIVE_NODES, 0x4000),
-                                                        N(MPOL_F_NUMA_BALANCING, 0x2000))};
+#define POLICY_FLAG_NAMES                                                                          \
+    N(MPOL_F_STATIC_NODES, 0x8000), N(MPOL_F_RELATIVE_NODES, 0x4000),                              \
+        N(MPOL_F_NUMA_BALANCING, 0x2000)
+
+static const struct format policy_flags_format = {FLAGS(NULL, POLICY_FLAG_NAMES)};
+static const struct format flagged_policy_format = {
+    FLAGS_AFTER(AS(policy_mode), 0x1fff, POLICY_FLAG_NAMES)};
 
 static void show_memory_policy(struct decoder *decoder, struct datum datum)
 {
@@ -117,7 +121,7 @@ static void show_memory_policy(struct decoder *decoder, struct datum datum)
 }
 
 const struct format memory_policy_format = {CUSTOM(show_memory_policy, 0),
-                                            .target = AS(policy_mode)};
+                                            .target = AS(flagged_policy)};
 const struct format boxed_policy_format = {BOXED(AS(memory_policy), 4, 4)};
 const struct format mbind_flags_format = {
     FLAGS("MPOL_???", N(MPOL_MF_STRICT, 1), N(MPOL_MF_MOVE, 2), N(MPOL_MF_MOVE_ALL, 4))};

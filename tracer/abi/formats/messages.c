@@ -47,16 +47,16 @@ static const struct format packet_info_format = {
     STRUCTURE(12, 12, FIELD(ipi_ifindex, 0, 4, interface), FIELD(ipi_spec_dst, 4, 4, ip),
               FIELD(ipi_addr, 8, 4, ip))};
 static const struct format numbers_format = {ARRAY_OF(AS(u32)), SIZE(4, 4)};
-static const struct format service_format = {BOXED(AS(hex8), 1, 1)};
-static const struct format header_options_format = {ARRAY_OF(AS(hex8)), SIZE(1, 1)};
+
+static const struct format octets_format = {ARRAY_OF(AS(hex8)), SIZE(1, 1)};
 static const struct format queued_error_format = {STRUCTURE(
     32, 32, FIELD(ee_errno, 0, 4, unsigned), FIELD(ee_origin, 4, 1, unsigned),
     FIELD(ee_type, 5, 1, unsigned), FIELD(ee_code, 6, 1, unsigned), FIELD(ee_info, 8, 4, unsigned),
     FIELD(ee_data, 12, 4, unsigned), FIELD(offender, 16, 16, sockaddr))};
 static const struct format destination_format = {CUSTOM(show_destination, 0), SIZE(16, 16)};
 const struct format ip_message_type_format = {
-    CHOICE("IP_???", TAKES(IP_TOS, 1, AS(service)), TAKES(IP_TTL, 2, AS(numbers)),
-           TAKES(IP_RECVOPTS, 6, AS(header_options)), TAKES(IP_RETOPTS, 7, AS(header_options)),
+    CHOICE("IP_???", TAKES(IP_TOS, 1, AS(octets)), TAKES(IP_TTL, 2, AS(numbers)),
+           TAKES(IP_RECVOPTS, 6, AS(octets)), TAKES(IP_RETOPTS, 7, AS(octets)),
            TAKES(IP_PKTINFO, 8, AS(packet_info)), TAKES(IP_RECVERR, 11, AS(queued_error)),
            TAKES(IP_ORIGDSTADDR, 20, AS(destination)), TAKES(IP_CHECKSUM, 23, AS(numbers)),
            TAKES(SCM_SECURITY, 3, AS(text_data)))};

@@ -3,6 +3,7 @@
 
 enum {
     FIRST_SIZE = 64,
+    ABRIDGED_SIZE = 48,
     FLAG_BITS = 40,
     BREAKPOINT = 5,
     USES_FREQUENCY = 1 << 10,
@@ -185,10 +186,10 @@ static void show_attributes(struct decoder *decoder, struct datum datum)
     uint64_t address = number_in(datum), known = size_of(decoder, AS(attributes));
     const uint8_t *head = peek_all(decoder, address ? address + 4 : 0, 4);
     uint64_t size = !head ? 0 : load(head, 4) ? load(head, 4) : FIRST_SIZE;
-    const uint8_t *attributes = size < FIRST_SIZE
-                                    ? NULL
-                                    : peek_extended(decoder, AS(attributes), address,
-                                                    decoder->style->unabridged ? size : FIRST_SIZE);
+    const uint8_t *attributes =
+        size < FIRST_SIZE ? NULL
+                          : peek_extended(decoder, AS(attributes), address,
+                                          decoder->style->unabridged ? size : ABRIDGED_SIZE);
     if (!attributes) {
         print_address(decoder->out, address);
         return;

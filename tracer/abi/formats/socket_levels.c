@@ -68,3 +68,7 @@ const struct format sctp_options_format = {CHOICE(
     N(SCTP_AUTH_SUPPORTED, 129), N(SCTP_ECN_SUPPORTED, 130),
     N(SCTP_EXPOSE_POTENTIALLY_FAILED_STATE, 131), N(SCTP_REMOTE_UDP_ENCAPS_PORT, 132),
     N(SCTP_PLPMTUD_PROBE_INTERVAL, 133))};
+
+const struct format irda_options_format = {CHOICE("IRLMP_???", N(IRLMP_ENUMDEVICES, 1),
+                                                  N(IRLMP_IAS_SET, 2), N(IRLMP_IAS_QUERY, 3),
+                                                  N(IRLMP_HINTS_SET, 4))};

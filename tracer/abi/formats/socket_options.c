@@ -181,8 +181,9 @@ static const struct format raw_options_format = {
 static const struct format alg_options_format = {
     CHOICE("ALG_???", N(ALG_SET_KEY, 1), N(ALG_SET_IV, 2), N(ALG_SET_OP, 3),
            N(ALG_SET_AEAD_ASSOCLEN, 4), N(ALG_SET_AEAD_AUTHSIZE, 5), N(ALG_SET_DRBG_ENTROPY, 6))};
-static const struct format tls_options_format = {CHOICE(
-    "TLS_???", N(TLS_TX, 1), N(TLS_RX, 2), N(TLS_TX_ZEROCOPY_RO, 3), N(TLS_RX_EXPECT_NO_PAD, 4))};
+static const struct format tls_options_format = {CHOICE("TLS_???", N(TLS_TX, 1), N(TLS_RX, 2),
+                                                        N(TLS_TX_ZEROCOPY_RO, 3),
+                                                        RECENT(TLS_RX_EXPECT_NO_PAD, 4))};
 static const struct format xdp_options_format = {
     CHOICE("XDP_???", N(XDP_MMAP_OFFSETS, 1), N(XDP_RX_RING, 2), N(XDP_TX_RING, 3),
            N(XDP_UMEM_REG, 4), N(XDP_UMEM_FILL_RING, 5), N(XDP_UMEM_COMPLETION_RING, 6),
@@ -193,13 +194,18 @@ const struct format socket_level_format = {CHOICE(
     "SOL_??", TAKES(SOL_IP, 0, AS(ip_options), AS(ip_message_type)),
     TAKES(SOL_SOCKET, 1, AS(socket_options), AS(cmsg_type)), TAKES(SOL_TCP, 6, AS(tcp_options)),
     TAKES(SOL_UDP, 17, AS(udp_options)), TAKES(SOL_IPV6, 41, AS(ipv6_options)), N(SOL_ICMPV6, 58),
-    TAKES(SOL_SCTP, 132, AS(sctp_options)), N(SOL_UDPLITE, 136), TAKES(SOL_RAW, 255, AS(raw_options)), N(SOL_DECNET, 261),
-    N(SOL_X25, 262), TAKES(SOL_PACKET, 263, AS(packet_options)), N(SOL_ATM, 264), N(SOL_AAL, 265),
-    N(SOL_IRDA, 266), N(SOL_NETBEUI, 267), TAKES(SOL_LLC, 268, AS(llc_options)), TAKES(SOL_DCCP, 269, AS(dccp_options)),
-    TAKES(SOL_NETLINK, 270, AS(netlink_options)), TAKES(SOL_TIPC, 271, AS(tipc_options)), TAKES(SOL_RXRPC, 272, AS(rxrpc_options)),
-    TAKES(SOL_PPPOL2TP, 273, AS(pppol2tp_options)), TAKES(SOL_BLUETOOTH, 274, AS(bluetooth_options)), TAKES(SOL_PNPIPE, 275, AS(pnpipe_options)), TAKES(SOL_RDS, 276, AS(rds_options)),
-    TAKES(SOL_IUCV, 277, AS(iucv_options)), TAKES(SOL_CAIF, 278, AS(caif_options)), TAKES(SOL_NFC, 280, AS(nfc_options)), TAKES(SOL_ALG, 279, AS(alg_options)),
-    TAKES(SOL_KCM, 281, AS(kcm_options)), TAKES(SOL_TLS, 282, AS(tls_options)), TAKES(SOL_XDP, 283, AS(xdp_options)),
+    TAKES(SOL_SCTP, 132, AS(sctp_options)), N(SOL_UDPLITE, 136),
+    TAKES(SOL_RAW, 255, AS(raw_options)), N(SOL_DECNET, 261), N(SOL_X25, 262),
+    TAKES(SOL_PACKET, 263, AS(packet_options)), N(SOL_ATM, 264), N(SOL_AAL, 265),
+    TAKES(SOL_IRDA, 266, AS(irda_options)), N(SOL_NETBEUI, 267),
+    TAKES(SOL_LLC, 268, AS(llc_options)), TAKES(SOL_DCCP, 269, AS(dccp_options)),
+    TAKES(SOL_NETLINK, 270, AS(netlink_options)), TAKES(SOL_TIPC, 271, AS(tipc_options)),
+    TAKES(SOL_RXRPC, 272, AS(rxrpc_options)), TAKES(SOL_PPPOL2TP, 273, AS(pppol2tp_options)),
+    TAKES(SOL_BLUETOOTH, 274, AS(bluetooth_options)), TAKES(SOL_PNPIPE, 275, AS(pnpipe_options)),
+    TAKES(SOL_RDS, 276, AS(rds_options)), TAKES(SOL_IUCV, 277, AS(iucv_options)),
+    TAKES(SOL_CAIF, 278, AS(caif_options)), TAKES(SOL_NFC, 280, AS(nfc_options)),
+    TAKES(SOL_ALG, 279, AS(alg_options)), TAKES(SOL_KCM, 281, AS(kcm_options)),
+    TAKES(SOL_TLS, 282, AS(tls_options)), TAKES(SOL_XDP, 283, AS(xdp_options)),
     RECENT(SOL_MPTCP, 284))};
 static const struct format option_of_level_format = {OPERAND(1, AS(socket_level), 1, AS(unsigned))};
 static const struct format value_in_format = {OPERAND(1, AS(option_of_level), 2, NULL)};

@@ -57,13 +57,20 @@ static const struct format xdp_address_format = {STRUCTURE(
     16, 16, FIELD(sxdp_flags, 2, 2, xdp_flags), FIELD(sxdp_ifindex, 4, 4, interface),
     FIELD(sxdp_queue_id, 8, 4, unsigned), FIELD(sxdp_shared_umem_fd, 12, 4, fd, .needs = 0x10000))};
 
+static const struct format router_address_format = {
+    STRUCTURE(12, 12, FIELD(sq_node, 4, 4, hex), FIELD(sq_port, 8, 4, hex))};
+static const struct format x25_address_format = {STRUCTURE(
+    18, 18,
+    MEMBER(sx25_addr, AT(2, 16), ANONYMOUS(STRUCTURE(16, 16, FIELD(x25_addr, 0, 16, text)))))};
+
 /* A family's operands are its protocols, and what follows the family in its addresses. */
 const struct format family_format = {CHOICE(
     "AF_???", N(AF_UNSPEC, 0), N(AF_UNIX, 1), TAKES(AF_INET, 2, AS(ip_protocol), AS(inet_address)),
     TAKES(AF_INET6, 10, AS(ip_protocol), AS(inet6_address)),
     TAKES(AF_NETLINK, 16, AS(netlink_protocol), AS(netlink_address)),
-    TAKES(AF_AX25, 3, AS(ax25_protocol)), N(AF_IPX, 4), N(AF_APPLETALK, 5), N(AF_NETROM, 6),
-    N(AF_BRIDGE, 7), N(AF_ATMPVC, 8), N(AF_X25, 9), N(AF_ROSE, 11), N(AF_DECnet, 12),
+    TAKES(AF_AX25, 3, ANONYMOUS(EXPLAINED(AS(ax25_protocol)))), N(AF_IPX, 4), N(AF_APPLETALK, 5),
+    N(AF_NETROM, 6), N(AF_BRIDGE, 7), N(AF_ATMPVC, 8),
+    TAKES(AF_X25, 9, AS(unsigned), AS(x25_address)), N(AF_ROSE, 11), N(AF_DECnet, 12),
     N(AF_NETBEUI, 13), N(AF_SECURITY, 14), N(AF_KEY, 15),
     TAKES(AF_PACKET, 17, AS(packet_protocol), AS(packet_address)), N(AF_ASH, 18), N(AF_ECONET, 19),
     N(AF_ATMSVC, 20), N(AF_RDS, 21), N(AF_SNA, 22), N(AF_IRDA, 23), N(AF_PPPOX, 24),
@@ -73,8 +80,9 @@ const struct format family_format = {CHOICE(
     N(AF_ISDN, 34), TAKES(AF_PHONET, 35, AS(phonet_protocol)), N(AF_IEEE802154, 36),
     TAKES(AF_CAIF, 37, AS(caif_protocol)), TAKES(AF_ALG, 38, AS(unsigned), AS(algorithm_address)),
     TAKES(AF_NFC, 39, AS(nfc_protocol)), TAKES(AF_VSOCK, 40, AS(unsigned), AS(vsock_address)),
-    N(AF_KCM, 41), N(AF_QIPCRTR, 42), TAKES(AF_SMC, 43, AS(smc_protocol)),
-    TAKES(AF_XDP, 44, AS(unsigned), AS(xdp_address)), N(AF_MCTP, 45))};
+    N(AF_KCM, 41), TAKES(AF_QIPCRTR, 42, AS(unsigned), AS(router_address)),
+    TAKES(AF_SMC, 43, AS(smc_protocol)), TAKES(AF_XDP, 44, AS(unsigned), AS(xdp_address)),
+    N(AF_MCTP, 45))};
 const struct format protocol_format = {OPERAND(1, AS(family), 0, AS(unsigned))};
 
 static const struct format socket_kind_format = {

@@ -290,7 +290,7 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
     size_t count = 0;
     if (!decoder->out)
         return;
-    if (!known || (size && argument(decoder, 2) < size_of(decoder, head))) {
+    if (!known || size > argument(decoder, 2)) {
         print_address(decoder->out, number_in(datum));
     } else if (decoder->style->unabridged && all.size == size) {
         print_begin(decoder->out, COMPOUND_ARRAY);
