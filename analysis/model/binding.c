@@ -34,7 +34,7 @@ void install_descriptor(struct model *model, int fd, struct open_file *open, boo
         return;
     /* A child that redirects its own output says nothing about anyone else's. */
     if (fd > 2)
-        remember(&trace->latest, (uint32_t)fd, open);
+        remember(&trace->latest, host_key(model->task->family, fd), open);
     if (!trace->shows_spawn)
         remember(&model->task->own, (uint32_t)fd, open);
 }
@@ -143,6 +143,26 @@ static bool was_renamed(const struct task *task, const struct open_file *open, i
            (!path_link(to) || (trace->shows_dup && !trace->shows_rename));
 }
 
+/* An old strace -y names no results, so only its first use shows where an open's path led. */
+static void correct_path(struct model *model, struct open_file *open, struct path *real)
+{
+    struct machine *machine = current_machine(model);
+    struct link *link = open->link;
+    struct file *file = link->file;
+    struct path *asked = link->path;
+    if (file->opens == 1 && !file->accessed && !link->removed) {
+        link_move(machine, link, real, false);
+        file_classify(link->file);
+        learn_alias(model, asked, link);
+        return;
+    }
+    open_file_relink(open, files_identify(machine, &(struct sighting){.path = real}));
+    file->opens -= file->opens > 0;
+    file_of(open)->opens++;
+    if (open->flags & OPEN_TRUNCATE)
+        set_size(model, file_of(open), 0);
+}
+
 /* Returns false if the name shows that the descriptor is no longer this open file. */
 static bool follow_name(struct model *model, struct open_file *open, int fd,
                         const struct attachment *name)
@@ -161,6 +181,8 @@ static bool follow_name(struct model *model, struct open_file *open, int fd,
         learn_location(model, link->path, path);
         if (link->path != path)
             link_move(machine, link, path, false);
+    } else if (open->unconfirmed && path->absolute && link->path->absolute) {
+        correct_path(model, open, path);
     } else if (was_renamed(model->task, open, fd, path)) {
         if (path_link(link->path) == link)
             files_move(machine, link->path, path, MOVE_RENAME);
@@ -182,7 +204,7 @@ static struct open_file *borrow(struct model *model, int fd, const struct attach
     struct open_file *open = trace->shows_spawn ? NULL : map_get(&model->task->own, (uint32_t)fd);
     if (open && (!name || goes_by(open, name)))
         return open;
-    open = trace->origins > 1 ? map_get(&trace->latest, (uint32_t)fd) : NULL;
+    open = trace->origins > 1 ? map_get(&trace->latest, host_key(model->task->family, fd)) : NULL;
     if (!open || (name && !goes_by(open, name)))
         return NULL;
     model->doubts.borrowed_descriptors += !name && model->event->kind == EVENT_CALL;
@@ -196,7 +218,7 @@ static struct open_file *adopt(struct model *model, int fd, int slot, const stru
     struct trace *trace = task->trace;
     bool original = !promised(task, PROMISE_DESCRIPTORS) && fd < MAX_REMEMBERED_FD &&
                     (fd >= 64 || !(task->table->low_closed >> fd & 1));
-    uint64_t key = (uint64_t)(fd > 2 ? task->table->origin : 0) << 32 | (uint32_t)fd;
+    uint64_t key = host_key(fd > 2 ? task->table->origin : task->family, fd);
     struct open_file *open = original ? map_get(&trace->inherited, key) : NULL;
     if (!open || (name ? !goes_by(open, name) : is_bare_socket(model->event, slot))) {
         char label[32];
@@ -234,6 +256,7 @@ struct open_file *bind_descriptor(struct model *model, int fd, int slot, bool ex
         if (!open || !name || !follow_name(model, open, fd, name))
             return name || exists ? adopt(model, fd, slot, name) : NULL;
     }
+    open->unconfirmed = false;
     if (name->flags & ATTACHMENT_DELETED && !open->link->removed)
         link_remove(open->link, model->event->time);
     return open;

@@ -35,7 +35,7 @@ uint64_t event_open_flags(const struct event *event)
 }
 
 /* A path that the kernel calls by another name went through a symbolic link. */
-static void learn_alias(struct model *model, struct path *asked, const struct link *link)
+void learn_alias(struct model *model, struct path *asked, const struct link *link)
 {
     struct machine *machine = current_machine(model);
     if (asked == link->path || !asked->parent || !link->path->absolute || link->removed ||
@@ -118,6 +118,8 @@ void apply_open(struct model *model)
     if (emptied)
         set_size(model, file, 0);
     count_open(model, 0, make_descriptor(model, (int)event->result, link, flags));
+    model->effect.made[0]->unconfirmed = !promised(model->task, PROMISE_IDENTITIES) &&
+                                         !event_attachment(event, ATTACH_NAME, SLOT_RESULT);
 }
 
 void apply_new_descriptor(struct model *model)

@@ -45,8 +45,9 @@ struct open_file {
     uint32_t movers;   /* Such calls that are in flight. */
     uint32_t references, descriptors;
     bool position_known;
-    bool witnessed; /* The trace shows the call that made it. */
-    bool sought;    /* A seek moved the position after the last access. */
+    bool witnessed;   /* The trace shows the call that made it. */
+    bool unconfirmed; /* It goes by the path that was asked for, and no name has been seen yet. */
+    bool sought;      /* A seek moved the position after the last access. */
     struct trail trails[2];
 };
 

@@ -32,6 +32,7 @@ struct entry_times {
 
 struct task {
     int32_t tid;
+    uint32_t family; /* Tasks of different ones have no descriptor in common. */
     struct trace *trace;
     struct process *process;
     struct task *next, **back; /* In the process's list. */
@@ -62,7 +63,7 @@ struct trace {
     struct link *first_cwd;
     uint32_t origins;     /* Tasks that came from nowhere. */
     struct map inherited; /* Open files by origin and descriptor. */
-    struct map latest;    /* The open file last put under each number, in any table. */
+    struct map latest;    /* The open file last put under each number, in any table of a family. */
     ARRAY(struct passed_file) passed;
     bool shows_close, shows_dup, shows_rename, shows_spawn;
 };
@@ -191,6 +192,7 @@ void set_size(struct model *model, struct file *file, uint64_t size);
 void observe_size(struct model *model, struct file *file, const struct file_identity *identity);
 
 /* descriptor_calls.c */
+void learn_alias(struct model *model, struct path *asked, const struct link *link);
 void apply_open(struct model *model);
 void apply_new_descriptor(struct model *model);
 void apply_new_pair(struct model *model);

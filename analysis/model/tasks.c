@@ -148,6 +148,7 @@ static struct process *process_create(struct model *model, struct trace *trace,
 
 static void inherit(struct task *task, struct task *creator, uint64_t flags)
 {
+    task->family = creator->family;
     task->table = creator->table;
     task->table->references++;
     task->cwd = creator->cwd;
@@ -192,6 +193,8 @@ struct task *task_create(struct model *model, const struct event *event)
         inherit(task, creator ? creator : process->tasks, flags);
     else
         start_afresh(task, event_string(event, ATTACH_STRING, SLOT_CWD));
+    if (event->kind == EVENT_TASK && event->task.is_stranger)
+        task->family = trace->origins;
     task->next = process->tasks;
     task->back = &process->tasks;
     if (task->next)

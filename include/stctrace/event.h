@@ -274,6 +274,7 @@ struct event {
             int64_t creator_tid; /* 0 if the task was there before the trace, or is its root. */
             int64_t parent_pid;  /* Of the process; 0 if unknown. */
             uint64_t clone_flags;
+            uint64_t is_stranger; /* It has no creator, and no descriptor of any earlier task. */
         } task;
         struct {
             int64_t former_tid; /* Differs from tid if a thread took the leader's place. */

@@ -13,3 +13,6 @@ struct codec {
 struct codec *gzip_codec(void);
 struct codec *zstd_codec(void);
 struct codec *utf16_codec(bool big_endian);
+
+/* The input owns the codec. */
+struct input *input_of_codec(const char *name, struct codec *codec);

@@ -54,6 +54,13 @@ static struct input new_input(const char *name, struct codec *codec)
                           .codec = codec};
 }
 
+struct input *input_of_codec(const char *name, struct codec *codec)
+{
+    struct input *input = allocate(1, sizeof *input);
+    *input = new_input(name, codec);
+    return input;
+}
+
 /* From here on, what the input would have delivered goes through the codec. */
 static void add_stage(struct input *input, struct codec *codec)
 {
@@ -84,8 +91,7 @@ struct input *input_open(const char *path, uint64_t *bytes_read, struct failure 
     }
     struct file_codec *file = allocate(1, sizeof *file);
     *file = (struct file_codec){{.read = read_file, .close = close_file}, fd, bytes_read};
-    struct input *input = allocate(1, sizeof *input);
-    *input = new_input(name, &file->codec);
+    struct input *input = input_of_codec(name, &file->codec);
     struct codec *codec;
     for (int i = 0; i < MAX_COMPRESSIONS && (codec = choose_decompressor(input)); i++)
         add_stage(input, codec);
@@ -159,10 +165,9 @@ void input_expect_text(struct input *input)
     }
 }
 
-/* Reads on until the line, and LINE_PEEK bytes after it, are there. Returns its length. */
-static size_t complete_line(struct input *input)
+/* Reads on until the line at `length`, and LINE_PEEK bytes after it, are there. Returns its end. */
+static size_t complete_line(struct input *input, size_t length)
 {
-    size_t length = 0;
     while (length <= MAX_LINE_SIZE && input_fill(input, length + 1)) {
         char *end = memchr(input->next + length, input->line_end, input_available(input) - length);
         length = (size_t)((end ? end : input->end) - input->next);
@@ -178,7 +183,7 @@ char *input_line(struct input *input, size_t *size)
 {
     char *end = memchr(input->next, input->line_end, input_available(input));
     size_t length =
-        end && input->end - end > LINE_PEEK ? (size_t)(end - input->next) : complete_line(input);
+        end && input->end - end > LINE_PEEK ? (size_t)(end - input->next) : complete_line(input, 0);
     if (length > MAX_LINE_SIZE) {
         failure_set(&input->failure, "%s: line %" PRIu64 " is longer than %d MiB", input->name,
                     input->line_number + 1, MAX_LINE_SIZE >> 20);
@@ -194,4 +199,22 @@ char *input_line(struct input *input, size_t *size)
         length--;
     *size = length;
     return line;
+}
+
+char *input_peek_line(struct input *input, size_t *offset, size_t *size)
+{
+    size_t end = complete_line(input, *offset);
+    if (*offset >= input_available(input) || end > MAX_LINE_SIZE)
+        return NULL;
+    char *line = input->next + *offset;
+    for (*size = end - *offset; *size && line[*size - 1] == '\r';)
+        --*size;
+    *offset = end + 1;
+    return line;
+}
+
+void input_skip(struct input *input, size_t size)
+{
+    for (const char *end = input->next + size; input->next < end;)
+        input->line_number += *input->next++ == input->line_end;
 }

@@ -47,3 +47,9 @@ enum { LINE_PEEK = 12 };
 
 /* The next line, without its end. The caller may change it. NULL at the end and on failure. */
 char *input_line(struct input *input, size_t *size);
+
+/* The same for the line at `*offset` in the unread bytes, which stay unread. Moves `*offset` on. */
+char *input_peek_line(struct input *input, size_t *offset, size_t *size);
+
+/* Of bytes that are available. Counts the lines that end in them. */
+void input_skip(struct input *input, size_t size);

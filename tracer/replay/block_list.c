@@ -86,6 +86,11 @@ struct source *block_list_open(struct input *input, struct failure *failure)
         list->heading_lines += kind == BLOCK_UNREADABLE;
     } while (kind != BLOCK_END && list->heading_lines <= MAX_HEADING_LINES);
     failure_forward(failure, &input->failure);
+    if (!list->heading_lines)
+        failure_set(failure,
+                    input->line_number ? "%s has no block numbers, only comments and blank lines"
+                                       : "%s is empty",
+                    input->name);
     failure_set(failure, "%s is no block list: --format blocks reads one decimal number a line",
                 input->name);
     close_list(&list->source);

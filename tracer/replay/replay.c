@@ -16,8 +16,9 @@ struct replay {
     const struct replay_options *options;
     struct needs needs;
     ARRAY(struct source *) sources;
-    ARRAY(char *) set_paths; /* Of one strace -ff. */
-    bool *opened;            /* For each path. */
+    struct log_streams streams;
+    ARRAY(struct log_file) set; /* Of one strace -ff. */
+    bool *opened;               /* For each path. */
     uint64_t bytes_read, total_bytes;
     struct source *source;
     struct failure *failure;
@@ -60,47 +61,75 @@ static void gather_set(struct replay *replay, size_t first)
 {
     char *const *paths = replay->options->paths;
     size_t stem_size, size;
-    replay->set_paths.count = 0;
+    replay->set.count = 0;
     if (!log_name_tid(paths[first], &stem_size))
         return;
     for (size_t i = first; i < replay->options->path_count; i++) {
-        if (log_name_tid(paths[i], &size) && size == stem_size &&
-            memcmp(paths[i], paths[first], size) == 0) {
-            ARRAY_PUSH(replay->set_paths, paths[i]);
+        int32_t tid = log_name_tid(paths[i], &size);
+        if (tid && size == stem_size && memcmp(paths[i], paths[first], size) == 0) {
+            ARRAY_PUSH(replay->set, (struct log_file){paths[i], .tid = tid});
             replay->opened[i] = true;
         }
     }
 }
 
-static struct source *open_source(struct replay *replay, size_t index, struct failure *failure)
+static bool add_source(struct replay *replay, struct source *source)
+{
+    if (source)
+        ARRAY_PUSH(replay->sources, source);
+    return source != NULL;
+}
+
+/* Those from `first` on came out of one file. grep makes such a file of those of -ff. */
+static bool open_streams(struct replay *replay, size_t first, struct failure *failure)
+{
+    const struct log_file *files = replay->streams.files.items + first;
+    size_t count = replay->streams.files.count - first;
+    struct map tids = {0};
+    for (size_t i = 0; i < count; i++)
+        if (files[i].tid)
+            map_index(&tids, (uint64_t)files[i].tid);
+    bool is_set = tids.count == count;
+    map_free(&tids);
+    if (is_set)
+        return add_source(replay, log_set_open(files, count, &replay->needs, NULL, failure));
+    for (size_t i = 0; i < count; i++)
+        if (!add_source(replay, log_open(part_open(files[i].part), &replay->needs, failure)))
+            return false;
+    return true;
+}
+
+static bool open_path(struct replay *replay, size_t index, struct failure *failure)
 {
     struct input *input = input_open(replay->options->paths[index], &replay->bytes_read, failure);
     if (!input)
-        return NULL;
+        return false;
     if (replay->options->format)
-        return block_list_open(input, failure);
+        return add_source(replay, block_list_open(input, failure));
     if (is_recording(input))
-        return recording_open(input, failure);
+        return add_source(replay, recording_open(input, failure));
     gather_set(replay, index);
-    if (replay->set_paths.count < 2)
-        return log_open(input, &replay->needs, failure);
+    if (replay->set.count > 1) {
+        input_close(input);
+        return add_source(replay, log_set_open(replay->set.items, replay->set.count, &replay->needs,
+                                               &replay->bytes_read, failure));
+    }
+    size_t first = replay->streams.files.count;
+    bool readable = log_find_streams(input, &replay->streams, failure);
+    if (readable && replay->streams.files.count == first)
+        return add_source(replay, log_open(input, &replay->needs, failure));
     input_close(input);
-    return log_set_open(replay->set_paths.items, replay->set_paths.count, &replay->needs,
-                        &replay->bytes_read, failure);
+    return readable && open_streams(replay, first, failure);
 }
 
 static struct source *open_all(struct replay *replay, struct failure *failure)
 {
     for (size_t i = 0; i < replay->options->path_count; i++) {
-        if (replay->opened[i])
-            continue;
-        struct source *source = open_source(replay, i, failure);
-        if (!source) {
+        if (!replay->opened[i] && !open_path(replay, i, failure)) {
             for (size_t j = 0; j < replay->sources.count; j++)
                 replay->sources.items[j]->close(replay->sources.items[j]);
             return NULL;
         }
-        ARRAY_PUSH(replay->sources, source);
     }
     return replay->sources.count == 1 ? replay->sources.items[0]
                                       : merge_open(replay->sources.items, replay->sources.count);
@@ -151,7 +180,8 @@ bool replay_run(const struct replay_options *options, struct consumer *consumer,
     else if (replay.source)
         run_source(&replay, consumer);
     free(replay.sources.items);
-    free(replay.set_paths.items);
+    free(replay.set.items);
+    log_streams_free(&replay.streams);
     free(replay.opened);
     return !failed(failure);
 }

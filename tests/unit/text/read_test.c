@@ -52,7 +52,7 @@ Test(log, prefixes)
         {"    88    close(7) = 0", "\n88 close(7)=0\n"},
         {"    12\tclose(7) = 0", "\n1 close(7)=0\n"},
         {"May  1 box unit[5]: [pid    88] close(7) = 0", "\n88 close(7)=0\n"},
-        {"loadingclose(7) = 0", "\n1 close(7)=0\n"},
+        {"Loadingclose(7) = 0", "\n1 close(7)=0\n"},
     };
     assert_each(cases, COUNT_OF(cases), NEED_ANALYSIS);
 }

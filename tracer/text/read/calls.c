@@ -16,6 +16,7 @@ void log_count_unreadable(struct log *log)
 {
     const struct line *line = current_line(log);
     struct span text = {line->text.at, line->frames.at};
+    log->damages |= 1U << damage_of(text);
     note_unreadable_line(log->consumer, &log->unparsed_lines, line->file, line->number, text.at,
                          span_size(text));
 }
@@ -44,12 +45,12 @@ static void send_call(struct log *log, const struct logged_task *task, enum even
     event->call = line->call;
     event->flags |= call->flags;
     event->stack = call->stack;
-    read_call_arguments(&log->decoder, line);
+    bool understood = read_call_arguments(&log->decoder, line);
     if (log->needs.network && is_socket_call(line->call))
         count_socket_call(&log->decoder, line);
     if (with_text)
         attach_argument_texts(&log->decoder, line);
-    if (has_result(line) && !read_call_result(&log->decoder, line, with_text)) {
+    if (has_result(line) && !(understood && read_call_result(&log->decoder, line, with_text))) {
         log_count_unreadable(log);
         if (!(call->flags & CALL_WAS_ENTERED))
             return;

@@ -5,6 +5,7 @@
 
 #include "tracer/abi/contents.h"
 #include "tracer/abi/formats/constants.h"
+#include "tracer/text/read/damage.h"
 #include "tracer/text/read/value.h"
 
 enum { MMAP2_UNIT = 4096 };
@@ -58,7 +59,7 @@ static void set_argument(struct event *event, int slot, uint64_t value)
     event->flags |= KNOWN_ARGUMENT(slot);
 }
 
-static void decode_argument(struct call_decoder *decoder, const struct argument *argument, int slot,
+static bool decode_argument(struct call_decoder *decoder, const struct argument *argument, int slot,
                             const struct item *item)
 {
     struct span text = {item->text.at, item->text.end};
@@ -74,7 +75,10 @@ static void decode_argument(struct call_decoder *decoder, const struct argument 
     } else if (read_value(text, &value)) {
         set_argument(&decoder->builder.event, slot,
                      fit_to_kind(&decoder->dialect, argument->kind, value));
+    } else {
+        return argument_is_understood(text);
     }
+    return true;
 }
 
 bool read_clone_flags(enum call_id call, struct span arguments, uint64_t *flags)
@@ -106,20 +110,21 @@ static bool names_descriptor(const struct line *line, int slot)
     return row->arguments[slot].kind == ARG_FD || row->arguments[slot].kind == ARG_DIRFD;
 }
 
-void read_call_arguments(struct call_decoder *decoder, const struct line *line)
+bool read_call_arguments(struct call_decoder *decoder, const struct line *line)
 {
     const struct syscall *row = syscall_row(line->call);
     struct event *event = &decoder->builder.event;
     if (line->call == CALL_clone) {
         decode_clone(event, line);
-        return;
+        return true;
     }
+    bool understood = true;
     bool has_gaps = line->argument_count < row->argument_count && row->operation == OP_NONE;
     for (int slot = 0, i = 0; slot < row->argument_count && i < line->argument_count; slot++) {
         if (has_gaps && !argument_is_listed(event, slot))
             continue;
         const struct item *item = &line->arguments[i];
-        decode_argument(decoder, &row->arguments[slot], slot, item);
+        understood &= decode_argument(decoder, &row->arguments[slot], slot, item);
         if (names_descriptor(line, i))
             attach_descriptor_name(decoder, item->decoration, slot, 0);
         /* -e raw shows both registers of a split offset. */
@@ -127,6 +132,7 @@ void read_call_arguments(struct call_decoder *decoder, const struct line *line)
                        line->argument_count > row->argument_count;
         i += doubled ? 2 : 1;
     }
+    return understood || row->operation == OP_NONE;
 }
 
 static void attach_text(struct event_builder *builder, int slot, struct span text, struct span gap)
@@ -137,29 +143,14 @@ static void attach_text(struct event_builder *builder, int slot, struct span tex
     builder_commit(builder, ATTACH_TEXT, slot, (size_t)(end - start));
 }
 
-/* What a write put on the terminal follows its last argument, which is a number. */
-static struct span without_output(struct span text)
-{
-    struct span rest = text;
-    uint64_t count;
-    take_label(&rest);
-    if (take_number(&rest, &count))
-        text.end = rest.at;
-    return text;
-}
-
 void attach_argument_texts(struct call_decoder *decoder, const struct line *line)
 {
-    const struct syscall *row = syscall_row(line->call);
-    bool may_hold_output = line->call == CALL_write || line->call == CALL_writev;
+
     for (int slot = 0; slot < line->argument_count; slot++) {
         const struct item *item = &line->arguments[slot];
-        bool last = may_hold_output && slot == row->argument_count - 1;
-        struct span text = last ? without_output(item->text) : item->text;
+        struct span text = item->text;
         attach_text(&decoder->builder, slot, text,
                     names_descriptor(line, slot) ? item->decoration : span_of(text.at, 0));
-        if (last)
-            break;
     }
     if (line->call == CALL_UNKNOWN)
         attach_text(&decoder->builder, SLOT_SUBJECT, line->name, span_of(line->name.at, 0));
@@ -237,7 +228,8 @@ bool read_call_result(struct call_decoder *decoder, const struct line *line, boo
     struct span rest = text, decoration = span_of(text.at, 0);
     uint64_t value = UINT64_MAX;
     bool unknown = take(&rest, "?");
-    if (!unknown && !take_number(&rest, &value))
+    if ((!unknown && !take_number(&rest, &value)) ||
+        (!span_is_empty(rest) && !result_tail_is_understood(rest)))
         return false;
     int64_t error = value == UINT64_MAX || value == UINT32_MAX ? read_error(rest) : 0;
     enum operation operation = line_operation(line);

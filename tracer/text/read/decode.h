@@ -15,8 +15,8 @@ struct call_decoder {
     struct dialect dialect;
 };
 
-/* Each adds to the event in the builder. */
-void read_call_arguments(struct call_decoder *decoder, const struct line *line);
+/* Each adds to the event in the builder. This one is false if an argument is not strace's. */
+bool read_call_arguments(struct call_decoder *decoder, const struct line *line);
 
 /* False if the result makes no sense. */
 bool read_call_result(struct call_decoder *decoder, const struct line *line, bool with_text);

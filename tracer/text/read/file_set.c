@@ -18,7 +18,8 @@ struct member_file {
 };
 
 struct set_member {
-    const char *path;
+    const char *path; /* Or the name of the part. */
+    const struct part *part;
     int32_t tid;
     bool has_creator, started;
     bool has_own_pids; /* It was made with -f, and only its name looks like one of -ff. */
@@ -48,7 +49,8 @@ static int32_t spawned_tid(const struct line *line)
 static bool open_reader(struct file_set *set, const struct set_member *member,
                         struct line_reader *reader, uint64_t *bytes_read)
 {
-    reader->input = input_open(member->path, bytes_read, &set->stream.failure);
+    reader->input = member->part ? part_open(member->part)
+                                 : input_open(member->path, bytes_read, &set->stream.failure);
     if (reader->input)
         input_expect_text(reader->input);
     return reader->input != NULL;
@@ -203,8 +205,9 @@ static void settle_times(struct file_set *set)
                 nearest_time_of_day(set->members[i].first_time, oldest->first_time);
 }
 
-struct line_stream *file_set_open(char *const *paths, size_t count, const struct call_set *wanted,
-                                  uint64_t *bytes_read, struct failure *failure)
+struct line_stream *file_set_open(const struct log_file *files, size_t count,
+                                  const struct call_set *wanted, uint64_t *bytes_read,
+                                  struct failure *failure)
 {
     struct file_set *set = allocate(1, sizeof *set);
     set->stream = (struct line_stream){.next = next_line, .close = close_set, .has_task = has_task};
@@ -213,8 +216,8 @@ struct line_stream *file_set_open(char *const *paths, size_t count, const struct
     set->members = allocate(count, sizeof *set->members);
     set->member_count = count;
     for (size_t i = 0; i < count; i++)
-        set->members[i] =
-            (struct set_member){.path = paths[i], .tid = log_name_tid(paths[i], NULL)};
+        set->members[i] = (struct set_member){files[i].part ? files[i].part->name : files[i].path,
+                                              files[i].part, .tid = files[i].tid};
     sort_members(set);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && set->members[i].tid == set->members[i - 1].tid)

@@ -1,6 +1,7 @@
 #include "tracer/text/read/line.h"
 
 #include "stctrace/memory.h"
+#include "tracer/text/read/header.h"
 #include "tracer/text/read/value.h"
 
 enum {
@@ -26,6 +27,18 @@ static enum call_id call_named(struct span name)
         if (span_is(name, former_names[i].name))
             call = former_names[i].call;
     return call;
+}
+
+bool ends_in_call_name(struct span name)
+{
+    enum { SHORTEST_GLUED_WORD = 3 };
+    if (span_size(name) > MAX_STRAY_PREFIX)
+        return false;
+    for (size_t at = SHORTEST_GLUED_WORD; at < span_size(name); at++)
+        if (name.at[at - 1] != '_' && name.at[at] != '_' &&
+            call_named((struct span){name.at + at, name.end}))
+            return true;
+    return false;
 }
 
 static bool take_call_name(struct span *text, struct line *line)
@@ -217,6 +230,8 @@ static enum line_kind parse_from(struct line *line, struct span rest, const stru
         parse_call(line, rest, wanted);
         return line->kind;
     }
+    if (take(&rest, "*** ")) /* stctrace's line for an asynchronous request. */
+        return span_ends(rest, "} ***") ? LINE_IGNORED : LINE_FOREIGN;
     bool is_exit = take(&rest, "+++ ");
     if (is_exit ? !take_suffix(&rest, " +++") : !take(&rest, "--- "))
         return LINE_FOREIGN;
@@ -228,13 +243,51 @@ static enum line_kind parse_from(struct line *line, struct span rest, const stru
     return span_find(rest, "SIG") || span_find(rest, "si_signo=") ? LINE_SIGNAL : LINE_FOREIGN;
 }
 
+/* A header has numbers too, so after one, only strace's own widths make a pid or a time. */
+static bool is_straces_number(struct span lead, struct span text)
+{
+    enum { PID_WIDTH = 5, INTERVAL_WIDTH = 6, EPOCH_DIGITS = 9 };
+    struct span rest = text, quoting = lead;
+    uint64_t number;
+    while (take(&quoting, ">") || take_blanks(&quoting))
+        continue;
+    if (span_is_empty(quoting) || !take_decimal(&rest, &number))
+        return true;
+    size_t digits = (size_t)(rest.at - text.at);
+    if (span_starts(rest, ":"))
+        return !ends_in_date(lead) &&
+               !(span_ends(lead, "T") && span_size(lead) > 1 && is_digit(lead.end[-2]));
+    if (digits >= EPOCH_DIGITS || span_starts(rest, "<"))
+        return true;
+    if (span_starts(rest, ".")) {
+        while (take_suffix(&lead, " "))
+            digits++;
+        return digits >= INTERVAL_WIDTH;
+    }
+    take_blanks(&rest);
+    return !is_word_byte(lead.end[-1]) && rest.at - text.at > PID_WIDTH;
+}
+
+/* A call is known by its whole name, so neither fopen nor svr4_exit has text before it. */
+static bool may_be_name(struct span lead)
+{
+    const char *at = lead.end;
+    while (at > lead.at && is_word_byte(at[-1]))
+        if (is_capital(*--at))
+            return span_ends(lead, "_"); /* As in ltrace's SYS_read. */
+    return at < lead.end && !is_digit(*at);
+}
+
 static bool may_start_at(struct span text, const char *at)
 {
-    enum { SHORTEST_GLUED_WORD = 3 }; /* So that fopen is not taken for open. */
-    if (is_blank(*at) || (is_digit(*at) && (is_digit(at[-1]) || at[-1] == '.')))
+    struct span lead = {text.at, at}, rest = {at, text.end};
+    if (is_blank(*at))
         return false;
-    return !is_word_byte(at[-1]) || !is_word_byte(*at) ||
-           (at[-1] != '_' && at - text.at >= SHORTEST_GLUED_WORD);
+    if (is_digit(*at))
+        return !is_digit(at[-1]) && at[-1] != '.' && is_straces_number(lead, rest);
+    if (*at == '[')
+        return !is_word_byte(at[-1]) || span_starts(rest, "[pid ");
+    return !is_word_byte(*at) || !may_be_name(lead);
 }
 
 /* Output with no newline, a logger's header or a mail's "> " can come before strace's text. */
@@ -249,8 +302,10 @@ static bool parse_after_stray_text(struct line *line, struct span text,
         if (!may_start_at(text, at))
             continue;
         line->kind = parse_from(line, (struct span){at, text.end}, wanted);
-        if (line_is_call(line) ? line->call != CALL_UNKNOWN : line->kind != LINE_FOREIGN)
+        if (line_is_call(line) ? line->call != CALL_UNKNOWN : line->kind != LINE_FOREIGN) {
+            line->lead_size = (uint32_t)(at - text.at);
             return true;
+        }
     }
     return false;
 }
@@ -260,8 +315,20 @@ static bool ends_like_a_call(struct span text)
     return take_marker(&text) != ENDING_NONE || last_result_bracket(text);
 }
 
+/* " | 00000  68 69  hi |", whose data may be anything. */
+static bool is_dump(struct span text)
+{
+    uint64_t offset;
+    return take(&text, " | ") && take_hexadecimal(&text, &offset) && take(&text, "  ") &&
+           span_ends(text, "|");
+}
+
 static void parse_unusual(struct line *line, struct span text, const struct call_set *wanted)
 {
+    if (is_dump(text)) {
+        line->kind = LINE_IGNORED;
+        return;
+    }
     bool prefixed = line->prefix.tid || line->prefix.flags;
     bool unknown_call = line_is_call(line) && line->ending != ENDING_NONE;
     if (unknown_call && (prefixed || line->kind == LINE_RESUMED))
@@ -286,6 +353,7 @@ static void parse_unusual(struct line *line, struct span text, const struct call
 void line_parse(struct line *line, struct span text, const struct call_set *wanted)
 {
     line->text = text;
+    line->lead_size = 0;
     line->frames = span_of(text.end, 0);
     while (text.at < text.end && is_blank(text.end[-1]))
         text.end--;

@@ -44,6 +44,7 @@ struct line {
     enum line_kind kind;
     enum ending ending;
     enum call_id call;
+    uint32_t lead_size; /* Of someone else's text before strace's. */
     struct prefix prefix;
     const char *file;
     uint64_t number;
@@ -64,6 +65,9 @@ void line_split(struct line *line);
 
 /* Where a notice such as "strace: Process 7 attached" begins that ends the text; or NULL. */
 const char *trailing_notice(struct span text);
+
+/* Whether an unknown name could be a known one with other text before it. */
+bool ends_in_call_name(struct span name);
 
 /* Points the line at a copy of its text. */
 void line_move(struct line *line, const char *copy);

@@ -1,5 +1,5 @@
-/* A log from its first line to its last: whether it is one, what each line is, what it lacked. */
-#include <inttypes.h>
+/* A log from its first line to its last: whether it is one, and what each line is. */
+
 #include <sys/wait.h>
 
 #include "tracer/text/read/state.h"
@@ -56,8 +56,10 @@ static void handle_exit(struct log *log, struct logged_task *task)
     uint64_t status;
     int64_t signal_number;
     int32_t former;
-    if (span_starts(text, "exited"))
+    if (span_starts(text, "exited")) {
         log->exit_lines = EXITS_SHOWN;
+        log->silent_exits |= !task->called_exit && task->tid == task->pid;
+    }
     if (take(&text, "exited with ") && take_decimal(&text, &status))
         log_task_end(log, task, W_EXITCODE((int)(status & 0xff), 0), false);
     else if (take(&text, "killed by ") && read_signal(text, &signal_number))
@@ -70,6 +72,14 @@ static void handle_exit(struct log *log, struct logged_task *task)
         log_count_unreadable(log);
 }
 
+/* What a task did between two attaches is not known, so it starts afresh. */
+static void handle_attach(struct log *log, struct logged_task *known)
+{
+    if (known && known->has_lines && log_attaches_anew(log))
+        log_task_end(log, known, 0, true);
+    log_task_of_line(log);
+}
+
 static void handle_notice(struct log *log, const struct line *line)
 {
     struct logged_task *task = find_task(log, line->prefix.tid);
@@ -78,7 +88,7 @@ static void handle_notice(struct log *log, const struct line *line)
     if (take(&text, " with ") && take_tid(&text, &threads))
         log->announced_threads += (uint64_t)threads - 1;
     if (line->kind == LINE_ATTACHED)
-        log_task_of_line(log);
+        handle_attach(log, task);
     else if (line->kind == LINE_DETACHED && task)
         log_task_end(log, task, task->exit_status, !task->called_exit);
     else if (line->kind == LINE_PERSONALITY && (task || (task = log->unprefixed)))
@@ -96,6 +106,17 @@ static bool is_output(const struct log *log, const struct line *line)
     return log->time_base != TIME_NONE || (log->last_task && log->last_task->pending.active);
 }
 
+static void note_first_call(struct log *log, const struct line *line)
+{
+    if (line->call == CALL_UNKNOWN) {
+        if (ends_in_call_name(line->name))
+            count_line(&log->glued_names, line);
+        return;
+    }
+    call_set_add(&log->seen, line->call);
+    log->ran_loader |= line_operation(line) == OP_OPEN && span_find(line->body, "\"/etc/ld.so.");
+}
+
 static void handle_call_line(struct log *log)
 {
     if (is_output(log, current_line(log))) {
@@ -103,7 +124,12 @@ static void handle_call_line(struct log *log)
         return;
     }
     log->has_calls = true;
+    if (!call_set_has(&log->seen, current_line(log)->call))
+        note_first_call(log, current_line(log));
     struct logged_task *task = log_task_of_line(log);
+    const struct syscall *row = syscall_row(current_line(log)->call);
+    if ((row->result == RESULT_FD || row->operation == OP_CLOSE) && log->has_pids)
+        log_follow_descriptors(log, task);
     if (current_line(log)->kind == LINE_CALL)
         log_handle_call(log, task);
     else
@@ -143,42 +169,6 @@ static void handle_line(struct log *log, const struct line *line)
     }
 }
 
-static void note_count(struct log *log, const struct line_counts *counts, const char *what)
-{
-    if (counts->count)
-        send_note(log->consumer, "%s: %s: %" PRIu64 ", the first at line %" PRIu64,
-                  counts->first_file, what, counts->count, counts->first_number);
-}
-
-static void note_gaps(struct log *log)
-{
-    const struct line_stream *stream = log->window.stream;
-    const char *name = stream->name;
-    struct consumer *consumer = log->consumer;
-    if (log->unparsed_lines > QUOTED_LINES)
-        send_note(consumer, "%s: %" PRIu64 " lines in all could not be read", name,
-                  log->unparsed_lines);
-    note_count(log, &log->foreign_lines, "lines passed over as not strace's");
-    if (!log->needs.analysed_calls)
-        return;
-    note_count(log, &log->lone_halves, "calls whose first half, with its arguments, is missing");
-    note_count(log, &log->guessed_tasks, "tasks whose creator is a guess, since no clone shows it");
-    if (log->untraced_children)
-        send_note(consumer,
-                  "%s: child processes or threads whose calls are missing (strace -f follows "
-                  "them): %" PRIu64,
-                  name, log->untraced_children);
-    if (stream->order_is_assumed)
-        send_note(consumer,
-                  "%s: without times (strace -tt), each child of -ff is taken to end before its "
-                  "parent goes on",
-                  name);
-    else if (log->time_base == TIME_NONE)
-        send_note(consumer,
-                  "%s has no times (strace -tt adds them), so only the order of its calls is known",
-                  name);
-}
-
 static bool step(struct source *source, struct consumer *consumer, struct failure *failure)
 {
     struct log *log = (struct log *)source;
@@ -196,7 +186,7 @@ static bool step(struct source *source, struct consumer *consumer, struct failur
     }
     MAP_FOR_EACH (entry, &log->tasks)
         log_abandon_call(log, entry->value, false);
-    note_gaps(log);
+    log_note_gaps(log);
     send_errors(&stream->failure, &stream->warning, consumer, failure);
     send_end(consumer, log->unparsed_lines);
     return false;
@@ -219,7 +209,10 @@ static void close_log(struct source *source)
 /* What the beginning of a file holds. */
 struct census {
     size_t lines, strace_lines, unknown_calls;
-    bool has_table, from_gvisor;
+    size_t known_calls, damaged_lines;
+    enum damage damage;
+    const char *other_tracer;
+    bool has_table;
 };
 
 static struct census take_census(struct log *log)
@@ -230,12 +223,18 @@ static struct census take_census(struct log *log)
            (line = window_peek(&log->window, census.lines))) {
         census.lines++;
         census.has_table |= span_starts(line->text, "% time");
-        struct span before_call = {line->text.at,
-                                   line_is_call(line) ? line->name.at : line->text.end};
-        census.from_gvisor |=
-            span_find(before_call, " strace.go:") || span_ends(before_call, "] X ");
+        if (!census.other_tracer && !census.strace_lines)
+            census.other_tracer = other_tracer_of(line);
+        bool unread = line->kind == LINE_UNREADABLE || line->kind == LINE_FOREIGN;
+        enum damage damage =
+            unread && span_find_byte(line->text, '=') && span_find_byte(line->text, '(')
+                ? damage_of(line->text)
+                : DAMAGE_UNKNOWN;
+        census.damaged_lines += damage != DAMAGE_UNKNOWN;
+        census.damage = census.damage ? census.damage : damage;
         if (!line_is_of_task(line))
             continue;
+        census.known_calls += line->call != CALL_UNKNOWN;
         if (line_is_call(line) && line->call == CALL_UNKNOWN &&
             !span_starts(line->name, "syscall_") && !span_starts(line->name, "SYS_"))
             census.unknown_calls++;
@@ -253,9 +252,10 @@ static bool recognise(struct log *log, struct failure *failure)
     struct census census = take_census(log);
     if (failed(&stream->failure))
         return FAIL(failure, "%s", stream->failure.message);
-    if (census.from_gvisor)
-        return FAIL(failure, "%s is a gVisor debug log, whose \"strace\" lines are not strace's",
-                    stream->name);
+    if (census.other_tracer)
+        return FAIL(failure, "%s %s", stream->name, census.other_tracer);
+    if (census.damaged_lines && !census.known_calls)
+        return FAIL(failure, "cannot read %s: %s", stream->name, damage_advice(census.damage));
     if (census.strace_lines > 0 && census.strace_lines >= census.unknown_calls)
         return true;
     if (failed(&stream->warning))
@@ -318,9 +318,9 @@ struct source *log_open(struct input *input, const struct needs *needs, struct f
     return begin(log, single_file_open(input, &log->parsed), failure);
 }
 
-struct source *log_set_open(char *const *paths, size_t count, const struct needs *needs,
+struct source *log_set_open(const struct log_file *files, size_t count, const struct needs *needs,
                             uint64_t *bytes_read, struct failure *failure)
 {
     struct log *log = new_log(needs);
-    return begin(log, file_set_open(paths, count, &log->parsed, bytes_read, failure), failure);
+    return begin(log, file_set_open(files, count, &log->parsed, bytes_read, failure), failure);
 }

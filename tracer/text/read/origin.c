@@ -11,12 +11,6 @@ enum {
     CLUE_REACH = 256,    /* How far into a line a clue is looked for. */
 };
 
-/* The current line is 0. */
-static const struct line *line_at(struct log *log, size_t distance)
-{
-    return distance == 0 ? current_line(log) : window_peek(&log->window, distance - 1);
-}
-
 static int32_t spawn_result(const struct line *line)
 {
     return line_is_spawn(line) && line->ending == ENDING_RESULT ? line_result_tid(line) : 0;
@@ -76,7 +70,9 @@ static bool only_a_process_would(const struct line *line)
     if (line->kind != LINE_CALL)
         return false;
     return line_operation(line) == OP_EXEC || line->call == CALL_exit_group ||
-           line->call == CALL_set_tid_address || span_find(head_of(line->body), "/etc/ld.so.");
+           line->call == CALL_set_tid_address ||
+           (line->call == CALL_getpid && line_result_tid(line) == line->prefix.tid) ||
+           span_find(head_of(line->body), "/etc/ld.so.");
 }
 
 /* Pids are handed out in order, so the process just below is the likeliest relative. */
@@ -85,11 +81,12 @@ static const struct logged_task *likeliest_creator(const struct log *log, int32_
     const struct logged_task *best = NULL;
     MAP_FOR_EACH (entry, &log->tasks) {
         const struct logged_task *task = entry->value;
-        if (task->key < tid && !task->called_exit &&
+        if (task->key < tid && !task->called_exit && task->session == log->session &&
             (!best || task->pid > best->pid || (task->pid == best->pid && task->tid < best->tid)))
             best = task;
     }
-    return best ? best : log->last_task;
+    const struct logged_task *last = log->last_task;
+    return best || !last || last->session != log->session ? best : last;
 }
 
 /* A clone that is still running, as far as the look-ahead reaches. */
@@ -109,15 +106,40 @@ static bool may_be_inner_id(int32_t result, int32_t creator, int32_t child)
     return result > 0 && result < creator && child > creator;
 }
 
-static struct origin guess_origin(const struct log *log, int32_t tid, bool is_process)
+/* strace leaves the pid out only while it has a single task, which a new child never is. */
+static bool next_line_has_pid(struct log *log)
+{
+    const struct line *line;
+    for (size_t i = 1; i < NEARBY_LINES && (line = log_line_at(log, i)); i++)
+        if (line_is_of_task(line))
+            return line->prefix.tid;
+    return true;
+}
+
+bool log_attaches_anew(struct log *log)
+{
+    const struct line *line = current_line(log);
+    return line->kind == LINE_ATTACHED &&
+           (span_starts(line->body, " with ") || span_starts(line->body, " - interrupt") ||
+            !next_line_has_pid(log));
+}
+
+static struct origin guess_origin(struct log *log, int32_t tid, bool is_process)
 {
     const struct logged_task *creator = unexplained_spawner(log);
     if (creator)
         return (struct origin){creator->key, pending_flags(creator), .has_creator = true};
+    if (log_attaches_anew(log)) {
+        log->session++;
+        log->has_calls = false;
+    }
     creator = likeliest_creator(log, tid);
     if (!creator)
-        return (struct origin){0};
-    return (struct origin){creator->key, is_process ? SIGCHLD : THREAD_FLAGS, true,
+        return (struct origin){.is_stranger = log->session > 0};
+    enum kinship kinship = is_process ? KIN_PROCESS : log_find_kinship(log, tid, creator->pid);
+    if (kinship == KIN_STRANGER)
+        return (struct origin){.is_stranger = true};
+    return (struct origin){creator->key, kinship == KIN_PROCESS ? SIGCHLD : THREAD_FLAGS, true,
                            .is_guess = true};
 }
 
@@ -128,7 +150,7 @@ struct origin log_find_origin(struct log *log, int32_t tid)
     size_t limit = log->tasks.count ? SIZE_MAX : NEARBY_LINES;
     const struct line *line;
     log->search_count++;
-    for (size_t i = 0; i < limit && (line = line_at(log, i)); i++) {
+    for (size_t i = 0; i < limit && (line = log_line_at(log, i)); i++) {
         if (line->prefix.tid == tid) {
             is_process = is_process || only_a_process_would(line);
             if (line->kind == LINE_EXIT && limit == SIZE_MAX)
@@ -160,7 +182,7 @@ static int32_t own_tid(const struct line *line)
 static void gather_children(struct log *log, size_t limit, struct map *children)
 {
     const struct line *line;
-    for (size_t i = 0; i < limit && (line = line_at(log, i)); i++) {
+    for (size_t i = 0; i < limit && (line = log_line_at(log, i)); i++) {
         int32_t child = line->kind == LINE_ATTACHED ? line->prefix.tid : spawn_result(line);
         if (child)
             map_put(children, (uint64_t)child, log);
@@ -174,7 +196,7 @@ static int32_t lowest_unclaimed_tid(struct log *log, size_t limit, int32_t above
     gather_children(log, limit, &children);
     int32_t lowest = 0;
     const struct line *line;
-    for (size_t i = 0; i < limit && (line = line_at(log, i)); i++) {
+    for (size_t i = 0; i < limit && (line = log_line_at(log, i)); i++) {
         int32_t tid = line->prefix.tid;
         if (line_is_of_task(line) && tid > above && (!lowest || tid < lowest) &&
             !find_task(log, tid) && !map_get(&children, (uint64_t)tid))
@@ -190,7 +212,7 @@ int32_t log_find_root_tid(struct log *log)
     if (tid || log->tasks.count)
         return tid;
     const struct line *line;
-    for (size_t i = 0; !tid && (line = line_at(log, i)) && !line->prefix.tid; i++)
+    for (size_t i = 0; !tid && (line = log_line_at(log, i)) && !line->prefix.tid; i++)
         tid = own_tid(line);
     return tid ? tid : log_name_tid(log->window.stream->name, NULL);
 }
@@ -199,7 +221,7 @@ int32_t log_find_root_tid(struct log *log)
 static bool appears_soon(struct log *log, int32_t tid)
 {
     const struct line *line;
-    for (size_t i = 1; i < NEARBY_LINES && (line = line_at(log, i)); i++)
+    for (size_t i = 1; i < NEARBY_LINES && (line = log_line_at(log, i)); i++)
         if (line->prefix.tid && (!tid || line->prefix.tid == tid))
             return true;
     return false;
@@ -241,7 +263,7 @@ static bool attach_folder_of(struct log *log, const struct line *line)
 void log_attach_cwd(struct log *log)
 {
     const struct line *line;
-    for (size_t i = 0; (line = line_at(log, i)); i++) {
+    for (size_t i = 0; (line = log_line_at(log, i)); i++) {
         if (line->kind != LINE_CALL)
             continue;
         if (line_operation(line) == OP_CHDIR ||

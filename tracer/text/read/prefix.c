@@ -6,7 +6,7 @@
 /* A time with fewer seconds than this is taken for -r's; the reader of the file may know better. */
 #define EARLIEST_EPOCH_TIME (100000000 * SECOND)
 
-enum { MAX_BRACKET_SIZE = 256 };
+enum { MAX_BRACKET_SIZE = 256, WIDTH_OF_A_NUMBER = 4 };
 
 bool take_tid(struct span *text, int32_t *tid)
 {
@@ -84,7 +84,7 @@ static bool take_time(struct span *text, struct prefix *prefix)
     return true;
 }
 
-/* "[  3]" of -n, "[00007f0011223344]" of -i, or "[user_t]". */
+/* "[  3]" of -n, "[00007f0011223344]" of -i, or "[user_t]". Others, such as "[0]", are headers. */
 static bool take_bracket(struct span *text, struct prefix *prefix)
 {
     size_t reach = span_size(*text) < MAX_BRACKET_SIZE ? span_size(*text) : MAX_BRACKET_SIZE;
@@ -97,16 +97,20 @@ static bool take_bracket(struct span *text, struct prefix *prefix)
     size_t width = span_size(inside);
     uint64_t value;
     take_blanks(&inside);
-    if (span_size(inside) == 8 || span_size(inside) == 16) {
-        if (take_hexadecimal(&inside, &value) && span_is_empty(inside)) {
-            prefix->flags |= KNOWN_IP;
-            prefix->ip = value;
-            prefix->narrow_ip = width == 8;
-        }
-    } else if (take_decimal(&inside, &value) && span_is_empty(inside)) {
+    struct span address = inside;
+    bool is_context = !span_find_byte(inside, ' ') &&
+                      (prefix->tid || span_ends(inside, "_t") || span_find(inside, "_t:") ||
+                       span_starts(inside, "????????"));
+    if ((span_size(inside) == 8 || span_size(inside) == 16) && take_hexadecimal(&address, &value) &&
+        span_is_empty(address)) {
+        prefix->flags |= KNOWN_IP;
+        prefix->ip = value;
+        prefix->narrow_ip = width == 8;
+    } else if (width >= WIDTH_OF_A_NUMBER && take_decimal(&inside, &value) &&
+               span_is_empty(inside)) {
         prefix->flags |= KNOWN_NUMBER;
         prefix->number = (uint32_t)value;
-    } else if (span_find_byte(inside, ' ')) {
+    } else if (!is_context) {
         return false;
     }
     *text = rest;

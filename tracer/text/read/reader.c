@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "stctrace/clock.h"
+#include "tracer/text/read/damage.h"
+#include "tracer/text/read/output.h"
 #include "tracer/text/read/value.h"
 
 #define DAY (86400 * SECOND)
@@ -11,6 +13,7 @@
 #define LONGEST_FIRST_INTERVAL (1000 * SECOND)
 
 enum { ESCAPE = 033, MAX_JOIN_ATTEMPTS = 16, RESULT_REACH = 100, NARROWEST_TERMINAL = 40 };
+enum { CALLS_TO_EARN_TRUST = 200 };
 
 /* Pads with returns, so that the line reads the same if it is put back. */
 static size_t remove_colours(char *text, size_t size)
@@ -29,14 +32,25 @@ static size_t remove_colours(char *text, size_t size)
     return (size_t)(out - text);
 }
 
-static bool read_text(struct input *input, struct span *text)
+static bool as_text(char *bytes, size_t size, struct span *text)
 {
-    size_t size;
+    if (bytes)
+        *text = span_of(bytes, memchr(bytes, ESCAPE, size) ? remove_colours(bytes, size) : size);
+    return bytes != NULL;
+}
+
+bool next_text(struct input *input, struct span *text)
+{
+    size_t size = 0;
     char *bytes = input_line(input, &size);
-    if (!bytes)
-        return false;
-    *text = span_of(bytes, memchr(bytes, ESCAPE, size) ? remove_colours(bytes, size) : size);
-    return true;
+    return as_text(bytes, size, text);
+}
+
+bool peek_text(struct input *input, size_t *offset, struct span *text)
+{
+    size_t size = 0;
+    char *bytes = input_peek_line(input, offset, &size);
+    return as_text(bytes, size, text);
 }
 
 static void put_back(struct input *input, struct span text)
@@ -50,6 +64,17 @@ static struct span joined_text(struct line_reader *reader)
     return span_of(buffer_string(&reader->joined), reader->joined.size);
 }
 
+/* Source code has a bracket after the count, where a log has the output. */
+static bool begins_logged_write(const struct line *line)
+{
+    struct span rest = line->body;
+    struct item item;
+    uint64_t count;
+    return line->call == CALL_write && line->name.at == line->text.at && take_item(&rest, &item) &&
+           take(&rest, ", ") && take_item(&rest, &item) && take(&rest, ", ") &&
+           take_decimal(&rest, &count) && !span_starts(rest, ");");
+}
+
 /* A program that prints source code has lines such as "    close(fd);". */
 static bool starts_afresh(struct span text, bool inside_write)
 {
@@ -60,7 +85,8 @@ static bool starts_afresh(struct span text, bool inside_write)
     bool prefixed = line.prefix.tid || line.prefix.flags, known = line.call != CALL_UNKNOWN;
     if (line.ending != ENDING_NONE)
         return known || prefixed;
-    return known && (prefixed || !(inside_write || span_ends(text, ";")));
+    return known &&
+           (prefixed || begins_logged_write(&line) || !(inside_write || span_ends(text, ";")));
 }
 
 /* Leaves out what is not the call's: a notice, a mail's quoting, a manual's line break. */
@@ -81,10 +107,12 @@ static void add_piece(struct line_reader *reader, struct span piece)
 /* Adds the next line to the joined text, if it is no line of its own. */
 static bool take_piece(struct line_reader *reader, const struct line *line, struct span *piece)
 {
-    if (!read_text(reader->input, piece))
+    enum operation operation = line_operation(line);
+    if (!next_text(reader->input, piece))
         return false;
     if (reader->joined.size + span_size(*piece) > MAX_LINE_SIZE ||
-        starts_afresh(*piece, line_operation(line) == OP_WRITE)) {
+        starts_afresh(*piece, line->ending == ENDING_NONE &&
+                                  (operation == OP_WRITE || operation == OP_COPY))) {
         put_back(reader->input, *piece);
         return false;
     }
@@ -113,6 +141,15 @@ static void finish_wrapped(struct line_reader *reader, struct line *line, struct
     line_parse(line, joined_text(reader), reader->wanted);
 }
 
+/* The line is the joined text, and `part` lies within it. */
+static void cut_out(struct line_reader *reader, struct line *line, struct span part)
+{
+    char *start = reader->joined.bytes + (part.at - reader->joined.bytes);
+    memmove(start, part.end, (size_t)(joined_text(reader).end - part.end));
+    reader->joined.size -= span_size(part);
+    line_parse(line, joined_text(reader), reader->wanted);
+}
+
 /* A terminal wraps a long line, and a notice or the program's output can land inside a call. */
 static void rejoin(struct line_reader *reader, struct line *line)
 {
@@ -128,6 +165,11 @@ static void rejoin(struct line_reader *reader, struct line *line)
             continue;
         attempts++;
         line_parse(line, joined_text(reader), reader->wanted);
+        const char *echo = find_echo(line, piece);
+        if (echo && echo + span_size(piece) <= line->text.end) {
+            cut_out(reader, line, (struct span){echo, line->text.end - span_size(piece)});
+            may_be_wrapped = false;
+        }
         if (last_result_bracket(piece))
             best_size = reader->joined.size;
     }
@@ -150,6 +192,40 @@ static void keep_text(struct line_reader *reader, const struct line *line)
     }
 }
 
+static bool remove_exact_output(struct line_reader *reader, struct line *line)
+{
+    struct exact_output output;
+    if (!find_exact_output(line, reader->input, &output))
+        return false;
+    struct span rest;
+    if (!output.ends_in_line) {
+        input_skip(reader->input, output.ahead);
+        if (next_text(reader->input, &rest))
+            buffer_add(&reader->joined, rest.at, span_size(rest));
+    }
+    const char *text = joined_text(reader).at;
+    cut_out(reader, line, (struct span){text + output.start, text + output.end});
+    return true;
+}
+
+static void remove_output(struct line_reader *reader, struct line *line)
+{
+    keep_text(reader, line);
+    line_move(line, joined_text(reader).at);
+    if (remove_exact_output(reader, line))
+        return;
+    if (is_broken(line) || span_size(line->text) == reader->wrap_width) {
+        struct buffer first = reader->joined; /* rejoin() starts the joined text afresh. */
+        reader->joined = (struct buffer){0};
+        rejoin(reader, line);
+        buffer_free(&first);
+    }
+
+    struct span output = find_likely_output(line, reader->input->line_number - line->number);
+    if (!span_is_empty(output))
+        cut_out(reader, line, output);
+}
+
 static bool prefix_follows(const struct input *input)
 {
     struct span next = span_of(input->next, input_available(input));
@@ -164,7 +240,7 @@ static void join_bare_half(struct line_reader *reader, struct line *line)
     size_t first_half = (size_t)(line->body.end - line->text.at);
     keep_text(reader, line);
     struct span piece;
-    if (read_text(reader->input, &piece)) {
+    if (next_text(reader->input, &piece)) {
         if (last_result_bracket(piece) && !starts_afresh(piece, false)) {
             struct buffer whole = {0};
             buffer_add(&whole, reader->joined.bytes, first_half);
@@ -193,7 +269,7 @@ static void gather_frames(struct line_reader *reader, struct line *line)
     keep_text(reader, line);
     struct span frame;
     while (frame_follows(reader->input) && reader->joined.size < MAX_LINE_SIZE &&
-           read_text(reader->input, &frame)) {
+           next_text(reader->input, &frame)) {
         buffer_add_byte(&reader->joined, '\n');
         buffer_add(&reader->joined, frame.at, span_size(frame));
     }
@@ -256,20 +332,24 @@ static void complete_time(struct line_reader *reader, struct line *line)
 static bool is_credible(const struct line *line)
 {
     enum operation operation = line_operation(line);
-    return line->ending == ENDING_DOUBTFUL && (operation == OP_WRITE || operation == OP_COPY ||
-                                               operation == OP_NONE || operation == OP_IOCTL);
+    return line->ending == ENDING_DOUBTFUL &&
+           (operation == OP_WRITE || operation == OP_COPY || operation == OP_NONE ||
+            operation == OP_IOCTL) &&
+           !damage_of(line->text);
 }
 
 bool line_reader_next(struct line_reader *reader, struct line *line)
 {
     struct input *input = reader->input;
     struct span text;
-    if (failed(&input->failure) || !read_text(input, &text))
+    if (failed(&input->failure) || !next_text(input, &text))
         return false;
     line->file = input->name;
     line->number = input->line_number;
     line_parse(line, text, reader->wanted);
-    if (is_broken(line) || (span_size(text) == reader->wrap_width && line_is_of_task(line)))
+    if (line->kind == LINE_CALL && may_hold_output(line))
+        remove_output(reader, line);
+    else if (is_broken(line) || (span_size(text) == reader->wrap_width && line_is_of_task(line)))
         rejoin(reader, line);
     if (line->kind == LINE_CALL && line->ending == ENDING_UNFINISHED && !prefix_follows(input))
         join_bare_half(reader, line);
@@ -283,6 +363,11 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
     complete_time(reader, line);
     if (is_broken(line) && !is_credible(line))
         line->kind = LINE_UNREADABLE;
+    if (reader->sound_calls < CALLS_TO_EARN_TRUST && line->kind == LINE_CALL) {
+        bool sound = line_is_understood(line);
+        reader->sound_calls = sound ? reader->sound_calls + 1 : 0;
+        line->kind = sound ? LINE_CALL : LINE_UNREADABLE;
+    }
     return true;
 }
 

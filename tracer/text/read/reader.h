@@ -9,7 +9,8 @@ struct line_reader {
     struct input *input;
     const struct call_set *wanted;
     struct buffer joined;
-    size_t wrap_width; /* Of the terminal that the log was copied from; 0 if there was none. */
+    size_t wrap_width;    /* Of the terminal that the log was copied from; 0 if there was none. */
+    uint64_t sound_calls; /* In a row. After enough, those that nobody needs are not examined. */
 
     enum time_base time_base; /* That of the first line with a time. */
     bool whole_seconds;       /* -r without fractions, whose times look like pids. */
@@ -19,6 +20,10 @@ struct line_reader {
 
 /* The line lasts until the next call. False at the end, and on a failure of the input. */
 bool line_reader_next(struct line_reader *reader, struct line *line);
+
+/* As input_line() and input_peek_line(), without colours. */
+bool next_text(struct input *input, struct span *text);
+bool peek_text(struct input *input, size_t *offset, struct span *text);
 
 /* Closes the input too. */
 void line_reader_close(struct line_reader *reader);

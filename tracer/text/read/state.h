@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "tracer/text/read/damage.h"
 #include "tracer/text/read/decode.h"
 #include "tracer/text/read/frames.h"
 #include "tracer/text/read/log.h"
@@ -13,6 +14,8 @@
 
 /* The id of a first process whose pid the log never gives. Its key is 0 until the log does. */
 enum { STAND_IN_TID = 1 };
+
+enum { FOLLOWED_DESCRIPTORS = 256 };
 
 /* A call whose first half has been read. */
 struct unfinished_call {
@@ -34,6 +37,8 @@ struct logged_task {
     int exit_status;
     int32_t early_child;  /* It appeared before the clone that made it returned. */
     uint64_t last_search; /* The last search for a creator that ruled this task out. */
+    uint64_t session;     /* That of its last line. */
+    uint64_t held[FOLLOWED_DESCRIPTORS / 64]; /* In a leader: those that were seen to be made. */
     struct unfinished_call pending;
 };
 
@@ -58,18 +63,30 @@ struct log {
     struct logged_task *last_task;
     struct logged_task *unprefixed; /* The task of lines without a pid, while that is known. */
     int32_t root_key;
+    uint64_t session; /* Counts the times that strace left, or attached anew. */
     uint64_t search_count;
     uint64_t announced_threads; /* By "attached with 3 threads", and not yet seen. */
     enum { EXITS_UNKNOWN, EXITS_SHOWN, EXITS_HIDDEN } exit_lines;
 
-    bool started, has_pids, has_calls;
+    bool started, has_pids;
+    bool has_calls; /* Since strace last attached. */
+    struct call_set seen;
+    bool ran_loader;   /* A program began, and opened a library. */
+    bool silent_exits; /* A task exited without a call. */
+    uint32_t damages;  /* A bit for each that was met. */
     uint64_t unparsed_lines, untraced_children;
-    struct line_counts foreign_lines, lone_halves, guessed_tasks;
+    struct line_counts foreign_lines, glued_names, lone_halves, guessed_tasks;
 };
 
 static inline const struct line *current_line(const struct log *log)
 {
     return log->window.current;
+}
+
+/* The current line is 0. */
+static inline const struct line *log_line_at(struct log *log, size_t distance)
+{
+    return distance == 0 ? current_line(log) : window_peek(&log->window, distance - 1);
 }
 
 static inline struct logged_task *find_task(const struct log *log, int32_t key)
@@ -111,10 +128,14 @@ struct origin {
     int32_t creator_key; /* It may have no task yet. 0 stands for the task of unprefixed lines. */
     uint64_t clone_flags;
     bool has_creator, is_guess;
+    bool is_stranger; /* It is known to have had nothing from the tasks before it. */
 };
 
 /* Who made the task of the current line, which has not been seen before. */
 struct origin log_find_origin(struct log *log, int32_t tid);
+
+/* Whether the current line, a notice, is of strace -p and not of a new child. */
+bool log_attaches_anew(struct log *log);
 
 /* The pid of the first process, whose own lines have none; 0 if the lines ahead do not tell. */
 int32_t log_find_root_tid(struct log *log);
@@ -124,6 +145,24 @@ int32_t log_find_child_key(struct log *log, const struct logged_task *creator, i
 
 /* Adds SLOT_CWD to the event being built, if the lines ahead show where the log began. */
 void log_attach_cwd(struct log *log);
+
+/* sharing.c */
+
+enum kinship {
+    KIN_THREAD,   /* Nothing speaks against it. */
+    KIN_PROCESS,  /* It has descriptors of its own. */
+    KIN_STRANGER, /* And it was not given those that the process had. */
+};
+
+/* What the task of the current line, which has not been seen before, can be to a process. */
+enum kinship log_find_kinship(struct log *log, int32_t tid, int32_t pid);
+
+/* Takes note of a descriptor that the current line makes or closes. */
+void log_follow_descriptors(struct log *log, struct logged_task *task);
+
+/* gaps.c */
+
+void log_note_gaps(struct log *log);
 
 /* calls.c */
 

@@ -1,6 +1,7 @@
 /* The lines of a log in the order in which they happened, from one file or from those of -ff. */
 #pragma once
 
+#include "tracer/text/read/log.h"
 #include "tracer/text/read/reader.h"
 
 struct line_stream {
@@ -20,9 +21,9 @@ struct line_stream {
 /* Owns the input. */
 struct line_stream *single_file_open(struct input *input, const struct call_set *wanted);
 
-/* The files are named as log_name_tid() expects. The paths have to outlive the stream. */
-struct line_stream *file_set_open(char *const *paths, size_t count, const struct call_set *wanted,
-                                  uint64_t *bytes_read, struct failure *failure);
+struct line_stream *file_set_open(const struct log_file *files, size_t count,
+                                  const struct call_set *wanted, uint64_t *bytes_read,
+                                  struct failure *failure);
 
 /* Passes on to the stream whatever went wrong with one of its inputs, which has ended. */
 void stream_input_ended(struct line_stream *stream, const struct input *input);

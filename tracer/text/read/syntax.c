@@ -24,6 +24,14 @@ const char *closing_quote(struct span text)
     return NULL;
 }
 
+/* As in select's [3<pipe:[7]> 4<pipe:[8]>]. */
+static bool is_next_in_set(struct span rest)
+{
+    uint64_t fd;
+    return take(&rest, " ") && take_decimal(&rest, &fd) &&
+           (span_starts(rest, "<") || span_starts(rest, "]"));
+}
+
 /* A socket's "->", a device's "<char 1:3>" and, before strace 4.22, a path hold a bare ">". */
 static bool may_follow_decoration(struct span rest)
 {
@@ -37,7 +45,7 @@ static bool may_follow_decoration(struct span rest)
     case '(':
         return span_starts(rest, "(deleted)");
     case ' ':
-        return span_size(rest) == 1 || strchr("<[/(= ", rest.at[1]);
+        return span_size(rest) == 1 || strchr("<[/(= ", rest.at[1]) || is_next_in_set(rest);
     default:
         return false;
     }

@@ -38,17 +38,20 @@ static struct logged_task *new_task(struct log *log, int32_t key)
 {
     struct logged_task *task = allocate(1, sizeof *task);
     task->key = key;
+    task->session = log->session;
     task->tid = task->pid = key ? key : STAND_IN_TID;
     map_put(&log->tasks, (uint64_t)key, task);
     return task;
 }
 
-static struct logged_task *add_root(struct log *log, int32_t key)
+static struct logged_task *add_root(struct log *log, int32_t key, bool is_stranger)
 {
     struct logged_task *task = new_task(log, key);
     struct prefix now = moment(log);
     log->root_key = key;
-    log_begin_event(log, EVENT_TASK, task, &now);
+    if (is_stranger)
+        log->unprefixed = task;
+    log_begin_event(log, EVENT_TASK, task, &now)->task.is_stranger = is_stranger;
     struct span name = current_line(log)->command_name;
     if (!span_is_empty(name))
         attach_unescaped(&log->decoder.builder, ATTACH_STRING, SLOT_COMMAND, name);
@@ -99,7 +102,7 @@ static struct logged_task *unprefixed_task(struct log *log)
         }
     }
     if (!log->unprefixed)
-        log->unprefixed = add_root(log, log_find_root_tid(log));
+        log->unprefixed = add_root(log, log_find_root_tid(log), log->session > 0);
     return log->unprefixed;
 }
 
@@ -129,7 +132,8 @@ static struct logged_task *adopt(struct log *log, int32_t key)
         task = keys[count + 1] ? find_task(log, keys[count + 1]) : unprefixed_task(log);
     }
     if (!task)
-        task = add_root(log, keys[count]);
+        task =
+            add_root(log, keys[count], count < MAX_UNSEEN_ANCESTORS && origins[count].is_stranger);
     while (count-- > 0) {
         struct logged_task *creator = task;
         if ((task = find_task(log, keys[count])))
@@ -154,7 +158,7 @@ static struct logged_task *prefixed_task(struct log *log, int32_t key)
     }
     /* What strace attaches to before it prints any call was running already. */
     if (!task && current_line(log)->kind == LINE_ATTACHED && !log->has_calls)
-        return add_root(log, key);
+        return add_root(log, key, log->session > 0);
     return task ? task : adopt(log, key);
 }
 
@@ -175,12 +179,14 @@ struct logged_task *log_task_of_line(struct log *log)
         log->unprefixed = NULL;
     }
     task->has_lines = true;
+    task->session = log->session;
     return log->last_task = task;
 }
 
 void log_task_spawned(struct log *log, struct logged_task *creator, uint64_t clone_flags)
 {
     int32_t result = line_result_tid(current_line(log));
+
     if (creator->early_child || result == 0 || result == creator->key)
         return;
     int32_t key = log_find_child_key(log, creator, result);
@@ -218,6 +224,8 @@ void log_task_end(struct log *log, struct logged_task *task, int wait_status, bo
     event->exit.detached = detached;
     log_send_event(log);
     log_task_remove(log, task);
+    log->session += detached;
+    log->has_calls &= !detached || log->tasks.count;
 }
 
 /* With -qq, and before strace 4.7, no line confirms an exit. */
