@@ -94,9 +94,8 @@ trace_command() {
     local words calls
     split_command
     if [[ $log ]]; then
-        calls=read,write,pread64,pwrite64,lseek,mmap,munmap,mremap,creat,open,openat,memfd_create
-        calls+=,close,stat,fstat,lstat,fork,clone,socket,socketpair,pipe,pipe2,dup,dup2,dup3,fcntl
-        calls+=,eventfd,eventfd2
+        # The second is in every program, and tells a replay that the list has left nothing out.
+        calls=%report,set_tid_address
         options+=(-a1 -s0 -f -C -tt -v -yy -z -e "trace=$calls" -o "$log")
         mkdir -p -- "$(dirname -- "$log")"
     fi

@@ -186,6 +186,9 @@ __attribute__((flatten)) void apply_read_or_write(struct model *model)
     if (!open || event->result < 0)
         return;
     struct transfer transfer = transfer_of(event, 0);
+    if (event->call == CALL_vmsplice) /* It goes the way that its end of the pipe does. */
+        transfer.write = open->flags & (OPEN_WRITE_ONLY | OPEN_READ_WRITE) ||
+                         !(open->witnessed || promised(model->task, PROMISE_DESCRIPTORS));
     /* A request gives an offset even to a pipe. */
     transfer.positioned &= event->kind != EVENT_REQUEST || file_has_offsets(file_of(open));
     struct access *access =

@@ -88,6 +88,13 @@ static struct link *open_by_path(struct model *model, uint64_t flags, bool fresh
     return link;
 }
 
+static void note_namespace(struct link *link, uint16_t mount_namespace)
+{
+    uint16_t mark = (uint16_t)(mount_namespace + 1), *opened_in = &link->path->opened_in;
+    link->file->mount_namespace = mount_namespace;
+    *opened_in = !*opened_in || *opened_in == mark ? mark : SEVERAL_NAMESPACES;
+}
+
 void apply_open(struct model *model)
 {
     const struct event *event = model->event;
@@ -106,6 +113,7 @@ void apply_open(struct model *model)
         file->name = link;
         file->created = fresh || (flags & OPEN_CREATE && !file->size_known);
         file->created_time = event->time;
+        note_namespace(link, model->task->mount_namespace);
     }
     if (flags & OPEN_TEMPORARY)
         file->identity.known |= IDENTITY_LINKS;

@@ -295,6 +295,7 @@ void machine_free(struct machine *machine)
 {
     paths_free(&machine->paths);
     map_free(&machine->by_inode);
+    map_free(&machine->namespaces);
     arena_free(&machine->arena);
     free(machine->name);
     free(machine);

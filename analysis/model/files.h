@@ -52,6 +52,7 @@ struct file {
     bool nameless; /* Its name is one that the model made up. */
     bool pooled;   /* It stands for many pipes or sockets. */
     enum file_fate fate;
+    uint16_t mount_namespace; /* That of its first open. The first task's is 0. */
     uint32_t open_files;
     uint64_t opens;
     int64_t created_time, fate_time;
@@ -66,6 +67,7 @@ struct machine {
     char *name;
     struct paths paths;
     struct map by_inode;
+    struct map namespaces; /* Numbers the mount namespaces, by inode where that is known. */
     size_t renames, paths_moved, paths_copied;
     struct arena arena;
 };
@@ -103,6 +105,12 @@ static inline uint64_t file_greatest_size(const struct file *file)
 static inline struct link *path_link(const struct path *path)
 {
     return path->link && !path->link->removed ? path->link : NULL;
+}
+
+/* Whether its path alone would not tell it from a file of another mount namespace. */
+static inline bool file_has_namesake(const struct file *file)
+{
+    return file->name->path->opened_in == SEVERAL_NAMESPACES;
 }
 
 static inline bool identity_has(const struct file_identity *identity, uint64_t fields)

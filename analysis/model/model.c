@@ -90,7 +90,7 @@ static void apply_success(struct model *model, const struct syscall *row)
     else if (row->operation == OP_SEND_FDS)
         send_descriptors(model);
     else if (row->operation == OP_UNSHARE)
-        task_unshare(model->task, (uint64_t)event_value(event, ROLE_FLAGS, 0));
+        apply_unshare(model);
     else if (row->operation == OP_LIST && open)
         file_of(open)->type = FILE_DIRECTORY;
 }

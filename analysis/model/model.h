@@ -72,3 +72,13 @@ const struct path *model_working_directory(const struct model *model);
 
 /* Of an OP_OPEN, wherever its call keeps them. */
 uint64_t event_open_flags(const struct event *event);
+
+/* sync_file_range that waits for nothing only starts the writing, and makes nothing durable. */
+static inline bool event_is_sync(const struct event *event)
+{
+    enum { WAIT_AFTER = 4 };
+    const struct syscall *row = syscall_row(event->call);
+    if (row->operation == OP_SYNC && row->argument_count > 1)
+        return event_value(event, ROLE_FLAGS, WAIT_AFTER) & WAIT_AFTER;
+    return row->operation == OP_SYNC || row->operation == OP_SYNC_MAP;
+}

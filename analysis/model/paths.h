@@ -12,6 +12,8 @@
 #include "stctrace/buffer.h"
 #include "stctrace/map.h"
 
+enum { SEVERAL_NAMESPACES = UINT16_MAX };
+
 struct path {
     struct path *parent;
     LIST_HEAD(, path) children;
@@ -19,7 +21,8 @@ struct path {
     struct link *link; /* What it names, or named last. */
     const char *name;
     uint16_t name_length;
-    uint16_t reach; /* No path below it is longer by more than this. */
+    uint16_t reach;     /* No path below it is longer by more than this. */
+    uint16_t opened_in; /* 1 more than the mount namespace of the files that it has named. */
     bool absolute;
     bool absent; /* Known to name nothing. */
 };

@@ -32,6 +32,7 @@ struct entry_times {
 
 struct task {
     int32_t tid;
+    uint16_t mount_namespace;
     uint32_t family; /* Tasks of different ones have no descriptor in common. */
     struct trace *trace;
     struct process *process;
@@ -139,6 +140,7 @@ struct task *task_create(struct model *model, const struct event *event);
 struct task *task_exec(struct model *model, const struct event *event);
 void task_exit(struct model *model, struct task *task, const struct event *event);
 void task_unshare(struct task *task, uint64_t flags);
+void apply_unshare(struct model *model);
 
 void recover_from_loss(struct model *model);
 

@@ -146,9 +146,22 @@ static struct process *process_create(struct model *model, struct trace *trace,
     return process;
 }
 
+/* One that a call makes has no known inode, and gets a number of its own. */
+static void enter_mount_namespace(struct task *task, uint64_t inode)
+{
+    struct map *known = &task->trace->machine->namespaces;
+    if (!inode && !known->count)
+        map_index(known, 0);
+    if (known->count < SEVERAL_NAMESPACES - 1)
+        task->mount_namespace = (uint16_t)map_index(known, inode ? inode : ~(uint64_t)known->count);
+}
+
 static void inherit(struct task *task, struct task *creator, uint64_t flags)
 {
     task->family = creator->family;
+    task->mount_namespace = creator->mount_namespace;
+    if (flags & CLONE_NEWNS)
+        enter_mount_namespace(task, 0);
     task->table = creator->table;
     task->table->references++;
     task->cwd = creator->cwd;
@@ -193,6 +206,8 @@ struct task *task_create(struct model *model, const struct event *event)
         inherit(task, creator ? creator : process->tasks, flags);
     else
         start_afresh(task, event_string(event, ATTACH_STRING, SLOT_CWD));
+    if (event->kind == EVENT_TASK && event->task.mount_namespace)
+        enter_mount_namespace(task, event->task.mount_namespace);
     if (event->kind == EVENT_TASK && event->task.is_stranger)
         task->family = trace->origins;
     task->next = process->tasks;
@@ -214,6 +229,18 @@ void task_unshare(struct task *task, uint64_t flags)
         task->cwd->references--;
         task->cwd = cwd_create(task->cwd->link);
     }
+}
+
+void apply_unshare(struct model *model)
+{
+    uint64_t flags = (uint64_t)event_value(model->event, ROLE_FLAGS, 0), inode = 0;
+    const struct open_file *joined = model->effect.open[0];
+    const char *name = joined ? joined->link->path->name : "";
+    if (strncmp(name, "mnt:[", strlen("mnt:[")) == 0)
+        inode = strtoull(name + strlen("mnt:["), NULL, 10);
+    task_unshare(model->task, flags);
+    if (inode || flags & CLONE_NEWNS)
+        enter_mount_namespace(model->task, inode);
 }
 
 struct task *task_exec(struct model *model, const struct event *event)

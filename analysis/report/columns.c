@@ -113,6 +113,7 @@ void describe_file(struct row *row, const void *item)
     TEXT(row, "peer", file->file->peer_address ? file->file->peer_address : "");
     NUMBER(row, "bytes_used", file_bytes_used(file));
     NUMBER(row, "bytes_used_is_bound", file->map_ranked && !file->map_exact);
+    NUMBER(row, "mount_namespace", file->file->mount_namespace);
 }
 
 static void describe_directory(struct row *row, const void *item)

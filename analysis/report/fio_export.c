@@ -1,5 +1,6 @@
 #include "analysis/report/fio_export.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 /* fio reads a name with "%256s", keeps a length in 32 bits, and has the usual 1,024 descriptors. */
@@ -48,7 +49,7 @@ void fio_export_add(struct fio_export *export, const struct tally *tally, const 
             spool(export, tally, access->file,
                   (struct action){access->offset, length, .verb = access->write});
     }
-    if (syscall_row(event->call)->operation == OP_SYNC && event_succeeded(event) && effect->open[0])
+    if (event_is_sync(event) && event_succeeded(event) && effect->open[0])
         spool(export, tally, file_of(effect->open[0]),
               (struct action){.verb = event->call == CALL_fsync ? VERB_SYNC : VERB_DATASYNC});
 }
@@ -90,8 +91,7 @@ static void write_action(struct iolog *log, const struct action *action)
     if (*state != FILE_OPEN) {
         size_t slot = log->opened++ % MAX_OPEN;
         close_slot(log, slot);
-        if (*state == FILE_NEW)
-            fprintf(log->stream, "%s add\n", name_of(log, action->file));
+
         fprintf(log->stream, "%s open\n", name_of(log, action->file));
         log->open[slot] = action->file;
         *state = FILE_OPEN;
@@ -100,16 +100,28 @@ static void write_action(struct iolog *log, const struct action *action)
             verbs[action->verb], action->offset, action->length);
 }
 
+/* fio moves its table of files as it grows, so it must know them all before it opens one. */
+static void add_files(struct iolog *log, FILE *spool)
+{
+    rewind(spool);
+    for (struct action action; fread(&action, sizeof action, 1, spool) == 1;) {
+        if (log->states[action.file] == FILE_NEW)
+            fprintf(log->stream, "%s add\n", name_of(log, action.file));
+        log->states[action.file] = FILE_CLOSED;
+    }
+    fseek(spool, 0, SEEK_SET);
+}
+
 bool fio_export_commit(struct fio_export *export, const struct model *model,
                        struct failure *failure)
 {
-    if (fflush(export->spool) != 0 || ferror(export->spool))
-        return FAIL(failure, "cannot write %s: no room for its scratch file; set TMPDIR",
-                    export->file.path);
-    rewind(export->spool);
+    if (!stream_is_whole(export->spool))
+        return FAIL(failure, "cannot write the scratch file for %s in $TMPDIR: %s",
+                    export->file.path, write_error_text(errno));
     struct iolog log = {model, export->file.stream,
                         .states = allocate(model_file_count(model) + 1, 1)};
     fputs("fio version 2 iolog\n", log.stream);
+    add_files(&log, export->spool);
     for (struct action action; fread(&action, sizeof action, 1, export->spool) == 1;)
         write_action(&log, &action);
     for (size_t slot = 0; slot < MAX_OPEN; slot++)

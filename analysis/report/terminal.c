@@ -169,6 +169,8 @@ static void print_place(struct screen *screen, const struct place_result *place)
         buffer_format(&path, " with %s", place->file->file->peer_address);
     else if (place->file->map_ranked)
         buffer_add_string(&path, place->file->file->is_code ? " (mapped code)" : " (mapped)");
+    if (place->file && file_has_namesake(place->file->file))
+        buffer_format(&path, " in mount namespace %u", place->file->file->mount_namespace);
     if (results->many_hosts)
         buffer_format(&path, " on %s", sums->machine->name);
     screen_end_line(screen, used + PATTERN_WIDTH, buffer_string(&path), SIZE_MAX);

@@ -42,16 +42,6 @@ static void count_open(const struct counted_call *call, const struct open_file *
         blame(call, HABIT_REOPENING, file_of(open)->id);
 }
 
-/* sync_file_range that waits for nothing only starts the writing, and makes nothing durable. */
-static bool is_sync(const struct event *event)
-{
-    const struct syscall *row = syscall_row(event->call);
-    if (row->operation == OP_SYNC && row->argument_count > 1)
-        return event_value(event, ROLE_FLAGS, SYNC_FILE_RANGE_WAIT_AFTER) &
-               SYNC_FILE_RANGE_WAIT_AFTER;
-    return row->operation == OP_SYNC || row->operation == OP_SYNC_MAP;
-}
-
 static void count_sync(const struct counted_call *call, const struct file *file,
                        struct file_tally *totals)
 {
@@ -93,7 +83,7 @@ static void count_non_transfer(const struct counted_call *call, enum operation o
         return;
     }
     timing_add(&use->time, call->time.timing);
-    if (is_sync(call->event)) {
+    if (event_is_sync(call->event)) {
         count_sync(call, link->file, totals);
     } else if (operation == OP_SEEK) {
         extras->seeks++;
@@ -165,8 +155,8 @@ static void count_time(const struct counted_call *call)
                                        .stopped_calls = time.stopped_calls});
         }
     } else if (call->time.use == TIME_IN_SYNCS) {
-        timing_add(call->effect->access_count || is_sync(event) ? &thread->in_syncs
-                                                                : &thread->in_files,
+        timing_add(call->effect->access_count || event_is_sync(event) ? &thread->in_syncs
+                                                                      : &thread->in_files,
                    time);
     }
 }

@@ -7,7 +7,10 @@ void tally_mapping(struct tally *tally, const struct effect *effect)
     if (!totals)
         return;
     struct file_extras *extras = extras_of(tally, totals);
-    extras->maps++;
+    if (extras->maps++ == 0) { /* What samples stood in for, the calls now tell exactly. */
+        extras->mapped_bytes = 0;
+        extras->mapped = (struct extent){0};
+    }
     extras->mapped_bytes = add_capped(extras->mapped_bytes, effect->map_length);
     extend(&extras->mapped, effect->map_offset, effect->map_length);
 }

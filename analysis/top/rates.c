@@ -78,8 +78,7 @@ void period_add(struct period *period, const struct analysis_options *selection,
     if ((event->kind != EVENT_CALL && event->kind != EVENT_REQUEST) || !event_is_analysed(event))
         return;
     period->calls += event->kind == EVENT_CALL;
-    if (syscall_row(event->call)->operation == OP_SYNC && effect->open[0] &&
-        event_succeeded(event)) {
+    if (event_is_sync(event) && effect->open[0] && event_succeeded(event)) {
         struct rate work = {.calls = 1, .syncs = 1};
         work.time = work.longest = (uint64_t)event->duration;
         count(period, selection, effect, file_of(effect->open[0]), &work);

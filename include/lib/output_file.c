@@ -96,14 +96,30 @@ bool output_open(struct output_file *file, const char *folder, const char *name,
     return true;
 }
 
+bool stream_is_whole(FILE *stream)
+{
+    if (fflush(stream) != 0)
+        return false;
+    if (!ferror(stream))
+        return true;
+    /* The stream has forgotten why, but the file is spoilt anyway, so the kernel can be asked. */
+    int fd = fileno(stream);
+    if (lseek(fd, 0, SEEK_CUR) < 0)
+        errno = EPIPE;
+    else if (write(fd, "", 1) == 1)
+        errno = ENOSPC; /* There has been room again since. */
+    return false;
+}
+
+const char *write_error_text(int error)
+{
+    return error == EFBIG ? "File too large (see ulimit -f)" : strerror(error);
+}
+
 static bool complete(struct output_file *file)
 {
-    if (fflush(file->stream) != 0)
+    if (!stream_is_whole(file->stream))
         return false;
-    if (ferror(file->stream)) {
-        errno = ENOSPC; /* A write that failed and then worked again found room in between. */
-        return false;
-    }
     if (!file->direct && !file->draft) {
         char *parent = copy_string(file->path);
         int linked = claim_draft(dirname(parent), fileno(file->stream), &file->draft);
@@ -122,7 +138,8 @@ static bool complete(struct output_file *file)
 
 bool output_commit(struct output_file *file, struct failure *failure)
 {
-    bool whole = complete(file) || FAIL(failure, "cannot write %s: %m", file->path);
+    bool whole =
+        complete(file) || FAIL(failure, "cannot write %s: %s", file->path, write_error_text(errno));
     output_discard(file);
     return whole;
 }

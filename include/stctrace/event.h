@@ -275,6 +275,7 @@ struct event {
             int64_t parent_pid;  /* Of the process; 0 if unknown. */
             uint64_t clone_flags;
             uint64_t is_stranger; /* It has no creator, and no descriptor of any earlier task. */
+            uint64_t mount_namespace; /* Its inode, for a task with no creator; or 0. */
         } task;
         struct {
             int64_t former_tid; /* Differs from tid if a thread took the leader's place. */

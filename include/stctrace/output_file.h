@@ -27,6 +27,10 @@ void output_discard(struct output_file *file);
 /* A file to write and read back, in `folder` or else in $TMPDIR, that vanishes when closed. */
 FILE *scratch_open(const char *folder, struct failure *failure);
 
+/* Flushes it. False, with errno set, if any write to it has failed. */
+bool stream_is_whole(FILE *stream);
+const char *write_error_text(int error);
+
 /* Waits where the descriptor is non-blocking. On failure it sets errno. */
 bool write_all(int fd, const void *bytes, size_t size);
 

@@ -30,11 +30,6 @@ list() {
     stctrace -f "${listed[@]}" "${@:2}" ./turns "$1" >/dev/null
 }
 
-# A log that is printed again loses the comma before a cut, and the cut in a call that never ended.
-without_known_losses() {
-    sed 's/,  <unfinished/ <unfinished/; s/resumed> <unfinished ...>)/resumed>)/' "$1"
-}
-
 # The text is the same with the filter or without, beside a report, and from a recording or itself.
 check() {
     list "$1" -o log
@@ -46,7 +41,7 @@ check() {
     stctrace -f "${listed[@]}" -o again --replay recording
     assert_same log again
     stctrace -f "${listed[@]}" -o again --replay log
-    assert_same <(without_known_losses log) <(without_known_losses again)
+    assert_same log again
 }
 
 setup() {

@@ -27,7 +27,7 @@ two_streams() {
 test_output_inside_real_calls_changes_no_call() {
     cat >prints.py <<'END'
 import os
-for text in [b"}", b";\n", b"42", b"4096\n", b"7" * 50, b') = 5\n', b'"', b"a, b", b"(((\n[",
+for text in [b"}", b";\n", b"42", b"4096\n", b"7" * 50, b'f(x) = 5\n', b'"', b"a, b", b"(((\n[",
              b"close(3) = 0\n" * 4, b"x" * 5000 + b"\n", b"1", b'write(1, "a", 1) = 1\n']:
     os.write(2, text)
 os.writev(2, [b"12", b"3, 4\n"])

@@ -55,10 +55,10 @@ list_varied() {
 }
 
 # This text has no times. The calls named are known to differ: an id of -1 is a string only live,
-# a set of sockets is split wrongly in a log, and there arguments get their keys by position.
+# and a log gives no key to the frame of a signal.
 comparable_json() {
     jq -c 'del(.time, .duration) | select(.name |
-        IN("fchown", "fchownat", "setreuid", "pselect6", "futex", "rt_sigreturn") | not)' "$1"
+        IN("fchown", "fchownat", "setreuid", "rt_sigreturn") | not)' "$1"
 }
 
 test_json_is_the_same_live_and_from_text() {
@@ -87,10 +87,10 @@ test_common_calls_have_the_same_colours_live_and_from_text() {
 }
 
 # Text does not say which of its words are constants, so their colour is a guess. The lines left
-# out are known to differ: a set of sockets is split wrongly, and a socket's @ loses its colour.
+# out are known to differ: a socket's @ loses its colour.
 certain_colours() {
     visible_colours "$1" | sed $'s/\e\\[36m\\([^\e]*\\)\e\\[0m/\\1/g' |
-        grep -av 'pselect6\|"nobody"'
+        grep -av '"nobody"'
 }
 
 test_all_calls_have_the_same_colours_but_for_constants() {

@@ -67,6 +67,18 @@ test_writes_a_log_on_the_side_that_replays() {
     assert "$(file_figure /copy bytes_written again)" = 20000
 }
 
+test_the_log_on_the_side_has_copies_vectors_and_syncs() {
+    ./run.sh -i log -o out -s "sh -c 'cp my* copy; sync copy; mv copy moved; rm my*'"
+    ./run.sh -i log -o again 2>err
+    assert_lacks err 'list of calls'
+    for report in out again; do
+        columns $report/files.csv path bytes_read bytes_written syncs fate |
+            grep -E "^$PWD/(my|moved)" >$report.rows
+    done
+    assert_has out.rows /moved,0,20000,1,renamed
+    assert_same out.rows again.rows
+}
+
 test_refuses_bad_arguments_before_any_work() {
     refuses 1 'unknown option --bogus' ./run.sh --bogus
     refuses 1 '-o needs a value' ./run.sh -o

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "tracer/capture/stat_layouts.h"
+#include "tracer/proc/lookup.h"
 #include "tracer/proc/mappings.h"
 #include "tracer/proc/page_cache.h"
 #include "tracer/proc/procfs.h"
@@ -198,47 +199,16 @@ bool name_descriptor(pid_t tid, int fd, struct destination place)
     return file.name != NULL;
 }
 
-/* The task's path, as one that leads the tracer to the same file. */
-static void path_through_proc(pid_t tid, int dirfd, const char *path, struct buffer *out)
+/* Cuts the last name off the path, and returns it. What is left leads to its folder. */
+static const char *cut_last_name(char *path, const char **folder)
 {
-    static const struct {
-        const char *prefix, *meaning;
-    } own_folders[] = {{"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}};
-    for (size_t i = 0; i < COUNT_OF(own_folders); i++) {
-        size_t length = strlen(own_folders[i].prefix);
-        if (strncmp(path, own_folders[i].prefix, length) == 0) {
-            buffer_format(out, "/proc/%d/%s%s", tid, own_folders[i].meaning, path + length);
-            return;
-        }
-    }
-    if (path[0] == '/')
-        buffer_format(out, "/proc/%d/root%s", tid, path);
-    else
-        buffer_format(out, "%s%s%s", descriptor_link(tid, dirfd).text, *path ? "/" : "", path);
-    while (out->bytes[out->size - 1] == '/')
-        out->bytes[--out->size] = '\0';
-}
-
-static bool resolve(const char *path, struct buffer *resolved)
-{
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    char name[PATH_MAX];
-    struct found_file file = read_name(proc_numbered_path(getpid(), "fd", fd).text, name);
-    buffer_add(resolved, file.name, file.name_length);
-    close(fd);
-    return file.name != NULL;
-}
-
-static bool resolve_folders(char *path, struct buffer *resolved)
-{
-    char *last = strrchr(path, '/');
-    *last = '\0';
-    bool found = resolve(path, resolved);
-    *last = '/';
-    buffer_add_string(resolved, resolved->size == 1 ? last + 1 : last);
-    return found;
+    for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';)
+        path[--size] = '\0';
+    char *slash = strrchr(path, '/');
+    *folder = !slash ? "" : slash == path ? "/" : path;
+    if (slash)
+        *slash = '\0';
+    return slash ? slash + 1 : path;
 }
 
 void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *path, bool follow,
@@ -247,18 +217,29 @@ void identify_path(struct capture *capture, pid_t tid, int dirfd, const char *pa
     /* A lookup could wait for a traced file server, which in turn waits for the tracer. */
     if (avoiding_fuse_faults())
         return;
-    struct buffer reachable = {0}, resolved = {0};
-    struct file_identity identity;
-    struct found_file file = {0};
-    follow |= !*path;
-    path_through_proc(tid, dirfd, path, &reachable);
-    if (follow ? resolve(reachable.bytes, &resolved) : resolve_folders(reachable.bytes, &resolved))
-        file = (struct found_file){resolved.bytes, resolved.size, NULL, NAME_AS_IN_PROC};
-    if (read_identity(reachable.bytes, follow, &identity))
-        file.identity = &identity;
-    attach_found_file(capture, tid, file, place);
-    buffer_free(&reachable);
-    buffer_free(&resolved);
+    char *copy = copy_string(path), name[PATH_MAX];
+    const char *last = follow ? "" : cut_last_name(copy, &path);
+    int fd = proc_open_path(tid, dirfd, path);
+    if (fd >= 0) {
+        struct buffer reachable = {0}, resolved = {0};
+        buffer_add_string(&reachable, proc_numbered_path(getpid(), "fd", fd).text);
+        struct found_file file = read_name(buffer_string(&reachable), name);
+        if (*last)
+            buffer_format(&reachable, "/%s", last);
+        if (*last && file.name) {
+            buffer_format(&resolved, "%.*s/%s", file.name_length > 1 ? (int)file.name_length : 0,
+                          name, last);
+            file = (struct found_file){resolved.bytes, resolved.size, NULL, NAME_AS_IN_PROC};
+        }
+        struct file_identity identity;
+        if (read_identity(buffer_string(&reachable), !*last, &identity))
+            file.identity = &identity;
+        attach_found_file(capture, tid, file, place);
+        buffer_free(&reachable);
+        buffer_free(&resolved);
+        close(fd);
+    }
+    free(copy);
 }
 
 bool identify_inode(struct capture *capture, pid_t tid, const char *name, uint64_t device,

@@ -32,25 +32,17 @@ struct selection {
     const char *option;
 };
 
-static const struct option_word classes[] = {{"%file", CLASS_FILE},
-                                             {"%desc", CLASS_DESC},
-                                             {"%memory", CLASS_MEMORY},
-                                             {"%process", CLASS_PROCESS},
-                                             {"%network", CLASS_NETWORK},
-                                             {"%net", CLASS_NETWORK},
-                                             {"%signal", CLASS_SIGNAL},
-                                             {"%ipc", CLASS_IPC},
-                                             {"%creds", CLASS_CREDS},
-                                             {"%clock", CLASS_CLOCK},
-                                             {"%pure", CLASS_PURE},
-                                             {"%stat", CLASS_STAT},
-                                             {"%lstat", CLASS_LSTAT},
-                                             {"%fstat", CLASS_FSTAT},
-                                             {"%%stat", CLASS_ANY_STAT},
-                                             {"%statfs", CLASS_STATFS},
-                                             {"%fstatfs", CLASS_FSTATFS},
-                                             {"%%statfs", CLASS_ANY_STATFS},
-                                             {0}};
+static const struct option_word classes[] = {
+    {"%file", CLASS_FILE},          {"%desc", CLASS_DESC},
+    {"%memory", CLASS_MEMORY},      {"%process", CLASS_PROCESS},
+    {"%network", CLASS_NETWORK},    {"%net", CLASS_NETWORK},
+    {"%signal", CLASS_SIGNAL},      {"%ipc", CLASS_IPC},
+    {"%creds", CLASS_CREDS},        {"%clock", CLASS_CLOCK},
+    {"%pure", CLASS_PURE},          {"%report", CLASS_ANALYSED},
+    {"%stat", CLASS_STAT},          {"%lstat", CLASS_LSTAT},
+    {"%fstat", CLASS_FSTAT},        {"%%stat", CLASS_ANY_STAT},
+    {"%statfs", CLASS_STATFS},      {"%fstatfs", CLASS_FSTATFS},
+    {"%%statfs", CLASS_ANY_STATFS}, {0}};
 
 /* The oldest classes may be written without their %. */
 static unsigned class_named(const char *name)

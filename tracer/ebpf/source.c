@@ -117,7 +117,7 @@ static int64_t take_samples(struct tracer *tracer, struct timetable *timetable, 
     if (!tracer->sampler || tracer->tracees.phase != TRACER_TRACING)
         return INT64_MAX;
     if (now >= timetable->next_sample)
-        timetable->next_sample = sampler_tick(tracer->sampler, now);
+        timetable->next_sample = sampler_tick(tracer->sampler, NULL, now);
     if (now >= timetable->next_usage)
         timetable->next_usage =
             MAX(usage_tick(tracer->capture.consumer, &tracer->tracees, now), now + SECOND / 4);

@@ -12,6 +12,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
+#include "tracer/proc/pid_namespace.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/sample/usage.h"
@@ -107,6 +108,10 @@ static void raise_descriptor_limit(void)
 static bool start(struct tracer *tracer, struct failure *failure)
 {
     const struct live_options *options = tracer->options;
+    if (!proc_is_of_our_namespace())
+        return FAIL(failure,
+                    "/proc belongs to another pid namespace, so it would show other processes' "
+                    "files; mount one for this namespace, as unshare --mount-proc does");
     if (!tracer->mechanism->prepare(tracer, failure) ||
         !signals_take_over(&tracer->signals, options->front, options->front.pid != 0, failure))
         return false;

@@ -100,6 +100,11 @@ static void check_memory(struct tracer *tracer, struct schedule *schedule)
         tracer->leaving = tracer->short_of_memory = true;
 }
 
+static void drain_lanes(void *fastpath)
+{
+    fastpath_drain(fastpath, NULL);
+}
+
 /* All that is not a stop. */
 static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
 {
@@ -118,7 +123,8 @@ static void tick(struct tracer *tracer, struct schedule *schedule, int64_t now)
     }
     if (tracer->sampler && tracer->tracees.phase == TRACER_TRACING) {
         if (now >= schedule->next_sample)
-            schedule->next_sample = sampler_tick(tracer->sampler, now);
+            schedule->next_sample = sampler_tick(
+                tracer->sampler, &(struct catch_up){drain_lanes, tracer->fastpath}, now);
         if (now >= schedule->next_usage)
             schedule->next_usage = usage_tick(tracer->capture.consumer, &tracer->tracees, now);
         next = earlier(next, earlier(schedule->next_sample, schedule->next_usage));

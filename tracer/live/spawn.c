@@ -19,6 +19,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
+#include "tracer/proc/lookup.h"
 #include "tracer/proc/procfs.h"
 #include "tracer/sample/usage.h"
 #include "tracer/tracee/memory.h"
@@ -185,6 +186,7 @@ void spawn_send_first_task(struct tracer *tracer, struct tracee *task, int64_t t
     event->time = time;
     event->task.parent_pid = (int64_t)proc_status(task->tid, "PPid", 10);
     image_attach_command(&tracer->capture.scratch, task->tid);
+    tracer->capture.scratch.event.task.mount_namespace = proc_mount_namespace(task->tid);
     image_attach_link(&tracer->capture.scratch, SLOT_CWD, task->tid, "cwd");
     emit_send(&tracer->capture);
 

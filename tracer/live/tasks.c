@@ -6,6 +6,7 @@
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"
 #include "tracer/probe/probes.h"
+#include "tracer/proc/lookup.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/sample/usage.h"
 #include "tracer/stack/stacks.h"
@@ -122,6 +123,7 @@ void task_stand_alone(struct tracer *tracer, struct tracee *task, pid_t pid)
 {
     end_hold(tracer, task);
     join_process(task, process_create(tracer, pid));
+    task->process->changed_root = proc_has_changed_root(task->tid);
     join_space(task, space_create());
     task->descriptors = descriptors_create();
 }

@@ -8,9 +8,31 @@
 
 #define BLANKS " \t\r\n"
 
+static bool begins_captures(const char *text)
+{
+    text += strspn(text, BLANKS);
+    size_t size = strcspn(text, BLANKS);
+    return size == 0 ||
+           (size == 3 && (!strncasecmp(text, "PID", 3) || !strncasecmp(text, "REG", 3))) ||
+           (size == 5 && !strncasecmp(text, "STACK", 5));
+}
+
+/* An operator's name has blanks and brackets of its own: "operator new[]", "operator<". */
+static size_t length_of_operator(const char *text)
+{
+    size_t length = 0;
+    while (text[length] && !(strchr(BLANKS, text[length]) && begins_captures(text + length)))
+        length++;
+    return length;
+}
+
 /* A C++ name may have blanks inside its brackets, and "const" after them. */
 static size_t length_of_place(const char *text)
 {
+    const char *word = strstr(text, "operator");
+    if (word && (word == text || word[-1] == ':') && word[8] != '_' &&
+        !isalnum((unsigned char)word[8]))
+        return length_of_operator(text);
     int depth = 0;
     for (size_t i = 0;; i++) {
         if (depth <= 0 && strchr(BLANKS, text[i]) && strncmp(text + i, " const", 6) != 0)

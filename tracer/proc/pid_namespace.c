@@ -104,3 +104,16 @@ pid_t proc_translate_id(pid_t viewer, pid_t id)
     buffer_free(&search.status);
     return found;
 }
+
+bool proc_is_of_our_namespace(void)
+{
+    struct buffer status = {0};
+    if (!procfs_read("/proc/self/status", &status)) {
+        buffer_free(&status);
+        return access("/proc/1", F_OK) != 0; /* That of an inner namespace does not know us. */
+    }
+    const char *ids = procfs_field(&status, "NSpid");
+    bool has_one_id = !ids || ids[strspn(ids, "0123456789")] == '\n';
+    buffer_free(&status);
+    return has_one_id;
+}

@@ -17,9 +17,23 @@ struct mapped_file {
     uint64_t mapped_bytes, resident_bytes;
 };
 
-static void add_to_file(struct map *files, const struct proc_mapping *mapping)
+static bool has_plain_device(const struct residency_reader *reader,
+                             const struct proc_mapping *mapping)
+{
+    return major(mapping->device) != 0 || map_get(&reader->plain_devices, mapping->device);
+}
+
+/* In maps, a file of btrfs and its snapshot have one device and one inode. */
+static uint64_t key_of(const struct residency_reader *reader, const struct proc_mapping *mapping)
 {
     uint64_t key = XXH3_64bits_withSeed(&mapping->inode, sizeof mapping->inode, mapping->device);
+    return has_plain_device(reader, mapping)
+               ? key
+               : XXH3_64bits_withSeed(mapping->name, strlen(mapping->name), key);
+}
+
+static void add_to_file(struct map *files, uint64_t key, const struct proc_mapping *mapping)
+{
     struct mapped_file *file = map_get(files, key);
     if (!file) {
         file = allocate(1, sizeof *file);
@@ -35,8 +49,10 @@ static bool read_mappings(struct residency_reader *reader, pid_t tid, const char
     return procfs_read(proc_path(tid, name).text, &reader->text) && reader->text.size > 0;
 }
 
-static void add_up(char *text, struct process_sample *sample, struct map *files)
+static void add_up(struct residency_reader *reader, struct process_sample *sample,
+                   struct map *files)
 {
+    char *text = reader->text.bytes;
     sample->anonymous_mapped_bytes = sample->file_mapped_bytes = 0;
     for (struct proc_mapping mapping; procfs_next_mapping(&text, &mapping);) {
         if (strcmp(mapping.name, "/memfd:" ARENA_NAME) == 0)
@@ -47,7 +63,7 @@ static void add_up(char *text, struct process_sample *sample, struct map *files)
         }
         sample->file_mapped_bytes += mapping.end - mapping.start;
         if (files)
-            add_to_file(files, &mapping);
+            add_to_file(files, key_of(reader, &mapping), &mapping);
     }
 }
 
@@ -55,7 +71,7 @@ bool residency_read_sizes(struct residency_reader *reader, pid_t tid, struct pro
 {
     if (!read_mappings(reader, tid, "maps"))
         return false;
-    add_up(reader->text.bytes, sample, NULL);
+    add_up(reader, sample, NULL);
     return true;
 }
 
@@ -83,8 +99,7 @@ static uint64_t device_by_stat(struct residency_reader *reader, pid_t tid,
                                const struct proc_mapping *mapping)
 {
     struct statx status;
-    if (major(mapping->device) != 0 || mapping->deleted ||
-        map_get(&reader->plain_devices, mapping->device) ||
+    if (has_plain_device(reader, mapping) || mapping->deleted ||
         !(stat_under(proc_path(tid, "root").text, mapping, &status) ||
           stat_under("/", mapping, &status)))
         return mapping->device;
@@ -117,8 +132,10 @@ bool residency_read_files(struct residency_reader *reader, struct residency *res
 {
     if (!read_mappings(reader, tid, "smaps"))
         return false;
+    if (reader->catch_up)
+        reader->catch_up->run(reader->catch_up->context);
     struct map files = {0};
-    add_up(reader->text.bytes, sample, &files);
+    add_up(reader, sample, &files);
     MAP_FOR_EACH (entry, &files) {
         const struct mapped_file *file = entry->value;
         const struct mapped_file *old = map_get(&residency->files, entry->key);

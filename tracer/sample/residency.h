@@ -7,11 +7,18 @@
 #include "stctrace/map.h"
 #include "stctrace/source.h"
 
+/* Sends the calls that have been made and not yet told of: a reading may show what they did. */
+struct catch_up {
+    void (*run)(void *context);
+    void *context;
+};
+
 /* Shared by all processes. All zeros is ready for use. */
 struct residency_reader {
     struct buffer text;
     struct event_builder builder;
-    struct map plain_devices; /* Those that maps and stat were seen to agree about. */
+    struct map plain_devices;        /* Those that maps and stat were seen to agree about. */
+    const struct catch_up *catch_up; /* May be NULL. */
 };
 
 /* The files of one process, as last reported. All zeros is none. */

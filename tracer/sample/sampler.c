@@ -274,12 +274,14 @@ static int64_t take_turn(struct sampler *sampler, enum look look, int64_t now)
     return ticket->due - now > until_paid ? ticket->due - now : until_paid;
 }
 
-int64_t sampler_tick(struct sampler *sampler, int64_t now)
+int64_t sampler_tick(struct sampler *sampler, const struct catch_up *catch_up, int64_t now)
 {
     if (sampler->processes.count == 0)
         return now + SHORTEST_PERIOD;
     earn_credit(sampler, now);
+    sampler->reader.catch_up = catch_up;
     int64_t wait = take_turn(sampler, WALK, now);
+    sampler->reader.catch_up = NULL;
     wait = at_most(wait, take_turn(sampler, GLANCE, now));
     return now + (wait < SHORTEST_SLEEP ? SHORTEST_SLEEP : wait);
 }

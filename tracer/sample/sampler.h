@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "stctrace/source.h"
+#include "tracer/sample/residency.h"
 
 struct sampler;
 
@@ -26,4 +26,4 @@ void sampler_before_unmap(struct sampler *sampler, pid_t pid, uint64_t address, 
 void sampler_remove(struct sampler *sampler, pid_t pid);
 
 /* Takes the samples that are due, within a small share of the time. Returns when to call again. */
-int64_t sampler_tick(struct sampler *sampler, int64_t now);
+int64_t sampler_tick(struct sampler *sampler, const struct catch_up *catch_up, int64_t now);

@@ -211,10 +211,10 @@ Test(sampler, an_idle_process_is_sampled_once)
         usleep(1000);
     buffer_free(&state);
     sampler_add(sampler, child, 0);
-    int64_t next = sampler_tick(sampler, 0);
+    int64_t next = sampler_tick(sampler, NULL, 0);
     assert_number(seen.samples, 0);
     for (int i = 0; i < 20; i++)
-        next = sampler_tick(sampler, next);
+        next = sampler_tick(sampler, NULL, next);
     end_child(child);
     assert_number(seen.samples, 1);
 }
@@ -227,7 +227,7 @@ Test(sampler, a_huge_process_is_sampled_often_within_the_share)
     sampler_add(sampler, getpid(), 0);
     int64_t now = 0, began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     while (now < 120 * SECOND)
-        now = sampler_tick(sampler, now);
+        now = sampler_tick(sampler, NULL, now);
     int64_t spent = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began;
     cr_assert(spent < now / 40, "%ld ns of %ld", spent, now);
     cr_assert(seen.samples > 120, "only %d samples", seen.samples);
@@ -264,7 +264,7 @@ Test(sampler, no_sample_of_what_cannot_be_read)
     end_child(gone);
     uid_t user = geteuid();
     assert_number(seteuid(user ? user : NOBODY), 0);
-    sampler_tick(sampler, SECOND);
+    sampler_tick(sampler, NULL, SECOND);
     sampler_sample_now(sampler, gone, gone, SECOND);
     sampler_sample_now(sampler, hidden, hidden, SECOND);
     assert_number(seteuid(user), 0);

@@ -96,12 +96,16 @@ bool find_exact_output(const struct line *line, struct input *input, struct exac
     const char *end = end_of_arguments(line);
     bool looks_clean = line->ending != ENDING_NONE && end >= tail.at &&
                        is_bare_number((struct span){tail.at, end});
-    if (looks_clean && !data.start_size)
+    /* Without data to compare, "242) = 2" is more likely a short write, except on a terminal. */
+    bool may_be_terminal =
+        (*line->body.at == '1' || *line->body.at == '2') && !is_digit(line->body.at[1]);
+    if (looks_clean && !data.start_size && !may_be_terminal)
         return false;
     /* Output that begins with digits makes any beginning of the number a candidate. */
     for (uint64_t count = 0; is_digit(span_first(tail));) {
         count = 10 * count + (uint64_t)(*tail.at++ - '0');
-        if (count == 0 || count > MAX_EXACT_SIZE)
+        if (count == 0 || count > MAX_EXACT_SIZE ||
+            (looks_clean && !data.start_size && tail.at + count > end))
             break;
         output->start = (size_t)(tail.at - line->text.at);
         if ((data.whole ? count == data.size : count > data.size) &&

@@ -66,16 +66,16 @@ static void show_slot(struct decoder *decoder, const struct format *format, int 
 }
 
 /* Of all calls, strace labels only the arguments of clone, and it shows them in another order. */
-static void show_listed(struct decoder *decoder, int position, bool is_logged)
+static void show_listed(struct decoder *decoder, int position, int logged_at)
 {
     static const int clone_order[MAX_ARGUMENTS] = {1, 0, 2, 4, 3, 5};
     const struct event *call = decoder->event;
-    bool is_clone = call->call == CALL_clone;
+    bool is_clone = call->call == CALL_clone, is_logged = logged_at >= 0;
     int slot = is_clone && !is_logged ? clone_order[position] : position;
     const struct format *format = resolve_format(decoder, argument_format(call->call, slot));
     if (!format && !is_logged)
         return;
-    struct span logged = logged_text(call, slot);
+    struct span logged = logged_text(call, is_logged ? logged_at : slot);
     struct span label = is_logged ? take_label(&logged) : logged;
     const char *name = syscall_row(call->call)->arguments[slot].name;
     char spelled[64];
@@ -92,6 +92,30 @@ static void show_listed(struct decoder *decoder, int position, bool is_logged)
     if (is_logged && format && (format->timing & ON_EXIT))
         await_exit(decoder);
     show_slot(decoder, format, slot, logged);
+}
+
+/* A log has no text for an argument that the call ignores, or that it had yet to fill in. */
+static void show_logged_arguments(struct decoder *decoder)
+{
+    const struct event *call = decoder->event;
+    const struct syscall *row = syscall_row(call->call);
+    int count = 0, slot = 0;
+    while (count < MAX_ARGUMENTS && logged_text(call, count).at)
+        count++;
+    for (int i = 0; i < count; i++, slot++) {
+        while (row->operation == OP_NONE && count - i < row->argument_count - slot &&
+               !resolve_format(decoder, argument_format(call->call, slot)))
+            slot++;
+        show_listed(decoder, slot, i);
+    }
+    if (slot >= row->argument_count || call->flags & KNOWN_RESULT || call->call == CALL_clone)
+        return;
+    const struct format *next = resolve_format(decoder, argument_format(call->call, slot));
+    if (next && next->timing & ON_EXIT) {
+        print_field_as(decoder->out, FIELD_UNLABELLED, row->arguments[slot].name);
+        await_exit(decoder);
+        print_format(decoder->out, VALUE_NULL, "?");
+    }
 }
 
 /* A source that kept no registers has only the arguments as they were decoded. */
@@ -130,13 +154,12 @@ size_t print_arguments(struct printer *printer, const struct event *call,
     if (style->raw) {
         show_raw_arguments(&decoder);
     } else if (has_logged_text(call)) {
-        for (int slot = 0; slot < MAX_ARGUMENTS && logged_text(call, slot).at; slot++)
-            show_listed(&decoder, slot, true);
+        show_logged_arguments(&decoder);
     } else if (returns_from_signal(call)) {
         show_argument(&decoder, AS(signal_frame), 0);
     } else {
         for (int i = 0; i < syscall_row(call->call)->argument_count; i++)
-            show_listed(&decoder, i, false);
+            show_listed(&decoder, i, -1);
     }
     size_t count = printer_level(printer)->fields;
     print_end(printer);
