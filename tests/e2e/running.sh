@@ -37,6 +37,19 @@ test_tree_takes_the_descendants_that_exist() {
     assert_lacks err --tree
 }
 
+test_with_tree_the_listing_follows_new_children_too() {
+    mkfifo go
+    sh -c 'read -r _ <go; /bin/echo late; :' >/dev/null &
+    local target=$!
+    exec 8>go
+    await is_in_call $target 0
+    stctrace --tree -e trace=write -o listing -p $target &
+    await status_is $target TracerPid $!
+    echo >&8
+    wait $!
+    assert_has listing 'write(1, "late\n", 5)'
+}
+
 test_without_tree_the_summary_counts_those_left_out() {
     start_family
     trace --duration 10ms -p "$server" 2>err

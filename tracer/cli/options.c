@@ -190,7 +190,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct failur
 
     options->listing.attach_count = options->live.pids.count;
     options->listing.launches = options->live.command;
-    options->listing.follow |= options->listing.follow_unless_given;
+    options->listing.follow |= options->listing.follow_unless_given || options->live.tree;
     if (options->live.daemon && !options->live.interruption)
         options->live.interruption = INTERRUPTION_AND_STOPS_IGNORED;
     return parsed && (options->help || options->version || options->description_form ||

@@ -158,8 +158,7 @@ struct consumer *outputs_open(struct options *options, struct failure *failure)
     choose_default(&outputs, options);
     bool opened = outputs_check_names(options, failure) && open_members(&outputs, options, failure);
     bool listing_alone = options->listing.asked_for && outputs.sinks.count == 1;
-    options->live.first_tasks_only =
-        listing_alone && !options->listing.follow && !options->live.tree;
+    options->live.first_tasks_only = listing_alone && !options->listing.follow;
     options->live.tampering.selection = &options->listing.selection;
     options->live.tampering.warns = options->listing.report_shows_notes;
     if (listing_alone && options->called_strace)

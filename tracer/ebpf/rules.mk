@@ -5,7 +5,7 @@ BPF_CLANG ?= clang
 BPF_SOURCE := tracer/ebpf/kernel/programs.bpf.c
 BPF_REGISTERS := tracer/arch/$(ARCH)/kernel_registers.h
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu17 -O2 -g -I. -DARCH_REGISTERS='"$(BPF_REGISTERS)"' \
-             -idirafter /usr/include/$(shell $(CC) -print-multiarch) $(LIBRARY_CFLAGS) \
+             -idirafter /usr/include/$(ARCH)-linux-gnu $(LIBRARY_CFLAGS) \
              -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
 
 $(BUILD)/ebpf_programs.o: $(wildcard tracer/ebpf/kernel/*) $(BPF_REGISTERS) \
