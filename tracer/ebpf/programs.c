@@ -44,12 +44,10 @@ static const struct hook {
 static bool check_machine(struct failure *failure)
 {
     uint64_t rights = proc_status(getpid(), "CapEff", 16);
-    char self[16] = "";
+
     if (ebpf_image_end - ebpf_image == 0)
         return FAIL(failure, "--ebpf is not in this build, which was made without clang");
-    if (readlink("/proc/self", self, sizeof self - 1) <= 0 || strtol(self, NULL, 10) != getpid())
-        return FAIL(failure, "--ebpf needs the /proc of its own pid namespace; mount one, as "
-                             "unshare --mount-proc does");
+
     if (!(rights >> CAP_SYS_ADMIN & 1) && !(rights >> CAP_BPF & rights >> CAP_PERFMON & 1))
         return FAIL(failure, "--ebpf needs root, or the capabilities CAP_BPF and CAP_PERFMON");
     if (access(KERNEL_TYPES, R_OK) != 0)

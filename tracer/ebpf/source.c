@@ -196,6 +196,8 @@ static void run(struct tracer *tracer)
 static void release(struct tracer *tracer)
 {
     struct ebpf *ebpf = tracer->ebpf;
+    if (!ebpf)
+        return;
     tracepoints_destroy(ebpf->tracepoints);
     programs_destroy(ebpf->programs);
     requests_destroy_all(ebpf->requests);

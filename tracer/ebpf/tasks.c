@@ -6,6 +6,7 @@
 #include "tracer/capture/emit.h"
 #include "tracer/capture/image.h"
 #include "tracer/ebpf/state.h"
+#include "tracer/proc/lookup.h"
 #include "tracer/sample/sampler.h"
 #include "tracer/sample/usage.h"
 
@@ -79,6 +80,7 @@ static void start_trace(struct ebpf *ebpf, struct tracee *root, int64_t now)
     struct event *event = emit_begin(ebpf->capture, EVENT_TASK, root);
     event->time = began;
     event->task.parent_pid = getpid();
+    event->task.mount_namespace = proc_mount_namespace(getpid());
     image_attach_link(&ebpf->capture->scratch, SLOT_CWD, getpid(), "cwd");
     emit_send(ebpf->capture);
     if (root->call_open)
