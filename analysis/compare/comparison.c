@@ -116,6 +116,10 @@ static void add_notes(struct comparison *comparison)
     struct buffer text = {0};
     bool from_log[SIDES] = {strcmp(text_member(old, "source"), "log") == 0,
                             strcmp(text_member(new, "source"), "log") == 0};
+    if (strcmp(text_member(old, "version"), text_member(new, "version")) != 0)
+        comparison_note(
+            comparison,
+            "The reports are from two versions of stctrace, which may count differently.");
     if (from_log[OLD] != from_log[NEW])
         comparison_note(
             comparison,

@@ -267,8 +267,9 @@ static void join_sites(struct joiner *joiner)
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t row = 0; row < joiner->tables[side]->rows; row++) {
             struct site_name site = name_site(joiner, side, row);
-            bool moved = map_get(&has_own_site[OLD], site.of_function) &&
-                         map_get(&has_own_site[NEW], site.of_function);
+            bool moved = site.function[site.function_length] ||
+                         (map_get(&has_own_site[OLD], site.of_function) &&
+                          map_get(&has_own_site[NEW], site.of_function));
             struct buffer *name = &joiner->text;
             name->size = 0;
             buffer_format(name, "%.*s", moved ? site.function_length : INT32_MAX, site.function);

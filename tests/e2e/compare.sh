@@ -176,7 +176,7 @@ test_a_folder_with_other_columns_and_keys() {
     mv summary old/summary.json
     rm old/{syscalls,threads,processes}.csv
     compare
-    assert_has said '/d/a: read 100 B -> 300 B (+200%)' 'Calls are not compared'
+    assert_has said '/d/a: read 100 B -> 300 B (+200%)' 'Calls are not compared' 'two versions'
     assert "$(jq -c '.totals | keys' cmp/comparison.json)" = '["bytes_read"]'
     exits 1 stctrace --compare old new --fail-if 'syncs>+0' >said 2>err
     assert_has err 'old has no figure for syncs'
