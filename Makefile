@@ -2,6 +2,7 @@
 # make test       unit and end-to-end tests (FILTER='suite/*' picks some)
 # make sanitize   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make lint       strict warnings, clang-format, clang-tidy, shellcheck, layering
+# make test-vm    some of them on Debian's kernel under qemu; see also other-libcs
 # make bench      untraced, strace and stctrace side by side (BENCH=name picks one)
 # make soak       very large jobs under a memory cap (SCALE=N divides them by N)
 # make install    into PREFIX, under DESTDIR; also uninstall, dist and deb

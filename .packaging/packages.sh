@@ -2,9 +2,11 @@
 # packages.sh install USE...   installs the Debian packages of packages.txt that are missing
 # packages.sh check USE...     fails, naming the packages, unless pkg-config finds the libraries
 # packages.sh libraries USE... prints the libraries' names for pkg-config
+# packages.sh providers USE... prints the packages that have libraries
 set -euo pipefail
 
 table=$(dirname "${BASH_SOURCE[0]}")/packages.txt
+others=${table%/*}/other_systems.txt
 
 say() {
     echo "$*" >&2
@@ -21,12 +23,40 @@ installed() {
         sed -n 's/^installed //p' | tr -s ', ' '\n'
 }
 
+# Prints the command that installs these Debian packages, or their like, on this system.
+install_command() {
+    local managers=('dnf install' 'apk add' 'pacman -S --needed') i
+    command -v apt-get >/dev/null || for i in "${!managers[@]}"; do
+        command -v "${managers[i]%% *}" >/dev/null || continue
+        awk -v wanted=" $* " -v column=$((i + 2)) -v line="${managers[i]}" '
+            index(wanted, " " $1 " ") && $column != "-" { line = line " " $column }
+            END { gsub(",", " ", line); print line }' "$others"
+        return
+    done
+    echo "apt-get install $*"
+}
+
+# Without dpkg, only a library or a compiler that is missing shows that something is.
+advise() {
+    local package unnamed=() packages=()
+    if (($# == 2)) && [[ $1 == build && $2 == run ]] && check_libraries build 2>/dev/null &&
+        command -v cc >/dev/null && command -v make >/dev/null; then
+        return
+    fi
+    mapfile -t packages < <(rows "$@" | cut -d' ' -f1)
+    say "This system has no apt-get, so nothing is installed for you. As root, run this or its like:"
+    say "  $(install_command "${packages[@]}")"
+    for package in "${packages[@]}"; do
+        grep -q "^$package " "$others" || unnamed+=("$package")
+    done
+    ((${#unnamed[@]} == 0)) || say "It also needs its like of Debian's ${unnamed[*]}"
+}
+
 install_missing() {
     local wanted missing as_root=()
     wanted=$(rows "$@" | cut -d' ' -f1)
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-        say "This system has no apt-get. It needs its equivalents of these Debian packages:"
-        say "  ${wanted//$'\n'/ }"
+        advise "$@"
         return
     fi
     mapfile -t missing < <(grep -vxFf <(installed) <<<"$wanted")
@@ -62,7 +92,7 @@ check_libraries() {
     done < <(rows "$@")
     ((${#packages[@]})) || return 0
     command -v "${PKG_CONFIG:-pkg-config}" >/dev/null || packages+=(pkgconf)
-    say "pkg-config cannot find ${libraries[*]}. On Debian: apt-get install ${packages[*]}"
+    say "pkg-config cannot find ${libraries[*]}. As root, run: $(install_command "${packages[@]}")"
     return 1
 }
 
@@ -70,8 +100,9 @@ case ${1-} in
 install) install_missing "${@:2}" ;;
 check) check_libraries "${@:2}" ;;
 libraries) rows "${@:2}" | cut -d' ' -f2 ;;
+providers) rows "${@:2}" | awk '$2 { print $1 }' ;;
 *)
-    say "usage: packages.sh install|check|libraries USE..."
+    say "usage: packages.sh install|check|libraries|providers USE..."
     exit 1
     ;;
 esac

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/compare/wording.h"
+#include "stctrace/pattern.h"
 
 enum { TOP_CAUSES = 3 };
 
@@ -125,7 +126,7 @@ void word_causes(struct buffer *out, const struct comparison *comparison, const 
     struct buffer causes = {0};
     word_members(&causes, json_object_get(comparison->runs[NEW]->summary, key));
     for (size_t i = 0; i < COUNT_OF(breakdowns); i++)
-        if (fnmatch(breakdowns[i].keys, key, FNM_EXTMATCH) == 0)
+        if (pattern_matches(breakdowns[i].keys, key))
             word_breakdown(&causes, comparison, &breakdowns[i], key, rising);
     if (causes.size)
         buffer_format(out, " Behind it,%.*s.", (int)causes.size - 1, causes.bytes);

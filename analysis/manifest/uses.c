@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "analysis/model/model.h"
+#include "stctrace/system.h"
 
 struct use {
     struct uses *uses;

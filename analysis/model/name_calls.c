@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "analysis/model/state.h"
+#include "stctrace/system.h"
 
 /* Past this many paths, those that were only looked at are no longer worth their memory. */
 enum { MAX_IDLE_PATHS = 1 << 20 };

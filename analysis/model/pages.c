@@ -2,13 +2,13 @@
  */
 #include "analysis/model/state.h"
 
-enum { PAGE_SIZE = 4096 };
+enum { PAGE_BYTES = 4096 };
 
 /* A page that was there is proof of a file that long, give or take the page. */
 static uint64_t end_within_file(const struct file *file, uint64_t end, bool is_proven)
 {
     uint64_t size = file_greatest_size(file);
-    return file->size_known && size < end && (!is_proven || end - size < PAGE_SIZE) ? size : end;
+    return file->size_known && size < end && (!is_proven || end - size < PAGE_BYTES) ? size : end;
 }
 
 static void add_run(struct model *model, const struct mapping *mapping, uint64_t start,

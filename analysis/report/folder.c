@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -17,6 +16,7 @@
 #include "stctrace/analysis.h"
 #include "stctrace/frame_modules.h"
 #include "stctrace/output_file.h"
+#include "stctrace/pattern.h"
 
 static const char *const folded_names[FLAME_WEIGHTS] = {"stacks.folded", "stacks-calls.folded",
                                                         "stacks-time.folded"};
@@ -71,7 +71,7 @@ bool report_has_file(const char *name)
         "@(blkdf[1-4]|blkdf2_cdf|working_set|offsets).@(png|svg|pdf|gp|dat)",
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], name, FNM_EXTMATCH) == 0)
+        if (pattern_matches(patterns[i], name))
             return true;
     for (enum table_id id = 0; id < TABLE_COUNT; id++) {
         const char *stem = results_table(&(struct results){0}, id).name;

@@ -11,6 +11,7 @@
 #include "analysis/blocks/parallel.h"
 #include "analysis/report/offset_figure.h"
 #include "stctrace/output_file.h"
+#include "stctrace/system.h"
 
 enum { DRAWN_FIGURES = FIGURE_COUNT + 1 }; /* The last is that of offsets. */
 
@@ -51,7 +52,6 @@ static int spawn_gnuplot(pid_t *pid, const char *folder, char *script, int pictu
     posix_spawn_file_actions_adddup2(&actions, picture, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
 
     sigset_t none;
     sigemptyset(&none);
@@ -60,7 +60,13 @@ static int spawn_gnuplot(pid_t *pid, const char *folder, char *script, int pictu
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
+#if defined __GLIBC__ && __GLIBC_MINOR__ < 29 /* Its spawn cannot change the folder. */
+    char *arguments[] = {"env",  "-C", (char *)folder, "gnuplot", "--default-settings",
+                         script, NULL};
+#else
     char *arguments[] = {"gnuplot", "--default-settings", script, NULL};
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+#endif
     int error = posix_spawnp(pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -5,11 +5,10 @@ PAGE := analysis/report/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,format.js dom.js table.js chart.js access_map.js flame.js \
                                      details.js answers.js blocks.js files.js activity.js main.js)
 
-$(CHART_JS):
-	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS to a copy of version 3" >&2
-	@false
-
-$(BUILD)/report_template.html: $(PAGE)/page.html $(PAGE)/page.css $(CHART_JS) $(PAGE_SCRIPTS)
+$(BUILD)/report_template.html: $(PAGE)/page.html $(PAGE)/page.css $(wildcard $(CHART_JS)) \
+                               $(PAGE_SCRIPTS)
+	@test -e "$(CHART_JS)" || echo "There is no $(CHART_JS), so report.html will have no charts." \
+	    "Set CHART_JS to a copy of version 3." >&2
 	@mkdir -p $(@D)
 	@sed -e '/^@STYLES@$$/{r $(PAGE)/page.css' -e 'd;}' \
 	    -e '/^@CHART_JS@$$/{r $(CHART_JS)' -e 'd;}' \

@@ -3,12 +3,12 @@
  * those that the failing process did not get past, shortly before it complained or ended.
  */
 #include <errno.h>
-#include <fnmatch.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <xxhash.h>
 
 #include "analysis/stats/results.h"
+#include "stctrace/pattern.h"
 #include "stctrace/units.h"
 
 /* How many paths a process may go on to find after a failure that still explains its end. */
@@ -49,9 +49,10 @@ static bool is_routine(const struct failed_call *failure)
     default:
         /* Python and Node look for these on their own account. */
         return failure->harmless || is_optional_lookup(failure->path) ||
-               fnmatch("*/@(pyvenv.cfg|pybuilddir.txt|python3*.zip|*._pth|__pycache__/*|<*>|"
-                       "*-packages|node_modules|.node_*|lib/node)",
-                       failure->path, FNM_EXTMATCH) == 0;
+               pattern_matches(
+                   "*/@(pyvenv.cfg|pybuilddir.txt|python3*.zip|*._pth|__pycache__/*|<*>|"
+                   "*-packages|node_modules|.node_*|lib/node)",
+                   failure->path);
     }
 }
 

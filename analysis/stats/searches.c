@@ -1,8 +1,9 @@
 #include "analysis/stats/searches.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <xxhash.h>
+
+#include "stctrace/pattern.h"
 
 enum { MAX_TRIES = 1024, MAX_LISTS = 256, MAX_PLACES = 1024 };
 
@@ -83,7 +84,7 @@ static enum search_kind kind_of(const struct path_search *search)
     if (strncmp(basename(search->program), "cc1", 3) == 0 && !strstr(name, ".so"))
         return SEARCH_HEADERS; /* Those of C++ have no suffix. */
     for (size_t i = 0; strchr(name, '.') && i < COUNT_OF(by_name); i++)
-        if (fnmatch(by_name[i].pattern, name, FNM_EXTMATCH) == 0)
+        if (pattern_matches(by_name[i].pattern, name))
             return by_name[i].kind;
     for (size_t i = 0; i < search->tries.count; i++) {
         size_t length = search->tries.items[i].folder_length;

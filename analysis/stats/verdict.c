@@ -5,6 +5,7 @@
 #include "analysis/stats/results.h"
 #include "analysis/stats/selection.h"
 #include "stctrace/clock.h"
+#include "stctrace/system.h"
 #include "stctrace/units.h"
 
 #define SHORTEST_JUDGED_RUN (10 * MILLISECOND)

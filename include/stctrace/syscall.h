@@ -191,6 +191,7 @@ enum { X32_CALL_BIT = 0x40000000 };
 
 /* "ENOENT", also for the kernel's restart codes; NULL for a number with no name. */
 const char *errno_name(int error);
+const char *errno_meaning(int error); /* In the C library's words. */
 
 /* "SIGINT", "SIGRT_2"; NULL for a number that is no signal. */
 const char *signal_name(int64_t number);

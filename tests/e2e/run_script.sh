@@ -107,6 +107,24 @@ test_takes_a_package_that_provides_another() {
     assert_lacks called apt-get
 }
 
+test_names_the_packages_of_other_systems() {
+    mkdir bare
+    for tool in awk bash cut dirname grep; do
+        ln -s "$(command -v $tool)" bare
+    done
+    while read -r manager words; do
+        stand_in "bare/$manager" <<<'exit 1'
+        PATH=$PWD/bare "$SOURCE/.packaging/packages.sh" install build run 2>err
+        assert_has err "  $manager " "$words"
+        assert_lacks err 'also needs'
+        rm "bare/$manager"
+    done <<'END'
+dnf capstone-devel elfutils-devel
+apk musl-dev linux-headers
+pacman capstone libelf
+END
+}
+
 test_stops_when_the_build_fails() {
     MAKE_STATUS=2 exits 1 ./run.sh -o out -s 'touch ran'
     assert ! -e ran

@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/capture/socket_detail.h"
 #include "tracer/proc/procfs.h"
 

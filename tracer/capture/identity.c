@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "stctrace/system.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/proc/lookup.h"
 #include "tracer/proc/mappings.h"

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "stctrace/system.h"
 #include "tracer/capture/state.h"
 
 /* Where an attachment goes. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "stctrace/system.h"
 #include "tracer/abi/formats/formats.h"
 #include "tracer/arch/protocol.h"
 

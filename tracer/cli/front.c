@@ -10,6 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
+#include "tracer/proc/procfs.h"
+
 int end_like(const struct live_outcome *outcome)
 {
     if (!outcome->fatal_signal)
@@ -48,7 +51,13 @@ static struct live_outcome serve(pid_t tracer, int socket, const sigset_t *block
 {
     /* Readers of the command's output must not have to wait for the front as well. */
     socket = dup2(socket, 0);
-    closefrom(1);
+    struct number_list open = {0};
+    if (syscall(SYS_close_range, 1, ~0U, 0) != 0)
+        proc_list(getpid(), "fd", &open);
+    for (size_t i = 0; i < open.count; i++)
+        if (open.items[i] > 0)
+            close(open.items[i]);
+    free(open.items);
     struct pollfd sources[] = {{socket, POLLIN, 0}, {signalfd(-1, blocked, 0), POLLIN, 0}};
     while (poll(sources, COUNT_OF(sources), -1) < 0 || !sources[0].revents)
         if (sources[1].revents)

@@ -1,10 +1,10 @@
 #include <ctype.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <regex.h>
 #include <strings.h>
 
 #include "stctrace/clock.h"
+#include "stctrace/pattern.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/cli/listing_options.h"
 
@@ -219,7 +219,7 @@ static bool read_set(struct selection *selection, item_reader *add, const char *
 
 static bool matches(const char *name, const char *pattern)
 {
-    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+    return pattern_matches(pattern, name);
 }
 
 bool listing_parse_calls(struct call_set *calls, const char *set, struct failure *failure)

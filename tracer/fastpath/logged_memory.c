@@ -1,4 +1,5 @@
 #include "tracer/fastpath/logged_memory.h"
+#include "stctrace/system.h"
 #include "tracer/arch/registers.h"
 #include "tracer/capture/stat_layouts.h"
 #include "tracer/tracee/memory.h"

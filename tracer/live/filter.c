@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/arch/registers.h"
 #include "tracer/fastpath/fastpath.h"

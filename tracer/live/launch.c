@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/live/tracer.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127 };

@@ -281,6 +281,14 @@ bool live_run(const struct live_options *options, struct consumer *consumer,
     return false;
 }
 
+/* musl does it unasked. */
+static void return_free_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 void live_linger(struct tracer *tracer)
 {
     tracer->signals.front.pid = 0;
@@ -288,7 +296,7 @@ void live_linger(struct tracer *tracer)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         point_at_null(fd);
     if (chdir("/") == 0)
-        malloc_trim(0);
+        return_free_memory();
     loop_run(tracer);
     free_tracer(tracer);
 }

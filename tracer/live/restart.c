@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "stctrace/system.h"
 #include "tracer/arch/numbers.h"
 #include "tracer/arch/registers.h"
 #include "tracer/live/tracer.h"

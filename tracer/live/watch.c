@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/capture/emit.h"
 #include "tracer/fastpath/fastpath.h"
 #include "tracer/live/tracer.h"

@@ -16,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
+
 enum {
     USER_MODE_ONLY = 1,
     API_VERSION = 0xaa,

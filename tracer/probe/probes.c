@@ -1,6 +1,7 @@
 /* The probes' beginning and end, for the trace and for each task. */
 #include <linux/sched.h>
 
+#include "stctrace/system.h"
 #include "tracer/arch/capstone.h"
 #include "tracer/probe/console.h"
 #include "tracer/probe/state.h"

@@ -1,6 +1,7 @@
 /* A task at a breakpoint. */
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/capture/emit.h"
 #include "tracer/probe/displaced_step.h"
 
@@ -131,7 +132,7 @@ bool probes_on_signal(struct probes *probes, struct tracee *task, const siginfo_
     }
     on_breakpoint(probes, task, &registers, now);
     if (info->si_code != SI_KERNEL)
-        tgkill(task->process->pid, task->tid, SIGTRAP);
+        syscall(SYS_tgkill, task->process->pid, task->tid, SIGTRAP);
     if (task->stopped)
         stop_resume(probes->tracees, task, 0);
     return true;

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/proc/procfs.h"
 
 enum { MAX_SYMLINKS = 40, PLACE_ONLY = O_PATH | O_CLOEXEC };

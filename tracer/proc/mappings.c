@@ -11,6 +11,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
+
 /* Ends the line with a NUL, and returns the next. */
 static char *cut_line(char *line)
 {

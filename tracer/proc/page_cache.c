@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/proc/mappings.h"
 
 static bool avoids_fuse;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "stctrace/system.h"
 #include "tracer/proc/mappings.h"
 #include "tracer/proc/procfs.h"
 

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "stctrace/buffer.h"
+#include "stctrace/system.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -39,7 +40,7 @@ static bool may_map(int fd, off_t size)
     struct statx file, root;
     return size >= SMALLEST_MAPPED_FILE && statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &file) == 0 &&
            statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) == 0 && file.stx_mask & STATX_MNT_ID &&
-           file.stx_mnt_id == root.stx_mnt_id;
+           statx_mount_id(&file) == statx_mount_id(&root);
 }
 
 Elf *elf_load(int fd)

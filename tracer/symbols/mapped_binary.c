@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "stctrace/system.h"
 #include "tracer/proc/page_cache.h"
 #include "tracer/proc/procfs.h"
 

@@ -10,6 +10,36 @@
 
 enum { SYSCALL_TRAP = SIGTRAP | 0x80 };
 
+#ifndef PTRACE_GET_SYSCALL_INFO /* Before glibc 2.31. */
+#define PTRACE_GET_SYSCALL_INFO 0x420e
+
+enum {
+    PTRACE_SYSCALL_INFO_NONE,
+    PTRACE_SYSCALL_INFO_ENTRY,
+    PTRACE_SYSCALL_INFO_EXIT,
+    PTRACE_SYSCALL_INFO_SECCOMP
+};
+
+struct __ptrace_syscall_info {
+    uint8_t op;
+    uint32_t arch;
+    uint64_t instruction_pointer, stack_pointer;
+    union {
+        struct {
+            uint64_t nr, args[6];
+        } entry;
+        struct {
+            int64_t rval;
+            uint8_t is_error;
+        } exit;
+        struct {
+            uint64_t nr, args[6];
+            uint32_t ret_data;
+        } seccomp;
+    };
+};
+#endif
+
 static bool get_call_info(pid_t tid, struct __ptrace_syscall_info *info)
 {
     return ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof *info, info) > 0;
@@ -82,8 +112,7 @@ enum abi stop_abi(pid_t tid, uint64_t number)
     return abi_of_call(info.arch, number);
 }
 
-static void restart(struct tracees *tracees, struct tracee *task, enum __ptrace_request request,
-                    int signal)
+static void restart(struct tracees *tracees, struct tracee *task, int request, int signal)
 {
     /* A task must take the trap of a breakpoint before it is let go. */
     if (tracees->phase == TRACER_DETACHING && task->space->had_breakpoints && !task->exiting &&

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/proc/family.h"
 #include "tracer/proc/page_cache.h"
 

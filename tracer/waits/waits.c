@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stctrace/system.h"
 #include "tracer/arch/registers.h"
 #include "tracer/capture/descriptor_detail.h"
 #include "tracer/proc/page_cache.h"

@@ -2,6 +2,7 @@
 // logarithmic, min, max}, its unit the name of a format; a series is {name, style, colour, panel, points}.
 
 const charts = [];
+const hasCharts = typeof Chart !== "undefined"; // stctrace can be built without it.
 
 const SERIES_STYLES = {
   line: { showLine: true, borderWidth: 2, pointRadius: 0 },
@@ -13,7 +14,7 @@ const SERIES_STYLES = {
 };
 
 // A bar's point is its left edge, so the nearest point would be the next bar's for half of its width.
-Chart.Interaction.modes.bar = (chart, event) => {
+if (hasCharts) Chart.Interaction.modes.bar = (chart, event) => {
   const { x } = Chart.helpers.getRelativePosition(event, chart);
   return chart.getSortedVisibleDatasetMetas().flatMap(({ data, index: datasetIndex }) => {
     const index = Math.min(data.findLastIndex((point) => point.x <= x), Math.max(data.length - 2, 0));
@@ -129,6 +130,8 @@ function chartOptions(figure, series) {
 // Returns the canvas in its frame, and a function that shows a Chart.js configuration on it.
 function plot(label, tall) {
   const canvas = element("canvas", { role: "img", "aria-label": label });
+  if (!hasCharts)
+    return { frame: block("p.note", "There is no chart, since this stctrace was built without Chart.js."), canvas, show() {} };
   let chart;
   function show(configuration) {
     // Chart.js measures the canvas, so it waits until the caller has put that in the page.
@@ -145,6 +148,7 @@ function viewsCard(title, views, tall) {
   const { frame, canvas, show } = plot(title, tall);
   const remark = block("p.note"), legend = block("div.legend"), hidden = new Set();
   function update() {
+    if (!hasCharts) return;
     const chart = Chart.getChart(canvas);
     chart.data.datasets.forEach((data) => Object.assign(data, { hidden: hidden.has(data.label) }));
     chart.update();

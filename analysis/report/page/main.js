@@ -50,6 +50,6 @@ function showReport(data) {
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.onchange = () => setTheme(storedTheme() ?? (prefersDark.matches ? "dark" : "light"));
 prefersDark.onchange();
-Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+if (hasCharts) Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 const report = JSON.parse(document.getElementById("data").textContent);
 showReport(report);

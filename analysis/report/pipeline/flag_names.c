@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/model/descriptors.h"
+#include "stctrace/system.h"
 
 /* A name applies where the bits under its mask have its value. */
 struct flag {

@@ -1,4 +1,6 @@
 /* Signals: their names, sets, actions and details. */
+#include <signal.h>
+
 #include "tracer/abi/formats/formats.h"
 #include "tracer/arch/numbers.h"
 

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "stctrace/system.h"
 #include "tracer/abi/formats/formats.h"
 
 const struct format file_type_format = {

@@ -4,6 +4,7 @@
 #include "stctrace/memory.h"
 #include "tracer/arch/capstone.h"
 #include "tracer/arch/displaced.h"
+#include "tracer/arch/x86_64/register_word.h"
 
 enum { MODRM_REGISTER_FIELD = 0x38, MODRM_BASE_AND_DISTANCE = 0x80, MODRM_RIP = 0x05 };
 
@@ -125,10 +126,10 @@ bool instruction_decode(enum abi abi, const uint8_t *bytes, uint64_t address,
     return true;
 }
 
-static unsigned long long *numbered_register(struct registers *registers, unsigned number)
+static register_word *numbered_register(struct registers *registers, unsigned number)
 {
     struct user_regs_struct *raw = &registers->raw;
-    unsigned long long *const all[] = {
+    register_word *const all[] = {
         &raw->rax, &raw->rcx, &raw->rdx, &raw->rbx, &raw->rsp, &raw->rbp, &raw->rsi, &raw->rdi,
         &raw->r8,  &raw->r9,  &raw->r10, &raw->r11, &raw->r12, &raw->r13, &raw->r14, &raw->r15,
     };

@@ -2,6 +2,7 @@
 #include <asm/unistd.h>
 
 #include "tracer/arch/stub.h"
+#include "tracer/arch/x86_64/register_word.h"
 
 enum { FLAGS_WORD = SLOT_SIZE / 8 - 1, BUSY_STORE_SIZE = 7 };
 
@@ -61,7 +62,7 @@ bool stub_unwind(struct registers *registers, const union slot_image *image, uin
             registers_set_argument(registers, ABI_X86_64, i, slot->arguments[i]);
         raw->rsp = slot->stack_pointer;
         raw->rbp = slot->frame_pointer;
-        unsigned long long *others[] = {&raw->rbx, &raw->r12, &raw->r13, &raw->r14, &raw->r15};
+        register_word *others[] = {&raw->rbx, &raw->r12, &raw->r13, &raw->r14, &raw->r15};
         for (size_t i = 0; i < sizeof others / sizeof *others; i++)
             *others[i] = slot->other_registers[i];
         raw->eflags = image->words[FLAGS_WORD];

@@ -3,6 +3,7 @@
 
 #include "stctrace/event.h"
 #include "tracer/arch/registers.h"
+#include "tracer/arch/x86_64/register_word.h"
 
 #ifndef __x86_64__
 #error "stctrace traces only on x86-64 so far"
@@ -74,12 +75,12 @@ static size_t argument_offset(enum abi abi, int index)
 
 uint64_t registers_argument(const struct registers *registers, enum abi abi, int index)
 {
-    return *(const unsigned long long *)((const char *)registers + argument_offset(abi, index));
+    return *(const register_word *)((const char *)registers + argument_offset(abi, index));
 }
 
 void registers_set_argument(struct registers *registers, enum abi abi, int index, uint64_t value)
 {
-    *(unsigned long long *)((char *)registers + argument_offset(abi, index)) = value;
+    *(register_word *)((char *)registers + argument_offset(abi, index)) = value;
 }
 
 int64_t registers_result(const struct registers *registers)

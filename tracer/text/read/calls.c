@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "stctrace/system.h"
 #include "tracer/text/read/state.h"
 #include "tracer/text/read/value.h"
 

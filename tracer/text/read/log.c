@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "stctrace/system.h"
 #include "tracer/text/read/state.h"
 #include "tracer/text/read/value.h"
 

@@ -199,7 +199,7 @@ static const char *restart_meaning(int error)
 static void print_error(struct printer *printer, int error)
 {
     const char *name = errno_name(error), *restart = restart_meaning(error);
-    const char *meaning = restart ? restart : strerrordesc_np(error);
+    const char *meaning = restart ? restart : errno_meaning(error);
     print_symbols(printer, restart ? "? " : "-1 ");
     if (!name)
         print_format(printer, VALUE_SYMBOLS, "(errno %d)", error);

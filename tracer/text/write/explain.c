@@ -203,7 +203,7 @@ static void say_conjugated(struct explainer *explainer, const char *action)
 static void say_failure(struct explainer *explainer, const char *action)
 {
     int error = (int)-explainer->call->result;
-    const char *reason = reason_for_error(explainer->call), *words = strerrordesc_np(error);
+    const char *reason = reason_for_error(explainer->call), *words = errno_meaning(error);
     say(explainer, "tried to ");
     say_filled(explainer, action);
     say(explainer, ", but ");

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "stctrace/output_file.h"
+#include "stctrace/system.h"
 
 static bool start_command(struct stream *stream, struct failure *failure)
 {
