@@ -80,6 +80,8 @@ static void index_names(void)
 enum call_id syscall_by_name(const char *name, size_t length)
 {
     static pthread_once_t indexed = PTHREAD_ONCE_INIT;
-    pthread_once(&indexed, index_names);
+    static _Thread_local bool is_ready; /* A log asks once for each line. */
+    if (!is_ready)
+        is_ready = pthread_once(&indexed, index_names) == 0;
     return (enum call_id)name_index_probe(&names, name, length)->value;
 }

@@ -27,8 +27,10 @@ static void take_remark(struct span *text)
 
 bool result_tail_is_understood(struct span tail)
 {
-    if (span_first(tail) == '<')
-        tail.at = span_is_empty(decoration_at(tail)) ? tail.end : decoration_at(tail).end;
+    if (span_first(tail) == '<') {
+        struct span name = decoration_at(tail);
+        tail.at = span_is_empty(name) ? tail.end : name.end;
+    }
     for (bool first = true; take_blanks(&tail) && !span_is_empty(tail); first = false) {
         if (take(&tail, "(") || take(&tail, "["))
             take_remark(&tail);

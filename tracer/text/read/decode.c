@@ -59,6 +59,14 @@ static void set_argument(struct event *event, int slot, uint64_t value)
     event->flags |= KNOWN_ARGUMENT(slot);
 }
 
+/* Most arguments are a count or a descriptor, and need none of read_value(). */
+static inline bool is_plain_number(struct span text, uint64_t *value)
+{
+    if (span_starts(text, "0") && span_size(text) > 1)
+        return false;
+    return take_decimal(&text, value) && (span_is_empty(text) || span_starts(text, "</"));
+}
+
 static bool decode_argument(struct call_decoder *decoder, const struct argument *argument, int slot,
                             const struct item *item)
 {
@@ -66,7 +74,10 @@ static bool decode_argument(struct call_decoder *decoder, const struct argument 
     take_label(&text);
     char first = span_first(text);
     uint64_t value;
-    if (first == '"') {
+    if (is_plain_number(text, &value)) {
+        set_argument(&decoder->builder.event, slot,
+                     fit_to_kind(&decoder->dialect, argument->kind, value));
+    } else if (first == '"') {
         if (argument->kind == ARG_PATH || argument->role == ROLE_PATH ||
             argument->role == ROLE_PATH2)
             attach_quoted(decoder, slot, text);
@@ -228,7 +239,8 @@ bool read_call_result(struct call_decoder *decoder, const struct line *line, boo
     struct span rest = text, decoration = span_of(text.at, 0);
     uint64_t value = UINT64_MAX;
     bool unknown = take(&rest, "?");
-    if ((!unknown && !take_number(&rest, &value)) ||
+    bool is_decimal = span_first(rest) > '0';
+    if ((!unknown && !(is_decimal ? take_decimal(&rest, &value) : take_number(&rest, &value))) ||
         (!span_is_empty(rest) && !result_tail_is_understood(rest)))
         return false;
     int64_t error = value == UINT64_MAX || value == UINT32_MAX ? read_error(rest) : 0;

@@ -16,7 +16,7 @@ enum { ESCAPE = 033, MAX_JOIN_ATTEMPTS = 16, RESULT_REACH = 100, NARROWEST_TERMI
 enum { CALLS_TO_EARN_TRUST = 200 };
 
 /* Pads with returns, so that the line reads the same if it is put back. */
-static size_t remove_colours(char *text, size_t size)
+static __attribute__((noinline)) size_t remove_colours(char *text, size_t size)
 {
     char *out = text;
     for (const char *at = text, *end = text + size; at < end; at++) {
@@ -32,7 +32,7 @@ static size_t remove_colours(char *text, size_t size)
     return (size_t)(out - text);
 }
 
-static bool as_text(char *bytes, size_t size, struct span *text)
+static inline bool as_text(char *bytes, size_t size, struct span *text)
 {
     if (bytes)
         *text = span_of(bytes, memchr(bytes, ESCAPE, size) ? remove_colours(bytes, size) : size);
@@ -208,7 +208,7 @@ static bool remove_exact_output(struct line_reader *reader, struct line *line)
     return true;
 }
 
-static void remove_output(struct line_reader *reader, struct line *line)
+static __attribute__((noinline)) void remove_output(struct line_reader *reader, struct line *line)
 {
     keep_text(reader, line);
     line_move(line, joined_text(reader).at);

@@ -17,14 +17,15 @@ static struct mention mention_on(const struct line *line)
 {
     const struct syscall *row = syscall_row(line->call);
     struct mention none = {0};
-    if (row->result == RESULT_FD) {
-        int32_t fd = line->call == CALL_dup2 || line->call == CALL_dup3 ? 0 : line_result_tid(line);
-        return fd > 0 && fd < FOLLOWED_DESCRIPTORS
-                   ? (struct mention){MENTION_MADE, .fd = (unsigned)fd}
-                   : none;
-    }
-    struct span text = line->body;
+    struct span text = line->body, result = line->result;
     uint64_t fd;
+    if (row->result == RESULT_FD) {
+        if (line->call == CALL_dup2 || line->call == CALL_dup3 || !take_decimal(&result, &fd) ||
+            fd >= FOLLOWED_DESCRIPTORS)
+            return none;
+        return (struct mention){MENTION_MADE, .fd = (unsigned)fd};
+    }
+
     take_label(&text);
     if (line->kind != LINE_CALL || row->arguments[0].kind != ARG_FD || !take_number(&text, &fd) ||
         fd >= FOLLOWED_DESCRIPTORS)
