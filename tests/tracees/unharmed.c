@@ -207,8 +207,10 @@ static void stopped_at_start(void)
         pid_t child;
         REQUIRE(posix_spawn(&child, "/proc/self/exe", NULL, NULL,
                             (char *[]){"unharmed", "first-descriptor", NULL}, environ) == 0);
+        int stops_left = 200; /* On a busy machine the child may get no time between two. */
         do {
-            kill(child, SIGSTOP);
+            if (stops_left-- > 0)
+                kill(child, SIGSTOP);
             REQUIRE(waitpid(child, &status, WUNTRACED) == child);
             if (WIFSTOPPED(status))
                 kill(child, SIGCONT);
