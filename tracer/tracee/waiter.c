@@ -99,10 +99,25 @@ bool waiter_has_core_to_spare(const struct waiter *waiter)
     return running && strtol(running, NULL, 10) <= waiter->cpus;
 }
 
+/* Beside a busy task, a yield costs a whole time slice. A sleeper gets the processor back at once.
+ */
+static bool may_yield(struct waiter *waiter)
+{
+    waiter->crowded = waiter->crowded && !waiter_has_core_to_spare(waiter);
+    return waiter->cpus > 1 && !waiter->crowded;
+}
+
+static void yield(struct waiter *waiter)
+{
+    int64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+    sched_yield();
+    waiter->crowded = clock_nanoseconds(CLOCK_MONOTONIC) - start > LONG_SPIN_TIME;
+}
+
 /* A spin that finds nothing means slow calls or busy cores, so each one makes the next rarer. */
 static bool spin(struct waiter *waiter)
 {
-    if (waiter->cpus == 1 || waiter->no_tracees)
+    if (waiter->no_tracees || !may_yield(waiter))
         return false;
     if (waiter->spins_to_skip > 0) {
         waiter->spins_to_skip--;
@@ -110,7 +125,7 @@ static bool spin(struct waiter *waiter)
     }
     int64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
     for (int64_t spent = 0, limit = SPIN_TIME; spent < limit;) {
-        sched_yield();
+        yield(waiter);
         if (collect_one(waiter, WNOHANG)) {
             waiter->backoff = 0;
             return true;
@@ -154,8 +169,8 @@ enum awaited waiter_await(struct waiter *waiter, pid_t tid, int *status)
         pid_t found = waitpid(tid, status, __WALL | WNOHANG);
         if (found)
             return found > 0 ? AWAITED_STATUS : AWAITED_IN_VAIN;
-        if (waited < SPIN_TIME && waiter->cpus > 1 && !waiter->backoff)
-            sched_yield();
+        if (waited < SPIN_TIME && !waiter->backoff && may_yield(waiter))
+            yield(waiter);
         else
             sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = PATIENCE - waited});
     }

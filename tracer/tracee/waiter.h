@@ -23,6 +23,7 @@ struct waiter {
     int cpus;
     int load_fd; /* /proc/loadavg */
     unsigned spins_to_skip, backoff;
+    bool crowded;     /* The last yield gave the processor to another task for long. */
     int64_t quiet_at; /* The last moment at which no status is known to have been waiting. */
     int schedule_fd;  /* Our own schedstat. */
     uint64_t queued_before_sleep;
