@@ -22,7 +22,6 @@ static void tell_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
     needs->analysed_calls = true;
-    need_calls_that_make_names(needs);
 }
 
 static void warn(struct manifest *manifest, const char *text)

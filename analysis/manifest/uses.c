@@ -267,19 +267,6 @@ static void note_program(const struct use *use, struct node *node)
     }
 }
 
-/* The model has no operation for these, since they move no data. */
-static void note_directory_call(const struct use *use)
-{
-    enum call_id call = use->event->call;
-    struct node *made = call == CALL_mkdir || call == CALL_mkdirat
-                            ? note_new_name(use, call == CALL_mkdirat)
-                            : NULL;
-    if (made)
-        made->directory = true;
-    if (call == CALL_rmdir)
-        note_removal(use, 0, true);
-}
-
 static void note_success(const struct use *use, enum operation operation)
 {
     const struct event *event = use->event;
@@ -311,13 +298,17 @@ static void note_success(const struct use *use, enum operation operation)
         break;
     case OP_UNLINK:
         note_removal(use, event_slot(event, ROLE_PATH),
-                     event_value(event, ROLE_FLAGS, 0) & AT_REMOVEDIR);
+                     event->call == CALL_rmdir || event_value(event, ROLE_FLAGS, 0) & AT_REMOVEDIR);
+        break;
+    case OP_MAKE_NODE:
+        if ((node = note_new_name(use, event_slot(event, ROLE_PATH))))
+            node->directory = event->call == CALL_mkdir || event->call == CALL_mkdirat;
         break;
     case OP_EXEC: /* For a script this is the script, and EVENT_EXEC has its interpreter. */
         note_program(use, looked_at(use, ROLE_PATH));
         break;
     default:
-        note_directory_call(use);
+        break;
     }
 }
 

@@ -93,8 +93,9 @@ static uint64_t reach_of(const struct failed_call *failure)
     enum operation operation = syscall_row(failure->call)->operation;
     if (!is_miss(failure))
         return FOUND_AFTER_AN_ERROR;
-    return operation == OP_STAT || operation == OP_LOOKUP ? FOUND_AFTER_A_PROBE
-                                                          : FOUND_AFTER_A_MISS;
+    bool probes = operation == OP_STAT || operation == OP_LOOKUP ||
+                  (operation == OP_MAKE_NODE && failure->error == EEXIST);
+    return probes ? FOUND_AFTER_A_PROBE : FOUND_AFTER_A_MISS;
 }
 
 static struct candidates find_candidates(const struct results *results,

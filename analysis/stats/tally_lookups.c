@@ -60,7 +60,8 @@ void count_outcome(const struct counted_call *call)
             follow_search(call, name_as_asked(tally, asked), NULL);
         return;
     }
-    const char *path = model_name_file(tally->model, 0, &tally->text);
+    bool first_is_text = syscall_row(event->call)->operation == OP_SYMLINK;
+    const char *path = model_name_file(tally->model, first_is_text, &tally->text);
     struct failed_call *failure = count_failure(call, path);
     if (!asked || !asked[0] || (event->result != -ENOENT && event->result != -ENOTDIR) ||
         selection_judge(tally->options, path) != VERDICT_INCLUDED)

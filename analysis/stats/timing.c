@@ -101,6 +101,8 @@ static struct expectation expect(const struct event *event, const struct effect 
     case OP_LINK:
     case OP_SYMLINK:
     case OP_UNLINK:
+    case OP_MAKE_NODE:
+    case OP_SET_ATTRIBUTES:
         return (struct expectation){MODEL_CHANGE, MAY_WAIT, use};
     case OP_SYNC:
     case OP_SYNC_MAP:

@@ -49,15 +49,6 @@ struct needs {
     bool cpu_times; /* A stopped call's nanoseconds of system time: ATTACH_WORDS at SLOT_SUBJECT. */
 };
 
-/* Not for the report, but for a manifest, and so for a recording too. */
-static inline void need_calls_that_make_names(struct needs *needs)
-{
-    static const enum call_id calls[] = {CALL_mkdir, CALL_mkdirat, CALL_rmdir, CALL_symlink,
-                                         CALL_symlinkat};
-    for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++)
-        call_set_add(&needs->calls, calls[i]);
-}
-
 /* The fan-out is the last consumer. Others merge events or pass them between threads. */
 struct consumer {
     void (*needs)(struct consumer *consumer, struct needs *needs);

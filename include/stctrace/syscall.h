@@ -49,40 +49,42 @@ enum call_class {
 /* What the call does to the model. */
 enum operation {
     OP_NONE,
-    OP_READ,        /* FD; at OFFSET if the row has one and it is not -1; FLAGS are RWF_*. */
-    OP_WRITE,       /* The same. */
-    OP_COPY,        /* From FD at OFFSET_POINTER to FD2 at OFFSET2_POINTER. */
-    OP_SEEK,        /* FD, OFFSET, WHENCE; the position is the result, or at RESULT_POINTER. */
-    OP_OPEN,        /* DIR, PATH; FLAGS or FLAGS_POINTER, and creat's flags if it has neither. */
-    OP_NEW_FD,      /* Returns a descriptor that has no path; its name is that of the call. */
-    OP_NEW_FD_PAIR, /* FD_PAIR, FLAGS. */
-    OP_CLOSE,       /* FD. */
-    OP_CLOSE_RANGE, /* From VALUE to VALUE2; FLAGS. */
-    OP_DUP,         /* FD to the result; FLAGS. */
-    OP_FCNTL,       /* FD, COMMAND, VALUE. */
-    OP_IOCTL,       /* FD, COMMAND, VALUE; see ATTACH_WORDS for FICLONERANGE. */
-    OP_STAT,        /* FD, or DIR and PATH; STAT. */
-    OP_LOOKUP,      /* DIR, PATH. */
-    OP_LIST,        /* FD. */
-    OP_MAP,         /* LENGTH, PROTECTION, FLAGS, FD, OFFSET in bytes. */
-    OP_UNMAP,       /* ADDRESS, LENGTH. */
-    OP_REMAP,       /* ADDRESS, LENGTH to the result, LENGTH2; FLAGS. */
-    OP_SYNC_MAP,    /* ADDRESS, LENGTH, FLAGS. */
-    OP_SYNC,        /* FD. */
-    OP_TRUNCATE,    /* FD or PATH; LENGTH. */
-    OP_ALLOCATE,    /* FD, FLAGS, OFFSET, LENGTH. */
-    OP_RENAME,      /* DIR, PATH to DIR2, PATH2; FLAGS. */
-    OP_LINK,        /* The same. */
-    OP_SYMLINK,     /* DIR2, PATH2 comes to hold the text of PATH. */
-    OP_UNLINK,      /* DIR, PATH. */
-    OP_CHDIR,       /* FD or PATH. */
-    OP_SPAWN,       /* FLAGS or FLAGS_POINTER. EVENT_TASK is what creates the task. */
-    OP_EXEC,        /* DIR, PATH, ARGV. EVENT_EXEC is what replaces the program. */
-    OP_UNSHARE,     /* FLAGS. */
-    OP_ASYNC_SETUP, /* Makes, changes or ends a queue of requests. */
-    OP_SEND_FDS,    /* FD, MESSAGE. Only logs tell; the tracer sends EVENT_DESCRIPTOR instead. */
-    OP_RECEIVE_FDS, /* The same. */
-    OP_QUEUE,       /* Submits requests, or waits for them. */
+    OP_READ,           /* FD; at OFFSET if the row has one and it is not -1; FLAGS are RWF_*. */
+    OP_WRITE,          /* The same. */
+    OP_COPY,           /* From FD at OFFSET_POINTER to FD2 at OFFSET2_POINTER. */
+    OP_SEEK,           /* FD, OFFSET, WHENCE; the position is the result, or at RESULT_POINTER. */
+    OP_OPEN,           /* DIR, PATH; FLAGS or FLAGS_POINTER, and creat's flags if it has neither. */
+    OP_NEW_FD,         /* Returns a descriptor that has no path; its name is that of the call. */
+    OP_NEW_FD_PAIR,    /* FD_PAIR, FLAGS. */
+    OP_CLOSE,          /* FD. */
+    OP_CLOSE_RANGE,    /* From VALUE to VALUE2; FLAGS. */
+    OP_DUP,            /* FD to the result; FLAGS. */
+    OP_FCNTL,          /* FD, COMMAND, VALUE. */
+    OP_IOCTL,          /* FD, COMMAND, VALUE; see ATTACH_WORDS for FICLONERANGE. */
+    OP_STAT,           /* FD, or DIR and PATH; STAT. */
+    OP_LOOKUP,         /* DIR, PATH. */
+    OP_LIST,           /* FD. */
+    OP_MAP,            /* LENGTH, PROTECTION, FLAGS, FD, OFFSET in bytes. */
+    OP_UNMAP,          /* ADDRESS, LENGTH. */
+    OP_REMAP,          /* ADDRESS, LENGTH to the result, LENGTH2; FLAGS. */
+    OP_SYNC_MAP,       /* ADDRESS, LENGTH, FLAGS. */
+    OP_SYNC,           /* FD. */
+    OP_TRUNCATE,       /* FD or PATH; LENGTH. */
+    OP_ALLOCATE,       /* FD, FLAGS, OFFSET, LENGTH. */
+    OP_RENAME,         /* DIR, PATH to DIR2, PATH2; FLAGS. */
+    OP_LINK,           /* The same. */
+    OP_SYMLINK,        /* DIR2, PATH2 comes to hold the text of PATH. */
+    OP_UNLINK,         /* DIR, PATH. */
+    OP_MAKE_NODE,      /* DIR, PATH: a directory, a FIFO or a device. */
+    OP_SET_ATTRIBUTES, /* FD, or DIR and PATH: the mode, owner or times. */
+    OP_CHDIR,          /* FD or PATH. */
+    OP_SPAWN,          /* FLAGS or FLAGS_POINTER. EVENT_TASK is what creates the task. */
+    OP_EXEC,           /* DIR, PATH, ARGV. EVENT_EXEC is what replaces the program. */
+    OP_UNSHARE,        /* FLAGS. */
+    OP_ASYNC_SETUP,    /* Makes, changes or ends a queue of requests. */
+    OP_SEND_FDS,       /* FD, MESSAGE. Only logs tell; the tracer sends EVENT_DESCRIPTOR instead. */
+    OP_RECEIVE_FDS,    /* The same. */
+    OP_QUEUE,          /* Submits requests, or waits for them. */
 
     /* Like the two that pass descriptors, these move or name data only if they are CALL_COUNTED. */
     OP_SEND,    /* FD, LENGTH. */

@@ -118,6 +118,32 @@ test_a_failure_is_explained_from_the_process_that_failed() {
         "$(summary errors)"
 }
 
+test_calls_that_move_no_data_explain_a_failure_too() {
+    mkdir -p full/inner
+    : >plain
+    exits 1 trace -- mkdir plain/below 2>err
+    assert_has err "mkdir $PWD/plain/below: Not a directory (ENOTDIR)"
+    exits 1 trace -- rmdir full 2>err
+    assert_has err "rmdir $PWD/full: Directory not empty (ENOTEMPTY)"
+    exits 1 trace -- ln -s elsewhere absent/link 2>err
+    assert_has <(columns out/failures.csv call=symlinkat path error) "$PWD/absent/link,ENOENT"
+    exits 1 trace -- chmod 0 /proc/self/status 2>err
+    assert_has err 'fchmodat /proc/self/status: Operation not permitted (EPERM)'
+}
+
+test_times_that_are_left_alone_need_no_path() {
+    cc -xc -o omit - <<'END'
+#include <sys/stat.h>
+int main(void)
+{
+    struct timespec times[] = {{0, UTIME_OMIT}, {0, UTIME_OMIT}};
+    return utimensat(-100, (const char *)8, times, 0);
+}
+END
+    trace -- ./omit 2>err
+    assert "$(cell out/syscalls.csv name=utimensat calls)" = 1
+}
+
 test_a_missing_library_is_named_once() {
     echo 'void f(void) {}' | cc -shared -xc -o libgone.so -
     echo 'void f(void); int main(void) { f(); }' | cc -xc -o needy - -L. -lgone

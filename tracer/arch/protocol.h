@@ -95,7 +95,7 @@ struct rule {
     uint16_t out_size;
 };
 
-enum { CALL_NUMBERS = 512, MAX_RULES = 96, MAX_PATH_COPY = 1024, MAX_DATA_COPY = 4096 };
+enum { CALL_NUMBERS = 512, MAX_RULES = 128, MAX_PATH_COPY = 1024, MAX_DATA_COPY = 4096 };
 
 /* Part of the stub's own read-only memory. */
 struct stub_tables {

@@ -102,7 +102,6 @@ static void tell_needs(struct sink *sink, struct needs *needs)
 {
     (void)sink;
     needs->analysed_calls = needs->samples = needs->kernel_events = true;
-    need_calls_that_make_names(needs);
 }
 
 static void record_event(struct sink *sink, const struct event *event, const struct effect *effect)

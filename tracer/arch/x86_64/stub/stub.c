@@ -100,7 +100,10 @@ static bool add_exit_pieces(struct stub_call *call, uint64_t number)
         return true;
     const int *pair = NULL;
     for (int side = 0; side < 2; side++) {
-        if (!copy_path(call, side, kernel_read_path(call->result, side), &is_one_name))
+        /* utimensat succeeds without a look at its path if it has no time to set. */
+        bool was_read =
+            rule->operation != OP_SET_ATTRIBUTES && kernel_read_path(call->result, side);
+        if (!copy_path(call, side, was_read, &is_one_name))
             return false;
         pair = side ? pair : (const int *)piece_room(call);
         if ((result >= 0 || copies) &&
