@@ -174,7 +174,7 @@ static void note_open(const struct use *use, const struct open_file *open)
     node = bind_link(use, open->link, node);
     node->seen = true;
     node->emptied |= truncates;
-    /* What touch does. The times that it then sets are not in the trace. */
+    /* What touch does. A log may lack the call that then sets the times. */
     node->changed |= truncates || (creates && flags & OPEN_WRITE_ONLY && !(flags & OPEN_APPEND));
     note_other_name(use, node);
     if (creates || truncates)
@@ -215,6 +215,18 @@ static void note_resize(const struct use *use, bool emptied)
         node->changed = true;
         node->emptied |= emptied;
     }
+}
+
+/* A directory's times change with every entry, so it is no output for that. */
+static void note_attributes(const struct use *use)
+{
+    const struct open_file *open = use->effect->open[0];
+    int slot = event_slot(use->event, ROLE_PATH);
+    struct node *node = open       ? node_of_link(use, open->link)
+                        : slot < 0 ? NULL
+                                   : existing(use, slot);
+    if (node && !node->directory)
+        node->changed = true;
 }
 
 static void note_rename(const struct use *use)
@@ -299,6 +311,9 @@ static void note_success(const struct use *use, enum operation operation)
     case OP_UNLINK:
         note_removal(use, event_slot(event, ROLE_PATH),
                      event->call == CALL_rmdir || event_value(event, ROLE_FLAGS, 0) & AT_REMOVEDIR);
+        break;
+    case OP_SET_ATTRIBUTES:
+        note_attributes(use);
         break;
     case OP_MAKE_NODE:
         if ((node = note_new_name(use, event_slot(event, ROLE_PATH))))

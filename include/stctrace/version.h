@@ -1,3 +1,3 @@
 #pragma once
 
-#define STCTRACE_VERSION "0.1.0"
+#define STCTRACE_VERSION "0.2.0"

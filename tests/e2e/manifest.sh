@@ -68,6 +68,13 @@ test_an_old_output_is_no_input() {
     assert_list outputs copy stamp truncated
 }
 
+test_a_new_mode_or_time_is_a_change() {
+    mkdir folder
+    touch script stamp other
+    step 'chmod +x script folder; touch -c stamp absent'
+    assert_list outputs script stamp
+}
+
 test_a_file_opened_to_update_is_what_was_done_with_it() {
     need sqlite3
     sqlite3 read.db 'create table t(x)'
