@@ -201,6 +201,7 @@ line ends were lost^open("/d/a", O_RDONLY) = -1 ENOENT (No such file) close(6) =
 jq -j .log^{"log":"close(3) = 0\n","stream":"stderr"}
 changed its quotes^open(“/d/a”, O_RDONLY) = 3
 changed its quotes^open("/d/a", O_RDONLY) = –1 ENOENT (No such file)
+changed its quotes^close(3) = 0
 has HTML^open(&quot;/d/a&quot;, O_RDONLY) = 3
 put in quotes^level=info msg="close(3) = 0"
 END

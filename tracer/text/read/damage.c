@@ -119,6 +119,17 @@ enum damage damage_of(struct span text)
     return has_second_call(text) ? DAMAGE_LINE_ENDS : DAMAGE_UNKNOWN;
 }
 
+bool is_damaged_call(struct span text)
+{
+    const char *bracket = span_find_byte(text, '('), *name = bracket;
+    if (!bracket || !span_find_byte((struct span){bracket, text.end}, '='))
+        return false;
+    while (name > text.at && is_word_byte(name[-1]))
+        name--;
+    return name < bracket && syscall_by_name(name, (size_t)(bracket - name)) != CALL_UNKNOWN &&
+           damage_of(text) != DAMAGE_UNKNOWN;
+}
+
 const char *damage_advice(enum damage damage)
 {
     static const char *const advice[DAMAGE_COUNT] = {

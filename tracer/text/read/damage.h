@@ -29,5 +29,8 @@ enum damage {
 /* What happened to a line that was not understood. */
 enum damage damage_of(struct span text);
 
+/* Whether a line that does not look like a call was one, before some such thing happened. */
+bool is_damaged_call(struct span text);
+
 /* The cause and the cure. */
 const char *damage_advice(enum damage damage);

@@ -226,11 +226,7 @@ static struct census take_census(struct log *log)
         census.has_table |= span_starts(line->text, "% time");
         if (!census.other_tracer && !census.strace_lines)
             census.other_tracer = other_tracer_of(line);
-        bool unread = line->kind == LINE_UNREADABLE || line->kind == LINE_FOREIGN;
-        enum damage damage =
-            unread && span_find_byte(line->text, '=') && span_find_byte(line->text, '(')
-                ? damage_of(line->text)
-                : DAMAGE_UNKNOWN;
+        enum damage damage = line->kind == LINE_UNREADABLE ? damage_of(line->text) : DAMAGE_UNKNOWN;
         census.damaged_lines += damage != DAMAGE_UNKNOWN;
         census.damage = census.damage ? census.damage : damage;
         if (!line_is_of_task(line))

@@ -356,6 +356,8 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
     if (line->ending == ENDING_TOO_DEEP)
         return FAIL(&input->failure, "%s: line %" PRIu64 " nests more than %d brackets deep",
                     input->name, line->number, MAX_NESTING);
+    if (line->kind == LINE_FOREIGN && is_damaged_call(line->text))
+        line->kind = LINE_UNREADABLE;
     if (!line_is_of_task(line))
         return true;
     if (frame_follows(input))

@@ -51,6 +51,10 @@ static void attach_identity(struct event_builder *builder, int slot, struct span
 {
     struct file_identity identity = {0};
     for (const char *sign; (sign = span_find_byte(list, '='));) {
+        if (sign > list.at && (sign[-1] == 'd' || sign[-1] == 's' || sign[-1] == 'c')) {
+            list.at = sign + 1; /* An owner, a count of blocks, or a time. */
+            continue;
+        }
         struct span label = {sign, sign};
         while (label.at > list.at && is_word_byte(label.at[-1]))
             label.at--;
