@@ -282,6 +282,8 @@ static uint64_t make_value(const struct format *format, int depth)
         return new_messages(1, depth);
     if (format == AS(messages))
         return new_messages(2 + below(2), depth);
+    if (format->show && format->show == AS(sigset)->show) /* A denser set would end strace. */
+        return (noise() & noise() & noise() & noise()) ^ (one_in(4) ? UINT64_MAX : 0);
     if (format == AS(address_length)) {
         uint64_t length = near_length(), address = place(4);
         if (is_mapped(address))

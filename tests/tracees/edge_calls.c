@@ -32,7 +32,8 @@ int main(void)
         memcpy(arena + ARENA_SIZE - call.size, next, call.size);
         next += call.size;
         const uint64_t *r = call.registers;
-        syscall(call.number, (long)r[0], (long)r[1], (long)r[2], (long)r[3], (long)r[4], (long)r[5]);
+        syscall(call.number, (long)r[0], (long)r[1], (long)r[2], (long)r[3], (long)r[4],
+                (long)r[5]);
     }
     _exit(0);
 }

@@ -7,6 +7,15 @@ const struct format uid_format = {CHOICE_OR(AS(unsigned), SPELLED("-1", -1)), SI
                                   .radix = RADIX_NEVER};
 const struct format old_uid_format = {CHOICE_OR(AS(unsigned), SPELLED("-1", -1)), SIZE(4, 2),
                                       .radix = RADIX_NEVER};
+
+/* On a 32-bit machine, the calls without 32 in their names take ids of 16 bits. */
+static void show_old_uid(struct decoder *decoder, struct datum datum)
+{
+    datum.size = size_of(decoder, AS(old_uid));
+    show_datum(decoder, AS(old_uid), datum);
+}
+
+const struct format given_old_uid_format = {CUSTOM(show_old_uid, 0), .target = AS(old_uid)};
 const struct format boxed_uid_format = {BOXED(AS(uid), 4, 4)};
 const struct format boxed_old_uid_format = {BOXED(AS(old_uid), 4, 2)};
 

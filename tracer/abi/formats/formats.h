@@ -57,10 +57,10 @@ extern const struct format tipc_options_format, kcm_options_format, rds_options_
     bluetooth_options_format, sctp_options_format, irda_options_format, poll_events_format;
 
 /* Results that are more than a number. */
-extern const struct format fcntl_result_format, arch_prctl_result_format, prctl_result_format,
-    poll_result_format, select_result_format, time_result_format, personality_result_format,
-    scheduler_result_format, ioprio_result_format, membarrier_result_format, clock_state_format,
-    thread_area_result_format;
+extern const struct format fcntl_result_format, mask_result_format, handler_result_format,
+    arch_prctl_result_format, prctl_result_format, poll_result_format, select_result_format,
+    time_result_format, personality_result_format, scheduler_result_format, ioprio_result_format,
+    membarrier_result_format, clock_state_format, thread_area_result_format;
 
 /* What is shown between the parentheses of calls that take no arguments. */
 extern const struct format signal_frame_format;

@@ -86,6 +86,16 @@ const struct format sigset_out_format = {OUTPUT(show_sized_set), .target = AS(si
 const struct format sized_sigset_format = {
     STRUCTURE(16, 8, MEMBER(sigmask, WORD(0), ANONYMOUS(CUSTOM(show_sigset_before_size, 0))),
               MEMBER(sigsetsize, WORD(1), AS(unsigned)))};
+
+static void show_mask_result(struct decoder *decoder, struct datum datum)
+{
+    print_hex(decoder->out, number_in(datum));
+    print_symbols(decoder->out, decoder->event->call == CALL_ssetmask ? " (old mask " : " (mask ");
+    show_sigset(decoder, datum_at(datum.bytes, 0, 4));
+    print_symbols(decoder->out, ")");
+}
+
+const struct format mask_result_format = {CUSTOM(show_mask_result, 0)};
 const struct format mask_change_format = {
     CHOICE("SIG_???", N(SIG_BLOCK, 0), N(SIG_UNBLOCK, 1), N(SIG_SETMASK, 2))};
 const struct format signalfd_flags_format = {
@@ -95,6 +105,7 @@ enum { HAS_RESTORER = 0x04000000 };
 
 const struct format signal_handler_format = {
     CHOICE_OR(AS(address), N(SIG_DFL, 0), N(SIG_IGN, 1), N(SIG_ERR, UINT64_MAX))};
+const struct format handler_result_format = {ANNOTATED(AS(hex), AS(signal_handler))};
 static const struct format action_flags_format = {
     FLAGS("SA_???", N(SA_RESTORER, HAS_RESTORER), N(SA_ONSTACK, 0x8000000),
           N(SA_RESTART, 0x10000000), N(SA_INTERRUPT, 0x20000000), N(SA_NODEFER, 0x40000000),

@@ -63,6 +63,12 @@ static const struct format x25_address_format = {STRUCTURE(
     18, 18,
     MEMBER(sx25_addr, AT(2, 16), ANONYMOUS(STRUCTURE(16, 16, FIELD(x25_addr, 0, 16, text)))))};
 
+/* The protocol of RxRPC is the family that carries it. */
+static void show_carrier(struct decoder *decoder, struct datum datum)
+{
+    show_datum(decoder, AS(family), datum);
+}
+
 /* A family's operands are its protocols, and what follows the family in its addresses. */
 const struct format family_format = {CHOICE(
     "AF_???", N(AF_UNSPEC, 0), N(AF_UNIX, 1), TAKES(AF_INET, 2, AS(ip_protocol), AS(inet_address)),
@@ -76,8 +82,9 @@ const struct format family_format = {CHOICE(
     N(AF_ATMSVC, 20), N(AF_RDS, 21), N(AF_SNA, 22), N(AF_IRDA, 23), N(AF_PPPOX, 24),
     N(AF_WANPIPE, 25), N(AF_LLC, 26), N(AF_IB, 27), N(AF_MPLS, 28),
     TAKES(AF_CAN, 29, AS(can_protocol)), N(AF_TIPC, 30),
-    TAKES(AF_BLUETOOTH, 31, AS(bluetooth_protocol)), N(AF_IUCV, 32), N(AF_RXRPC, 33),
-    N(AF_ISDN, 34), TAKES(AF_PHONET, 35, AS(phonet_protocol)), N(AF_IEEE802154, 36),
+    TAKES(AF_BLUETOOTH, 31, AS(bluetooth_protocol)), N(AF_IUCV, 32),
+    TAKES(AF_RXRPC, 33, ANONYMOUS(CUSTOM(show_carrier, 0))), N(AF_ISDN, 34),
+    TAKES(AF_PHONET, 35, AS(phonet_protocol)), N(AF_IEEE802154, 36),
     TAKES(AF_CAIF, 37, AS(caif_protocol)), TAKES(AF_ALG, 38, AS(unsigned), AS(algorithm_address)),
     TAKES(AF_NFC, 39, AS(nfc_protocol)), TAKES(AF_VSOCK, 40, AS(unsigned), AS(vsock_address)),
     N(AF_KCM, 41), TAKES(AF_QIPCRTR, 42, AS(unsigned), AS(router_address)),

@@ -226,13 +226,24 @@ const struct format statfs_format = {STRUCTURE(
     MEMBER(f_namelen, AT2(64, 8, 36, 4), AS(unsigned)),
     MEMBER(f_frsize, AT2(72, 8, 40, 4), AS(unsigned)),
     MEMBER(f_flags, AT2(80, 8, 44, 4), AS(filesystem_flags), .present = has_valid_flags))};
-const struct format statfs64_format = {STRUCTURE(
+static const struct format statfs64_format = {STRUCTURE(
     84, 84, MEMBER(f_type, AT(0, 4), AS(filesystem)), MEMBER(f_bsize, AT(4, 4), AS(unsigned)),
     MEMBER(f_blocks, AT(8, 8), AS(unsigned)), MEMBER(f_bfree, AT(16, 8), AS(unsigned)),
     MEMBER(f_bavail, AT(24, 8), AS(unsigned)), MEMBER(f_files, AT(32, 8), AS(unsigned)),
     MEMBER(f_ffree, AT(40, 8), AS(unsigned)), MEMBER(f_fsid, AT(48, 8), AS(fsid)),
     MEMBER(f_namelen, AT(56, 4), AS(unsigned)), MEMBER(f_frsize, AT(60, 4), AS(unsigned)),
     MEMBER(f_flags, AT(64, 4), AS(filesystem_flags), .needs = FLAGS_ARE_VALID, .needs_at = 64))};
+
+/* The kernel takes only its own size. */
+static void show_sized_statfs(struct decoder *decoder, struct datum datum)
+{
+    if (argument(decoder, 1) == size_of(decoder, AS(statfs64)))
+        show_target(decoder, AS(statfs64), number_in(datum));
+    else
+        print_address(decoder->out, number_in(datum));
+}
+
+const struct format sized_statfs_format = {OUTPUT(show_sized_statfs), .target = AS(statfs64)};
 
 static const struct format entry_type_format = {
     CHOICE("DT_???", N(DT_UNKNOWN, 0), N(DT_FIFO, 1), N(DT_CHR, 2), N(DT_DIR, 4), N(DT_BLK, 6),
@@ -293,7 +304,12 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
         return;
     if (!known || size > argument(decoder, 2)) {
         print_address(decoder->out, number_in(datum));
-    } else if (decoder->style->unabridged && all.size == size) {
+    } else if (decoder->style->unabridged && all.size == size && size &&
+               size < size_of(decoder, head)) {
+        show_bytes(decoder, all, HEX_ALWAYS);
+    } else if (decoder->style->unabridged && all.size < size) {
+        print_address(decoder->out, number_in(datum));
+    } else if (decoder->style->unabridged) {
         print_begin(decoder->out, COMPOUND_ARRAY);
         if (walk_entries(decoder, head, all, true, &count) < size)
             print_more(decoder->out);

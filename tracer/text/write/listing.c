@@ -15,11 +15,6 @@ enum {
     OWN_BUFFER = 1 << 13
 };
 
-static bool prints_lines(const struct listing *listing)
-{
-    return listing->options->summary != SUMMARY_ONLY;
-}
-
 /* A line from the tracer itself on standard error. It is signed, unless it is in brackets. */
 static __attribute__((format(printf, 2, 3))) void notify(struct listing *listing,
                                                          const char *format, ...)
@@ -310,70 +305,6 @@ static void on_event(struct sink *sink, const struct event *event, const struct 
     }
 }
 
-static bool names_files(const struct listing_options *options)
-{
-    return options->selection.paths.count ||
-           (options->summary != SUMMARY_ONLY && (options->descriptors || options->explain));
-}
-
-/* The fast path copies no more than -s asks for, and keeps no registers and no names of processes.
- */
-static void add_needs_of_stops(const struct listing_options *options, const struct call_set *calls,
-                               struct needs *needs)
-{
-    needs->dumped_reads = options->dumped_reads;
-    needs->dumped_writes = options->dumped_writes;
-    for (enum abi abi = 0; abi < ABI_COUNT; abi++)
-        call_set_merge(&needs->registers, &options->raw_calls[abi]);
-    call_set_merge(&needs->stopped, &needs->registers);
-    for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        const struct syscall *row = syscall_row(call);
-        if (call_set_has(calls, call) &&
-            (may_be_dumped(call, &options->dumped_reads, &options->dumped_writes) ||
-             (options->ids && row->operation == OP_FCNTL)))
-            call_set_add(&needs->stopped, call);
-        if (options->ids && (row->operation == OP_EXEC || call == CALL_prctl))
-            call_set_add(&needs->calls, call);
-    }
-    needs->process_ids |= options->ids != 0;
-}
-
-static void add_needs(struct sink *sink, struct needs *needs)
-{
-    const struct listing *listing = (struct listing *)sink;
-    const struct listing_options *options = listing->options;
-    bool by_file = selects_by_file(&options->selection), unabridged = options->unabridged;
-    struct call_set calls = {0};
-    for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-        unabridged |= call_set_count(&options->unabridged_calls[abi]) > 0;
-        for (enum call_id call = 0; call < CALL_COUNT; call++)
-            if (!call_set_has(&options->selection.hidden_calls[abi], call))
-                call_set_add(&calls, call);
-    }
-    call_set_merge(&needs->calls, &calls);
-    needs->analysed_calls |= names_files(options);
-    needs->cpu_times |= options->summary && !options->wall_clock;
-    needs->satisfied = options->call_limit ? &listing->satisfied : NULL;
-    if (!prints_lines(listing) && !by_file)
-        return;
-
-    call_set_merge(&needs->contents, &calls);
-    enum descriptor_names names = options->descriptors & ~(unsigned)DECODE_PATH ? NAMES_DETAILS
-                                  : options->descriptors || by_file             ? NAMES_PATHS
-                                                                                : NAMES_NONE;
-    needs->descriptor_names = MAX(needs->descriptor_names, names);
-    needs->every_descriptor |= by_file;
-    if (!prints_lines(listing))
-        return;
-    needs->in_step |= !options->output;
-    needs->all_requests |= shows_requests(listing);
-    needs->string_limit = MAX(needs->string_limit, listing->style.string_limit);
-    needs->unabridged |= unabridged;
-    if (options->stacks)
-        call_set_merge(&needs->stacks, &calls);
-    add_needs_of_stops(options, &calls, needs);
-}
-
 static void flush(struct sink *sink)
 {
     struct listing *listing = (struct listing *)sink;
@@ -447,9 +378,9 @@ struct sink *listing_open(const struct listing_options *options, struct failure 
     bool quiet =
         !options->notices_chosen && (options->output ? !options->attach_count : options->json);
     *listing = (struct listing){
-        .sink = {add_needs, on_event, flush, finish,
+        .sink = {listing_add_needs, on_event, flush, finish,
                  .uses_effects =
-                     names_files(options) || options->stacks || options->may_show_probes},
+                     listing_names_files(options) || options->stacks || options->may_show_probes},
         .options = options,
         .notation = options->json ? &json_notation : &strace_notation,
         .style = {.string_limit =

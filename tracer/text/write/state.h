@@ -68,6 +68,15 @@ struct notation {
 
 extern const struct notation strace_notation, json_notation;
 
+/* needs.c */
+bool listing_names_files(const struct listing_options *options);
+void listing_add_needs(struct sink *sink, struct needs *needs);
+
+static inline bool prints_lines(const struct listing *listing)
+{
+    return listing->options->summary != SUMMARY_ONLY;
+}
+
 /* Ends a task's first half with this text and a newline, if its line is still open. */
 void listing_end_line(struct listing *listing, struct listed_task *task, const char *ending);
 

@@ -124,7 +124,7 @@ static void write_table(struct buffer *out, const struct summary_row *rows, size
                                                 COLUMN_CALLS, COLUMN_ERRORS,     COLUMN_NAME};
     struct table table = {options->column_count ? options->columns : usual,
                           options->column_count ? options->column_count : COUNT_OF(usual),
-                          .total = {"total", {.least = UINT64_MAX}}};
+                          .total = {.name = "total", .times.least = UINT64_MAX}};
     struct call_times *total = &table.total.times;
     for (size_t i = 0; i < count; i++) {
         total->calls += rows[i].times.calls;
