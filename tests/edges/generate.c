@@ -50,6 +50,15 @@ static uint64_t any_number(void)
     return one_in(4) ? edge_number() : one_in(2) ? below(5) : below(130);
 }
 
+/* strace dies of a denser set of signals under -X verbose. */
+static uint64_t sparse_set(void)
+{
+    uint64_t set = 0;
+    for (uint64_t count = below(6); count > 0; count--)
+        set |= UINT64_C(1) << below(64);
+    return set;
+}
+
 static size_t count_names(const struct format *format)
 {
     size_t count = 0;
@@ -282,8 +291,8 @@ static uint64_t make_value(const struct format *format, int depth)
         return new_messages(1, depth);
     if (format == AS(messages))
         return new_messages(2 + below(2), depth);
-    if (format->show && format->show == AS(sigset)->show) /* A denser set would end strace. */
-        return (noise() & noise() & noise() & noise()) ^ (one_in(4) ? UINT64_MAX : 0);
+    if (format->show && format->show == AS(sigset)->show)
+        return sparse_set() ^ (one_in(4) ? UINT64_MAX : 0);
     if (format == AS(address_length)) {
         uint64_t length = near_length(), address = place(4);
         if (is_mapped(address))

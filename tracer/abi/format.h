@@ -147,6 +147,8 @@ struct format {
 #define OPERAND(number, commands, slot_, otherwise) \
     .kind = FORMAT_OPERAND, .operand = (number), .selector = (commands), .slot = (slot_), \
     .target = (otherwise)
+/* A place is a list in braces, and can have no parentheses. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define VARIANT(number, commands, place_, otherwise) \
     .kind = FORMAT_VARIANT, .operand = (number), .selector = (commands), .place = place_, \
     .target = (otherwise)
@@ -174,6 +176,7 @@ struct format {
 #define FIELD(name, offset, size, format, ...) MEMBER(name, AT(offset, size), AS(format), __VA_ARGS__)
 #define BITS(name_, place_, first, count, format_) \
     {.name = #name_, .place = place_, .format = (format_), .bit = (first), .bits = (count)}
+// NOLINTEND(bugprone-macro-parentheses)
 #define AT(offset, size) {{offset, size}, {offset, size}}
 #define AT2(offset, size, narrow_offset, narrow_size) {{offset, size}, {narrow_offset, narrow_size}}
 #define WORD(n) {{8 * (n), 8}, {4 * (n), 4}}

@@ -44,13 +44,14 @@ extern const struct format ip_format, link_address_format, credentials_format, h
     interface_list_format, filter_program_format, termios_format, termios2_format, winsize_format,
     modem_lines_format;
 
-extern const struct format bytes_format, hex32_format, hex8_format, error_format, status_format,
-    sockaddr_format, inet_address_format, inet6_address_format, netlink_address_format,
-    packet_address_format, vsock_address_format, ip_message_type_format, architecture_format,
-    capability_format, sigset_format, messages_result_format, text_data_format, int_format,
-    timeval64_format, ioprio_class_format, file_mode_format, boxed_pid_format, filter_steps_format,
-    bpf_result_format, user_desc_format, u64_format, remote_iovec_format;
+/* Parts that several files share. */
+extern const struct format bytes_format, hex32_format, hex8_format, error_format, sockaddr_format,
+    inet_address_format, inet6_address_format, netlink_address_format, packet_address_format,
+    vsock_address_format, ip_message_type_format, architecture_format, capability_format,
+    sigset_format, messages_result_format, text_data_format, timeval64_format, ioprio_class_format,
+    file_mode_format, filter_steps_format, bpf_result_format;
 
+/* The options of rarer levels of sockets. */
 extern const struct format tipc_options_format, kcm_options_format, rds_options_format,
     llc_options_format, dccp_options_format, rxrpc_options_format, pppol2tp_options_format,
     caif_options_format, nfc_options_format, pnpipe_options_format, iucv_options_format,

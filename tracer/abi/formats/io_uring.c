@@ -244,17 +244,25 @@ static void show_worker_limits(struct decoder *decoder, struct datum datum)
             return;
         if (moment == ON_EXIT)
             print_changed(decoder->out);
-        const uint8_t *limits = peek_or_show_address(decoder, number_in(datum),
-                                                     count <= item_limit(decoder) ? 4 * count : 0);
-        if (!limits)
+        struct datum limits =
+            peek_bytes(decoder, number_in(datum),
+                       4 * (smaller(count, smaller(item_limit(decoder), 4096)) + 1));
+        if (limits.size < 4) {
+            print_address(decoder->out, number_in(datum));
             return;
+        }
         print_begin(decoder->out, COMPOUND_ARRAY);
         for (size_t i = 0; i < count; i++) {
-            print_item(decoder->out);
+            if (4 * (i + 1) > limits.size) {
+                show_unreadable(decoder, number_in(datum) + 4 * i);
+                break;
+            }
+            if (!show_item(decoder, i))
+                break;
             print_notation(decoder->out, "[");
             show_number(decoder, AS(worker_kind), i);
             print_notation(decoder->out, "]=");
-            print_unsigned(decoder->out, load(limits + 4 * i, 4));
+            print_unsigned(decoder->out, load(limits.bytes + 4 * i, 4));
         }
         print_end(decoder->out);
     }

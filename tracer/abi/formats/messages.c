@@ -175,7 +175,7 @@ static void show_messages(struct decoder *decoder, struct datum datum)
     print_begin(decoder->out, COMPOUND_ARRAY);
     for (size_t i = 0, at = 0; i < count; i++, at += size) {
         bool is_given = i < smaller(argument(decoder, 2), MAX_MESSAGES);
-        if (is_given && at + size > after.size) {
+        if (i < MAX_MESSAGES && at + size > after.size) {
             show_unreadable(decoder, address + at);
             break;
         }

@@ -63,6 +63,10 @@ static const struct format x25_address_format = {STRUCTURE(
     18, 18,
     MEMBER(sx25_addr, AT(2, 16), ANONYMOUS(STRUCTURE(16, 16, FIELD(x25_addr, 0, 16, text)))))};
 
+static const struct format isdn_protocol_format = {CHOICE("ISDN_P_???", N(ISDN_P_BASE, 0),
+                                                          N(ISDN_P_TE_S0, 1), N(ISDN_P_NT_S0, 2),
+                                                          N(ISDN_P_TE_E1, 3), N(ISDN_P_NT_E1, 4))};
+
 /* The protocol of RxRPC is the family that carries it. */
 static void show_carrier(struct decoder *decoder, struct datum datum)
 {
@@ -83,13 +87,13 @@ const struct format family_format = {CHOICE(
     N(AF_WANPIPE, 25), N(AF_LLC, 26), N(AF_IB, 27), N(AF_MPLS, 28),
     TAKES(AF_CAN, 29, AS(can_protocol)), N(AF_TIPC, 30),
     TAKES(AF_BLUETOOTH, 31, AS(bluetooth_protocol)), N(AF_IUCV, 32),
-    TAKES(AF_RXRPC, 33, ANONYMOUS(CUSTOM(show_carrier, 0))), N(AF_ISDN, 34),
+    TAKES(AF_RXRPC, 33, ANONYMOUS(CUSTOM(show_carrier, 0))), TAKES(AF_ISDN, 34, AS(isdn_protocol)),
     TAKES(AF_PHONET, 35, AS(phonet_protocol)), N(AF_IEEE802154, 36),
     TAKES(AF_CAIF, 37, AS(caif_protocol)), TAKES(AF_ALG, 38, AS(unsigned), AS(algorithm_address)),
     TAKES(AF_NFC, 39, AS(nfc_protocol)), TAKES(AF_VSOCK, 40, AS(unsigned), AS(vsock_address)),
-    N(AF_KCM, 41), TAKES(AF_QIPCRTR, 42, AS(unsigned), AS(router_address)),
-    TAKES(AF_SMC, 43, AS(smc_protocol)), TAKES(AF_XDP, 44, AS(unsigned), AS(xdp_address)),
-    N(AF_MCTP, 45))};
+    TAKES(AF_KCM, 41, ANONYMOUS(CHOICE("KCMPROTO_???", N(KCMPROTO_CONNECTED, 0)))),
+    TAKES(AF_QIPCRTR, 42, AS(unsigned), AS(router_address)), TAKES(AF_SMC, 43, AS(smc_protocol)),
+    TAKES(AF_XDP, 44, AS(unsigned), AS(xdp_address)), N(AF_MCTP, 45))};
 const struct format protocol_format = {OPERAND(1, AS(family), 0, AS(unsigned))};
 
 static const struct format socket_kind_format = {

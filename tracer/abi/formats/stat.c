@@ -14,10 +14,7 @@ static void spell_file_mode(struct decoder *decoder, struct datum datum)
 {
     uint64_t mode = number_in(datum);
     const struct name *type = find_name(AS(file_type), mode & S_IFMT);
-    if ((mode & S_IFMT) && !type) {
-        show_number(decoder, AS(octal), mode);
-        return;
-    }
+
     if (type) {
         print_constant(decoder->out, type->text);
         print_symbols(decoder->out, "|");
@@ -38,7 +35,14 @@ static void spell_device(struct decoder *decoder, struct datum datum)
     print_symbols(decoder->out, ")");
 }
 
-const struct format file_mode_format = {SPELLED_BY(spell_file_mode, RADIX_OCTAL)};
+static void show_file_mode(struct decoder *decoder, struct datum datum)
+{
+    static const struct format spelled = {SPELLED_BY(spell_file_mode, RADIX_OCTAL)};
+    uint64_t type = number_in(datum) & S_IFMT;
+    show_datum(decoder, type && !find_name(AS(file_type), type) ? AS(octal) : &spelled, datum);
+}
+
+const struct format file_mode_format = {CUSTOM(show_file_mode, 0)};
 const struct format new_file_mode_format = {LOW_BYTES(2, AS(file_mode))};
 const struct format device_format = {SPELLED_BY(spell_device, RADIX_HEX)};
 
@@ -92,8 +96,8 @@ const struct format stat_format = {
               MEMBER(st_ino, WORD(1), AS(unsigned), IN_FULL),
               MEMBER(st_mode, AT2(24, 4, 8, 2), AS(file_mode)),
               MEMBER(st_nlink, AT2(16, 8, 10, 2), AS(unsigned), IN_FULL),
-              MEMBER(st_uid, AT2(28, 4, 12, 2), AS(uid), IN_FULL),
-              MEMBER(st_gid, AT2(32, 4, 14, 2), AS(uid), IN_FULL),
+              MEMBER(st_uid, AT2(28, 4, 12, 2), AS(unsigned), IN_FULL),
+              MEMBER(st_gid, AT2(32, 4, 14, 2), AS(unsigned), IN_FULL),
               MEMBER(st_blksize, AT2(56, 8, 24, 4), AS(unsigned), IN_FULL),
               MEMBER(st_blocks, AT2(64, 8, 28, 4), AS(unsigned), IN_FULL),
               MEMBER(st_rdev, AT2(40, 8, 16, 4), AS(device), .present = is_device),
@@ -104,8 +108,9 @@ const struct format stat_format = {
 const struct format stat64_format = {STRUCTURE(
     96, 96, MEMBER(st_dev, AT(0, 8), AS(device), IN_FULL),
     MEMBER(st_ino, AT(88, 8), AS(unsigned), IN_FULL), MEMBER(st_mode, AT(16, 4), AS(file_mode)),
-    MEMBER(st_nlink, AT(20, 4), AS(unsigned), IN_FULL), MEMBER(st_uid, AT(24, 4), AS(uid), IN_FULL),
-    MEMBER(st_gid, AT(28, 4), AS(uid), IN_FULL),
+    MEMBER(st_nlink, AT(20, 4), AS(unsigned), IN_FULL),
+    MEMBER(st_uid, AT(24, 4), AS(unsigned), IN_FULL),
+    MEMBER(st_gid, AT(28, 4), AS(unsigned), IN_FULL),
     MEMBER(st_blksize, AT(52, 4), AS(unsigned), IN_FULL),
     MEMBER(st_blocks, AT(56, 8), AS(unsigned), IN_FULL),
     MEMBER(st_rdev, AT(32, 8), AS(device), .present = is_device),
@@ -115,8 +120,9 @@ const struct format stat64_format = {STRUCTURE(
 const struct format old_stat_format = {STRUCTURE(
     32, 32, MEMBER(st_dev, AT(0, 2), AS(device), IN_FULL),
     MEMBER(st_ino, AT(2, 2), AS(unsigned), IN_FULL), MEMBER(st_mode, AT(4, 2), AS(file_mode)),
-    MEMBER(st_nlink, AT(6, 2), AS(unsigned), IN_FULL), MEMBER(st_uid, AT(8, 2), AS(uid), IN_FULL),
-    MEMBER(st_gid, AT(10, 2), AS(uid), IN_FULL),
+    MEMBER(st_nlink, AT(6, 2), AS(unsigned), IN_FULL),
+    MEMBER(st_uid, AT(8, 2), AS(unsigned), IN_FULL),
+    MEMBER(st_gid, AT(10, 2), AS(unsigned), IN_FULL),
     MEMBER(st_rdev, AT(12, 2), AS(device), .present = is_device),
     MEMBER(st_size, AT(16, 4), AS(unsigned), .present = has_size),
     MEMBER(st_atime, AT(20, 4), AS(date), IN_FULL), MEMBER(st_mtime, AT(24, 4), AS(date), IN_FULL),
