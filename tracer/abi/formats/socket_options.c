@@ -252,9 +252,11 @@ static void show_option(struct decoder *decoder, const struct format *value, uin
     size_t expected = value ? size_of(decoder, value) : 0;
     bool is_exact =
         value == AS(filter_program) || value == AS(packet_ring) || value == AS(packet_membership);
-    if (!value && size <= 0 && decoder->now == ON_EXIT)
+    if (!value && size <= 0 && decoder->now == ON_EXIT) {
         print_address(decoder->out, address);
-    else if (!value && size != (int)sizeof(int))
+        return;
+    }
+    if (!value && size != (int)sizeof(int))
         show_data(decoder, address, (unsigned)size, decoder->style->hex);
     else if (!value)
         show_target(decoder, AS(number), address);

@@ -308,13 +308,11 @@ static void show_dirents(struct decoder *decoder, struct datum datum)
     size_t count = 0;
     if (!decoder->out)
         return;
-    if (!known || size > argument(decoder, 2)) {
+    if (!known || size > argument(decoder, 2) || (decoder->style->unabridged && all.size < size)) {
         print_address(decoder->out, number_in(datum));
-    } else if (decoder->style->unabridged && all.size == size && size &&
-               size < size_of(decoder, head)) {
+    } else if (decoder->style->unabridged && size && size < size_of(decoder, head)) {
         show_bytes(decoder, all, HEX_ALWAYS);
-    } else if (decoder->style->unabridged && all.size < size) {
-        print_address(decoder->out, number_in(datum));
+
     } else if (decoder->style->unabridged) {
         print_begin(decoder->out, COMPOUND_ARRAY);
         if (walk_entries(decoder, head, all, true, &count) < size)

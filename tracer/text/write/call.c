@@ -225,14 +225,13 @@ void print_result(struct printer *printer, const struct event *call,
         print_symbols(printer, "?");
     else if (result_is_error(call->result))
         print_error(printer, (int)-call->result);
-    else if (style->raw)
+    else if (style->raw || (!format && syscall_row(call->call)->result == RESULT_ADDRESS))
         print_hex(printer, value);
     else if (call_returned_descriptor(call))
         show_descriptor(&decoder, (int)call->result, 0);
     else if (format)
         show_result(&decoder, format);
-    else if (syscall_row(call->call)->result == RESULT_ADDRESS)
-        print_hex(printer, value);
+
     else
         print_unsigned(printer, value);
     decoder_end(&decoder);

@@ -233,14 +233,6 @@ static void on_call(struct listing *listing, struct listed_task *task, const str
         task->last_call = call->call;
 }
 
-/* Under strace's name, the text is strace's. */
-static bool shows_requests(const struct listing *listing)
-{
-    return prints_lines(listing) && !listing->options->only_straces_lines &&
-           !call_set_has(&listing->options->selection.hidden_calls[ABI_X86_64],
-                         CALL_io_uring_enter);
-}
-
 static bool shows_request(struct listing *listing, const struct event *request)
 {
     unsigned hidden = listing->options->hidden_statuses;

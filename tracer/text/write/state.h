@@ -77,6 +77,14 @@ static inline bool prints_lines(const struct listing *listing)
     return listing->options->summary != SUMMARY_ONLY;
 }
 
+/* Under strace's name, the text is strace's. */
+static inline bool shows_requests(const struct listing *listing)
+{
+    return prints_lines(listing) && !listing->options->only_straces_lines &&
+           !call_set_has(&listing->options->selection.hidden_calls[ABI_X86_64],
+                         CALL_io_uring_enter);
+}
+
 /* Ends a task's first half with this text and a newline, if its line is still open. */
 void listing_end_line(struct listing *listing, struct listed_task *task, const char *ending);
 
