@@ -2,7 +2,7 @@
 
 setup() {
     [[ $(strace -V) == *$'version 6.1\n'* ]] || skip "the listing has the form of strace 6.1"
-    unshare --map-current-user --net --pid --fork true || skip "this needs user namespaces"
+    unshare --map-current-user --net --pid --mount-proc --fork true || skip "this needs user namespaces"
     generate=${STCTRACE%/*}/tests/edges/generate
 }
 

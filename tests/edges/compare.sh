@@ -29,7 +29,7 @@ list() {
     local as_nobody=()
     ((EUID)) || as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     # shellcheck disable=SC2086 # A style may be several options.
-    (cd / && TZ=UTC timeout -s KILL "${PATIENCE:-120}" "${as_nobody[@]}" unshare --map-current-user --net --ipc --uts --mount --pid --kill-child \
+    (cd / && TZ=UTC timeout -s KILL "${PATIENCE:-120}" "${as_nobody[@]}" unshare --map-current-user --net --ipc --uts --mount-proc --pid --kill-child \
         "$1" -a0 -o '|cat' $2 -e "inject=!exit_group:$3:when=9+" /dev/fd/4) <"$folder/script" 2>"$folder/errors" |
         grep -a INJECTED
 }
