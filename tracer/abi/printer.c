@@ -7,7 +7,8 @@ void printer_start(struct printer *printer, const struct writer *writer, struct 
     printer->writer = writer;
     printer->out = out;
     printer->unseen = printer->depth = 0;
-    printer->truncated = printer->aside = false;
+    printer->truncated = false;
+    printer->aside = 0;
     printer->kinds = 0;
     printer->split = SIZE_MAX;
     printer->levels[0] = (struct print_level){.value_start = out->size};

@@ -70,7 +70,7 @@ struct printer {
     struct buffer *out;
     size_t unseen;  /* Bytes of `out` that take no room on a terminal. */
     unsigned kinds; /* A bit for each kind of value that was printed. */
-    bool aside;     /* What is printed only explains the value before it, and JSON leaves it out. */
+    int aside;      /* What is printed only explains the value before it, and JSON leaves it out. */
     bool truncated; /* Some string or array was cut short. */
 
     /* Where the text first depends on the call's exit; SIZE_MAX if nowhere. */
@@ -126,7 +126,7 @@ static inline void print_more(struct printer *printer)
 static inline void print_aside(struct printer *printer, bool aside)
 {
     if (printer)
-        printer->aside = aside;
+        printer->aside += aside ? 1 : -1;
 }
 
 void print_value(struct printer *printer, const struct value *value);

@@ -58,7 +58,10 @@ const struct format ioprio_class_format = {CHOICE("IOPRIO_CLASS_???", N(IOPRIO_C
 static void spell_ioprio(struct decoder *decoder, struct datum datum)
 {
     print_symbols(decoder->out, "IOPRIO_PRIO_VALUE(");
+    bool naming = decoder->naming;
+    decoder->naming &= decoder->slot == SLOT_RESULT; /* The class has a number of its own. */
     show_number(decoder, AS(ioprio_class), number_in(datum) >> 13);
+    decoder->naming = naming;
     print_format(decoder->out, VALUE_SYMBOLS, ", %u)", (unsigned)number_in(datum) & 0x1fff);
 }
 

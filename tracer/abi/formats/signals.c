@@ -33,10 +33,8 @@ static void show_sigset(struct decoder *decoder, struct datum datum)
     for (size_t bit = 0; bit < bits; bit++) {
         if (set >> bit & 1) {
             print_item(decoder->out);
-            if (spells_out(decoder))
-                print_constant(decoder->out, signal_name((int64_t)bit + 1) + strlen("SIG"));
-            else
-                print_unsigned(decoder->out, bit + 1);
+            show_constant(decoder, RADIX_UNSIGNED, (int64_t)bit + 1,
+                          signal_name((int64_t)bit + 1) + strlen("SIG"));
         }
     }
     print_end(decoder->out);
