@@ -3,14 +3,14 @@
 #include <fnmatch.h>
 #include <string.h>
 
-struct range {
+struct stretch {
     const char *at, *end;
 };
 
-static bool match(struct range pattern, struct range text);
+static bool match(struct stretch pattern, struct stretch text);
 
 /* The next "|" or ")" outside inner brackets, or the end. */
-static const char *end_of_choice(struct range pattern)
+static const char *end_of_choice(struct stretch pattern)
 {
     for (int depth = 0; pattern.at < pattern.end && (depth || !strchr("|)", *pattern.at));
          pattern.at++)
@@ -18,17 +18,17 @@ static const char *end_of_choice(struct range pattern)
     return pattern.at;
 }
 
-static bool match_group(struct range pattern, struct range text)
+static bool match_group(struct stretch pattern, struct stretch text)
 {
-    struct range choices = {pattern.at + 2, pattern.end}, rest = choices;
+    struct stretch choices = {pattern.at + 2, pattern.end}, rest = choices;
     while ((rest.at = end_of_choice(rest)) < rest.end && *rest.at++ == '|')
         continue;
     if (*pattern.at == '?' && match(rest, text))
         return true;
     for (const char *end; choices.at < rest.at; choices.at = end + 1) {
         end = end_of_choice(choices);
-        for (struct range after = text; after.at <= text.end; after.at++)
-            if (match((struct range){choices.at, end}, (struct range){text.at, after.at}) &&
+        for (struct stretch after = text; after.at <= text.end; after.at++)
+            if (match((struct stretch){choices.at, end}, (struct stretch){text.at, after.at}) &&
                 (match(rest, after) ||
                  (*pattern.at == '+' && after.at > text.at && match(pattern, after))))
                 return true;
@@ -37,7 +37,7 @@ static bool match_group(struct range pattern, struct range text)
 }
 
 /* Takes "?", "[a-z]" or a letter off the pattern. */
-static bool match_letter(struct range *pattern, char letter)
+static bool match_letter(struct stretch *pattern, char letter)
 {
     const char *start = pattern->at++;
     const char *bracket = *start == '[' ? memchr(start, ']', (size_t)(pattern->end - start)) : NULL;
@@ -53,7 +53,7 @@ static bool match_letter(struct range *pattern, char letter)
     return false;
 }
 
-static bool match(struct range pattern, struct range text)
+static bool match(struct stretch pattern, struct stretch text)
 {
     while (pattern.at < pattern.end) {
         if (pattern.end - pattern.at > 2 && pattern.at[1] == '(' && strchr("@?+", *pattern.at))
@@ -71,8 +71,8 @@ static bool match(struct range pattern, struct range text)
 
 bool pattern_matches_unaided(const char *pattern, const char *text)
 {
-    return match((struct range){pattern, strchr(pattern, '\0')},
-                 (struct range){text, strchr(text, '\0')});
+    return match((struct stretch){pattern, strchr(pattern, '\0')},
+                 (struct stretch){text, strchr(text, '\0')});
 }
 
 bool pattern_matches(const char *pattern, const char *text)

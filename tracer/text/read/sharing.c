@@ -51,13 +51,13 @@ void log_follow_descriptors(struct log *log, struct logged_task *task)
         leader->held[mention.fd / 64] &= ~bit;
 }
 
-enum side { SIDE_NEITHER, SIDE_PROCESS, SIDE_NEWCOMER };
+enum party { PARTY_NEITHER, PARTY_PROCESS, PARTY_NEWCOMER };
 
 struct number_state {
-    enum side holder;
-    enum side displaced; /* It held the number when the other side was given it too. */
-    bool from_before;    /* The process has held it since before the newcomer's first line. */
-    struct span names[SIDE_NEWCOMER + 1];
+    enum party holder;
+    enum party displaced; /* It held the number when the other side was given it too. */
+    bool from_before;     /* The process has held it since before the newcomer's first line. */
+    struct span names[PARTY_NEWCOMER + 1];
 };
 
 static bool same_text(struct span a, struct span b)
@@ -66,13 +66,13 @@ static bool same_text(struct span a, struct span b)
 }
 
 /* Whether the side goes on with a file that, in a thread, the other would have replaced. */
-static bool contradicts(struct number_state *number, enum side side, const struct mention *mention,
+static bool contradicts(struct number_state *number, enum party side, const struct mention *mention,
                         bool shows_close)
 {
-    enum side other = side == SIDE_PROCESS ? SIDE_NEWCOMER : SIDE_PROCESS;
+    enum party other = side == PARTY_PROCESS ? PARTY_NEWCOMER : PARTY_PROCESS;
     if (mention->kind == MENTION_MADE) {
         bool displaces = number->holder == other;
-        *number = (struct number_state){side, displaces ? other : SIDE_NEITHER,
+        *number = (struct number_state){side, displaces ? other : PARTY_NEITHER,
                                         .from_before = displaces && number->from_before};
         return false;
     }
@@ -105,7 +105,7 @@ enum kinship log_find_kinship(struct log *log, int32_t tid, int32_t pid)
     const struct logged_task *leader = find_task(log, pid);
     for (unsigned fd = 0; leader && fd < FOLLOWED_DESCRIPTORS; fd++)
         if (holds(leader, fd))
-            numbers[fd] = (struct number_state){SIDE_PROCESS, .from_before = true};
+            numbers[fd] = (struct number_state){PARTY_PROCESS, .from_before = true};
     window_peek(&log->window, 0); /* From here on, the current line stays where it is. */
     bool closes_are_shown = shows_close(log);
     const struct line *line;
@@ -115,10 +115,10 @@ enum kinship log_find_kinship(struct log *log, int32_t tid, int32_t pid)
         if (mention.kind == MENTION_NONE || (task && task->pid != pid))
             continue;
         struct number_state *number = &numbers[mention.fd];
-        enum side side = line->prefix.tid == tid ? SIDE_NEWCOMER : SIDE_PROCESS;
+        enum party side = line->prefix.tid == tid ? PARTY_NEWCOMER : PARTY_PROCESS;
         if (mention.kind == MENTION_CLOSED) /* Perhaps by a thread that is yet to be met. */
             *number = (struct number_state){0};
-        else if ((task || side == SIDE_NEWCOMER) &&
+        else if ((task || side == PARTY_NEWCOMER) &&
                  contradicts(number, side, &mention, closes_are_shown))
             return number->from_before && closes_are_shown ? KIN_STRANGER : KIN_PROCESS;
     }
