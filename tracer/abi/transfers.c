@@ -3,10 +3,10 @@
 enum { MAX_BUFFERS = 1024, MESSAGE_WORDS = 7 };
 
 /* What the second argument points to. The first is the descriptor, and the third a length. */
-enum shape { NO_TRANSFER, BUFFER, VECTOR, MESSAGE, MESSAGES };
+enum transfer_layout { NO_TRANSFER, BUFFER, VECTOR, MESSAGE, MESSAGES };
 
 static const struct transfer {
-    enum shape shape;
+    enum transfer_layout shape;
     bool writes;
 } transfers[CALL_COUNT] = {
     [CALL_read] = {BUFFER, false},

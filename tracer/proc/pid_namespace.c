@@ -45,7 +45,7 @@ static ino_t namespace_of(pid_t tid, int steps)
     return inode;
 }
 
-struct search {
+struct id_search {
     pid_t id;
     int level;
     ino_t namespace;
@@ -53,7 +53,7 @@ struct search {
 };
 
 /* A group or a session can outlive the process that it is named after. */
-static pid_t try_task(struct search *search, pid_t tid)
+static pid_t try_task(struct id_search *search, pid_t tid)
 {
     static const char *const fields[] = {"NSpid", "NSpgid", "NSsid"};
     if (!procfs_read(proc_path(tid, "status").text, &search->status))
@@ -67,7 +67,7 @@ static pid_t try_task(struct search *search, pid_t tid)
     return 0;
 }
 
-static pid_t try_process(struct search *search, pid_t pid)
+static pid_t try_process(struct id_search *search, pid_t pid)
 {
     struct number_list threads;
     pid_t found = 0;
@@ -78,7 +78,7 @@ static pid_t try_process(struct search *search, pid_t pid)
     return found;
 }
 
-static pid_t try_all(struct search *search)
+static pid_t try_all(struct id_search *search)
 {
     pid_t found = 0;
     DIR *entries = opendir("/proc");
@@ -94,7 +94,7 @@ static pid_t try_all(struct search *search)
 
 pid_t proc_translate_id(pid_t viewer, pid_t id)
 {
-    struct search search = {.id = id};
+    struct id_search search = {.id = id};
     procfs_read(proc_path(viewer, "status").text, &search.status);
     search.level = read_ids(&search.status, "NSpid").levels - 1;
     pid_t found = search.level == 0 ? id : 0;

@@ -48,7 +48,7 @@ Test(call_table, gives_each_operation_the_roles_that_it_reads)
 {
     static const enum role needed[][3] = {[OP_READ] = {ROLE_FD},
                                           [OP_WRITE] = {ROLE_FD},
-                                          [OP_COPY] = {ROLE_FD, ROLE_FD2, ROLE_OFFSET_POINTER},
+                                          [OP_COPY] = {ROLE_FD, ROLE_FD2},
                                           [OP_SEEK] = {ROLE_FD, ROLE_OFFSET, ROLE_WHENCE},
                                           [OP_OPEN] = {ROLE_PATH},
                                           [OP_NEW_FD_PAIR] = {ROLE_FD_PAIR},

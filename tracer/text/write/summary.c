@@ -62,7 +62,7 @@ static const struct {
     [COLUMN_ERRORS] = {"errors", 9},         [COLUMN_NAME] = {"syscall", 16},
 };
 
-struct table {
+struct summary_layout {
     const enum summary_column *columns;
     size_t count;
     int widths[COLUMN_NONE];
@@ -73,7 +73,7 @@ struct cell {
     char text[64];
 };
 
-static struct cell cell_of(const struct table *table, const struct summary_row *row,
+static struct cell cell_of(const struct summary_layout *table, const struct summary_row *row,
                            enum summary_column column)
 {
     struct cell cell = {""};
@@ -93,7 +93,7 @@ static struct cell cell_of(const struct table *table, const struct summary_row *
     return cell;
 }
 
-static void write_cell(struct buffer *out, const struct table *table, size_t index,
+static void write_cell(struct buffer *out, const struct summary_layout *table, size_t index,
                        const char *text)
 {
     enum summary_column column = table->columns[index];
@@ -102,13 +102,14 @@ static void write_cell(struct buffer *out, const struct table *table, size_t ind
     buffer_format(out, "%*s%c", width, text, last ? '\n' : ' ');
 }
 
-static void write_row(struct buffer *out, const struct table *table, const struct summary_row *row)
+static void write_row(struct buffer *out, const struct summary_layout *table,
+                      const struct summary_row *row)
 {
     for (size_t i = 0; i < table->count; i++)
         write_cell(out, table, i, cell_of(table, row, table->columns[i]).text);
 }
 
-static void write_rule(struct buffer *out, const struct table *table)
+static void write_rule(struct buffer *out, const struct summary_layout *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         struct cell rule = {""};
@@ -122,9 +123,9 @@ static void write_table(struct buffer *out, const struct summary_row *rows, size
 {
     static const enum summary_column usual[] = {COLUMN_SHARE, COLUMN_TOTAL_TIME, COLUMN_MEAN_TIME,
                                                 COLUMN_CALLS, COLUMN_ERRORS,     COLUMN_NAME};
-    struct table table = {options->column_count ? options->columns : usual,
-                          options->column_count ? options->column_count : COUNT_OF(usual),
-                          .total = {.name = "total", .times.least = UINT64_MAX}};
+    struct summary_layout table = {options->column_count ? options->columns : usual,
+                                   options->column_count ? options->column_count : COUNT_OF(usual),
+                                   .total = {.name = "total", .times.least = UINT64_MAX}};
     struct call_times *total = &table.total.times;
     for (size_t i = 0; i < count; i++) {
         total->calls += rows[i].times.calls;
