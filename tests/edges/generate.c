@@ -338,7 +338,8 @@ static void make_arguments(const struct syscall *row)
             const struct format *declared = argument_format(call.call, slot);
             const struct format *format = resolve_format(&decoder, declared);
             enum argument_kind kind = row->arguments[slot].kind;
-            bool is_command = format && format->kind == FORMAT_CHOICE && declared == format;
+            bool is_command = declared == format &&
+                              (format->kind == FORMAT_CHOICE || format == AS(quota_command));
             if (!format || is_command != (pass == 0))
                 continue;
             bool is_number = format->kind == FORMAT_SIGNED || format->kind == FORMAT_UNSIGNED;

@@ -39,11 +39,13 @@ static void show_flags_result(struct decoder *decoder, struct datum datum)
     if (!is_status && !number_in(datum))
         return;
     print_symbols(decoder->out, argument(decoder, 1) == F_GET_SEALS ? " (seals " : " (flags ");
-    show_named(decoder,
-               is_status                         ? AS(open_flags)
-               : argument(decoder, 1) == F_GETFD ? AS(fd_flags)
-                                                 : AS(seals),
-               datum);
+    if (is_status)
+        show_named(decoder, AS(open_flags), datum);
+    else if (argument(decoder, 1) == F_GET_SEALS)
+        show_datum(decoder, AS(seals), datum);
+    else
+        show_datum(decoder, has_names(AS(fd_flags), number_in(datum)) ? AS(fd_flags) : AS(hex),
+                   datum);
     print_symbols(decoder->out, ")");
 }
 

@@ -41,8 +41,8 @@ extern const struct format signed_format, octal_format, text_format, u32_format,
 /* Parts that two files share. */
 extern const struct format ip_format, link_address_format, credentials_format, hardware_format,
     interface_flags_format, cmsg_type_format, ticks_format, interface_request_format,
-    interface_list_format, filter_program_format, termios_format, termios2_format, winsize_format,
-    modem_lines_format;
+    interface_list_format, filter_program_format, device_format, termio_format, termios_format,
+    termios2_format, winsize_format, modem_lines_format;
 
 /* Parts that several files share. */
 extern const struct format bytes_format, hex32_format, hex8_format, error_format, sockaddr_format,
@@ -51,11 +51,16 @@ extern const struct format bytes_format, hex32_format, hex8_format, error_format
     sigset_format, messages_result_format, text_data_format, timeval64_format, ioprio_class_format,
     file_mode_format, filter_steps_format, bpf_result_format;
 
+/* What ioctl tells storage. */
+extern const struct format trim_range_format, extended_inode_format, label_format,
+    deduplication_format, partition_change_format, loop_status_format, loop_setup_format;
+
 /* The options of rarer levels of sockets. */
 extern const struct format tipc_options_format, kcm_options_format, rds_options_format,
     llc_options_format, dccp_options_format, rxrpc_options_format, pppol2tp_options_format,
     caif_options_format, nfc_options_format, pnpipe_options_format, iucv_options_format,
-    bluetooth_options_format, sctp_options_format, irda_options_format, poll_events_format;
+    bluetooth_options_format, sctp_options_format, irda_options_format, can_options_format,
+    poll_events_format;
 
 /* Results that are more than a number. */
 extern const struct format fcntl_result_format, mask_result_format, handler_result_format,

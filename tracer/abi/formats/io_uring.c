@@ -247,7 +247,7 @@ static void show_worker_limits(struct decoder *decoder, struct datum datum)
         struct datum limits =
             peek_bytes(decoder, number_in(datum),
                        4 * (smaller(count, smaller(item_limit(decoder), 4096)) + 1));
-        if (limits.size < 4) {
+        if (!number_in(datum) || (count && limits.size < 4)) {
             print_address(decoder->out, number_in(datum));
             return;
         }

@@ -50,8 +50,13 @@ static void spell_memfd_flags(struct decoder *decoder, struct datum datum)
 
 const struct format map_flags_format = {SPELLED_BY(spell_map_flags, RADIX_HEX),
                                         .target = AS(map_bits)};
-const struct format memfd_flags_format = {SPELLED_BY(spell_memfd_flags, RADIX_HEX),
-                                          .target = AS(memfd_bits)};
+static void show_memfd_flags(struct decoder *decoder, struct datum datum)
+{
+    static const struct format spelled = {SPELLED_BY(spell_memfd_flags, RADIX_HEX)};
+    show_datum(decoder, number_in(datum) >> 26 ? &spelled : AS(memfd_bits), datum);
+}
+
+const struct format memfd_flags_format = {CUSTOM(show_memfd_flags, 0), .target = AS(memfd_bits)};
 
 static bool remaps_to_address(const struct decoder *decoder)
 {

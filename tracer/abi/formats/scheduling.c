@@ -59,7 +59,7 @@ static void spell_ioprio(struct decoder *decoder, struct datum datum)
 {
     print_symbols(decoder->out, "IOPRIO_PRIO_VALUE(");
     bool naming = decoder->naming;
-    decoder->naming &= decoder->slot == SLOT_RESULT; /* The class has a number of its own. */
+    decoder->naming = false; /* The class has a number of its own. */
     show_number(decoder, AS(ioprio_class), number_in(datum) >> 13);
     decoder->naming = naming;
     print_format(decoder->out, VALUE_SYMBOLS, ", %u)", (unsigned)number_in(datum) & 0x1fff);
@@ -72,8 +72,16 @@ const struct format ioprio_result_format = {ANNOTATED(AS(unsigned), AS(ioprio)),
 const struct format policy_format = {
     CHOICE("SCHED_???", N(SCHED_OTHER, 0), N(SCHED_FIFO, 1), N(SCHED_RR, 2), N(SCHED_BATCH, 3),
            N(SCHED_ISO, 4), N(SCHED_IDLE, 5), N(SCHED_DEADLINE, 6), RECENT(SCHED_EXT, 7))};
-const struct format scheduler_format = {FLAGS_AFTER(AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK,
-                                                    RECENT(SCHED_RESET_ON_FORK, 0x40000000))};
+static const struct format flagged_policy_format = {FLAGS_AFTER(
+    AS(policy), ~(uint64_t)SCHED_RESET_ON_FORK, RECENT(SCHED_RESET_ON_FORK, 0x40000000))};
+
+static void show_scheduler(struct decoder *decoder, struct datum datum)
+{
+    bool is_named = find_name(AS(policy), number_in(datum) & ~(uint64_t)SCHED_RESET_ON_FORK);
+    show_datum(decoder, is_named ? AS(flagged_policy) : AS(policy), datum);
+}
+
+const struct format scheduler_format = {CUSTOM(show_scheduler, 0), .target = AS(flagged_policy)};
 const struct format scheduler_result_format = {ANNOTATED(AS(unsigned), AS(policy))};
 static const struct format sched_flags_format = {FLAGS(
     "SCHED_FLAG_???", N(SCHED_FLAG_RESET_ON_FORK, 1), N(SCHED_FLAG_RECLAIM, 2),
@@ -173,6 +181,18 @@ static const struct format wake_test_format = {
     CHOICE("FUTEX_OP_CMP_???", N(FUTEX_OP_CMP_EQ, 0), N(FUTEX_OP_CMP_NE, 1), N(FUTEX_OP_CMP_LT, 2),
            N(FUTEX_OP_CMP_LE, 3), N(FUTEX_OP_CMP_GT, 4), N(FUTEX_OP_CMP_GE, 5))};
 
+/* The comment on a value with no name comes after its shift. */
+static void show_shifted(struct decoder *decoder, const struct format *choice, uint64_t value,
+                         const char *shift)
+{
+    bool is_named = find_name(choice, value);
+    show_number(decoder, is_named ? choice : AS(hex), value);
+    print_symbols(decoder->out, shift);
+    if (!is_named && spells_out(decoder))
+        print_format(decoder->out, VALUE_COMMENT, "%s", choice->unknown);
+    print_symbols(decoder->out, "|");
+}
+
 static void show_wake_operation(struct decoder *decoder, struct datum datum)
 {
     uint64_t code = number_in(datum);
@@ -180,12 +200,10 @@ static void show_wake_operation(struct decoder *decoder, struct datum datum)
         show_constant(decoder, RADIX_HEX, 8, "FUTEX_OP_OPARG_SHIFT");
         print_symbols(decoder->out, "<<28|");
     }
-    show_number(decoder, AS(wake_change), code >> 28 & 7);
-    print_symbols(decoder->out, "<<28|");
+    show_shifted(decoder, AS(wake_change), code >> 28 & 7, "<<28");
     print_hex(decoder->out, code >> 12 & 0xfff);
     print_symbols(decoder->out, "<<12|");
-    show_number(decoder, AS(wake_test), code >> 24 & 15);
-    print_symbols(decoder->out, "<<24|");
+    show_shifted(decoder, AS(wake_test), code >> 24 & 15, "<<24");
     print_hex(decoder->out, code & 0xfff);
 }
 

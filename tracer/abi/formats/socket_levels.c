@@ -69,6 +69,10 @@ const struct format sctp_options_format = {CHOICE(
     N(SCTP_EXPOSE_POTENTIALLY_FAILED_STATE, 131), N(SCTP_REMOTE_UDP_ENCAPS_PORT, 132),
     N(SCTP_PLPMTUD_PROBE_INTERVAL, 133))};
 
-const struct format irda_options_format = {CHOICE("IRLMP_???", N(IRLMP_ENUMDEVICES, 1),
-                                                  N(IRLMP_IAS_SET, 2), N(IRLMP_IAS_QUERY, 3),
-                                                  N(IRLMP_HINTS_SET, 4))};
+const struct format irda_options_format = {CHOICE(
+    "IRLMP_???", N(IRLMP_ENUMDEVICES, 1), N(IRLMP_IAS_SET, 2), N(IRLMP_IAS_QUERY, 3),
+    N(IRLMP_HINTS_SET, 4), N(IRLMP_QOS_SET, 5), N(IRLMP_QOS_GET, 6), N(IRLMP_MAX_SDU_SIZE, 7),
+    N(IRLMP_IAS_GET, 8), N(IRLMP_IAS_DEL, 9), N(IRLMP_HINT_MASK_SET, 10), N(IRLMP_WAITDEVICE, 11))};
+const struct format can_options_format = {
+    CHOICE("CAN_RAW_???", N(CAN_RAW_FILTER, 1), N(CAN_RAW_ERR_FILTER, 2), N(CAN_RAW_LOOPBACK, 3),
+           N(CAN_RAW_RECV_OWN_MSGS, 4), N(CAN_RAW_FD_FRAMES, 5), N(CAN_RAW_JOIN_FILTERS, 6))};

@@ -83,8 +83,10 @@ const struct format family_format = {CHOICE(
     TAKES(AF_X25, 9, AS(unsigned), AS(x25_address)), N(AF_ROSE, 11), N(AF_DECnet, 12),
     N(AF_NETBEUI, 13), N(AF_SECURITY, 14), N(AF_KEY, 15),
     TAKES(AF_PACKET, 17, AS(packet_protocol), AS(packet_address)), N(AF_ASH, 18), N(AF_ECONET, 19),
-    N(AF_ATMSVC, 20), N(AF_RDS, 21), N(AF_SNA, 22), N(AF_IRDA, 23), N(AF_PPPOX, 24),
-    N(AF_WANPIPE, 25), N(AF_LLC, 26), N(AF_IB, 27), N(AF_MPLS, 28),
+    N(AF_ATMSVC, 20), N(AF_RDS, 21), N(AF_SNA, 22),
+    TAKES(AF_IRDA, 23,
+          ANONYMOUS(CHOICE("IRDAPROTO_???", N(IRDAPROTO_UNITDATA, 0), N(IRDAPROTO_ULTRA, 1)))),
+    N(AF_PPPOX, 24), N(AF_WANPIPE, 25), N(AF_LLC, 26), N(AF_IB, 27), N(AF_MPLS, 28),
     TAKES(AF_CAN, 29, AS(can_protocol)), N(AF_TIPC, 30),
     TAKES(AF_BLUETOOTH, 31, AS(bluetooth_protocol)), N(AF_IUCV, 32),
     TAKES(AF_RXRPC, 33, ANONYMOUS(CUSTOM(show_carrier, 0))), TAKES(AF_ISDN, 34, AS(isdn_protocol)),
@@ -94,7 +96,17 @@ const struct format family_format = {CHOICE(
     TAKES(AF_KCM, 41, ANONYMOUS(CHOICE("KCMPROTO_???", N(KCMPROTO_CONNECTED, 0)))),
     TAKES(AF_QIPCRTR, 42, AS(unsigned), AS(router_address)), TAKES(AF_SMC, 43, AS(smc_protocol)),
     TAKES(AF_XDP, 44, AS(unsigned), AS(xdp_address)), N(AF_MCTP, 45))};
-const struct format protocol_format = {OPERAND(1, AS(family), 0, AS(unsigned))};
+static const struct format protocol_of_family_format = {OPERAND(1, AS(family), 0, AS(unsigned))};
+
+/* The kernel takes an int. Only a bare number is shown as wide as it was given. */
+static void show_protocol(struct decoder *decoder, struct datum datum)
+{
+    const struct format *format = resolve_format(decoder, AS(protocol_of_family));
+    datum.size = format == AS(unsigned) ? datum.size : smaller(datum.size, sizeof(int));
+    show_datum(decoder, format, datum);
+}
+
+const struct format protocol_format = {CUSTOM(show_protocol, 0), .target = AS(protocol_of_family)};
 
 static const struct format socket_kind_format = {
     CHOICE("SOCK_???", N(SOCK_STREAM, 1), N(SOCK_DGRAM, 2), N(SOCK_RAW, 3), N(SOCK_RDM, 4),

@@ -12,12 +12,10 @@ enum {
     CBAUD = 0x100f,
     CIBAUD = 0x100f0000,
     IBSHIFT = 0x10,
-    CSIZE = 0x30,
-    CS6 = 0x10
+    CSIZE = 0x30
 };
 
-/* An empty set of modes is shown as nothing at all. */
-#define MODES(...) FLAGS(NULL, SPELLED("", 0), __VA_ARGS__)
+#define MODES(...) FLAGS(NULL, __VA_ARGS__)
 
 static const struct format input_modes_format = {
     MODES(N(IGNBRK, 1), N(BRKINT, 2), N(IGNPAR, 4), N(PARMRK, 8), N(INPCK, 0x10), N(ISTRIP, 0x20),
@@ -45,8 +43,34 @@ static const struct format character_format = {
     CHOICE(NULL, N(VINTR, 0), N(VQUIT, 1), N(VERASE, 2), N(VKILL, 3), N(VEOF, 4), N(VTIME, 5),
            N(VMIN, 6), N(VSWTC, 7), N(VSTART, 8), N(VSTOP, 9), N(VSUSP, 10), N(VEOL, 11),
            N(VREPRINT, 12), N(VDISCARD, 13), N(VWERASE, 14), N(VLNEXT, 15), N(VEOL2, 16))};
-static const struct format discipline_format = {
-    CHOICE("N_???", N(N_TTY, 0), N(N_SLIP, 1), N(N_MOUSE, 2), N(N_PPP, 3))};
+static const struct format discipline_format = {CHOICE(
+    "N_???", N(N_TTY, 0), N(N_SLIP, 1), N(N_MOUSE, 2), N(N_PPP, 3), N(N_STRIP, 4), N(N_AX25, 5),
+    N(N_X25, 6), N(N_6PACK, 7), N(N_MASC, 8), N(N_R3964, 9), N(N_PROFIBUS_FDL, 10), N(N_IRDA, 11),
+    N(N_SMSBLOCK, 12), N(N_HDLC, 13), N(N_SYNC_PPP, 14), N(N_HCI, 15), N(N_GIGASET_M101, 16),
+    N(N_SLCAN, 17), N(N_PPS, 18), N(N_V253, 19), N(N_CAIF, 20), N(N_GSM0710, 21), N(N_TI_WL, 22),
+    N(N_TRACESINK, 23), N(N_TRACEROUTER, 24), N(N_NCI, 25), N(N_SPEAKUP, 26), N(N_NULL, 27),
+    N(N_MCTP, 28), RECENT(N_DEVELOPMENT, 29), RECENT(N_CAN327, 30))};
+static const struct format byte_size_format = {
+    CHOICE(NULL, N(CS5, 0), N(CS6, 0x10), N(CS7, 0x20), N(CS8, 0x30))};
+
+/* An empty set of modes is shown as nothing at all. */
+static void show_modes(struct decoder *decoder, const struct format *modes, uint64_t flags)
+{
+    if (flags)
+        show_number(decoder, modes, flags);
+    else
+        print_symbols(decoder->out, "");
+}
+
+static void show_input_flags(struct decoder *decoder, struct datum datum)
+{
+    show_modes(decoder, AS(input_modes), number_in(datum));
+}
+
+static void show_local_flags(struct decoder *decoder, struct datum datum)
+{
+    show_modes(decoder, AS(local_modes), number_in(datum));
+}
 
 static void show_output_flags(struct decoder *decoder, struct datum datum)
 {
@@ -58,14 +82,13 @@ static void show_output_flags(struct decoder *decoder, struct datum datum)
     unsigned flags = (unsigned)number_in(datum);
     for (size_t i = 0; i < COUNT_OF(delays); i++) {
         unsigned delay = flags & delays[i].mask;
-        if (delay == XTABS)
-            print_symbols(decoder->out, "XTABS|");
-        else
-            print_format(decoder->out, VALUE_SYMBOLS, "%s%u|", delays[i].name,
-                         delay >> __builtin_ctz(delays[i].mask));
+        char name[16];
+        snprintf(name, sizeof name, "%s%u", delays[i].name, delay >> __builtin_ctz(delays[i].mask));
+        show_constant(decoder, RADIX_HEX, delay, delay == XTABS ? "XTABS" : name);
+        print_symbols(decoder->out, "|");
         flags &= ~delay;
     }
-    show_number(decoder, AS(output_bits), flags);
+    show_modes(decoder, AS(output_bits), flags);
 }
 
 static void show_control_flags(struct decoder *decoder, struct datum datum)
@@ -77,8 +100,10 @@ static void show_control_flags(struct decoder *decoder, struct datum datum)
         show_number(decoder, AS(speed), (flags & CIBAUD) >> IBSHIFT);
         print_symbols(decoder->out, "<<IBSHIFT");
     }
-    print_format(decoder->out, VALUE_SYMBOLS, "|CS%u|", 5 + (unsigned)(flags & CSIZE) / CS6);
-    show_number(decoder, AS(control_bits), flags & ~(uint64_t)(CBAUD | CIBAUD | CSIZE));
+    print_symbols(decoder->out, "|");
+    show_number(decoder, AS(byte_size), flags & CSIZE);
+    print_symbols(decoder->out, "|");
+    show_modes(decoder, AS(control_bits), flags & ~(uint64_t)(CBAUD | CIBAUD | CSIZE));
 }
 
 static void show_characters(struct decoder *decoder, struct datum datum)
@@ -89,7 +114,7 @@ static void show_characters(struct decoder *decoder, struct datum datum)
         print_item(decoder->out);
         print_symbols(decoder->out, "[");
         if (name)
-            print_constant(decoder->out, name->text);
+            show_constant(decoder, RADIX_UNSIGNED, (int64_t)i, name->text);
         else
             print_unsigned(decoder->out, i);
         print_symbols(decoder->out, "]=");
@@ -98,17 +123,19 @@ static void show_characters(struct decoder *decoder, struct datum datum)
     print_end(decoder->out);
 }
 
-#define TERMIOS                                                                                    \
-    MEMBER(c_iflag, AT(0, 4), AS(input_modes)),                                                    \
-        MEMBER(c_oflag, AT(4, 4), ANONYMOUS(CUSTOM(show_output_flags, 0))),                        \
-        MEMBER(c_cflag, AT(8, 4), ANONYMOUS(CUSTOM(show_control_flags, 0))),                       \
-        MEMBER(c_lflag, AT(12, 4), AS(local_modes)),                                               \
-        MEMBER(c_line, AT(16, 1), AS(discipline), IN_FULL),                                        \
-        MEMBER(c_cc, AT(17, 19), ANONYMOUS(CUSTOM(show_characters, 0)), IN_FULL)
+#define SETTINGS(word, characters)                                                                 \
+    MEMBER(c_iflag, AT(0, word), ANONYMOUS(CUSTOM(show_input_flags, 0))),                          \
+        MEMBER(c_oflag, AT(word, word), ANONYMOUS(CUSTOM(show_output_flags, 0))),                  \
+        MEMBER(c_cflag, AT(2 * (word), word), ANONYMOUS(CUSTOM(show_control_flags, 0))),           \
+        MEMBER(c_lflag, AT(3 * (word), word), ANONYMOUS(CUSTOM(show_local_flags, 0))),             \
+        MEMBER(c_line, AT(4 * (word), 1), AS(discipline), IN_FULL),                                \
+        MEMBER(c_cc, AT(4 * (word) + 1, characters), ANONYMOUS(CUSTOM(show_characters, 0)),        \
+               IN_FULL)
 
-const struct format termios_format = {STRUCTURE(36, 36, TERMIOS)};
+const struct format termio_format = {STRUCTURE(18, 18, SETTINGS(2, 8))};
+const struct format termios_format = {STRUCTURE(36, 36, SETTINGS(4, 19))};
 const struct format termios2_format = {
-    STRUCTURE(44, 44, TERMIOS, MEMBER(c_ispeed, AT(36, 4), AS(unsigned), IN_FULL),
+    STRUCTURE(44, 44, SETTINGS(4, 19), MEMBER(c_ispeed, AT(36, 4), AS(unsigned), IN_FULL),
               MEMBER(c_ospeed, AT(40, 4), AS(unsigned), IN_FULL))};
 const struct format winsize_format = {STRUCTURE(
     8, 8, MEMBER(ws_row, AT(0, 2), AS(unsigned)), MEMBER(ws_col, AT(2, 2), AS(unsigned)),
@@ -116,5 +143,6 @@ const struct format winsize_format = {STRUCTURE(
 const struct format modem_lines_format = {
     BOXED(ANONYMOUS(FLAGS("TIOCM_???", N(TIOCM_LE, 1), N(TIOCM_DTR, 2), N(TIOCM_RTS, 4),
                           N(TIOCM_ST, 8), N(TIOCM_SR, 0x10), N(TIOCM_CTS, 0x20), N(TIOCM_CAR, 0x40),
-                          N(TIOCM_RNG, 0x80), N(TIOCM_DSR, 0x100))),
+                          N(TIOCM_RNG, 0x80), N(TIOCM_DSR, 0x100), N(TIOCM_OUT1, 0x2000),
+                          N(TIOCM_OUT2, 0x4000), N(TIOCM_LOOP, 0x8000))),
           4, 4)};
