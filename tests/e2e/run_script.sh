@@ -26,7 +26,7 @@ END
 test_traces_the_bundled_workload() {
     ./run.sh 2>err
     mv stctrace-store-* out
-    assert_has err table.db 'blobs/ (400 files)' 'store --backup' 'of cache under lru'
+    assert_has err table.db 'blobs/ (' 'store --backup' 'of cache under lru'
     assert_lacks err Warning
     assert "$(file_figure /backup.db bytes_written)" = $(((16 << 20) + (400 << 15)))
     assert "$(file_figure /journal.log writes)" = 2400

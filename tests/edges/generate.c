@@ -381,6 +381,8 @@ static size_t weight_of(enum call_id id)
     size_t most = 0;
     for (int slot = 0; slot < syscall_row(id)->argument_count; slot++) {
         const struct format *format = argument_format(id, slot);
+        if (format->kind == FORMAT_CUSTOM && format->target)
+            format = format->target;
         if (format->kind == FORMAT_OPERAND)
             most = MAX(most, format->selector->names ? count_names(format->selector) : 64);
     }

@@ -61,7 +61,7 @@ static const struct format lookup_flags_format = {
     FLAGS("BPF_???", N(BPF_ANY, 0), N(BPF_F_LOCK, 4))};
 static const struct format load_flags_of_bpf_format = {FLAGS(
     "BPF_F_???", N(BPF_F_STRICT_ALIGNMENT, 1), N(BPF_F_ANY_ALIGNMENT, 2), N(BPF_F_TEST_RND_HI32, 4),
-    N(BPF_F_TEST_STATE_FREQ, 8), N(BPF_F_SLEEPABLE, 0x10), N(BPF_F_XDP_HAS_FRAGS, 0x20))};
+    N(BPF_F_TEST_STATE_FREQ, 8), N(BPF_F_SLEEPABLE, 0x10), RECENT(BPF_F_XDP_HAS_FRAGS, 0x20))};
 static const struct format attach_flags_format = {
     FLAGS("BPF_F_???", N(BPF_F_ALLOW_OVERRIDE, 1), N(BPF_F_ALLOW_MULTI, 2), N(BPF_F_REPLACE, 4))};
 static const struct format query_flags_format = {
@@ -69,8 +69,8 @@ static const struct format query_flags_format = {
 static const struct format test_flags_format = {
     FLAGS("BPF_F_???", N(BPF_F_TEST_RUN_ON_CPU, 1), N(BPF_F_TEST_XDP_LIVE_FRAMES, 2))};
 static const struct format statistics_format = {CHOICE("BPF_STATS_???", N(BPF_STATS_RUN_TIME, 0))};
-static const struct format node_format = {CHOICE_OR(AS(unsigned), N(NUMA_NO_NODE, -1)),
-                                          .radix = RADIX_UNSIGNED};
+static const struct format node_format = {
+    EXPLAINED(ANONYMOUS(CHOICE_OR(AS(unsigned), N(NUMA_NO_NODE, -1)), .radix = RADIX_UNSIGNED))};
 
 static void spell_version(struct decoder *decoder, struct datum datum)
 {
@@ -158,6 +158,12 @@ static void show_program_count(struct decoder *decoder, struct datum datum)
         await_exit(decoder) ? peek_all(decoder, argument(decoder, 1) + 24, 4) : NULL;
     show_change(decoder, (int64_t)number_in(datum),
                 (int64_t)(count ? load(count, 4) : number_in(datum)));
+}
+
+static void show_probe_name(struct decoder *decoder, struct datum datum)
+{
+    show_string_at(decoder, number_in(datum),
+                   smaller(load(datum.record + 12, 4), decoder->style->string_limit));
 }
 
 static const struct format fd_type_format = {
@@ -275,9 +281,10 @@ const struct format bpf_command_format = {CHOICE(
     TAKES(BPF_TASK_FD_QUERY, 20,
           NAMED(task_fd_query, 48, FIELD(pid, 0, 4, pid), FIELD(fd, 4, 4, fd),
                 FIELD(flags, 8, 4, unsigned), FIELD(buf_len, 12, 4, unsigned),
-                FIELD(buf, 16, 8, address), FIELD(prog_id, 24, 4, unsigned),
-                FIELD(fd_type, 28, 4, fd_type), FIELD(probe_offset, 32, 8, hex),
-                FIELD(probe_addr, 40, 8, hex))),
+                MEMBER(buf, AT(16, 8),
+                       ANONYMOUS(CUSTOM(show_probe_name, ON_ENTRY), .target = AS(text))),
+                FIELD(prog_id, 24, 4, unsigned), FIELD(fd_type, 28, 4, fd_type),
+                FIELD(probe_offset, 32, 8, hex), FIELD(probe_addr, 40, 8, hex))),
     TAKES(BPF_MAP_LOOKUP_AND_DELETE_ELEM, 21, AS(lookup)), TAKES(BPF_MAP_FREEZE, 22, AS(freezing)),
     TAKES(BPF_BTF_GET_NEXT_ID, 23, AS(next_id)), TAKES(BPF_MAP_LOOKUP_BATCH, 24, LOOKUP_BATCH),
     TAKES(BPF_MAP_LOOKUP_AND_DELETE_BATCH, 25, LOOKUP_BATCH),

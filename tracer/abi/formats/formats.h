@@ -60,7 +60,7 @@ extern const struct format tipc_options_format, kcm_options_format, rds_options_
     llc_options_format, dccp_options_format, rxrpc_options_format, pppol2tp_options_format,
     caif_options_format, nfc_options_format, pnpipe_options_format, iucv_options_format,
     bluetooth_options_format, sctp_options_format, irda_options_format, can_options_format,
-    poll_events_format;
+    ax25_options_format, vsock_options_format, poll_events_format;
 
 /* Results that are more than a number. */
 extern const struct format fcntl_result_format, mask_result_format, handler_result_format,
