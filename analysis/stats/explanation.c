@@ -93,9 +93,8 @@ static uint64_t reach_of(const struct failed_call *failure)
     enum operation operation = syscall_row(failure->call)->operation;
     if (!is_miss(failure))
         return FOUND_AFTER_AN_ERROR;
-    bool probes = operation == OP_STAT || operation == OP_LOOKUP ||
-                  (operation == OP_MAKE_NODE && failure->error == EEXIST);
-    return probes ? FOUND_AFTER_A_PROBE : FOUND_AFTER_A_MISS;
+    return operation == OP_STAT || operation == OP_LOOKUP ? FOUND_AFTER_A_PROBE
+                                                          : FOUND_AFTER_A_MISS;
 }
 
 static struct candidates find_candidates(const struct results *results,
@@ -112,7 +111,10 @@ static struct candidates find_candidates(const struct results *results,
             continue;
         bool named = is_in_command(process->process, failure->path);
         uint64_t since = less(progress, failure->found);
-        if (since <= reach_of(failure))
+        /* Programs make each folder of a path in turn, whether or not it is there. */
+        bool on_the_way =
+            failure->error == EEXIST && syscall_row(failure->call)->operation == OP_MAKE_NODE;
+        if (since <= reach_of(failure) && !on_the_way)
             ARRAY_PUSH(found, (struct candidate){failure, named + !is_miss(failure)});
         else if (named && since <= FOUND_AFTER_AN_ERROR)
             ARRAY_PUSH(found, (struct candidate){failure, -1});

@@ -123,6 +123,10 @@ test_calls_that_move_no_data_explain_a_failure_too() {
     : >plain
     exits 1 trace -- mkdir plain/below 2>err
     assert_has err "mkdir $PWD/plain/below: Not a directory (ENOTDIR)"
+    exits 1 trace -- mkdir -p full/inner plain/below 2>err
+    assert_lacks err "full: File exists"
+    exits 1 trace -- mkdir full 2>err
+    assert_has err "mkdir $PWD/full: File exists (EEXIST)"
     exits 1 trace -- rmdir full 2>err
     assert_has err "rmdir $PWD/full: Directory not empty (ENOTEMPTY)"
     exits 1 trace -- ln -s elsewhere absent/link 2>err

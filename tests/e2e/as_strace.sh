@@ -174,6 +174,9 @@ test_under_that_name_installs_no_filter_unasked() {
 
 test_under_that_name_exits_as_strace_does() {
     refuses 1 'strace: cannot run no-such-command' bin/strace no-such-command
+    echo true >bare-script
+    chmod +x bare-script
+    refuses 1 'Exec format error' bin/strace ./bare-script
     refuses 0 'No space left' bin/strace -o /dev/full true
     need_attach
     cat gate &

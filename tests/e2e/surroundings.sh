@@ -36,6 +36,28 @@ test_equal_paths_of_two_mount_namespaces_are_told_apart() {
     assert_has err 'data in mount namespace 0' 'data in mount namespace 1'
 }
 
+test_a_file_and_its_btrfs_snapshot_keep_their_own_pages() {
+    need mkfs.btrfs
+    truncate -s 120M image
+    mkfs.btrfs -q image
+    mkdir volume
+    unshare -m mount -o loop image volume || skip "this needs root, a loop device and btrfs"
+    cat >look.py <<'END'
+import mmap, os
+original, snapshot = (mmap.mmap(os.open(name, 0), 0, prot=1) for name in ("live/data", "old/data"))
+original.read(), snapshot[0]
+os._exit(0)
+END
+    unshare -m sh -ec 'mount -o loop image volume; cd volume
+        btrfs -q subvolume create live
+        head -c 32M /dev/zero >live/data
+        btrfs -q subvolume snapshot live old
+        stctrace --out ../out -- python3 ../look.py'
+    assert "$(file_figure live/data map_bytes_read)" = $((32 << 20))
+    assert "$(file_figure old/data map_bytes_read)" -le $((4 << 20))
+    assert "$(file_figure old/data sampled_resident_bytes | grep . || echo 0)" -le $((4 << 20))
+}
+
 test_a_proc_of_another_pid_namespace_is_refused() {
     need_namespaces
     ASAN_OPTIONS=detect_leaks=0 refuses 1 '/proc belongs to another pid namespace' \

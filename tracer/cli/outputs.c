@@ -133,6 +133,7 @@ static void act_as_strace(struct options *options)
     struct live_options *live = &options->live;
     live->skips_refusals = options->listing.survives_errors = options->listing.only_straces_lines =
         true;
+    live->scripts_need_interpreter = true;
     live->no_seccomp |=
         live->first_tasks_only && !options->filter_asked_for && !live->attach_filter;
     if (live->interruption)

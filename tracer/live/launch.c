@@ -141,7 +141,7 @@ static bool execute(const struct live_options *options, struct launch *launch,
     execv(path, command);
 
     int error = errno;
-    if (error == ENOEXEC && is_text(path))
+    if (error == ENOEXEC && !options->scripts_need_interpreter && is_text(path))
         execv("/bin/sh", shell_command(path, command));
     if (error == ENOENT && access(path, F_OK) == 0)
         failure_set(&report->failure, "cannot run %s: its interpreter is missing", name);

@@ -30,6 +30,7 @@ struct live_options {
     const struct mechanism *mechanism; /* NULL for ptrace. */
     char *const *command;              /* NULL when only attaching. */
     const char *command_name;          /* Its argv[0], if that is to differ. */
+    bool scripts_need_interpreter;     /* A text file with no #! line is not given to /bin/sh. */
     ARRAY(pid_t) pids;
     bool tree;                           /* Their descendants too. */
     int64_t duration;                    /* Of the trace; 0 if there is no limit. */

@@ -48,9 +48,13 @@ static const struct format xfs_quota_format = {STRUCTURE(
     FIELD(d_rtb_hardlimit, 72, 8, unsigned, IN_FULL),
     FIELD(d_rtb_softlimit, 80, 8, unsigned, IN_FULL), FIELD(d_rtbcount, 88, 8, unsigned, IN_FULL),
     FIELD(d_rtbtimer, 96, 4, signed, IN_FULL), FIELD(d_rtbwarns, 100, 2, unsigned, IN_FULL))};
-static const struct format xfs_file_format = {STRUCTURE(24, 20, FIELD(qfs_ino, 0, 8, unsigned),
-                                                        FIELD(qfs_nblks, 8, 8, unsigned),
-                                                        FIELD(qfs_nextents, 16, 4, unsigned))};
+
+#define QUOTA_FILE                                                                                 \
+    FIELD(qfs_ino, 0, 8, unsigned), FIELD(qfs_nblks, 8, 8, unsigned),                              \
+        FIELD(qfs_nextents, 16, 4, unsigned)
+
+static const struct format xfs_file_format = {STRUCTURE(24, 20, QUOTA_FILE)};
+static const struct format padded_file_format = {STRUCTURE(24, 24, QUOTA_FILE)};
 
 #define GRACE(wide, narrow)                                                                        \
     MEMBER(qs_btimelimit, AT2(wide, 4, narrow, 4), AS(signed), IN_FULL),                           \
@@ -66,8 +70,8 @@ static const struct format xfs_state_format = {
               MEMBER(qs_incoredqs, AT2(56, 4, 48, 4), AS(unsigned), IN_FULL), GRACE(60, 52))};
 static const struct format xfs_versioned_state_format = {STRUCTURE(
     160, 160, FIELD(qs_version, 0, 1, signed), FIELD(qs_flags, 2, 2, xfs_modes, IN_FULL),
-    FIELD(qs_incoredqs, 4, 4, unsigned, IN_FULL), FIELD(qs_uquota, 8, 24, xfs_file, IN_FULL),
-    FIELD(qs_gquota, 32, 24, xfs_file, IN_FULL), FIELD(qs_pquota, 56, 24, xfs_file, IN_FULL),
+    FIELD(qs_incoredqs, 4, 4, unsigned, IN_FULL), FIELD(qs_uquota, 8, 24, padded_file, IN_FULL),
+    FIELD(qs_gquota, 32, 24, padded_file, IN_FULL), FIELD(qs_pquota, 56, 24, padded_file, IN_FULL),
     GRACE(80, 80))};
 
 // clang-format off
