@@ -104,7 +104,7 @@ uint64_t install_trampoline_room(struct tracee *task, struct remote *remote, uin
     return install_trampoline_room(task, NULL, near);
 }
 
-static bool is_unlimited(pid_t tid, int resource)
+static bool is_unlimited(pid_t tid, unsigned resource)
 {
     struct rlimit limit;
     return prlimit(tid, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;

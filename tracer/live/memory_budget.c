@@ -40,7 +40,7 @@ static uint64_t group_limit(void)
     return least;
 }
 
-static uint64_t halfway(uint64_t used, int resource)
+static uint64_t halfway(uint64_t used, unsigned resource)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(resource, &limit);

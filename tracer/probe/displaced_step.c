@@ -85,7 +85,7 @@ static bool await_stop(struct displaced_run *run, bool may_interrupt, bool *slow
 }
 
 /* Returns false if the task is dying. An interrupt is put off, unless the task seems stuck. */
-static bool advance(struct displaced_run *run, int request)
+static bool advance(struct displaced_run *run, unsigned request)
 {
     pid_t tid = run->task->tid;
     for (;;) {

@@ -92,14 +92,14 @@ static bool query_mapping(int maps, uint64_t address, struct proc_mapping *mappi
     *name = '\0';
     if (ioctl(maps, _IOWR('f', 17, struct mapping_query), &query) != 0)
         return false;
-    *mapping =
-        (struct proc_mapping){query.start,
-                              query.end,
-                              query.offset,
-                              makedev(query.major, query.minor),
-                              query.inode,
-                              .protection = query.flags & (PROT_READ | PROT_WRITE | PROT_EXEC),
-                              .shared = query.flags & SHARED};
+    *mapping = (struct proc_mapping){query.start,
+                                     query.end,
+                                     query.offset,
+                                     makedev(query.major, query.minor),
+                                     query.inode,
+                                     .protection =
+                                         (int)(query.flags & (PROT_READ | PROT_WRITE | PROT_EXEC)),
+                                     .shared = query.flags & SHARED};
     take_name(name, mapping);
     return true;
 }

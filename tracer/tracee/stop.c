@@ -112,7 +112,7 @@ enum abi stop_abi(pid_t tid, uint64_t number)
     return abi_of_call(info.arch, number);
 }
 
-static void restart(struct tracees *tracees, struct tracee *task, int request, int signal)
+static void restart(struct tracees *tracees, struct tracee *task, unsigned request, int signal)
 {
     /* A task must take the trap of a breakpoint before it is let go. */
     if (tracees->phase == TRACER_DETACHING && task->space->had_breakpoints && !task->exiting &&

@@ -121,13 +121,15 @@ Test(site, never_puts_a_jump_where_a_branch_may_land)
     cr_assert_not(PLAN("\x74\x01\xb8\x90\x90\x31\xc0", "\xc3", &site));
 }
 
+#define PLACE(at, bytes) memcpy(at, (const uint8_t[]){bytes}, sizeof(bytes) - 1)
+
 Test(site, finds_only_calls_that_their_neighbours_prove)
 {
     uint8_t code[128] = {0};
-    memcpy(code + 20, "\x0f\x05", 2);
-    memcpy(code + 40, "\xb8\x01\x01\0\0\x0f\x05", 7);
-    memcpy(code + 68, "\x31\xc0\x0f\x05\x48\x3d\0\xf0\xff\xff", 10);
-    memcpy(code + 95, "\x4c\x8b\x4c\x24\x08\x0f\x05\xc3", 8);
+    PLACE(code + 20, "\x0f\x05");
+    PLACE(code + 40, "\xb8\x01\x01\0\0\x0f\x05");
+    PLACE(code + 68, "\x31\xc0\x0f\x05\x48\x3d\0\xf0\xff\xff");
+    PLACE(code + 95, "\x4c\x8b\x4c\x24\x08\x0f\x05\xc3");
     size_t at = 0;
     int64_t number;
     cr_assert(site_search(code, sizeof code, &at, &number));

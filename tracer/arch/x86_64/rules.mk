@@ -15,7 +15,7 @@ OBJCOPY ?= objcopy
 $(BUILD)/stub.bin: $(wildcard $(STUB)/*) tracer/arch/protocol.h include/stctrace/syscall.h
 	@mkdir -p $(@D)
 	@echo "  CC $(STUB)"
-	@$(CC) $(STUB_FLAGS) $(WARNINGS) $(WERROR) -nostdlib -static -no-pie -Wl,--build-id=none \
+	@$(CC) $(STUB_FLAGS) $(WARNINGS) $(WERROR) -nostdlib -static -Wl,--build-id=none \
 	    -T $(STUB)/stub.ld -o $(@:.bin=.elf) $(STUB)/*.S $(STUB)/*.c
 	@$(OBJCOPY) -O binary $(@:.bin=.elf) $@
 

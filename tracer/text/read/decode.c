@@ -74,16 +74,13 @@ static bool decode_argument(struct call_decoder *decoder, const struct argument 
     take_label(&text);
     char first = span_first(text);
     uint64_t value;
-    if (is_plain_number(text, &value)) {
-        set_argument(&decoder->builder.event, slot,
-                     fit_to_kind(&decoder->dialect, argument->kind, value));
-    } else if (first == '"') {
+    if (first == '"') {
         if (argument->kind == ARG_PATH || argument->role == ROLE_PATH ||
             argument->role == ROLE_PATH2)
             attach_quoted(decoder, slot, text);
     } else if (first == '[' || first == '{') {
         attach_structure(decoder, argument->role, slot, text);
-    } else if (read_value(text, &value)) {
+    } else if (is_plain_number(text, &value) || read_value(text, &value)) {
         set_argument(&decoder->builder.event, slot,
                      fit_to_kind(&decoder->dialect, argument->kind, value));
     } else {
