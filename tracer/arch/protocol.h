@@ -67,6 +67,7 @@ struct stub_slot {
     struct slot_settings {
         uint64_t arena, lane;
         uint64_t thread_pointer; /* Not compared while the task is alone. */
+        uint64_t is_leader;
     } settings;
 };
 

@@ -56,6 +56,7 @@ struct request_queue *queue_create(struct async *async, bool is_aio)
 
 struct queue_view *view_create(struct tracee *task, struct request_queue *queue)
 {
+    task->process->is_one_task = false;
     if (!task->space->async)
         task->space->async = allocate(1, sizeof(struct async_space));
     struct async_space *space = task->space->async;

@@ -61,7 +61,8 @@ struct slot_settings lane_settings(const struct lane *lane)
 {
     uint64_t arena = lane->arena->address;
     return (struct slot_settings){arena, arena + block_offset(lane->arena, lane->shared),
-                                  lane->task->thread_pointer};
+                                  lane->task->thread_pointer,
+                                  lane->task->tid == lane->task->process->pid};
 }
 
 static bool bind_cell(struct lane *lane, uint64_t cell)

@@ -1,44 +1,66 @@
 #include "tracer/live/backlog.h"
 
+#include <sys/mman.h>
+
 #include "stctrace/event_batch.h"
 
-enum { MAX_BATCHES = (64 << 20) / BATCH_SIZE };
+enum { ROOM = 64 << 20, KEPT_ROOM = 2 << 20, MAX_BATCHES = ROOM / BATCH_SIZE };
 
 struct backlog {
     struct consumer entrance, *next;
-    struct buffer batches[MAX_BATCHES], spare;
+    char *room; /* In huge pages: faults on small ones would cost more than the copying. */
+    struct buffer batches[MAX_BATCHES];
     size_t first, count;
     bool busy, overflowed;
 };
 
 static void deliver_oldest(struct backlog *backlog)
 {
-    struct buffer *oldest = &backlog->batches[backlog->first];
-    batch_deliver(oldest, backlog->next);
-    buffer_free(&backlog->spare);
-    backlog->spare = *oldest;
-    *oldest = (struct buffer){0};
-    backlog->first = (backlog->first + 1) % MAX_BATCHES;
-    backlog->count--;
+    batch_deliver(&backlog->batches[backlog->first], backlog->next);
+    size_t used = ++backlog->first * BATCH_SIZE;
+    backlog->first %= MAX_BATCHES;
+    if (--backlog->count)
+        return;
+    if (used > KEPT_ROOM)
+        madvise(backlog->room + KEPT_ROOM, ROOM - KEPT_ROOM, MADV_DONTNEED);
+    backlog->first = 0;
+}
+
+static bool has_room(struct backlog *backlog)
+{
+    if (backlog->room)
+        return true;
+    char *room = mmap(NULL, ROOM, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return backlog->busy = false;
+    madvise(room, ROOM, MADV_HUGEPAGE);
+    backlog->room = room;
+    return true;
+}
+
+static bool keep(struct backlog *backlog, const struct event *event)
+{
+    size_t end = (backlog->first + backlog->count) % MAX_BATCHES;
+    if (backlog->count &&
+        batch_add(&backlog->batches[(end + MAX_BATCHES - 1) % MAX_BATCHES], event))
+        return true;
+    if (packed_size(event) > BATCH_SIZE || !has_room(backlog))
+        return false;
+    if (backlog->count == MAX_BATCHES)
+        deliver_oldest(backlog);
+    backlog->batches[end] = (struct buffer){backlog->room + end * BATCH_SIZE, 0, BATCH_SIZE};
+    backlog->count++;
+    return batch_add(&backlog->batches[end], event);
 }
 
 static void take_event(struct consumer *entrance, const struct event *event)
 {
     struct backlog *backlog = (struct backlog *)entrance;
-    if (!backlog->count && !backlog->busy) {
-        backlog->next->event(backlog->next, event);
+    if ((backlog->count || backlog->busy) && keep(backlog, event))
         return;
-    }
-    size_t end = (backlog->first + backlog->count) % MAX_BATCHES;
-    if (backlog->count &&
-        batch_add(&backlog->batches[(end + MAX_BATCHES - 1) % MAX_BATCHES], event))
-        return;
-    if (backlog->count == MAX_BATCHES)
-        deliver_oldest(backlog);
-    backlog->batches[end] = backlog->spare;
-    backlog->spare = (struct buffer){0};
-    batch_begin_with(&backlog->batches[end], event);
-    backlog->count++;
+    backlog_deliver_all(backlog);
+    backlog->next->event(backlog->next, event);
 }
 
 struct backlog *backlog_create(struct consumer *next)
@@ -72,10 +94,7 @@ void backlog_deliver_all(struct backlog *backlog)
 
 void backlog_destroy(struct backlog *backlog)
 {
-    if (!backlog)
-        return;
-    for (size_t i = 0; i < MAX_BATCHES; i++)
-        buffer_free(&backlog->batches[i]);
-    buffer_free(&backlog->spare);
+    if (backlog && backlog->room)
+        munmap(backlog->room, ROOM);
     free(backlog);
 }

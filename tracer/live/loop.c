@@ -170,6 +170,8 @@ static bool awaits_untraced_command(struct tracer *tracer)
 void loop_run(struct tracer *tracer)
 {
     struct schedule schedule = {0};
+    tracer->tracees.waiter.pass_time = drain_lanes;
+    tracer->tracees.waiter.context = tracer->fastpath;
     for (;;) {
         struct wait_report report;
         bool busy = waiter_next(&tracer->tracees.waiter, tracer->tracees.tasks.count > 1, &report);

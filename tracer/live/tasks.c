@@ -96,6 +96,8 @@ void task_inherit(struct tracer *tracer, struct tracee *task, struct tracee *cre
     task->filtered = creator->filtered;
 
     join_process(task, flags & CLONE_THREAD ? creator->process : process_create(tracer, task->tid));
+    task->process->is_one_task = true;
+    creator->process->is_one_task = false;
     task->process->sandboxed = creator->process->sandboxed;
     task->process->forbidden = creator->process->forbidden;
     task->process->forbids_setup = creator->process->forbids_setup;

@@ -18,17 +18,24 @@ enum { TIME_PER_EFFORT = 200 };
 
 enum counter { RUNNING, QUEUED, BYTES_READ, BYTES_WRITTEN, COUNTERS };
 
+/* The process's own files are quicker to reach, but add up its threads and its reaped children. */
+static int open_counters(const struct tracee *task, const char *name)
+{
+    struct proc_path path = task->process->is_one_task
+                                ? proc_path(task->tid, name)
+                                : proc_thread_path(task->process->pid, task->tid, name);
+    return open(path.text, O_RDONLY | O_CLOEXEC);
+}
+
 int usage_open_storage(const struct tracee *task)
 {
-    /* The process's own file would include its threads, and the children that it has reaped. */
-    return open(proc_thread_path(task->process->pid, task->tid, "io").text, O_RDONLY | O_CLOEXEC);
+    return open_counters(task, "io");
 }
 
 static bool read_times(const struct tracee *task, uint64_t counters[COUNTERS])
 {
     struct schedule_times times;
-    int fd = open(proc_thread_path(task->process->pid, task->tid, "schedstat").text,
-                  O_RDONLY | O_CLOEXEC);
+    int fd = open_counters(task, "schedstat");
     bool known = procfs_read_schedule(fd, &times);
     if (fd >= 0)
         close(fd);

@@ -27,6 +27,7 @@ struct thread_group {
     bool forbids_setup;        /* They might not let the stub be mapped, or unmapped. */
     bool filter_reads_ip;      /* So a call that they judge has to come from its own site. */
     bool changed_root;
+    bool is_one_task;        /* It has never had another thread, a ring's worker or a child. */
     bool sees_our_ids;       /* It is known to be in the tracer's pid namespace. */
     bool filter_hidden;      /* Its filter may take calls from ours that we need to see. */
     bool workers_are_old;    /* Their figures so far are from before the trace. */

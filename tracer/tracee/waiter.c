@@ -131,8 +131,11 @@ static bool spin(struct waiter *waiter)
             return true;
         }
         spent = clock_nanoseconds(CLOCK_MONOTONIC) - start;
-        if (spent >= limit && spent < LONG_SPIN_TIME && waiter_has_core_to_spare(waiter))
-            limit = spent + SPIN_TIME;
+        if (spent < limit || spent >= LONG_SPIN_TIME || !waiter_has_core_to_spare(waiter))
+            continue;
+        limit = spent + SPIN_TIME;
+        if (waiter->pass_time)
+            waiter->pass_time(waiter->context);
     }
     waiter->spins_to_skip = waiter->backoff;
     waiter->backoff = waiter->backoff < MAX_BACKOFF ? 2 * waiter->backoff + 1 : waiter->backoff;

@@ -27,6 +27,10 @@ struct waiter {
     int64_t quiet_at; /* The last moment at which no status is known to have been waiting. */
     int schedule_fd;  /* Our own schedstat. */
     uint64_t queued_before_sleep;
+
+    /* Work for a long spin, which would otherwise hold up the next stop. May be NULL. */
+    void (*pass_time)(void *context);
+    void *context;
 };
 
 void waiter_init(struct waiter *waiter, bool measure_time);

@@ -1,18 +1,9 @@
 /* Finds the instructions around a call, with no help from symbols or unwind tables. */
 #include "stctrace/memory.h"
-#include "tracer/arch/capstone.h"
 #include "tracer/arch/site.h"
+#include "tracer/arch/x86_64/site_code.h"
 
-enum { MAX_INSTRUCTION = 15, PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER, NEAR_CODE = 40 };
-
-enum instruction_kind { OTHER, MOVABLE, BRANCH, DEAD_END, TRAP, LONG_NOP, SYSCALL };
-
-struct decoded {
-    uint8_t size; /* 0 if it was not decoded, or is invalid. */
-    enum instruction_kind kind;
-    uint64_t branch_target, operand_target;
-    uint8_t displacement_at;
-};
+enum { PAGE = 4096, WINDOW = CODE_BEFORE + CODE_AFTER, NEAR_CODE = 40 };
 
 struct survey {
     const struct code_window *window;
@@ -21,74 +12,12 @@ struct survey {
     bool is_target[WINDOW], is_certain_target[WINDOW + MAX_INSTRUCTION];
 };
 
-static enum instruction_kind kind_of(const cs_insn *decoded)
+static uint8_t decode(struct survey *survey, size_t offset)
 {
-    static const unsigned movable[] = {
-        X86_INS_MOV, X86_INS_MOVABS, X86_INS_MOVSX, X86_INS_MOVSXD, X86_INS_MOVZX, X86_INS_LEA,
-        X86_INS_XOR, X86_INS_AND,    X86_INS_OR,    X86_INS_ADD,    X86_INS_SUB,   X86_INS_SHL,
-        X86_INS_SHR, X86_INS_SAR,    X86_INS_CMP,   X86_INS_TEST,   X86_INS_PUSH,  X86_INS_POP,
-    };
-    /* Code may branch past a prefix, into what would be the middle of the jump. */
-    const uint8_t *prefixes = decoded->detail->x86.prefix;
-    for (size_t i = 0; i < COUNT_OF(movable) && !prefixes[0] && !prefixes[1]; i++)
-        if (decoded->id == movable[i])
-            return MOVABLE;
-    const uint8_t *bytes = decoded->bytes;
-    if ((bytes[0] & 0xf0) == 0x70 || (bytes[0] == 0x0f && (bytes[1] & 0xf0) == 0x80))
-        return BRANCH;
-    switch (decoded->id) {
-    case X86_INS_RET:
-    case X86_INS_JMP:
-    case X86_INS_UD2:
-        return DEAD_END;
-    case X86_INS_INT3:
-        return TRAP;
-    case X86_INS_NOP:
-        return decoded->size >= 8 && memcmp(bytes + decoded->size - 8, "\x0f\x1f\x84", 3) == 0
-                   ? LONG_NOP
-                   : OTHER;
-    case X86_INS_SYSCALL:
-        return SYSCALL;
-    default:
-        return OTHER;
-    }
-}
-
-static void note_operands(csh handle, const cs_insn *decoded, struct decoded *instruction)
-{
-    const cs_x86 *detail = &decoded->detail->x86;
-    bool transfers = capstone_library()->cs_insn_group(handle, decoded, CS_GRP_JUMP) ||
-                     capstone_library()->cs_insn_group(handle, decoded, CS_GRP_CALL);
-    for (int i = 0; i < detail->op_count; i++) {
-        const cs_x86_op *operand = &detail->operands[i];
-        if (operand->type == X86_OP_IMM && transfers)
-            instruction->branch_target = (uint64_t)operand->imm;
-        if (operand->type != X86_OP_MEM ||
-            (operand->mem.base != X86_REG_RIP && operand->mem.base != X86_REG_EIP))
-            continue;
-        int32_t displacement = (int32_t)operand->mem.disp;
-        uint8_t at = detail->encoding.disp_offset;
-        instruction->operand_target = decoded->address + decoded->size + (uint64_t)displacement;
-        instruction->displacement_at = at;
-        if (operand->mem.base == X86_REG_EIP || at + sizeof displacement > decoded->size ||
-            memcmp(decoded->bytes + at, &displacement, sizeof displacement) != 0)
-            instruction->kind = instruction->kind == MOVABLE ? OTHER : instruction->kind;
-    }
-}
-
-static uint8_t decode(struct disassembler *disassembler, struct survey *survey, size_t offset)
-{
-    const uint8_t *bytes = survey->window->bytes + offset;
-    size_t size = survey->window->size - offset;
-    uint64_t address = survey->window->address + offset;
-    struct decoded *instruction = &survey->at[offset];
-    if (capstone_library()->cs_disasm_iter(disassembler->handle, &bytes, &size, &address,
-                                           disassembler->scratch)) {
-        instruction->size = (uint8_t)disassembler->scratch->size;
-        instruction->kind = kind_of(disassembler->scratch);
-        note_operands(disassembler->handle, disassembler->scratch, instruction);
-    }
-    return instruction->size;
+    const struct code_window *window = survey->window;
+    survey->at[offset] =
+        site_decode(window->bytes + offset, window->size - offset, window->address + offset);
+    return survey->at[offset].size;
 }
 
 /*
@@ -96,13 +25,13 @@ static uint8_t decode(struct disassembler *disassembler, struct survey *survey, 
  * fifteen includes the truth. Where all the readings that arrive at the call have merged, they are
  * the truth. An instruction that Capstone does not know may have any length.
  */
-static size_t find_first_certain(struct disassembler *disassembler, struct survey *survey)
+static size_t find_first_certain(struct survey *survey)
 {
     bool reached[WINDOW + MAX_INSTRUCTION + 1] = {0}, arrives[WINDOW + MAX_INSTRUCTION + 1] = {0};
     size_t farthest[WINDOW] = {0};
     memset(reached, true, MAX_INSTRUCTION);
     for (size_t i = 0; i < survey->call; i++) {
-        if (reached[i] && decode(disassembler, survey, i))
+        if (reached[i] && decode(survey, i))
             reached[i + survey->at[i].size] = true;
         else if (reached[i])
             memset(reached + i + 1, true, MAX_INSTRUCTION);
@@ -134,11 +63,11 @@ static void mark_target(struct survey *survey, uint64_t target)
         survey->is_target[target - survey->window->address] = true;
 }
 
-static void take_survey(struct disassembler *disassembler, struct survey *survey)
+static void take_survey(struct survey *survey)
 {
-    survey->first = find_first_certain(disassembler, survey);
+    survey->first = find_first_certain(survey);
     survey->end = survey->call;
-    while (survey->end < survey->window->size && decode(disassembler, survey, survey->end))
+    while (survey->end < survey->window->size && decode(survey, survey->end))
         survey->end += survey->at[survey->end].size;
     /* Uncertain readings count too: a false target only costs a choice. */
     for (size_t i = 0; i < survey->end; i++) {
@@ -279,7 +208,7 @@ static bool plan_in(const struct code_window *window, uint64_t call, bool may_pa
     struct survey *survey = allocate(1, sizeof *survey);
     survey->window = window;
     survey->call = call - window->address;
-    take_survey(disassembler_for(ABI_X86_64), survey);
+    take_survey(survey);
     *site = (struct site){.call = call};
     bool bypassed = false, planned = false;
     if (survey->at[survey->call].kind == SYSCALL && survey->at[survey->call].size == 2) {
@@ -336,7 +265,6 @@ static bool has_bytes(const uint8_t *code, const char *bytes, size_t size)
     return memcmp(code, bytes, size) == 0;
 }
 
-/* Text can hold data, so two bytes prove nothing. Each of these makes seven or more. */
 enum { SEARCH_MARGIN = 16 };
 
 /* The number that seems to be loaded shortly before the call, or -1. */

@@ -87,14 +87,17 @@ bool identify_paths(struct stub_call *call)
 
 static bool add_kernels_name(struct stub_call *call, int fd)
 {
-    static const char folder[] = "/proc/thread-self/fd/";
-    char link[sizeof folder + 10], *start = link + sizeof link;
+    /* A new process pays for each name on the way, and the tracer has been along the shorter. */
+    static const char of_thread[] = "/proc/thread-self/fd/", of_leader[] = "/proc/self/fd/";
+    bool leads = call->slot->settings.is_leader;
+    const volatile char *folder = leads ? of_leader : of_thread;
+    char link[sizeof of_thread + 10], *start = link + sizeof link;
     *--start = '\0';
     do
         *--start = (char)('0' + fd % 10);
     while (fd /= 10);
-    for (size_t i = sizeof folder - 1; i-- > 0;)
-        *--start = ((const volatile char *)folder)[i];
+    for (size_t i = (leads ? sizeof of_leader : sizeof of_thread) - 1; i-- > 0;)
+        *--start = folder[i];
     int64_t size = may_use(call, HELPER_NAME)
                        ? own_call((uint64_t)start, (uint64_t)piece_room(call), MAX_PATH_COPY, 0, 0,
                                   __NR_readlink)
