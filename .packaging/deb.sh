@@ -32,7 +32,7 @@ printf 'Source: stctrace\n\nPackage: stctrace\nArchitecture: any\n' >debian/cont
 mkdir $root/DEBIAN
 depends=$(dpkg-shlibdeps -O $root/usr/bin/stctrace)
 # Loaded on first use, so the program's headers do not name them.
-depends+=", libcapstone$(pkg-config --modversion capstone | cut -d. -f1), libbpf1, libncursesw6"
+depends+=", libcapstone$(pkg-config --modversion capstone | cut -d. -f1), libbpf1, libedit2, libncursesw6"
 
 (cd $root && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 cat >$root/DEBIAN/control <<END

@@ -44,7 +44,8 @@ $(TRACEE_FOLDER)/%: tests/tracees/%.c $(wildcard tests/tracees/*.h)
 test-programs: all example $(TEST_RUNNER) $(TRACEES)
 
 test: test-programs
-	@env -u MAKEFLAGS -u MAKELEVEL STCTRACE="$(abspath $(PROGRAM))" STCTRACE_BUILD="$(BUILD)" \
+	@env -u MAKEFLAGS -u MAKELEVEL CCACHE_DISABLE=1 STCTRACE="$(abspath $(PROGRAM))" \
+	    STCTRACE_BUILD="$(BUILD)" \
 	    TRACEES="$(abspath $(TRACEE_FOLDER))" SOURCE="$(CURDIR)" \
 	    $(TEST_RUNNER) $(if $(FILTER),--filter '$(FILTER)') </dev/null
 

@@ -159,7 +159,7 @@ test_a_missing_library_is_named_once() {
 
 test_a_missing_header_is_named_and_not_the_compilers_other_misses() {
     printf '#include <%s>\n' stdio.h absent.h >part.c
-    CCACHE_DISABLE=1 exits 1 trace -- gcc -c part.c 2>err
+    exits 1 trace -- gcc -c part.c 2>err
     assert_has err '(cc1 part.c ' 'absent.h: not found (ENOENT) in /'
     assert "$(jq '.last_failures | length' out/summary.json)" = 1
 }

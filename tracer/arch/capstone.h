@@ -6,14 +6,14 @@
 
 #include <capstone/capstone.h>
 
+#include "stctrace/library.h"
 #include "stctrace/syscall.h"
 
-#define CAPSTONE_FUNCTIONS(X) X(open) X(option) X(malloc) X(disasm_iter) X(insn_group)
+#define CAPSTONE_FUNCTIONS(X)                                                                      \
+    X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_insn_group)
 
 struct capstone {
-#define MEMBER(name) __typeof__(cs_##name) *cs_##name;
-    CAPSTONE_FUNCTIONS(MEMBER)
-#undef MEMBER
+    CAPSTONE_FUNCTIONS(LIBRARY_MEMBER)
 };
 
 /* NULL if the library is not installed. */

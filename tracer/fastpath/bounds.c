@@ -3,6 +3,7 @@
 #include "tracer/fastpath/state.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 static uint32_t allowed_helpers(const struct call_set *forbidden, bool changed_root)
 {
@@ -110,6 +111,24 @@ void bounds_publish_guards(struct fast_space *space)
     space->shared->guarded_count = count;
 }
 
+/* The program's own file cannot be cut short while it runs. */
+static struct address_range span_of_mapped_files(pid_t tid)
+{
+    struct address_range span = {UINT64_MAX, 0};
+    struct buffer maps = {0};
+    struct stat program;
+    if (stat(proc_path(tid, "exe").text, &program) != 0 ||
+        !procfs_read(proc_path(tid, "maps").text, &maps))
+        span = (struct address_range){0, UINT64_MAX};
+    char *cursor = buffer_string(&maps);
+    for (struct proc_mapping mapping; procfs_next_mapping(&cursor, &mapping);)
+        if (mapping.inode && (mapping.inode != program.st_ino || mapping.device != program.st_dev))
+            span =
+                (struct address_range){MIN(span.start, mapping.start), MAX(span.end, mapping.end)};
+    buffer_free(&maps);
+    return span;
+}
+
 void bounds_begin(struct fastpath *fastpath, struct tracee *task, const struct fast_space *parent)
 {
     struct fast_space *space = task->space->fast;
@@ -120,6 +139,8 @@ void bounds_begin(struct fastpath *fastpath, struct tracee *task, const struct f
     /* Nothing is known of the mappings of a program that we did not see begin. */
     bool all_seen = !parent && fastpath->tracees->launched && task->space->users == 1;
     shared->fragile = (struct address_range){all_seen ? UINT64_MAX : 0, all_seen ? 0 : UINT64_MAX};
+    if (all_seen && space->waited)
+        shared->fragile = span_of_mapped_files(task->tid);
     if (parent && parent->shared) {
         uint32_t count = parent->shared->watched_count;
         shared->watched_count = count = count < MAX_WATCHED_RANGES ? count : MAX_WATCHED_RANGES;

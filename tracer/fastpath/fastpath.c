@@ -5,6 +5,9 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+/* About as dear as the first stub. A listing of a tiny command is done sooner without one. */
+enum { STOPS_OF_A_TINY_COMMAND = 400 };
+
 static void catch_up(void *fastpath)
 {
     drain_all(fastpath);
@@ -20,6 +23,8 @@ struct fastpath *fastpath_create(struct tracees *tracees, struct capture *captur
                                   .watches_mappings = pages,
                                   .pages = pages,
                                   .async = async};
+    fastpath->stops_before_stubs =
+        capture->needs.analysed_calls || stacks ? 0 : STOPS_OF_A_TINY_COMMAND;
     install_describe_setup(&fastpath->tables);
     if (capture->needs.in_step || !rules_build(fastpath) || !stamps_usable() ||
         !sandbox_try_inherited(fastpath)) {
@@ -65,6 +70,7 @@ void fastpath_on_fork(struct fastpath *fastpath, struct tracee *child, const str
     struct fast_space *space = fast_space_of(child);
     space->state = from->state;
     space->must_leave = from->must_leave;
+    space->waited = from->waited;
     child->code_changed_in_spawn = parent->code_changed_in_spawn;
     for (size_t i = 0; i < from->sites.count; i++)
         ARRAY_PUSH(space->sites, from->sites.items[i]);
@@ -202,6 +208,11 @@ enum remote_outcome fastpath_on_entry(struct fastpath *fastpath, struct tracee *
         kind != STOP_FILTER || call->abi != native_abis[0].abi)
         return outcome;
     struct fast_space *space = fast_space_of(task);
+    if (fastpath->stops_before_stubs) {
+        fastpath->stops_before_stubs--;
+        space->waited = true;
+        return REMOTE_UNTOUCHED;
+    }
     if (space->state == SPACE_NEW && has_rule(fastpath, call->number))
         return install_stub(fastpath, task);
     return space->state == SPACE_READY && is_enabled(space, call->number)

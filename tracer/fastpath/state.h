@@ -80,6 +80,7 @@ enum space_state {
 struct fast_space {
     enum space_state state;
     bool must_leave; /* Another process has set it a limit. */
+    bool waited;     /* It has made calls that stopped, with no try at the stub. */
     struct shared_arena *arena;
     struct shared_space *shared; /* NULL if the arena had no room. */
     uint64_t enabled[CALL_NUMBERS / 64];
@@ -103,6 +104,7 @@ struct fastpath {
     struct pages *pages;
     struct async *async;
 
+    unsigned stops_before_stubs;
     struct stub_tables tables;
     ARRAY(enum call_id) calls; /* Those that have rules. */
     struct call_set withheld;

@@ -8,7 +8,17 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "stctrace/library.h"
 #include "stctrace/memory.h"
+
+#define FUNCTIONS(X)                                                                               \
+    X(el_end)                                                                                      \
+    X(el_get) X(el_gets) X(el_init) X(el_line) X(el_push) X(el_resize) X(el_set) X(el_source)      \
+        X(history) X(history_end) X(history_init)
+
+static struct {
+    FUNCTIONS(LIBRARY_MEMBER)
+} libedit;
 
 enum { HISTORY_SIZE = 1000, RECHECK_MILLISECONDS = 100, TRACER_END = 0, EDITOR_END = 1 };
 
@@ -26,7 +36,7 @@ struct line_editor {
 static struct line_editor *editor_of(EditLine *line)
 {
     void *editor;
-    el_get(line, EL_CLIENTDATA, &editor);
+    libedit.el_get(line, EL_CLIENTDATA, &editor);
     return editor;
 }
 
@@ -57,7 +67,7 @@ static void keep_modes(struct line_editor *editor)
         editor->editing_modes = present;
     } else if (present.c_lflag != editor->editing_modes.c_lflag) {
         tcsetattr(fileno(editor->input), TCSANOW, &editor->editing_modes);
-        el_set(editor->line, EL_REFRESH);
+        libedit.el_set(editor->line, EL_REFRESH);
     }
     editor->editing = true;
 }
@@ -65,7 +75,7 @@ static void keep_modes(struct line_editor *editor)
 /* Types the rest of a command's name, and returns the first key. EL_ADDFN would leak. */
 static wchar_t complete(const struct line_editor *editor)
 {
-    const LineInfo *typed = el_line(editor->line);
+    const LineInfo *typed = libedit.el_line(editor->line);
     size_t length = (size_t)(typed->cursor - typed->buffer), matches = 0;
     char rest[32];
     for (const char *const *word = editor->words; *word; word++)
@@ -74,7 +84,7 @@ static wchar_t complete(const struct line_editor *editor)
     if (matches != 1)
         return L'\a';
     if (rest[1])
-        el_push(editor->line, rest + 1);
+        libedit.el_push(editor->line, rest + 1);
     return (unsigned char)rest[0];
 }
 
@@ -109,14 +119,14 @@ static void *serve(void *argument)
     HistEvent ignored;
     for (char byte; read(socket, &byte, 1) == 1 && await_foreground(editor);) {
         editor->editing = false;
-        el_resize(editor->line);
-        const char *text = el_gets(editor->line, &length);
+        libedit.el_resize(editor->line);
+        const char *text = libedit.el_gets(editor->line, &length);
         if (!text || length <= 0 || text[length - 1] != '\n') {
             fputc('\n', editor->output);
             break;
         }
         if (text[strspn(text, " \t\n")])
-            history(editor->history, &ignored, H_ENTER, text);
+            libedit.history(editor->history, &ignored, H_ENTER, text);
         fflush(editor->output);
         send(socket, text, (size_t)length, MSG_NOSIGNAL);
     }
@@ -133,27 +143,27 @@ static FILE *open_copy(int fd, const char *mode)
 static void configure(struct line_editor *editor)
 {
     HistEvent ignored;
-    editor->history = must_exist(history_init());
-    history(editor->history, &ignored, H_SETSIZE, HISTORY_SIZE);
-    history(editor->history, &ignored, H_SETUNIQUE, 1);
+    editor->history = must_exist(libedit.history_init());
+    libedit.history(editor->history, &ignored, H_SETSIZE, HISTORY_SIZE);
+    libedit.history(editor->history, &ignored, H_SETUNIQUE, 1);
 
     EditLine *line = editor->line =
-        must_exist(el_init("stctrace", editor->input, editor->output, stderr));
-    el_set(line, EL_CLIENTDATA, editor);
-    el_set(line, EL_EDITOR, "emacs");
-    el_set(line, EL_PROMPT, prompt);
-    el_set(line, EL_HIST, history, editor->history);
-    el_set(line, EL_GETCFN, read_character);
-    el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
-    el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
-    el_set(line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
-    el_source(line, NULL);
+        must_exist(libedit.el_init("stctrace", editor->input, editor->output, stderr));
+    libedit.el_set(line, EL_CLIENTDATA, editor);
+    libedit.el_set(line, EL_EDITOR, "emacs");
+    libedit.el_set(line, EL_PROMPT, prompt);
+    libedit.el_set(line, EL_HIST, libedit.history, editor->history);
+    libedit.el_set(line, EL_GETCFN, read_character);
+    libedit.el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    libedit.el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    libedit.el_set(line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+    libedit.el_source(line, NULL);
 }
 
 static void release(struct line_editor *editor)
 {
-    el_end(editor->line);
-    history_end(editor->history);
+    libedit.el_end(editor->line);
+    libedit.history_end(editor->history);
     fclose(editor->input);
     fclose(editor->output);
     close(editor->ends[TRACER_END]);
@@ -164,6 +174,12 @@ static void release(struct line_editor *editor)
 struct line_editor *line_editor_start(int input, int output, const char *const *words,
                                       struct failure *failure)
 {
+    /* Debian gives it another number than its makers do. */
+    if (!library_load("libedit.so.2", FUNCTIONS(LIBRARY_NAME), &libedit) &&
+        !library_load("libedit.so.0", FUNCTIONS(LIBRARY_NAME), &libedit)) {
+        failure_set(failure, "--console on a terminal needs the library libedit; install libedit2");
+        return NULL;
+    }
     struct line_editor *editor = allocate(1, sizeof *editor);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, editor->ends) != 0) {
         failure_set(failure, "cannot make a socket pair: %m");

@@ -1,23 +1,19 @@
 #include "tracer/arch/capstone.h"
 
-#include <dlfcn.h>
+#include <stdio.h>
 
 #include "stctrace/memory.h"
 
 const struct capstone *capstone_library(void)
 {
     static struct capstone functions;
-    if (functions.cs_open)
+    static bool loaded;
+    if (loaded)
         return &functions;
     char name[32];
     snprintf(name, sizeof name, "libcapstone.so.%d", CS_API_MAJOR);
-    void *library = dlopen(name, RTLD_LAZY);
-    if (!library)
-        return NULL;
-#define LOAD(name) functions.cs_##name = dlsym(library, "cs_" #name);
-    CAPSTONE_FUNCTIONS(LOAD)
-#undef LOAD
-    return &functions;
+    loaded = library_load(name, CAPSTONE_FUNCTIONS(LIBRARY_NAME), &functions);
+    return loaded ? &functions : NULL;
 }
 
 struct disassembler *disassembler_for(enum abi abi)
