@@ -74,7 +74,8 @@ echo "Medians of $runs runs. A slowdown is of the program's own time. Lead is st
 echo "which only writes a log, over stctrace's, which includes the analysis and the report."
 section 'Everyday work'
 # shellcheck disable=SC2016 # It is for the job's shell.
-compare 'a shell script' 'for file in /usr/include/*.h; do sed -n 1p "$file" | wc -c; done'
+script='for file in /usr/include/*.h; do sed -n 1p "$file" | wc -c; done'
+compare 'a shell script' "$script"
 compare 'a build' "cc -O1 -D_GNU_SOURCE -I'$source_folder'/include -I'$source_folder' \
     -c '$source_folder'/analysis/cache/*.c"
 compare "Python's imports" 'for _ in 1 2 3; do /usr/bin/python3 -c "import argparse, email.parser, json, logging"; done'
@@ -100,3 +101,21 @@ compare 'io_uring in batches of 32' 'fio --name=job --filename=../data --ioengin
 ! has_firefox || compare 'Firefox, --touches' "$browse" --touches
 compare 'sqlite3, --stacks' 'sqlite3 orders.db <../orders.sql' --stacks
 compare 'tar, --stacks' 'tar cf headers.tar -C /usr include' --stacks
+
+if "$stctrace" --ebpf --record /dev/null true 2>/dev/null; then
+    section 'With --ebpf'
+    compare 'pread' '(cd ..; ./workload reads 150000)' --ebpf
+    compare 'sqlite3' 'sqlite3 orders.db <../orders.sql' --ebpf
+    compare 'tar' 'tar cf headers.tar -C /usr include' --ebpf
+    compare 'du' 'du -s /usr/share /usr/lib || true' --ebpf
+    compare 'a shell script' "$script" --ebpf
+    bystander() {
+        milliseconds dd if=/dev/zero of=/dev/null bs=1 count=500000
+    }
+    alone=$(bystander)
+    "$stctrace" --ebpf --record /dev/null -- sh -c 'echo >watching; read -r _' < <(
+        until [[ -e watching ]]; do sleep 0.1; done
+        bystander >meanwhile
+    ) || true
+    echo "A call of an untraced dd takes $alone ns, and $(<meanwhile) ns during a trace."
+fi

@@ -3,7 +3,6 @@
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
-
 prepare_reads
 
 # compare NAME COMMAND [OPTION...]

@@ -3,9 +3,7 @@
  * files under FOLDER/data. Each transfer adds "file,op,offset,length" to FOLDER/truth.
  *
  * With REQUESTS in the environment, half of what io_uring or AIO can do is left to them.
- *
- * The truth comes from the kernel, through calls that tell the model nothing: fdinfo for the
- * position and the inode, FIONREAD for the size. Most calls are free to fail.
+ * Most calls are free to fail.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -32,36 +30,17 @@
 #include <linux/aio_abi.h>
 
 #include "ring.h"
+#include "witness.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PICK(walk, ...) ((int[]){__VA_ARGS__})[below(walk, COUNT_OF(((int[]){__VA_ARGS__})))]
 
-enum {
-    FIRST_FD = 3,
-    FD_COUNT = 10,
-    MAX_FILES = 1 << 16,
-    RACERS = 4,
-    RECORD = 24,
-    NO_APPEND = 0x20
-};
-
-/* Shared by every process. A file's number is its place here: inode numbers are used again. */
-static struct {
-    _Atomic unsigned count;
-    _Atomic unsigned long inodes[MAX_FILES];
-} * files;
-
-static const char *folder;
+enum { FIRST_FD = 3, FD_COUNT = 10, RACERS = 4, RECORD = 24, NO_APPEND = 0x20 };
 
 struct walk {
     uint64_t state;
     int steps, depth;
     char paths[2][PATH_MAX];
-};
-
-struct view {
-    long position, size;
-    unsigned long inode;
 };
 
 static unsigned below(struct walk *walk, size_t limit)
@@ -73,68 +52,6 @@ static unsigned below(struct walk *walk, size_t limit)
 static int any_fd(struct walk *walk)
 {
     return FIRST_FD + (int)below(walk, FD_COUNT);
-}
-
-static int open_own(const char *name, int flags)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    int fd = open(path, flags | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        abort();
-    return fd;
-}
-
-/* False unless the descriptor is an open regular file. */
-static bool look(int fd, struct view *view)
-{
-    char text[256] = "";
-    int rest;
-    if (ioctl(fd, FIONREAD, &rest) != 0)
-        return false;
-    snprintf(text, sizeof text, "/proc/thread-self/fdinfo/%d", fd);
-    int info = open(text, O_RDONLY);
-    ssize_t size = read(info, text, sizeof text - 1);
-    close(info);
-    if (size <= 0)
-        abort();
-    text[size] = '\0';
-    const char *inode = strstr(text, "ino:");
-    struct stat status = {0};
-    if (!inode)
-        fstat(fd, &status);
-    view->inode = inode ? strtoul(inode + strlen("ino:"), NULL, 10) : status.st_ino;
-    view->position = strtol(text + strlen("pos:"), NULL, 10);
-    view->size = view->position + rest;
-    return true;
-}
-
-static void note_created(int fd)
-{
-    struct view view;
-    if (look(fd, &view))
-        files->inodes[files->count++] = view.inode;
-}
-
-static void note(unsigned long inode, bool write, long offset, long length)
-{
-    unsigned file = files->count;
-    while (file && files->inodes[file - 1] != inode)
-        file--;
-    int fd = open_own("truth", O_WRONLY | O_APPEND);
-    dprintf(fd, "%u,%s,%ld,%ld\n", file, write ? "write" : "read", offset, length);
-    close(fd);
-}
-
-/* A write that makes a file longer ends at its end. `offset` is -1 for the position. */
-static void witness(int fd, const struct view *before, bool write, long offset, long length)
-{
-    struct view after;
-    if (length <= 0 || !look(fd, &after))
-        return;
-    if (write && after.size > before->size)
-        offset = after.size - length;
-    note(after.inode, write, offset < 0 ? after.position - length : offset, length);
 }
 
 /* Each has a ring of its own, since the walk closes descriptors and passes to other tasks. */

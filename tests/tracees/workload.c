@@ -1,9 +1,9 @@
 /*
  * Jobs of a given size, for `make soak` and `make bench`. All but "files" read ./data.
  *
- *     workload reads COUNT [THREADS [BYTES]]   random preads, shared among threads that all live at
- * once workload files COUNT                     makes and reads sparse files under ./tree workload
- * processes COUNT                 children that run this program again, for one read
+ * - reads COUNT [THREADS [BYTES]]: random preads, shared among threads that all live at once.
+ * - files COUNT: makes and reads sparse files under ./tree.
+ * - processes COUNT: children that run this program again, for one read.
  */
 #include <err.h>
 #include <fcntl.h>
