@@ -13,6 +13,8 @@ enum { WHOLE_SAMPLES = 5, SHORT_SAMPLE = 200, OFFSET_STEPS = 1000 };
 
 struct use_row {
     const struct file_use *use;
+    uint64_t bytes; /* At hand for sorting, as the use's place in the results is. */
+    size_t place;
     bool has_file, has_process; /* On the page, which then has their names. */
     size_t rank;                /* The better of those among the file's and the process's. */
     size_t of_file, of_process; /* How many rows those have. */
@@ -35,10 +37,8 @@ static int busiest_first(const void *left, const void *right)
 {
     const struct use_row *a = left, *b = right;
     int order = descending(b->rank, a->rank);
-    order = order ? order
-                  : descending(pair_sum(a->use->traffic.bytes), pair_sum(b->use->traffic.bytes));
-    order = order ? order : descending(b->use->process, a->use->process);
-    return order ? order : descending(b->use->file, a->use->file);
+    order = order ? order : descending(a->bytes, b->bytes);
+    return order ? order : descending(b->place, a->place);
 }
 
 static void add_uses(struct buffer *page, const struct results *results, const bool *has_file,
@@ -50,8 +50,9 @@ static void add_uses(struct buffer *page, const struct results *results, const b
     for (size_t i = 0; i < results->uses.count; i++) {
         const struct file_use *use = results->uses.items[i];
         if (has_file[use->file] || has_process[use->process])
-            ARRAY_PUSH(rows, (struct use_row){use, has_file[use->file], has_process[use->process],
-                                              .rank = 0});
+            ARRAY_PUSH(rows,
+                       (struct use_row){use, pair_sum(use->traffic.bytes), i, has_file[use->file],
+                                        has_process[use->process], .rank = 0});
     }
     ARRAY_SORT(rows, busiest_first);
     size_t kept = 0;

@@ -14,6 +14,7 @@ struct file_use *file_uses_find(struct file_uses *uses, uint32_t process, uint32
     use = arena_take(&uses->arena, sizeof *use);
     *use = (struct file_use){process, file, .first = now, .last = now};
     map_put(&uses->by_ids, key, use);
+    ARRAY_PUSH(uses->list, use);
     uses->pooled += !process;
     return use;
 }
@@ -21,5 +22,6 @@ struct file_use *file_uses_find(struct file_uses *uses, uint32_t process, uint32
 void file_uses_free(struct file_uses *uses)
 {
     map_free(&uses->by_ids);
+    free(uses->list.items);
     arena_free(&uses->arena);
 }

@@ -21,7 +21,8 @@ struct file_use {
 /* All zeros is empty. */
 struct file_uses {
     struct map by_ids;
-    uint64_t pooled; /* Files that have a row for process 0. */
+    ARRAY(struct file_use *) list; /* In the order of their first calls. */
+    uint64_t pooled;               /* Files that have a row for process 0. */
     struct arena arena;
 };
 

@@ -83,23 +83,26 @@ static void add_processes(struct results *results)
     complete_processes(results);
 }
 
-static int compare_uses(const void *left, const void *right)
-{
-    const struct file_use *a = *(const struct file_use *const *)left;
-    const struct file_use *b = *(const struct file_use *const *)right;
-    int order = descending(b->process - 1, a->process - 1); /* The shared rows come last. */
-    order = order ? order : descending(b->first, a->first);
-    return order ? order : descending(b->file, a->file);
-}
-
+/* A counting sort by process, since there may be very many. The shared rows come last. */
 static void add_uses(struct results *results)
 {
-    MAP_FOR_EACH (entry, &results->tally->uses.by_ids) {
-        const struct file_use *use = entry->value;
-        if (model_file(results->tally->model, use->file)->links)
-            ARRAY_PUSH(results->uses, use);
-    }
-    ARRAY_SORT(results->uses, compare_uses);
+    const struct file_uses *all = &results->tally->uses;
+    size_t groups = 0, *next;
+    for (size_t i = 0; i < all->list.count; i++)
+        groups = MAX(groups, all->list.items[i]->process);
+    next = allocate(++groups + 1, sizeof *next);
+    for (size_t i = 0; i < all->list.count; i++)
+        next[(all->list.items[i]->process + groups - 1) % groups + 1]++;
+    for (size_t group = 1; group < groups; group++)
+        next[group] += next[group - 1];
+    ARRAY_RESERVE(results->uses, all->list.count);
+    for (size_t i = 0; i < all->list.count; i++)
+        results->uses.items[next[(all->list.items[i]->process + groups - 1) % groups]++] =
+            all->list.items[i];
+    for (size_t i = 0; i < all->list.count; i++)
+        if (model_file(results->tally->model, results->uses.items[i]->file)->links)
+            results->uses.items[results->uses.count++] = results->uses.items[i];
+    free(next);
 }
 
 static int compare_failures(const void *left, const void *right)
