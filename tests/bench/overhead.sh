@@ -94,7 +94,7 @@ compare 'sqlite3' 'sqlite3 orders.db <../orders.sql'
 compare 'tar' 'tar cf headers.tar -C /usr include'
 summarise
 
-section 'Beyond calls, stacks, and a long run'
+section 'Other jobs'
 compare '1.5M preads in 4 threads' '(cd ..; ./workload reads 1500000 4)' --title=long
 compare 'io_uring in batches of 32' 'fio --name=job --filename=../data --ioengine=io_uring --rw=randread \
     --invalidate=0 --io_size=2G --iodepth=32 --iodepth_batch=32 --iodepth_batch_complete_min=32' --title=fio
