@@ -136,7 +136,9 @@ test_stays_on_under_a_filter_that_would_kill_a_call_of_its_own() {
     says_ok trace "$TRACEES/unharmed" filtered 303 "$TRACEES/hot_calls" mixture # name_to_handle_at
     assert "$(summary stops)" -lt 200
     rm alias
-    ASAN_OPTIONS=detect_leaks=0 says_ok "$TRACEES/unharmed" filtered 186 "${TRACE[@]}" "$TRACEES/hot_calls" mixture # gettid
+    # ASan itself calls gettid, to look for leaks and in the threads that draw figures of files.
+    ASAN_OPTIONS=detect_leaks=0 says_ok "$TRACEES/unharmed" filtered 186 \
+        "$STCTRACE" --out out --exclude '*' -- "$TRACEES/hot_calls" mixture # gettid
     assert "$(summary stops)" -lt 200
 }
 

@@ -79,10 +79,13 @@ static uint64_t hash_with(uint64_t hash, uint8_t byte)
 /* These are instructions of their own only if what follows does not join them. */
 static bool is_all_prefixes(const uint8_t *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        if ((bytes[i] & 0xf0) != 0x40 &&
-            !memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\x9b\xf0\xf2\xf3", bytes[i], 12))
+    static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                     0x66, 0x67, 0x9b, 0xf0, 0xf2, 0xf3};
+    for (size_t i = 0; i < size; i++) {
+        bool is_rex = (bytes[i] & 0xf0) == 0x40;
+        if (!is_rex && !memchr(legacy, bytes[i], sizeof legacy))
             return false;
+    }
     return true;
 }
 
