@@ -96,7 +96,7 @@ trace_command() {
     if [[ $log ]]; then
         # The second is in every program, and tells a replay that the list has left nothing out.
         calls=%report,set_tid_address
-        options+=(-a1 -s0 -f -C -tt -v -yy -z -e "trace=$calls" -o "$log")
+        options+=(-a1 -s0 -f -C -tt -v -yy -e "trace=$calls" -o "$log")
         mkdir -p -- "$(dirname -- "$log")"
     fi
     exec "$stctrace" "${options[@]}" -- "${words[@]}"

@@ -79,6 +79,15 @@ test_the_log_on_the_side_has_copies_vectors_and_syncs() {
     assert_same out.rows again.rows
 }
 
+test_the_log_on_the_side_has_the_failures() {
+    exits 1 ./run.sh -i log -o out -s 'cat absent'
+    ./run.sh -i log -o again
+    assert_has again/failures.csv "ENOENT,$PWD/absent"
+    assert_same <(columns out/failures.csv call error path count) \
+        <(columns again/failures.csv call error path count)
+    assert "$(summary calls)" = "$(summary calls again)"
+}
+
 test_refuses_bad_arguments_before_any_work() {
     refuses 1 'unknown option --bogus' ./run.sh --bogus
     refuses 1 '-o needs a value' ./run.sh -o
