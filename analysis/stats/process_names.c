@@ -80,7 +80,8 @@ static void cut_folders(struct word *word)
 {
     const char *slash = word->length > 1 ? memrchr(word->text, '/', word->length - 1) : NULL;
     if (slash && word->text[0] != '-') {
-        word->length -= (size_t)(slash + 1 - word->text);
+        bool quoted = strchr("'\"", word->text[0]) && word->text[word->length - 1] == word->text[0];
+        word->length -= (size_t)(slash + 1 - word->text) + quoted;
         word->text = slash + 1;
     }
 }
@@ -104,6 +105,17 @@ static bool is_repeated(const struct command *command, size_t index)
     return false;
 }
 
+/* A piece of an argument that has spaces, such as `values())`, means nothing alone. */
+static bool is_fragment(const struct word *word)
+{
+    int depth = 0, quotes = 0;
+    for (size_t i = 0; i < word->length; i++) {
+        depth += (word->text[i] == '(') - (word->text[i] == ')');
+        quotes += word->text[i] == '"';
+    }
+    return depth != 0 || quotes % 2 != 0;
+}
+
 static void shorten(struct command *command, const struct map *counts, struct buffer *name)
 {
     struct rank ranks[MAX_WORDS];
@@ -116,8 +128,8 @@ static void shorten(struct command *command, const struct map *counts, struct bu
         struct word *word = &command->words[i];
         uint64_t sharers = count_of(counts, word->key);
         word->interest = interest_of(word);
-        word->dropped = is_repeated(command, i);
-        names_files |= word->interest >= OF_A_FILE_AS_VALUE;
+        word->dropped = is_repeated(command, i) || is_fragment(word);
+        names_files |= !word->dropped && word->interest >= OF_A_FILE_AS_VALUE;
         if (!word->dropped)
             ranks[count++] = (struct rank){word, sharers};
         /* Of two paths with one last part, it is the folders that differ. */

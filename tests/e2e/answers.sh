@@ -88,6 +88,16 @@ test_process_names_keep_what_differs() {
     assert_lines <(columns out/processes.csv name | awk 'length > 48')
 }
 
+test_process_names_keep_no_half_of_a_quote_or_a_bracket() {
+    cat >log <<'END'
+1 execve("/bin/sh", ["sh", "-c", "upload '/a/long/way/down/to/the/place/of/the/shop.git'"], NULL) = 0
+1 fork() = 2
+2 execve("/bin/rustc", ["rustc", "--check-cfg", "cfg(feature, values())", "--edition=2021", "--emit=link"], NULL) = 0
+END
+    trace --replay log
+    assert_lines <(columns out/processes.csv name) 'sh shop.git ...' 'rustc --check-cfg --edition=2021 --emit=link ...'
+}
+
 test_each_process_has_its_own_counts_of_a_file() {
     replay 'print "1 fork() = 2"
         for (i = 0; i < 400; i++) { pid = 1 + i % 2; use("/d/shared", 4096 * pid) }'

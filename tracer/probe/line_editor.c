@@ -13,8 +13,9 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(el_end)                                                                                      \
-    X(el_get) X(el_gets) X(el_init) X(el_line) X(el_push) X(el_resize) X(el_set) X(el_source)      \
-        X(history) X(history_end) X(history_init)
+    X(el_get)                                                                                      \
+    X(el_gets) X(el_init) X(el_line) X(el_push) X(el_resize) X(el_set) X(el_source) X(history)     \
+        X(history_end) X(history_init)
 
 static struct {
     FUNCTIONS(LIBRARY_MEMBER)
