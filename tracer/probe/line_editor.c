@@ -11,11 +11,11 @@
 #include "stctrace/library.h"
 #include "stctrace/memory.h"
 
-#define FUNCTIONS(X)                                                                               \
-    X(el_end)                                                                                      \
-    X(el_get)                                                                                      \
-    X(el_gets) X(el_init) X(el_line) X(el_push) X(el_resize) X(el_set) X(el_source) X(history)     \
-        X(history_end) X(history_init)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(el_end) X(el_get) X(el_gets) X(el_init) X(el_line) X(el_push) X(el_resize) X(el_set) \
+    X(el_source) X(history) X(history_end) X(history_init)
+// clang-format on
 
 static struct {
     FUNCTIONS(LIBRARY_MEMBER)
