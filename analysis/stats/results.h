@@ -56,7 +56,7 @@ enum time_part {
 struct time_split {
     uint64_t parts[TIME_PARTS]; /* They add up to the threads' lifetimes. */
     uint64_t cpu_time;          /* Computing, and the share of the others that ran on a CPU. */
-    uint64_t blocked_in_files;
+    uint64_t blocked_in_files, sleep_while_fetching;
     uint64_t storage_bytes[2];
     uint64_t threads;
     bool has_cpu, has_storage; /* Without the first, only file I/O and syncs are known. */

@@ -7,6 +7,9 @@
 
 #include "analysis/model/model.h"
 
+/* A slow disk would fetch this much in the time of a wait that is put down to it. */
+enum { LEAST_BYTES_PER_MS = 4096 };
+
 struct storage_claim {
     const struct file *file;
     uint64_t *estimates; /* The file's pair of totals. */

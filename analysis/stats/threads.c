@@ -1,5 +1,7 @@
 #include "analysis/stats/threads.h"
 
+#include "stctrace/clock.h"
+
 enum { MAX_ENDED_THREADS = 1 << 16 };
 
 static void add_totals(struct thread_totals *sum, const struct thread_totals *more)
@@ -19,6 +21,7 @@ static void add_totals(struct thread_totals *sum, const struct thread_totals *mo
     sum->held_time = add_capped(sum->held_time, more->held_time);
     for (int i = 0; i < 2; i++)
         sum->storage_bytes[i] = add_capped(sum->storage_bytes[i], more->storage_bytes[i]);
+    sum->sleep_while_fetching = add_capped(sum->sleep_while_fetching, more->sleep_while_fetching);
     sum->known |= more->known;
 }
 
@@ -90,6 +93,11 @@ void thread_add_usage(struct thread_tally *thread, const struct event *event)
                           capped(event->usage.storage_bytes[1])},
         .known = event->flags & KNOWN_ARGUMENTS,
     };
+    uint64_t period = less(thread->end, MAX(thread->start, thread->counted_until));
+    more.sleep_while_fetching =
+        MIN(less(period, add_capped(more.cpu_time, more.run_queue_time)),
+            share_of(more.storage_bytes[0], (double)MILLISECOND / LEAST_BYTES_PER_MS));
+    thread->counted_until = thread->end;
     add_totals(&thread->totals, &more);
     storage_settle(&thread->storage, more.storage_bytes);
 }

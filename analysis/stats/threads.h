@@ -14,7 +14,8 @@ struct thread_totals {
     struct timing short_stalls; /* Those in files, each cut to LONGEST_SHORT_STALL. */
 
     uint64_t cpu_time, run_queue_time, stops, held_time, storage_bytes[2];
-    uint32_t known; /* usage_flag bits. */
+    uint64_t sleep_while_fetching; /* As much as the bytes read in the same period can explain. */
+    uint32_t known;                /* usage_flag bits. */
 };
 
 struct thread_tally {
@@ -23,6 +24,7 @@ struct thread_tally {
     uint32_t host;
     char name[32];
     uint64_t start, end;         /* Since the trace began. */
+    uint64_t counted_until;      /* Its `end` at the last EVENT_USAGE. */
     struct thread_totals totals; /* Its `lifetime` is set when it ends. */
     bool ended;
     struct storage_claims storage;

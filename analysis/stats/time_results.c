@@ -103,6 +103,7 @@ static struct time_split split_time(const struct results *results,
     struct time_split split = {
         .parts = {[PART_FILE_IO] = files, [PART_SYNCS] = syncs},
         .storage_bytes = {totals->storage_bytes[0], totals->storage_bytes[1]},
+        .sleep_while_fetching = totals->sleep_while_fetching,
         .threads = totals->threads,
         .has_cpu = has_cpu(totals),
         .has_storage = (totals->known & USAGE_HAS_STORAGE) == USAGE_HAS_STORAGE,
@@ -150,6 +151,7 @@ void time_split_add(struct time_split *sum, const struct time_split *more)
         sum->storage_bytes[i] = add_capped(sum->storage_bytes[i], more->storage_bytes[i]);
     sum->cpu_time = add_capped(sum->cpu_time, more->cpu_time);
     sum->blocked_in_files = add_capped(sum->blocked_in_files, more->blocked_in_files);
+    sum->sleep_while_fetching = add_capped(sum->sleep_while_fetching, more->sleep_while_fetching);
     sum->threads += more->threads;
     sum->has_cpu |= more->has_cpu;
     sum->has_storage |= more->has_storage;

@@ -14,14 +14,13 @@
 #define BOUND_SHARE 0.5
 #define PARTLY_SHARE 0.2
 
-/* A slow disk would fetch this much in the time of a wait that is put down to it. */
-enum { LEAST_BYTES_PER_MS = 4096 };
-
 /* Mapped pages, asynchronous requests and metadata are waited for outside reads and writes. */
 static bool has_unseen_io(const struct results *results, double idle_time)
 {
     uint64_t unseen = results->time.storage_bytes[0];
     bool asynchronous = results->tally->uses_io_uring || results->tally->uses_aio;
+    if (!asynchronous && (double)results->time.sleep_while_fetching < idle_time / 2)
+        return false;
     for (size_t i = 0; !asynchronous && i < results->files.count; i++)
         unseen = less(unseen, results->files.items[i].totals->storage_bytes[0]);
     if (asynchronous)

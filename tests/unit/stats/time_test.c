@@ -164,6 +164,16 @@ Test(time, waits_beside_unexplained_storage_traffic_are_not_called_idle)
     assert_contains(read_text("summary"), "May be bound by I/O that no read or write shows");
 }
 
+Test(time, a_sleep_is_not_put_down_to_what_was_fetched_before_it)
+{
+    usage(1, 60 * MILLISECOND, 50 * MILLISECOND, 0)->usage.storage_bytes[0] = 100 * MIB;
+    send();
+    usage(1, 2 * SECOND, MILLISECOND, 0)->usage.storage_bytes[0] = 4096;
+    send();
+    report();
+    assert_contains(read_text("summary"), "Not bound by file I/O: for at least 97% of the run");
+}
+
 Test(time, threads_past_the_limit_share_a_row)
 {
     for (int tid = 10; tid < 70010; tid++) {
