@@ -7,6 +7,8 @@ BPF_REGISTERS := tracer/arch/$(ARCH)/kernel_registers.h
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu17 -O2 -g -I. -DARCH_REGISTERS='"$(BPF_REGISTERS)"' \
              -idirafter /usr/include/$(ARCH)-linux-gnu $(LIBRARY_CFLAGS) \
              -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+# With a recent clang, libbpf's BPF_CORE_READ trips this.
+BPF_FLAGS += -Wno-unknown-warning-option -Wno-default-const-init-var-unsafe
 
 $(BUILD)/ebpf_programs.o: $(wildcard tracer/ebpf/kernel/*) $(BPF_REGISTERS) \
                           $(shell command -v $(BPF_CLANG)) | libraries

@@ -6,12 +6,15 @@
 #define ENTRY_SIZE __builtin_offsetof(struct call_report, result)
 #define UNMETERED_SIZE __builtin_offsetof(struct call_report, meters)
 
-static __always_inline const struct call_rule *rule_for(__u32 abi, __u64 number)
+/* Without `volatile`, clang takes the settings for the zeros that they are in the object file. */
+typedef const volatile struct call_rule fixed_rule;
+
+static __always_inline fixed_rule *rule_for(__u32 abi, __u64 number)
 {
-    return (const void *)&settings.rules[abi & 1][at_most(number, RULED_NUMBERS - 1)];
+    return &settings.rules[abi & 1][at_most(number, RULED_NUMBERS - 1)];
 }
 
-static __always_inline const struct call_rule *rule_of(const struct call_report *call)
+static __always_inline fixed_rule *rule_of(const struct call_report *call)
 {
     return rule_for((call->head.flags & REPORT_COMPAT) != 0, call->number);
 }
@@ -26,7 +29,7 @@ __noinline int add_arguments(struct draft *draft, const struct call_report *call
 {
     if (!call)
         return false;
-    const struct call_rule *rule = rule_of(call);
+    fixed_rule *rule = rule_of(call);
     int complete = true;
     for (__u32 i = 0; i < CALL_REGISTERS; i++) {
         struct copy_rule copy = rule->copies[i];
@@ -79,7 +82,7 @@ static __always_inline __u64 run_queue_time(kernel_task *task)
 }
 
 static __always_inline void bind_file(kernel_task *task, struct task_state *state, __u32 drafter,
-                                      const struct call_rule *rule, const int side)
+                                      fixed_rule *rule, const int side)
 {
     struct call_report *call = &state->call;
     kernel_file *file = NULL;
@@ -92,14 +95,13 @@ static __always_inline void bind_file(kernel_task *task, struct task_state *stat
 }
 
 /* Returns the call's rule, or NULL if it is not wanted. */
-static __always_inline const struct call_rule *begin_call(kernel_task *task,
-                                                          struct task_state *state,
-                                                          const struct pt_regs___kernel *saved,
-                                                          long number, __u32 drafter)
+static __always_inline fixed_rule *begin_call(kernel_task *task, struct task_state *state,
+                                              const struct pt_regs___kernel *saved, long number,
+                                              __u32 drafter)
 {
     struct call_report *call = &state->call;
     __u32 abi = call_abi_index(&task->thread_info);
-    const struct call_rule *rule = rule_for(abi, (__u32)number);
+    fixed_rule *rule = rule_for(abi, (__u32)number);
     state->duties = 0;
     state->unseen_entry = false;
     if (!rule->duties || (state->starting && !(rule->duties & DUTY_EXEC)))
@@ -122,7 +124,7 @@ int on_call_entry(__u64 *arguments)
 {
     kernel_task *task = current_task();
     struct task_state *state = state_of(task);
-    const struct call_rule *rule =
+    fixed_rule *rule =
         state ? begin_call(task, state, (void *)arguments[0], (long)arguments[1], DRAFT_ENTRY)
               : NULL;
     if (!rule)
@@ -197,8 +199,7 @@ static __always_inline void add_outcome(kernel_task *task, struct task_state *st
 static __always_inline void begin_late(kernel_task *task, struct task_state *state,
                                        const struct pt_regs___kernel *saved)
 {
-    const struct call_rule *rule =
-        begin_call(task, state, saved, saved_call_number(saved), DRAFT_RETURN);
+    fixed_rule *rule = begin_call(task, state, saved, saved_call_number(saved), DRAFT_RETURN);
     if (!rule || saved_call_number(saved) < 0 || rule->duties & DUTY_EXEC)
         return;
     state->call.meters.positions[0][0] = state->call.meters.positions[1][0] = -1;
