@@ -27,7 +27,7 @@ start_terminal() {
 }
 
 shows() {
-    terminal capture-pane -p -J -S - >screen
+    terminal capture-pane -p -J -S - | sed 's/ *$//' >screen
     grep -qE -- "$1" screen
 }
 
