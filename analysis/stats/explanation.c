@@ -63,7 +63,7 @@ static bool is_miss(const struct failed_call *failure)
 
 static bool is_in_command(const struct process *process, const char *path)
 {
-    const char *name = basename(path), *command = process->command;
+    const char *name = search_name(path), *command = process->command;
     size_t length = strlen(name);
     for (const char *at = command + strcspn(command, " "); length && (at = strstr(at, name)); at++)
         if (strchr(" /='\"<>", at[-1]) && strchr(" /;'\"", at[length]))
@@ -126,7 +126,7 @@ static struct candidates find_candidates(const struct results *results,
 /* One name may be tried in several places, and with several suffixes. */
 static bool is_same_search(const struct failed_call *a, const struct failed_call *b)
 {
-    const char *name = basename(a->path), *other = basename(b->path);
+    const char *name = search_name(a->path), *other = search_name(b->path);
     if (a->process != b->process)
         return false;
     if (a->error != ENOENT || b->error != ENOENT)
@@ -165,7 +165,7 @@ static void explain(struct results *results, struct candidates *found, size_t fi
             found->items[i].failure = NULL;
     const char *name = errno_name(failure->error);
     if (places > 1) {
-        buffer_format(&text, "%s: not found (ENOENT) in %s", basename(failure->path),
+        buffer_format(&text, "%s: not found (ENOENT) in %s", search_name(failure->path),
                       buffer_string(&folders));
         if (places > MAX_FOLDERS_NAMED)
             buffer_format(&text, " or %zu more", places - MAX_FOLDERS_NAMED);

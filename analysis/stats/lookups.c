@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "analysis/stats/searches.h"
+
 enum { MAX_ENTRIES = 1 << 17 };
 
 static struct missing *count_failure(struct lookups *lookups, struct map *table, const char *text,
@@ -26,7 +28,7 @@ static struct missing *count_failure(struct lookups *lookups, struct map *table,
 void lookups_add_failure(struct lookups *lookups, const char *path, struct timing time)
 {
     struct missing *place = count_failure(lookups, &lookups->by_path, path, time);
-    struct missing *name = count_failure(lookups, &lookups->by_name, basename(path), time);
+    struct missing *name = count_failure(lookups, &lookups->by_name, search_name(path), time);
     lookups->failures++;
     lookups->unlisted += !place;
     timing_add(&lookups->time, time);

@@ -14,6 +14,20 @@ static const char *component_before(const char *path, size_t length)
     return slash ? slash + 1 : path;
 }
 
+/* A folder may be asked for as "lib/". */
+static size_t trimmed_length(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length;
+}
+
+const char *search_name(const char *path)
+{
+    return component_before(path, trimmed_length(path));
+}
+
 static bool is_among(const char *word, size_t length, const char *const *words)
 {
     for (; *words; words++)
@@ -32,7 +46,7 @@ size_t search_folder_length(const char *path)
     static const char *const capabilities[] = {
         "glibc-hwcaps", "x86-64-v2", "x86-64-v3", "x86-64-v4", "tls",     "haswell",
         "xeon_phi",     "avx512_1",  "x86_64",    "aarch64",   "atomics", NULL};
-    size_t length = parent_length(path, strlen(path));
+    size_t length = parent_length(path, trimmed_length(path));
     while (length && strstr(path + length, ".so")) {
         const char *last = component_before(path, length);
         if (!is_among(last, (size_t)(path + length - last), capabilities))
@@ -54,7 +68,7 @@ bool is_optional_lookup(const char *path)
 
 size_t search_stem_length(const char *name)
 {
-    return name[0] ? 1 + strcspn(name + 1, ".") : 0;
+    return name[0] ? 1 + strcspn(name + 1, "./") : 0;
 }
 
 static const char *path_of(const struct path_search *search, size_t index)
@@ -80,7 +94,7 @@ static enum search_kind kind_of(const struct path_search *search)
                    {"*.pm?(c)", SEARCH_PERL},
                    {"*.py?(c)", SEARCH_PYTHON},
                    {"*.rb", SEARCH_RUBY}};
-    const char *name = basename(path_of(search, search->tries.count - 1));
+    const char *name = search_name(path_of(search, search->tries.count - 1));
     if (strncmp(basename(search->program), "cc1", 3) == 0 && !strstr(name, ".so"))
         return SEARCH_HEADERS; /* Those of C++ have no suffix. */
     for (size_t i = 0; strchr(name, '.') && i < COUNT_OF(by_name); i++)
@@ -152,7 +166,7 @@ static struct search_list *list_of(struct search_lists *all, const struct path_s
         list = arena_take(&all->arena, sizeof *list);
         *list = (struct search_list){.kind = kind, .process = search->process, .program = program};
         list->first_name =
-            arena_string(&all->arena, basename(path_of(search, search->tries.count - 1)));
+            arena_string(&all->arena, search_name(path_of(search, search->tries.count - 1)));
         map_put(&all->by_key, key, list);
         ARRAY_PUSH(all->lists, list);
     }
@@ -177,7 +191,7 @@ static struct search_place *place_of(struct search_lists *all, struct search_lis
 
 static void count_search(struct path_search *search, struct search_lists *all)
 {
-    const char *first = path_of(search, 0), *name = basename(first);
+    const char *first = path_of(search, 0), *name = search_name(first);
     enum course course = course_of(search);
     if (course == ONE_FOLDER || is_optional_lookup(first) || strncmp(first, "/proc/", 6) == 0 ||
         strncmp(first, "/sys/", 5) == 0)
@@ -233,8 +247,8 @@ static void excuse_tries(struct path_search *search, const char *found)
 static bool checks_folder(const struct path_search *search, const struct lookup *lookup)
 {
     const char *last = path_of(search, search->tries.count - 1);
-    size_t length = strlen(lookup->path);
-    return lookup->only_looks && length == parent_length(last, strlen(last)) &&
+    size_t length = trimmed_length(lookup->path);
+    return lookup->only_looks && length == parent_length(last, trimmed_length(last)) &&
            memcmp(last, lookup->path, length) == 0;
 }
 
@@ -243,7 +257,7 @@ void search_take(struct path_search *search, struct search_lists *lists,
 {
     bool aside = search->tries.count && checks_folder(search, lookup);
     if (search->tries.count && !aside) {
-        const char *name = basename(lookup->path), *sought = basename(path_of(search, 0));
+        const char *name = search_name(lookup->path), *sought = search_name(path_of(search, 0));
         size_t length = search_stem_length(name);
         if (length != search_stem_length(sought) || memcmp(name, sought, length) != 0 ||
             search->tries.count == MAX_TRIES)

@@ -82,5 +82,8 @@ size_t search_folder_length(const char *path);
 /* Of a name, less its suffixes: a search may try several in each place. */
 size_t search_stem_length(const char *name);
 
+/* The last component, with any slashes after it. */
+const char *search_name(const char *path);
+
 /* What the C library looks for in any program, and can do without. */
 bool is_optional_lookup(const char *path);

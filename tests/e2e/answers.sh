@@ -167,6 +167,24 @@ test_a_missing_library_is_named_once() {
     assert "$(jq '.last_failures | length' out/summary.json)" = 1
 }
 
+test_folders_that_end_in_a_slash_keep_their_names() {
+    exits 2 trace -- ls one/ other/ 2>err
+    assert_has err "$PWD/one/: No such file" "$PWD/other/: No such file"
+    assert_lacks err 'not found'
+}
+
+# As glibc 2.41 does it.
+test_the_loader_may_check_a_folder_with_a_slash() {
+    replay 'for (i = 0; i < 200; i++) {
+        for (j = 0; j < 2; j++) {
+            miss("/no/" j "/libc.so.6")
+            print pid, "newfstatat(AT_FDCWD, \"/no/" j "/\", 0x7ffe25f44f50, 0) = -1 ENOENT (No)"
+        }
+        use("/lib/libc.so.6", 1)
+    }'
+    assert_has out/findings.csv '/no/0, /no/1: take them out of LD_LIBRARY_PATH'
+}
+
 test_a_missing_header_is_named_and_not_the_compilers_other_misses() {
     printf '#include <%s>\n' stdio.h absent.h >part.c
     exits 1 trace -- gcc -c part.c 2>err
