@@ -15,7 +15,7 @@
 #define CURSES_FUNCTIONS(X) \
     X(newterm) X(endwin) X(delscreen) X(newwin) X(cbreak) X(noecho) X(curs_set) X(keypad) \
     X(nodelay) X(set_escdelay) X(wgetch) X(werase) X(wattrset) X(mvwaddnstr) X(mvwhline) \
-    X(wrefresh) X(resizeterm) X(wresize) X(clearok)
+    X(wrefresh) X(resizeterm) X(wresize) X(clearok) X(use_legacy_coding)
 // clang-format on
 
 static struct {
@@ -72,6 +72,7 @@ struct display *display_open(int terminal, const char *title)
         return NULL;
     }
     display->window = must_exist(curses.newwin(0, 0, 0, 0));
+    curses.use_legacy_coding(0); /* ncurses goes by the process's locale, not the thread's. */
     curses.cbreak();
     curses.noecho();
     curses.curs_set(0);
