@@ -55,11 +55,12 @@ boot() {
     rm -f "$work/disk"
     truncate -s 4G "$work/disk"
     mkfs.ext4 -q "$work/disk"
+    # Unless it is told to, the guest does not trust the counter that the fast path needs.
     qemu-system-x86_64 -accel tcg -cpu max -smp "${VM_CPUS:-2}" -m 2G -nic none -no-reboot \
         -display none -monitor none -serial stdio "${options[@]}" \
         -drive "file=${work//,/,,}/disk,format=raw,if=virtio,cache=unsafe" \
         -kernel "$work"/kernel/boot/vmlinuz-* -initrd "$work/initramfs.cpio" \
-        -append 'console=ttyS0 quiet panic=-1 mitigations=off' </dev/null | sed -u 's/\r//g'
+        -append 'console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable' </dev/null | sed -u 's/\r//g'
     rm "$work/disk"
 }
 
