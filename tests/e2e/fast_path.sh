@@ -241,7 +241,7 @@ test_follows_a_log_that_is_rotated_under_its_writer() {
     trace_case rotated-log
     for file in file{0..7}; do
         excess=$(($(file_figure "/$file" bytes_written) - $(stat -c %s "$file")))
-        assert "${excess#-}" -le 4
+        assert "${excess#-}" -le $((2 * $(<overlapping))) # It is rotated in, and then out.
     done
 }
 

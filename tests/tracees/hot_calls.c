@@ -273,16 +273,23 @@ static void long_calls_beside_patching(void)
     run_threads(read_large_blocks, 2);
 }
 
+static atomic_long writes, most_overlapping;
+
 static void *write_or_rotate(void *rotator)
 {
     char name[16];
     for (int file = 1; rotator && file < FILES; file++) {
         snprintf(name, sizeof name, "file%d", file);
         usleep(20000);
-        REQUIRE(dup2(create_file(name, 0), data) == data);
+        int next = create_file(name, 0);
+        long before = writes;
+        REQUIRE(dup2(next, data) == data);
+        long overlapping = writes - before + 1;
+        if (overlapping > most_overlapping)
+            most_overlapping = overlapping;
         done = file == FILES - 1;
     }
-    while (!done)
+    for (; !done; writes++)
         REQUIRE(write(data, "x", 1) == 1);
     return NULL;
 }
@@ -291,6 +298,7 @@ static void rotated_log(void)
 {
     data = create_file("file0", 0);
     run_threads(write_or_rotate, 2);
+    dprintf(create_file("overlapping", 0), "%ld\n", (long)most_overlapping);
 }
 
 static void limited_afterwards(void)
