@@ -55,8 +55,9 @@ boot() {
     rm -f "$work/disk"
     truncate -s 4G "$work/disk"
     mkfs.ext4 -q "$work/disk"
+    # With a thread for each CPU, qemu can miss a change to code, and the guest hangs.
     # Unless it is told to, the guest does not trust the counter that the fast path needs.
-    qemu-system-x86_64 -accel tcg -cpu max -smp "${VM_CPUS:-2}" -m 2G -nic none -no-reboot \
+    qemu-system-x86_64 -accel tcg,thread=single -cpu max -smp "${VM_CPUS:-2}" -m 2G -nic none -no-reboot \
         -display none -monitor none -serial stdio "${options[@]}" \
         -drive "file=${work//,/,,}/disk,format=raw,if=virtio,cache=unsafe" \
         -kernel "$work"/kernel/boot/vmlinuz-* -initrd "$work/initramfs.cpio" \
