@@ -194,8 +194,16 @@ struct request_tag {
     uint64_t interface, opcode, user_data;
 };
 
-/* A file that is registered with io_uring goes by a descriptor that no process can have. */
-enum { FIRST_FIXED_FILE = 1 << 30, FIXED_FILES_OF_A_RING = 1 << 20 };
+/*
+ * A file that is registered with io_uring goes by a descriptor that no process can have: its slot
+ * in one of several ranges or, where the file is known and its slot is not, a number past them.
+ */
+enum {
+    FIRST_FIXED_FILE = 1 << 30,
+    FIXED_FILES_OF_A_RING = 1 << 20,
+    FIXED_FILE_RANGES = 512,
+    FIRST_SLOTLESS_FILE = FIRST_FIXED_FILE + FIXED_FILE_RANGES * FIXED_FILES_OF_A_RING,
+};
 
 enum page_news {
     PAGES_PRESENT,  /* These may have been read, and if the mapping allows it, written. */

@@ -182,3 +182,18 @@ test_ebpf_follows_links_that_open_into_a_slot() {
         rm first second
     done
 }
+
+test_writes_without_completions_go_to_their_own_files() {
+    run "$TRACEES/requests" quiet-writes
+    assert "$(file_figure /opened bytes_written),$(file_figure /data bytes_written)" = 100,50
+    assert "$(file_figure /spared bytes_written)" = 0
+}
+
+test_ebpf_gives_a_write_without_a_completion_to_no_other_file() {
+    need_ebpf
+    run --ebpf -o listing -e io_uring_enter "$TRACEES/requests" quiet-writes
+    assert "$(file_figure /opened bytes_written),$(file_figure /spared bytes_written)" = 100,0
+    assert_has err '50 B went through descriptors that the trace does not name'
+    assert_has listing 'length=7, user_data=0, error=ECANCELED' new_fixed_file=2
+    assert_lines <(grep -o 'fixed_file=[0-9]*' listing | sort -u) fixed_file=0 fixed_file=2
+}

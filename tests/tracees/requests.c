@@ -136,6 +136,32 @@ static void chains(void)
     }
 }
 
+static void queue_quiet_write(int fd, unsigned size, int flags)
+{
+    struct io_uring_sqe write = ring_transfer(IORING_OP_WRITE, fd, bytes, size, 0);
+    write.flags = flags | IOSQE_CQE_SKIP_SUCCESS;
+    ring_queue(&ring, write);
+}
+
+/* Only the first write goes to `opened`, the second goes to `data`, and the last is cancelled. */
+static void quiet_writes(void)
+{
+    begin(BATCH, 0);
+    int slots[] = {data, -1, -1}, spared = create_file("spared", 0);
+    REQUIRE(ring_register(&ring, IORING_REGISTER_FILES, slots, LENGTH(slots)) == 0);
+    ring_queue(&ring, (struct io_uring_sqe){IORING_OP_OPENAT, LINK, .fd = AT_FDCWD,
+                                            .addr = (uintptr_t) "opened", .len = 0600,
+                                            .open_flags = O_CREAT | O_WRONLY, .file_index = 3});
+    queue_quiet_write(2, 100, FIXED | LINK);
+    queue_quiet_write(0, 50, FIXED | LINK);
+    ring_queue(&ring, (struct io_uring_sqe){IORING_OP_FSYNC, FIXED | LINK, .fd = 2});
+    queue_quiet_write(open("data", O_RDONLY), 1, LINK);
+    queue_quiet_write(spared, 7, 0);
+    ring_submit(&ring, 0);
+    while (ring_reap(&ring, 1).res != -EBADF)
+        continue;
+}
+
 /* The completion is there before the next call, which is not one of the ring's. */
 static void opens_unawaited(void)
 {
@@ -229,6 +255,7 @@ int main(int argc, char **argv)
         {"in-child", in_child},
         {"after-a-line", after_a_line},
         {"chains", chains},
+        {"quiet-writes", quiet_writes},
         {"opens-unawaited", opens_unawaited},
         {"overwritten", overwritten},
         {"namesakes", namesakes},

@@ -25,6 +25,7 @@ enum uring_entry_flag {
     ENTRY_FIXED_FILE = 1 << 0,
     ENTRY_DRAINS = 1 << 1,
     ENTRY_LINKS = 3 << 2,
+    ENTRY_LINKS_PAST_FAILURE = 1 << 3,
     ENTRY_SKIPS_SUCCESS = 1 << 6,
 };
 

@@ -69,7 +69,7 @@ struct async {
     struct map queues, rings_by_inode, registered_rings;
     uint32_t queue_count;
     uint64_t request_count;
-    bool fixed_range_taken[(INT32_MAX - FIRST_FIXED_FILE) / FIXED_FILES_OF_A_RING];
+    bool fixed_range_taken[FIXED_FILE_RANGES];
     struct request_list spare;
     struct buffer submissions, completions;
     uint64_t doubts[DOUBT_COUNT];

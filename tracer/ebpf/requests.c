@@ -2,17 +2,21 @@
  * Requests to io_uring and AIO. The kernel says which request a completion is of, so nothing has to
  * be inferred, except for one that asks for no completion if it succeeds.
  */
+#include <errno.h>
+
 #include "stctrace/units.h"
 #include "tracer/async/decoding.h"
 #include "tracer/capture/emit.h"
 #include "tracer/ebpf/state.h"
 
-_Static_assert((int)FIRST_REGISTERED_FILE == (int)FIRST_FIXED_FILE, "the two sides agree");
+_Static_assert((int)FIRST_REGISTERED_FILE == (int)FIRST_SLOTLESS_FILE, "the two sides agree");
 
 struct kernel_request {
     struct tracee stand_in; /* For the capture code. Its call is the request. */
     struct uring_entry entry;
     bool is_aio;
+    uint64_t key;
+    struct kernel_request *before, *after; /* Pending ones in its chain of links. */
 };
 
 /* The keys of what a thread's io_submit was given, in order. */
@@ -22,6 +26,7 @@ struct offered_requests {
 
 struct kernel_requests {
     struct map pending, offered;
+    struct map chain_ends; /* By thread: the request that its next one is linked to. */
     ARRAY(struct kernel_request *) spare;
     uint64_t count, assumed, unreaped;
 };
@@ -32,9 +37,37 @@ static uint64_t key_of(const struct report_head *head, uint64_t address)
     return head->flags & REPORT_OF_AIO ? address ^ (uint64_t)head->pid << 41 : address;
 }
 
+static void join_chain(struct kernel_requests *all, struct kernel_request *request)
+{
+    uint64_t thread = (uint64_t)request->stand_in.tid;
+    request->before = map_remove(&all->chain_ends, thread);
+    if (request->before)
+        request->before->after = request;
+    if (request->entry.flags & ENTRY_LINKS)
+        map_put(&all->chain_ends, thread, request);
+}
+
+static void leave_chain(struct kernel_requests *all, struct kernel_request *request)
+{
+    uint64_t thread = (uint64_t)request->stand_in.tid;
+    if (map_get(&all->chain_ends, thread) == request)
+        map_remove(&all->chain_ends, thread);
+    if (request->before)
+        request->before->after = request->after;
+    if (request->after)
+        request->after->before = request->before;
+    request->before = request->after = NULL;
+}
+
+static bool skips_success(const struct kernel_request *request)
+{
+    return !request->is_aio && request->entry.flags & ENTRY_SKIPS_SUCCESS;
+}
+
 static void send_end(struct ebpf *ebpf, struct kernel_request *request, const struct tracee *task)
 {
     struct event *event = &request->stand_in.call.event;
+    leave_chain(ebpf->requests, request);
     event->kind = EVENT_REQUEST;
     if (!task_by_tid(&ebpf->tracer->tracees, event->tid)) {
         event->tid = task->tid;
@@ -51,7 +84,7 @@ static void end_unseen(struct ebpf *ebpf, struct kernel_request *request, const 
     bool is_plain_transfer = event->call == CALL_pread64 || event->call == CALL_pwrite64;
     bool is_sized = is_plain_transfer || (operation != OP_READ && operation != OP_WRITE &&
                                           operation != OP_COPY && operation != OP_OPEN);
-    if (!request->is_aio && request->entry.flags & ENTRY_SKIPS_SUCCESS && is_sized) {
+    if (skips_success(request) && is_sized) {
         event->result = is_plain_transfer ? request->entry.length : 0;
         event->flags |= KNOWN_RESULT | CALL_ASSUMED;
         ebpf->requests->assumed += event->call != CALL_UNKNOWN;
@@ -123,6 +156,8 @@ void take_submission(struct ebpf *ebpf, struct tracee *task, struct report repor
     struct event *event = builder_begin(&request->stand_in.call, EVENT_SUBMIT);
     struct request_tag tag = decode(ebpf, request, submission);
     if (event->call == CALL_UNKNOWN && !ebpf->capture->needs.all_requests) {
+        if (!request->is_aio && !(request->entry.flags & ENTRY_LINKS))
+            map_remove(&all->chain_ends, (uint64_t)task->tid);
         ARRAY_PUSH(all->spare, request);
         return;
     }
@@ -136,7 +171,54 @@ void take_submission(struct ebpf *ebpf, struct tracee *task, struct report repor
     builder_attach(&request->stand_in.call, ATTACH_WORDS, SLOT_SUBJECT, &tag, sizeof tag);
     emit_event(ebpf->capture, event);
     event->flags |= event->flags & CALL_UNBOUND ? 0 : CALL_WAS_ENTERED;
+    request->key = key;
     map_put(&all->pending, key, request);
+    if (!request->is_aio)
+        join_chain(all, request);
+}
+
+/* They have run, since a later link has. */
+static void end_earlier_links(struct ebpf *ebpf, const struct kernel_request *request,
+                              const struct tracee *task)
+{
+    struct kernel_request *link = request->before;
+    while (link && link->before)
+        link = link->before;
+    for (struct kernel_request *next; link && link != request; link = next) {
+        next = link->after;
+        if (skips_success(link))
+            end_unseen(ebpf, map_remove(&ebpf->requests->pending, link->key), task);
+    }
+}
+
+/* When a request that skips its success fails, the rest of its chain is cancelled in silence. */
+static void cancel_links(struct ebpf *ebpf, struct kernel_request *link, const struct tracee *task,
+                         int64_t time)
+{
+    for (struct kernel_request *next; link; link = next) {
+        next = link->after;
+        call_set_result(&link->stand_in.call.event, -ECANCELED, time);
+        send_end(ebpf, map_remove(&ebpf->requests->pending, link->key), task);
+    }
+}
+
+/*
+ * Which ring has the slot is not known, so the file gets a range of its own, and only its chain
+ * is known to mean that file by the slot.
+ */
+static void open_into_slot(struct kernel_request *request)
+{
+    struct event *event = &request->stand_in.call.event;
+    uint32_t index = request->entry.file_index;
+    uint64_t slot = index == UINT32_MAX ? (uint64_t)event->result : index - 1;
+    uint64_t range = 1 + event_request(event)->id % (FIXED_FILE_RANGES - 1);
+    event->result = (int64_t)(FIRST_FIXED_FILE + range * FIXED_FILES_OF_A_RING + slot);
+    for (struct kernel_request *link = request->after; link; link = link->after) {
+        struct event *later = &link->stand_in.call.event;
+        int64_t fd = event_value(later, ROLE_FD, -1);
+        if (fd >= FIRST_FIXED_FILE && (uint64_t)fd % FIXED_FILES_OF_A_RING == slot)
+            later->args[event_slot(later, ROLE_FD)] = (uint64_t)event->result;
+    }
 }
 
 void take_completion(struct ebpf *ebpf, struct tracee *task, struct report report)
@@ -151,15 +233,22 @@ void take_completion(struct ebpf *ebpf, struct tracee *task, struct report repor
     int slot = event_slot(event, event->call == CALL_splice ? ROLE_FD2 : ROLE_FD);
     if (completion->fixed_file && slot >= 0)
         event->args[slot] = (uint64_t)completion->fixed_file;
-    call_set_result(event, completion->result, time_of_report(ebpf, report.head->time));
+    if (event->call != CALL_UNKNOWN) /* A linked timeout may end before what it guards. */
+        end_earlier_links(ebpf, request, task);
+    int64_t time = time_of_report(ebpf, report.head->time);
+    call_set_result(event, completion->result, time);
     const struct report_part *opened = find_part(report, PART_FILE, 0);
     if (syscall_row(event->call)->operation == OP_OPEN && event->result >= 0 &&
         request->entry.file_index)
-        event->result = FIRST_FIXED_FILE; /* It has gone into a slot, and has no descriptor. */
+        open_into_slot(request);
     else if (opened)
         attach_file_part(ebpf, opened,
                          (struct destination){&request->stand_in.call, SLOT_RESULT, 0});
+    bool breaks_chain = event->call != CALL_UNKNOWN && skips_success(request) &&
+                        !(request->entry.flags & ENTRY_LINKS_PAST_FAILURE);
+    struct kernel_request *cancelled = breaks_chain ? request->after : NULL;
     send_end(ebpf, request, task);
+    cancel_links(ebpf, cancelled, task, time);
 }
 
 void requests_end_process(struct ebpf *ebpf, struct tracee *task)
@@ -205,6 +294,7 @@ void requests_destroy_all(struct kernel_requests *requests)
         free(entry->value);
     }
     map_free(&requests->offered);
+    map_free(&requests->chain_ends);
     free(requests->spare.items);
     map_free(&requests->pending);
     free(requests);

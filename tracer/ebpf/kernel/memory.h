@@ -32,7 +32,7 @@ __noinline int add_string(struct draft *draft, __u32 kind, __u64 address, __u64 
     limit = at_most(limit, LONGEST_COPY);
     long size = bpf_probe_read_user_str(part + 1, (__u32)limit + 1, (void *)address);
     size += size == 0; /* Older kernels, such as 6.1, do not count the NUL of an empty string. */
-    if (size > 0) /* A string that is cut goes without the NUL that it has been given. */
+    if (size > 0)      /* A string that is cut goes without the NUL that it has been given. */
         part_end(draft, part, (__u64)size > limit ? limit : (__u64)size);
     return size > 0;
 }

@@ -242,4 +242,4 @@ struct completion_report {
     __s64 fixed_file; /* The descriptor under which its registered file was described, or 0. */
 };
 
-enum { FIRST_REGISTERED_FILE = 1 << 30 };
+enum { FIRST_REGISTERED_FILE = 3 << 29 };

@@ -85,7 +85,7 @@ int on_completion(__u64 *arguments)
     const kernel_file *file = BPF_CORE_READ(request, file);
     if (file && flags & ENTRY_USES_FIXED_FILE && has_opcode(settings.opcodes_with_file, opcode)) {
         /* Rings have slots of the same numbers, so the file itself gives its number. */
-        __u32 fd = FIRST_REGISTERED_FILE | stamp_of(file, 0) >> 2;
+        __u32 fd = FIRST_REGISTERED_FILE | stamp_of(file, 0) >> 3;
         describe_if_new(state, DRAFT_COMPLETION, fd, file);
         report.fixed_file = fd;
     }

@@ -77,6 +77,8 @@ static void print_opcode(struct printer *printer, uint64_t opcode)
 static void print_descriptor(struct printer *printer, int64_t fd, const char *name,
                              const char *fixed_name)
 {
+    if (fd >= FIRST_SLOTLESS_FILE)
+        return;
     print_field(printer, fd < FIRST_FIXED_FILE ? name : fixed_name);
     print_signed(printer, fd < FIRST_FIXED_FILE ? fd : fd % FIXED_FILES_OF_A_RING);
 }
