@@ -116,6 +116,15 @@ test_finishes_when_the_tracer_is_short_of_memory() {
     assert "$(file_figure /file0 bytes_written)" = 1
 }
 
+test_may_lift_a_limit_on_address_space_that_the_tracer_keeps() {
+    [[ $STCTRACE_BUILD != */sanitize ]] || skip "a sanitizer cannot run under a limit"
+    [[ $(ulimit -Hv) == unlimited ]] || skip "this needs an address space with no hard limit"
+    # Each timeout is one more program alive, which would have an arena.
+    says_ok prlimit --as=$((1 << 30)): "${TRACE[@]}" prlimit --as=unlimited: \
+        timeout 1h timeout 1h "$TRACEES/unharmed" many-processes
+    assert "$(file_figure /dev/zero reads)" = 40000
+}
+
 test_may_have_more_processes_than_the_tracer_has_descriptors() {
     says_ok prlimit --nofile=40 "${TRACE[@]}" "$TRACEES/unharmed" many-processes
     assert "$(file_figure /dev/zero reads)" = 40000

@@ -110,11 +110,15 @@ static bool is_unlimited(pid_t tid, unsigned resource)
     return prlimit(tid, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
-/* Our memory would count against these allowances. A process that we saw begin has locked none. */
+/*
+ * Our memory would count against these allowances, and each arena against our own address space
+ * too. A process that we saw begin has locked none.
+ */
 static bool is_fit(const struct fastpath *fastpath, const struct tracee *task)
 {
     return !task->process->forbids_setup && !task->process->filter_hidden &&
            is_unlimited(task->tid, RLIMIT_AS) && is_unlimited(task->tid, RLIMIT_DATA) &&
+           is_unlimited(0, RLIMIT_AS) &&
            (fastpath->tracees->launched || !proc_status(task->tid, "VmLck", 10));
 }
 
