@@ -41,32 +41,50 @@ static int busiest_first(const void *left, const void *right)
     return order ? order : descending(b->place, a->place);
 }
 
-static void add_uses(struct buffer *page, const struct results *results, const bool *has_file,
-                     const bool *has_process)
+/* Moves to the front the rows that their file or their process shows, ranked. Gives how many. */
+static size_t keep_busiest(struct use_row *rows, size_t count, const struct results *results)
 {
     size_t *of_file = allocate(model_file_count(results->tally->model) + 1, sizeof *of_file);
     size_t *of_process = allocate(results->processes.count + 1, sizeof *of_process);
-    ARRAY(struct use_row) rows = {0};
-    for (size_t i = 0; i < results->uses.count; i++) {
-        const struct file_use *use = results->uses.items[i];
-        if (has_file[use->file] || has_process[use->process])
-            ARRAY_PUSH(rows,
-                       (struct use_row){use, pair_sum(use->traffic.bytes), i, has_file[use->file],
-                                        has_process[use->process], .rank = 0});
-    }
-    ARRAY_SORT(rows, busiest_first);
+    for (size_t i = 0; i < count; i++)
+        rows[i].rank = 0;
+    if (count)
+        qsort(rows, count, sizeof *rows, busiest_first);
     size_t kept = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        struct use_row row = rows.items[i];
+    for (size_t i = 0; i < count; i++) {
+        struct use_row row = rows[i];
         size_t in_file = of_file[row.use->file]++, in_process = of_process[row.use->process]++;
         /* The first few of each are worth as much as the first, so the busiest have several. */
         row.rank = MIN(row.has_file ? in_file : SIZE_MAX, row.has_process ? in_process : SIZE_MAX);
         if (row.rank < MAX_DETAILS) {
             row.rank = row.has_process && in_process < 5 ? 0 : row.rank / 5 + 1;
-            rows.items[kept++] = row;
+            rows[kept++] = row;
         }
     }
-    rows.count = kept;
+    free(of_file);
+    free(of_process);
+    return kept;
+}
+
+static void add_uses(struct buffer *page, const struct results *results, const bool *has_file,
+                     const bool *has_process)
+{
+    enum { BATCH = 1 << 16 }; /* Thinning as they come spares a row for each of a million files. */
+    size_t *of_file = allocate(model_file_count(results->tally->model) + 1, sizeof *of_file);
+    size_t *of_process = allocate(results->processes.count + 1, sizeof *of_process);
+    ARRAY(struct use_row) rows = {0};
+    for (size_t i = 0, kept = 0; i < results->uses.count; i++) {
+        const struct file_use *use = results->uses.items[i];
+        if (!has_file[use->file] && !has_process[use->process])
+            continue;
+        of_file[use->file]++;
+        of_process[use->process]++;
+        ARRAY_PUSH(rows, (struct use_row){use, pair_sum(use->traffic.bytes), i, has_file[use->file],
+                                          has_process[use->process], .rank = 0});
+        if (rows.count == 2 * kept + BATCH)
+            rows.count = kept = keep_busiest(rows.items, rows.count, results);
+    }
+    rows.count = keep_busiest(rows.items, rows.count, results);
     ARRAY_SORT(rows, busiest_first);
     for (size_t i = 0; i < rows.count; i++) {
         rows.items[i].of_file = of_file[rows.items[i].use->file];

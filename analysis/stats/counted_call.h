@@ -45,7 +45,8 @@ static inline struct file_use *use_of(const struct counted_call *call, const str
 {
     uint32_t process = call->effect->process->id;
     if (!totals->last_use || totals->last_use->process != process)
-        totals->last_use = file_uses_find(&call->tally->uses, process, file->id, call->tally->now);
+        totals->last_use = file_uses_find(&call->tally->uses, &totals->first_use, process, file->id,
+                                          call->tally->now);
     totals->last_use->first = MIN(totals->last_use->first, call->tally->now);
     totals->last_use->last = MAX(totals->last_use->last, call->tally->latest_end);
     return totals->last_use;

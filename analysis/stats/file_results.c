@@ -107,7 +107,8 @@ static struct file_result file_result_of(const struct results *results,
     };
     struct timing rest = totals->open_time;
     timing_add(&rest, extras->seek_time);
-    timing_add(&rest, extras->other_time);
+    if (totals->other_time)
+        timing_add(&rest, *totals->other_time);
     result.total_time =
         add_capped(pair_sum(result.time), add_capped(result.sync_time, net_time(results, rest)));
     if (!file->name->path->parent)

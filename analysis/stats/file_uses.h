@@ -20,13 +20,13 @@ struct file_use {
 
 /* All zeros is empty. */
 struct file_uses {
-    struct map by_ids;
+    struct map later;              /* By process and file: all but each file's first user. */
     ARRAY(struct file_use *) list; /* In the order of their first calls. */
     uint64_t pooled;               /* Files that have a row for process 0. */
     struct arena arena;
 };
 
-/* Finds the row, or makes one that begins at `now`. */
-struct file_use *file_uses_find(struct file_uses *uses, uint32_t process, uint32_t file,
-                                uint64_t now);
+/* Finds the row, or makes one that begins at `now`. The caller keeps `first` for the file. */
+struct file_use *file_uses_find(struct file_uses *uses, struct file_use **first, uint32_t process,
+                                uint32_t file, uint64_t now);
 void file_uses_free(struct file_uses *uses);

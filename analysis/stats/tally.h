@@ -40,7 +40,7 @@ struct file_extras {
     uint64_t tiny[2];       /* Requests that a buffer would have joined to the one before. */
     uint64_t synced_writes; /* Under O_SYNC or O_DSYNC. */
     uint64_t seeks, seek_pairs, syncs, errors, assumed;
-    struct timing seek_time, sync_time, other_time;
+    struct timing seek_time, sync_time;
     uint64_t maps, mapped_bytes, peak_resident_bytes;
     struct extent mapped;
     struct page_use *pages;
@@ -52,13 +52,14 @@ struct file_extras {
 struct file_tally {
     struct traffic traffic;
     struct timing time[2], open_time;
+    struct timing *other_time; /* Of listing or resizing it; NULL until then. */
     struct extent extents[2];
     uint64_t steps[STEP_COUNT], sizes[SIZE_CLASSES];
     uint32_t openers, readers; /* Processes. */
     uint64_t storage_bytes[2]; /* Estimates. */
     struct file_latency latency;
     struct offset_sample offsets[2];
-    struct file_use *last_use;
+    struct file_use *first_use, *last_use;
     struct file_extras *extras;
     const struct path *judged; /* The name that `selected` was decided for, */
     uint32_t judged_after;     /* after this many transplants. */

@@ -76,9 +76,8 @@ static void count_non_transfer(const struct counted_call *call, enum operation o
     if (!totals || !(failed || flushes || resizes || operation == OP_SEEK || operation == OP_LIST))
         return;
     struct file_use *use = use_of(call, link->file, totals);
-    struct file_extras *extras = extras_of(tally, totals);
     if (failed) {
-        extras->errors++;
+        extras_of(tally, totals)->errors++;
         use->errors++;
         return;
     }
@@ -86,12 +85,14 @@ static void count_non_transfer(const struct counted_call *call, enum operation o
     if (event_is_sync(call->event)) {
         count_sync(call, link->file, totals);
     } else if (operation == OP_SEEK) {
-        extras->seeks++;
+        extras_of(tally, totals)->seeks++;
         use->seeks++;
-        timing_add(&extras->seek_time, call->time.timing);
+        timing_add(&totals->extras->seek_time, call->time.timing);
         blame(call, HABIT_SEEK_PAIRS, link->file->id);
     } else {
-        timing_add(&extras->other_time, call->time.timing);
+        if (!totals->other_time)
+            totals->other_time = arena_take(&tally->arena, sizeof *totals->other_time);
+        timing_add(totals->other_time, call->time.timing);
     }
 }
 

@@ -113,9 +113,17 @@ test_counts_by_process_stay_whole_past_their_limit() {
         for (pid = 1; pid <= 540; pid++)
             for (i = 0; i < 500; i++) print pid, "pread64(" i + 3 "</" i ">, \"\", 1, 0) = 1"
     }' | trace --replay - 2>err
-    assert "$(lines out/process_files.csv)" -lt 263000
+    # The heading, each file's first user, the later ones up to the limit, and a row for the rest.
+    assert "$(lines out/process_files.csv)" = $((1 + 500 + 262144 + 500))
     assert "$(columns out/process_files.csv reads | awk '{ sum += $1 } END { print sum }')" = 270000
     assert_has err 'share a row of process_files.csv'
+}
+
+test_the_only_user_of_a_file_is_named_however_many_files_there_are() {
+    awk 'BEGIN { for (i = 0; i < 270000; i++) print "7 pread64(3</" i ">, \"\", 1, 0) = 1" }' |
+        trace --replay - 2>err
+    assert "$(columns out/process_files.csv process_id | grep -cx 1)" = 270000
+    assert_lacks err 'share a row'
 }
 
 test_a_failure_is_explained_from_the_process_that_failed() {
