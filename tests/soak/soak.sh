@@ -1,7 +1,7 @@
 #!/bin/bash
 # soak.sh STCTRACE WORKLOAD [JOB...]
 #
-# Runs each job at a tenth of its size and then in full, with the tracer's address space capped. It
+# Runs each job at a tenth of its size and then in full, with the tracer's memory capped. It
 # fails if the report's counts are wrong, or if processor time or memory grows faster than the job.
 set -euo pipefail
 
@@ -11,7 +11,8 @@ shift 2
 scale=${SCALE:-1}
 
 declare -A full_size=([calls]=100000000 [files]=1000000 [processes]=20000 [threads]=1000)
-declare -A cap_mib=([calls]=1024 [files]=2048 [processes]=1024 [threads]=1024)
+# A trace ends when it has taken half of its cap.
+declare -A cap_mib=([calls]=1024 [files]=3072 [processes]=1024 [threads]=1024)
 reads_per_thread=5000
 # Ten times the job may take this many times the processor time: larger tables miss the cache more.
 most_time_growth=20
@@ -43,11 +44,11 @@ expect_reads() {
     expect "bytes read" "$(total files /data, bytes_read)" $(($1 * $2))
 }
 
-# The program gets its address space back: under a limit, it would not have the fast path.
+# The program gets its allowance back: under a limit, it would not have the fast path.
 trace() {
     rm -rf report tree
-    /usr/bin/time -o usage -f '%e %U %S %M' prlimit --as=$((cap_mib[$job] << 20)): -- \
-        "$stctrace" --out report -- prlimit --as=unlimited: -- "$workload" "$@" 2>errors ||
+    /usr/bin/time -o usage -f '%e %U %S %M' prlimit --data=$((cap_mib[$job] << 20)): -- \
+        "$stctrace" --out report -- prlimit --data=unlimited: -- "$workload" "$@" 2>errors ||
         fail "$job: $(tail -n 3 errors)"
 }
 
