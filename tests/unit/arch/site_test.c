@@ -146,3 +146,14 @@ Test(site, finds_only_calls_that_their_neighbours_prove)
     at++;
     cr_assert_not(site_search(code, sizeof code, &at, &number));
 }
+
+Test(site, finds_the_wrapper_of_go)
+{
+    uint8_t code[64] = {0};
+    PLACE(code + 20, "\x48\x89\xce\x48\x89\xdf\x0f\x05\x48\x3d\x01\xf0\xff\xff");
+    size_t at = 0;
+    int64_t number;
+    cr_assert(site_search(code, sizeof code, &at, &number));
+    assert_number(at, 26);
+    assert_number(number, -1);
+}

@@ -290,8 +290,12 @@ bool site_search(const uint8_t *code, size_t size, size_t *offset, int64_t *numb
         *offset = at = (size_t)(call - code);
         bool tests_for_error = has_bytes(call + 2, "\x48\x3d", 2) && call[4] <= 1 &&
                                has_bytes(call + 5, "\xf0\xff\xff", 3);
-        /* A wrapper for any call takes its sixth argument from the stack. */
-        bool is_general = memmem(call - SEARCH_MARGIN, SEARCH_MARGIN, "\x4c\x8b\x4c\x24", 4);
+        /*
+         * In C, a wrapper for any call takes its sixth argument from the stack. Go's ends by moving
+         * rcx to rsi and rbx to rdi.
+         */
+        bool is_general = memmem(call - SEARCH_MARGIN, SEARCH_MARGIN, "\x4c\x8b\x4c\x24", 4) ||
+                          has_bytes(call - 6, "\x48\x89\xce\x48\x89\xdf", 6);
         *number = loads_number(call - 5) || !is_general ? guess_number(call) : -1;
         if (loads_number(call - 5) || (tests_for_error && *number >= 0) ||
             (is_general && (tests_for_error || call[2] == 0xc3)))
