@@ -36,34 +36,39 @@ static void describe_use_row(struct row *row, const void *item)
 static int busiest_first(const void *left, const void *right)
 {
     const struct use_row *a = left, *b = right;
-    int order = descending(b->rank, a->rank);
-    order = order ? order : descending(a->bytes, b->bytes);
+    int order = descending(a->bytes, b->bytes);
     return order ? order : descending(b->place, a->place);
 }
 
-/* Moves to the front the rows that their file or their process shows, ranked. Gives how many. */
-static size_t keep_busiest(struct use_row *rows, size_t count, const struct results *results)
+static int best_ranked_first(const void *left, const void *right)
+{
+    const struct use_row *a = left, *b = right;
+    int order = descending(b->rank, a->rank);
+    return order ? order : busiest_first(a, b);
+}
+
+typedef ARRAY(struct use_row) use_rows;
+
+/* Keeps the rows that their file or their process shows, and ranks them. */
+static void keep_busiest(use_rows *rows, const struct results *results)
 {
     size_t *of_file = allocate(model_file_count(results->tally->model) + 1, sizeof *of_file);
     size_t *of_process = allocate(results->processes.count + 1, sizeof *of_process);
-    for (size_t i = 0; i < count; i++)
-        rows[i].rank = 0;
-    if (count)
-        qsort(rows, count, sizeof *rows, busiest_first);
+    ARRAY_SORT(*rows, busiest_first);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct use_row row = rows[i];
+    for (size_t i = 0; i < rows->count; i++) {
+        struct use_row row = rows->items[i];
         size_t in_file = of_file[row.use->file]++, in_process = of_process[row.use->process]++;
         /* The first few of each are worth as much as the first, so the busiest have several. */
         row.rank = MIN(row.has_file ? in_file : SIZE_MAX, row.has_process ? in_process : SIZE_MAX);
         if (row.rank < MAX_DETAILS) {
             row.rank = row.has_process && in_process < 5 ? 0 : row.rank / 5 + 1;
-            rows[kept++] = row;
+            rows->items[kept++] = row;
         }
     }
+    rows->count = kept;
     free(of_file);
     free(of_process);
-    return kept;
 }
 
 static void add_uses(struct buffer *page, const struct results *results, const bool *has_file,
@@ -72,7 +77,7 @@ static void add_uses(struct buffer *page, const struct results *results, const b
     enum { BATCH = 1 << 16 }; /* Thinning as they come spares a row for each of a million files. */
     size_t *of_file = allocate(model_file_count(results->tally->model) + 1, sizeof *of_file);
     size_t *of_process = allocate(results->processes.count + 1, sizeof *of_process);
-    ARRAY(struct use_row) rows = {0};
+    use_rows rows = {0};
     for (size_t i = 0, kept = 0; i < results->uses.count; i++) {
         const struct file_use *use = results->uses.items[i];
         if (!has_file[use->file] && !has_process[use->process])
@@ -81,11 +86,13 @@ static void add_uses(struct buffer *page, const struct results *results, const b
         of_process[use->process]++;
         ARRAY_PUSH(rows, (struct use_row){use, pair_sum(use->traffic.bytes), i, has_file[use->file],
                                           has_process[use->process], .rank = 0});
-        if (rows.count == 2 * kept + BATCH)
-            rows.count = kept = keep_busiest(rows.items, rows.count, results);
+        if (rows.count == 2 * kept + BATCH) {
+            keep_busiest(&rows, results);
+            kept = rows.count;
+        }
     }
-    rows.count = keep_busiest(rows.items, rows.count, results);
-    ARRAY_SORT(rows, busiest_first);
+    keep_busiest(&rows, results);
+    ARRAY_SORT(rows, best_ranked_first);
     for (size_t i = 0; i < rows.count; i++) {
         rows.items[i].of_file = of_file[rows.items[i].use->file];
         rows.items[i].of_process = of_process[rows.items[i].use->process];

@@ -18,13 +18,14 @@
 static bool has_unseen_io(const struct results *results, double idle_time)
 {
     uint64_t unseen = results->time.storage_bytes[0];
-    bool asynchronous = results->tally->uses_io_uring || results->tally->uses_aio;
-    if (!asynchronous && (double)results->time.sleep_while_fetching < idle_time / 2)
-        return false;
-    for (size_t i = 0; !asynchronous && i < results->files.count; i++)
-        unseen = less(unseen, results->files.items[i].totals->storage_bytes[0]);
-    if (asynchronous)
+    if (results->tally->uses_io_uring || results->tally->uses_aio) {
         unseen = add_capped(unseen, results->time.storage_bytes[1]);
+    } else {
+        if ((double)results->time.sleep_while_fetching < idle_time / 2)
+            return false;
+        for (size_t i = 0; i < results->files.count; i++)
+            unseen = less(unseen, results->files.items[i].totals->storage_bytes[0]);
+    }
     return (double)unseen >= idle_time / MILLISECOND * LEAST_BYTES_PER_MS;
 }
 

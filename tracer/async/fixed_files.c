@@ -16,7 +16,7 @@ int fixed_file(const struct queue_visit *visit, uint32_t slot)
         taken[range] = true;
         queue->first_fixed_file = FIRST_FIXED_FILE + range * FIXED_FILES_OF_A_RING;
     }
-    return slot < FIXED_FILES_OF_A_RING ? queue->first_fixed_file + (int)slot : -1;
+    return slot_in_range(queue->first_fixed_file, slot);
 }
 
 void fixed_files_release(struct async *async, const struct request_queue *queue)

@@ -128,6 +128,12 @@ void fixed_file_is_socket(const struct queue_visit *visit, uint32_t slot);
 void fixed_files_adopt(const struct queue_visit *visit, char *fdinfo);
 void fixed_files_release(struct async *async, const struct request_queue *queue);
 
+/* The slot's descriptor in the range that begins at `first`, or -1 if no ring has such a slot. */
+static inline int slot_in_range(int first, uint32_t slot)
+{
+    return slot < FIXED_FILES_OF_A_RING ? first + (int)slot : -1;
+}
+
 /* uring_requests.c. `chain` starts as zeros, and is carried from each entry to the next. */
 struct chain {
     uint64_t id;

@@ -96,9 +96,7 @@ static struct equivalent choose_call(const struct needs *needs, const struct uri
 
 static int descriptor_of_slot(const struct queue_visit *visit, uint32_t slot)
 {
-    if (visit)
-        return fixed_file(visit, slot);
-    return slot < FIXED_FILES_OF_A_RING ? FIRST_FIXED_FILE + (int)slot : -1;
+    return visit ? fixed_file(visit, slot) : slot_in_range(FIRST_FIXED_FILE, slot);
 }
 
 static void fill_arguments(const struct queue_visit *visit, const struct uring_entry *entry,
